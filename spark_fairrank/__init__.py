@@ -1,0 +1,57 @@
+"""Make an existing model's scores fair across groups, without retraining it.
+
+The Spark names load on first use, so that ``spark_fairrank.local`` needs no pyspark.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING, Any
+
+from spark_fairrank.core.errors import FairRankError, FairRankWarning
+from spark_fairrank.core.version import __version__
+
+if TYPE_CHECKING:
+    from spark_fairrank.auditing.result import Audit
+    from spark_fairrank.spark.audit import audit
+    from spark_fairrank.spark.estimators import FairThresholds, XOrder
+    from spark_fairrank.spark.evaluator import FairnessEvaluator
+    from spark_fairrank.spark.models import FairThresholdsModel, XOrderModel, load
+
+__all__ = [
+    "Audit",
+    "FairRankError",
+    "FairRankWarning",
+    "FairThresholds",
+    "FairThresholdsModel",
+    "FairnessEvaluator",
+    "XOrder",
+    "XOrderModel",
+    "__version__",
+    "audit",
+    "load",
+]
+
+_HOMES = {
+    "Audit": "auditing.result",
+    "FairThresholds": "spark.estimators",
+    "FairThresholdsModel": "spark.models",
+    "FairnessEvaluator": "spark.evaluator",
+    "XOrder": "spark.estimators",
+    "XOrderModel": "spark.models",
+    "audit": "spark.audit",
+    "load": "spark.models",
+}
+
+
+def __getattr__(name: str) -> Any:
+    if name not in _HOMES:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    try:
+        return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+    except ModuleNotFoundError as error:
+        if error.name != "pyspark":
+            raise
+        raise ModuleNotFoundError(
+            f"spark_fairrank.{name} needs pyspark. Install this package with the extra [spark], "
+            "or use spark_fairrank.local, which works on pandas.",
+            name="pyspark",
+        ) from error

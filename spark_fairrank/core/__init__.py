@@ -1,0 +1,1 @@
+"""Tables, metrics, fitted rules and the model file, on numpy alone."""

@@ -1,0 +1,85 @@
+"""Checks on one setting's value. Each returns the value in its plain Python form."""
+
+import math
+from collections.abc import Callable
+from numbers import Integral, Real
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.text import canonical_text
+
+Check = Callable[[str, Any], Any]
+
+
+def column(name: str, value: Any) -> str:
+    if not isinstance(value, str) or not value:
+        raise FairRankError(f"{name} must be a column name, not {value!r}.")
+    return value
+
+
+def columns(name: str, value: Any) -> tuple[str, ...]:
+    names = [value] if isinstance(value, str) else value
+    if not isinstance(names, list | tuple):
+        raise FairRankError(f"{name} must be a list of column names, not {value!r}.")
+    checked = tuple(column(name, item) for item in names)
+    if len(set(checked)) < len(checked):
+        raise FairRankError(f"{name} lists a column twice: {list(checked)}. List each once.")
+    return checked
+
+
+def flag(name: str, value: Any) -> bool:
+    if not isinstance(value, bool | np.bool_):
+        raise FairRankError(f"{name} must be true or false, not {value!r}.")
+    return bool(value)
+
+
+def data_value(name: str, value: Any) -> str:
+    text = canonical_text(value)
+    if text is None:
+        raise FairRankError(f"{name} must be a value that the column holds, not {value!r}.")
+    return text
+
+
+def group(name: str, value: Any) -> tuple[str, ...]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    return tuple(data_value(name, part) for part in parts)
+
+
+def one_of(*options: str) -> Check:
+    def check(name: str, value: Any) -> str:
+        if not isinstance(value, str) or value not in options:
+            raise FairRankError(f"{name} cannot be {value!r}. {suggest(str(value), options)}")
+        return value
+
+    return check
+
+
+def number(least: float = -math.inf, most: float = math.inf) -> Check:
+    def check(name: str, value: Any) -> float:
+        numeric = isinstance(value, Real) and not isinstance(value, bool)
+        if not (numeric and abs(value) < 1e300 and least <= value <= most):
+            raise FairRankError(f"{name} must be a number{_span(least, most)}, not {value!r}.")
+        return float(value)
+
+    return check
+
+
+def whole(least: int = 0, most: float = math.inf, *, or_zero: bool = False) -> Check:
+    def check(name: str, value: Any) -> int:
+        if isinstance(value, float) and value.is_integer():
+            value = int(value)
+        integral = isinstance(value, Integral) and not isinstance(value, bool)
+        if not (integral and (least <= value <= most or (or_zero and value == 0))):
+            wanted = f"{'0 or ' if or_zero else ''}a whole number{_span(least, most)}"
+            raise FairRankError(f"{name} must be {wanted}, not {value!r}.")
+        return int(value)
+
+    return check
+
+
+def _span(least: float, most: float) -> str:
+    if most < math.inf:
+        return f" from {least:,} to {most:,}"
+    return f" of at least {least:,}" if least > -math.inf else ""

@@ -1,0 +1,43 @@
+"""Errors and warnings that a user can cause, and the phrases they share."""
+
+import difflib
+import logging
+import warnings
+from collections.abc import Iterable
+
+logger = logging.getLogger("spark_fairrank")
+
+# Spark wraps an error raised on an executor in a Java trace. These mark where ours starts and ends.
+ROW_ERROR_START = "[spark-fairrank] "
+ROW_ERROR_END = " [end]"
+
+
+class FairRankError(ValueError):
+    """Bad input or settings. The message names the cause and the fix."""
+
+
+class FairRankWarning(UserWarning):
+    """The result stands, but a reviewer should know this about it."""
+
+
+def warn(message: str) -> None:
+    warnings.warn(message, FairRankWarning, stacklevel=3)
+
+
+def suggest(name: str, known: Iterable[str]) -> str:
+    """A sentence with the nearest known name, or with the known names when none is near."""
+    by_folded = {option.casefold(): option for option in known}
+    nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
+    if nearest:
+        return f"Did you mean {by_folded[nearest[0]]!r}?"
+    return f"Choose from {listing(by_folded.values(), most=20)}."
+
+
+def listing(values: Iterable[object], most: int = 8) -> str:
+    items = list(values)
+    shown = ", ".join(repr(item) for item in items[:most])
+    return shown if len(items) <= most else f"{shown} and {len(items) - most:,} more"
+
+
+def count_of(number: float, noun: str = "row") -> str:
+    return f"{int(number):,} {noun}{'' if number == 1 else 's'}"

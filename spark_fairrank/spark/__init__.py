@@ -1,0 +1,1 @@
+"""The Spark layer: stages, calibration, the two engines and the audit."""

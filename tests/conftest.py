@@ -1,0 +1,51 @@
+import os
+import sys
+from pathlib import Path
+
+import pandas as pd
+import pytest
+from hypothesis import settings
+
+ROOT = Path(__file__).parent.parent
+DATA = Path(os.environ.get("FAIRRANK_DATA", ROOT.parent / "shared" / "data"))
+
+os.environ["PYSPARK_PYTHON"] = sys.executable
+os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def spark(tmp_path_factory):
+    from pyspark.sql import SparkSession
+
+    session = (
+        SparkSession.builder.master("local[2]")
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .config("spark.driver.memory", "2g")
+        .config("spark.sql.shuffle.partitions", "2")
+        .config("spark.sql.session.timeZone", "UTC")
+        .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))
+        .getOrCreate()
+    )
+    session.sparkContext.setLogLevel("OFF")
+    yield session
+    session.stop()
+
+
+@pytest.fixture(scope="session")
+def data_dir():
+    if not (DATA / "reference.json").exists():
+        pytest.skip("the public data sets are absent: set FAIRRANK_DATA to their folder")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def dataset(data_dir):
+    def read(name, split=None):
+        frame = pd.read_csv(data_dir / f"{name}.csv", float_precision="round_trip")
+        return frame[frame["split"] == split].reset_index(drop=True) if split else frame
+
+    return read
