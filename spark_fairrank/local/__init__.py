@@ -1,0 +1,6 @@
+"""Fit, apply and audit on pandas, with no Spark and no Java."""
+
+from spark_fairrank.local.fitting import fit_thresholds, fit_xorder, frontier
+from spark_fairrank.local.model import Model, load, loads
+
+__all__ = ["Model", "fit_thresholds", "fit_xorder", "frontier", "load", "loads"]

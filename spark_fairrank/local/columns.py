@@ -1,0 +1,106 @@
+"""Reading a pandas column as numbers or as canonical text."""
+
+from collections.abc import Sequence
+from decimal import Decimal
+from numbers import Real
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from spark_fairrank.core.columns import find_column
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.table import Floats, Ints
+from spark_fairrank.core.text import canonical_text, parse_number
+
+Texts = tuple[str | None, ...]
+
+
+def names_of(frame: Any) -> list[str]:
+    if not isinstance(frame, pd.DataFrame):
+        raise FairRankError(
+            f"spark_fairrank.local works on a pandas DataFrame, not {type(frame).__name__}. "
+            "For a Spark DataFrame, use XOrder, FairThresholds and audit from spark_fairrank."
+        )
+    return [str(name) for name in frame.columns]
+
+
+def column(frame: pd.DataFrame, name: str, setting: str) -> pd.Series:
+    return frame.iloc[:, find_column(name, names_of(frame), setting)]
+
+
+def numbers(values: pd.Series) -> Floats:
+    """NaN for whatever is not a finite number."""
+    if types.is_numeric_dtype(values) and not types.is_complex_dtype(values):
+        result = values.to_numpy(dtype=float, na_value=np.nan)
+    else:
+        result = np.array([_number(value) for value in values.tolist()], dtype=float)
+    return np.where(np.isfinite(result), result, np.nan)
+
+
+def _number(value: Any) -> float:
+    if isinstance(value, str):
+        return {"true": 1.0, "false": 0.0}.get(value.strip(" ").lower(), parse_number(value))
+    if isinstance(value, Real | Decimal | np.bool_):
+        return float(value)
+    if hasattr(value, "__len__") and not isinstance(value, bytes | dict | set) and len(value) == 2:
+        # The probabilities of two classes, as a classifier gives them.
+        return _number(value[1])
+    return np.nan
+
+
+def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | None]]:
+    """Each row's index into the distinct values' texts, of which only the first ``most`` are made."""
+    try:
+        codes, distinct = pd.factorize(values)
+    except TypeError:
+        raise FairRankError(
+            f"Column {values.name!r} holds lists or other values that have no text. "
+            "Convert it to strings."
+        ) from None
+    if len(distinct) > most:
+        distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
+    plain = np.asarray(distinct)
+    # A float32 is spelt by its own shortest digits, which widening it would lose.
+    stored = getattr(values.dtype, "numpy_dtype", values.dtype)
+    items = list(plain.astype(np.float32)) if stored == np.float32 else list(distinct)
+    return np.where(codes < 0, len(items), codes), [*map(canonical_text, items), None]
+
+
+def combine(
+    columns: Sequence[tuple[Ints, Sequence[Any]]],
+) -> tuple[Ints, list[tuple[Any, ...]]]:
+    """Each row's index into the distinct combinations of several coded columns."""
+    codes, combinations = np.zeros(1, dtype=np.int64), [()]
+    for own, values in columns:
+        codes = codes * len(values) + own
+        if len(combinations) * len(values) <= 2**20:
+            seen = np.bincount(codes, minlength=1) > 0
+            codes, distinct = (np.cumsum(seen) - 1)[codes], np.flatnonzero(seen)
+        else:
+            codes, distinct = pd.factorize(codes)
+        combinations = [
+            (*combinations[code // len(values)], values[code % len(values)])  # type: ignore[misc]
+            for code in distinct.tolist()
+        ]
+    return codes, combinations
+
+
+def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[Texts]:
+    coded = [texts(column(frame, name, "idCols").iloc[rows]) for name in names]
+    return list(
+        zip(*([values[code] for code in codes.tolist()] for codes, values in coded), strict=True)
+    )
+
+
+def lacks_id(frame: pd.DataFrame, names: Sequence[str]) -> Any:
+    lacking = np.zeros(len(frame), dtype=bool)
+    for name in names:
+        values = column(frame, name, "idCols")
+        if types.is_integer_dtype(values) or types.infer_dtype(values) == "string":
+            lacking |= values.isna().to_numpy()
+        else:
+            codes, spelt = texts(values)
+            lacking |= np.array([text is None for text in spelt])[codes]
+    return lacking

@@ -1,0 +1,102 @@
+"""A fitted model for pandas."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank.core import files, model_file
+from spark_fairrank.core.columns import check_outputs_are_new
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.fitted import HasFittedModel
+from spark_fairrank.core.limits import MAX_MODEL_BYTES
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.screening import Fault
+from spark_fairrank.core.table import Floats, Ints
+from spark_fairrank.core.text import draw
+from spark_fairrank.local.columns import (
+    column,
+    combine,
+    id_texts,
+    lacks_id,
+    names_of,
+    numbers,
+    texts,
+)
+
+
+class Model(HasFittedModel):
+    """Score maps or threshold rules. Get one from ``fit_xorder``, ``fit_thresholds`` or ``load``."""
+
+    def __init__(self, fitted: FittedModel) -> None:
+        self._model = fitted
+
+    @property
+    def _fitted(self) -> FittedModel:
+        return self._model
+
+    def with_settings(self, **changes: Any) -> "Model":
+        """A copy with other column names, ``seed`` or ``handle_invalid``."""
+        return Model(self._model.with_settings(**changes))
+
+    def to_json(self, path: files.PathLike) -> None:
+        files.write_text(path, model_file.dumps(self._model))
+
+    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
+        """A copy of the frame with the output columns added."""
+        model, settings = self._model, self._model.settings
+        check_outputs_are_new(settings.output_cols, names_of(frame))
+        scores = numbers(column(frame, settings.score_col, "scoreCol"))
+        no_id = lacks_id(frame, settings.coin_cols)
+        self._refuse(Fault.SCORE, np.isnan(scores))
+        self._refuse(Fault.ID, no_id)
+        rule_of = np.where(np.isnan(scores) | no_id, -1, self._rule_indices(frame))
+        model.warn_if_no_decisions()
+
+        values = np.full(len(frame), np.nan)
+        order = np.argsort(rule_of.astype(np.int16), kind="stable")
+        bounds = np.searchsorted(rule_of[order], np.arange(len(model.all_rules) + 1))
+        for index in np.flatnonzero(np.diff(bounds)):
+            rows = order[bounds[index] : bounds[index + 1]]
+            values[rows] = model.all_rules[index](scores[rows])
+        result = frame.copy()
+        result[settings.output_cols[0]] = values
+        if len(settings.output_cols) > 1:
+            result[settings.output_cols[1]] = self._decisions(frame, values)
+        return result
+
+    def _rule_indices(self, frame: pd.DataFrame) -> Ints:
+        model, settings = self._model, self._model.settings
+        codes, keys = combine([texts(column(frame, n, "groupCols")) for n in settings.group_cols])
+        known = np.array([key in model.groups for key in keys], dtype=bool)
+        unknown = [key if len(key) > 1 else key[0] for key in keys if key not in model.groups]
+        self._refuse(Fault.GROUP, ~known[codes], f": {listing(unknown)}")
+        other = len(model.rules) if settings.handle_invalid == "keep" else -1
+        rules = [model.groups[key].rule if key in model.groups else other for key in keys]
+        return np.array(rules, dtype=np.int64)[codes]
+
+    def _refuse(self, fault: Fault, rows: Any, examples: str = "") -> None:
+        if self._model.settings.handle_invalid == "error" and rows.any():
+            cause, fix = self._model.refusal(fault)
+            raise FairRankError(f"Found {count_of(rows.sum())} with {cause}{examples}. {fix}")
+
+    def _decisions(self, frame: pd.DataFrame, chances: Floats) -> Any:
+        settings = self._model.settings
+        decisions = (chances == 1).astype(np.int32)
+        tossed = np.flatnonzero((chances > 0) & (chances < 1))
+        ids = id_texts(frame, settings.coin_cols, tossed)
+        coins = np.array([draw("coin", settings.seed, row) for row in ids])  # type: ignore[arg-type]
+        decisions[tossed] = coins < chances[tossed]
+        if settings.handle_invalid == "error":
+            return decisions
+        return pd.arrays.IntegerArray(decisions, np.isnan(chances))
+
+
+def loads(data: bytes | str, source: str = "The text") -> Model:
+    """A model from the content of a model file. ``source`` names it in errors."""
+    return Model(model_file.loads(data, source))
+
+
+def load(path: files.PathLike) -> Model:
+    """A model of either kind, from a file that Spark or ``local`` wrote."""
+    return loads(files.read_bytes(path, MAX_MODEL_BYTES + 1), str(path))
