@@ -119,13 +119,20 @@ def file_errors(failure: str) -> Iterator[None]:
         raise FairRankError(f"{failure}: {reason}. Check the path and its permissions.") from None
 
 
-def _session_for(path: PathLike) -> Any:
-    with suppress(ImportError, RuntimeError):
+def active_session() -> Any:
+    """The running session, classic or Connect, or None."""
+    with suppress(ImportError):
         from pyspark.errors import PySparkException
         from pyspark.sql import SparkSession
 
         with suppress(PySparkException):
             return SparkSession.active()
+    return None
+
+
+def _session_for(path: PathLike) -> Any:
+    if spark := active_session():
+        return spark
     raise FairRankError(
         f"Cannot reach {path} without a Spark session. Start one, or give a path on the local disk."
     )

@@ -1,0 +1,22 @@
+# spark-fairrank apply --config conf/apply.yaml
+# Copies a table, adding each model's columns. A flag overrides the key of the same name.
+
+input: data/scored.parquet      # needs no labels; or input_table: risk.scored
+# input_options:                # passed to Spark's reader
+#   mergeSchema: true
+model:                          # applied in this order
+  - models/xorder.json
+  - models/thresholds.json
+
+output: data/adjusted           # a directory; or output_table: risk.adjusted
+overwrite: true                 # earlier output stays whole until the new one is complete
+# output_format: csv            # parquet by default
+# partition_by: [day]
+# output_options:               # passed to Spark's writer
+#   compression: zstd
+
+# These override what the models were fitted with.
+engine: native                  # Spark expressions alone; pandas uses a pandas UDF
+handle_invalid: error           # null or keep lets rows with unusable values through
+# score_col: score
+# id_cols: [id]

@@ -1,0 +1,102 @@
+"""Turns the command line and its config file into one mapping of the options that were given."""
+
+import argparse
+from collections.abc import Mapping, Sequence
+from typing import Any, NoReturn
+
+from spark_fairrank.cli import values
+from spark_fairrank.cli.config import MAX_CONFIG_BYTES, parse_config
+from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
+from spark_fairrank.cli.session import Session
+from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.version import __version__
+from spark_fairrank.spark import storage
+
+
+class _Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        raise FairRankError(f"{message}. See {self.prog} --help.")
+
+
+def read_arguments(argv: Sequence[str] | None, session: Session) -> tuple[str, dict[str, Any]]:
+    typed, unknown = _parser().parse_known_args(argv)
+    options = COMMANDS[typed.command].options
+    if unknown:
+        raise FairRankError(_unknown_argument(unknown[0], typed.command, options))
+    flags = {
+        option.key: option.read(option.flag, getattr(typed, option.key))
+        for option in options
+        if getattr(typed, option.key) is not None
+    }
+    config: dict[str, Any] = {}
+    if typed.config is not None:
+        flags["config"] = session.locate(values.text("--config", typed.config))
+        data = storage.read_bytes(flags["config"], MAX_CONFIG_BYTES + 1)
+        config = parse_config(data, typed.config, options)
+    return typed.command, _merged(config, flags)
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = _Parser(
+        prog="spark-fairrank",
+        description="Make an existing model's scores fair across groups, without retraining it.",
+        epilog="Exit status: 0 done, 2 bad input or settings, 3 a gate failed, "
+        "4 too little data to judge a gate.",
+        allow_abbrev=False,
+    )
+    parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
+    commands = parser.add_subparsers(dest="command", required=True)
+    for name, command in COMMANDS.items():
+        sub = commands.add_parser(
+            name, help=command.help, description=command.help, allow_abbrev=False
+        )
+        sub.add_argument(
+            "--config", metavar="FILE", help="YAML file of these options in snake_case; flags win"
+        )
+        for option in command.options:
+            _add_flag(sub, option)
+    return parser
+
+
+def _add_flag(parser: argparse.ArgumentParser, option: Option) -> None:
+    is_switch = option.parse is values.truth
+    parser.add_argument(
+        option.flag,
+        dest=option.key,
+        action="append",
+        metavar=option.metavar,
+        help=option.help.replace("%", "%%"),
+        **({"nargs": "?", "const": "true"} if is_switch else {}),  # type: ignore[arg-type]
+    )
+    if is_switch and not option.key.startswith("no_"):
+        parser.add_argument(
+            f"--no-{option.flag[2:]}",
+            dest=option.key,
+            action="append_const",
+            const="false",
+            help=argparse.SUPPRESS,
+        )
+
+
+def _unknown_argument(argument: str, command: str, options: Sequence[Option]) -> str:
+    if not argument.startswith("-"):
+        return (
+            f"{argument!r} belongs to no flag. Put quotes round a glob or a value with spaces, "
+            "and separate columns with commas alone."
+        )
+    flag = argument.partition("=")[0]
+    known = ["--config", *(option.flag for option in options)]
+    return f"{command} has no flag {flag}. {suggest(flag, known)}"
+
+
+def _merged(config: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:
+    overridden = {
+        key
+        for keys in ALTERNATIVES
+        if any(flags.get(key, False) is not False for key in keys)
+        for key in keys
+    }
+    merged = {key: value for key, value in config.items() if key not in overridden}
+    for key, value in flags.items():
+        merged[key] = {**merged.get(key, {}), **value} if isinstance(value, dict) else value
+    return merged

@@ -1,0 +1,55 @@
+from dataclasses import replace
+from typing import Any
+
+import spark_fairrank
+from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.options import APPLY_SETTINGS, flag_of
+from spark_fairrank.cli.session import Session
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.settings import FitSettings, camel_case
+
+
+def run(given: steps.Given, session: Session) -> int:
+    steps.require_place(given, "input")
+    steps.require(given, "model")
+    steps.require_place(given, "output")
+    paths = [session.locate(path) for path in given["model"]]
+    fitted = [steps.read_model(path).settings for path in paths]
+    changes = _changes(given, fitted)
+    settings = [replace(before, **change) for before, change in zip(fitted, changes, strict=True)]
+
+    groups = [name for each in settings for name in each.group_cols]
+    source = steps.open_source(given, session, [each.score_col for each in settings], groups)
+    from spark_fairrank.cli.filesystem import FileSystem
+    from spark_fairrank.cli.reading.decimal_commas import as_typed
+    from spark_fairrank.cli.writing.sink import Sink
+
+    sink = Sink(FileSystem(session.spark), {**given, "model": paths}, source)
+    frame = source.frame
+    for path, change in zip(paths, changes, strict=True):
+        model = spark_fairrank.load(path)
+        for key, value in change.items():
+            getattr(model, camel_case(f"set_{key}"))(value)
+        frame = model.transform(frame)
+    sink.write(as_typed(frame))
+    added = ", ".join(name for each in settings for name in each.output_cols)
+    print(f"Wrote {sink.name} with {added}")
+    return 0
+
+
+def _changes(given: steps.Given, fitted: list[FitSettings]) -> list[dict[str, Any]]:
+    """For each model, the given settings that it has."""
+    chosen = {key: value for key, value in given.items() if key in APPLY_SETTINGS}
+    for key in chosen:
+        if not any(hasattr(settings, key) for settings in fitted):
+            raise FairRankError(f"{flag_of(key)} has no meaning for this kind of model. Remove it.")
+    changes = []
+    adjusted: dict[str, str] = {}
+    for settings in fitted:
+        change = {key: value for key, value in chosen.items() if hasattr(settings, key)}
+        # A model fitted on an earlier one's output must go on reading that, not the raw score.
+        if settings.score_col.casefold() in adjusted:
+            change["score_col"] = adjusted[settings.score_col.casefold()]
+        adjusted[settings.output_cols[0].casefold()] = replace(settings, **change).output_cols[0]
+        changes.append(change)
+    return changes

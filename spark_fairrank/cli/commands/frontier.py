@@ -1,0 +1,15 @@
+from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.spreadsheet import csv_text
+from spark_fairrank.spark import storage
+
+
+def run(given: steps.Given, session: Session) -> int:
+    estimator, source = steps.open_calibration(given, session)
+    steps.check_files_to_write(given, ["csv"], session, source)
+    table = estimator.frontier(source.frame)
+    print(table.to_string(index=False))
+    if "csv" in given:
+        storage.write_text(given["csv"], csv_text(table))
+        print(f"Wrote {given['csv']}")
+    return 0

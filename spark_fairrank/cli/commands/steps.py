@@ -1,0 +1,107 @@
+"""Steps that several commands share. pyspark is imported only once the settings have passed."""
+
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+import spark_fairrank
+from spark_fairrank.cli import values
+from spark_fairrank.cli.options import FIT_SETTINGS, flag_of
+from spark_fairrank.cli.session import Session
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import MAX_MODEL_BYTES, check_sample_fits
+from spark_fairrank.core.settings import SETTINGS_BY_METHOD, FitSettings, camel_case
+from spark_fairrank.spark import storage
+
+if TYPE_CHECKING:
+    from spark_fairrank.cli.reading.source import Source
+
+Given = Mapping[str, Any]
+
+_ESTIMATORS = {"xorder": "XOrder", "thresholds": "FairThresholds"}
+
+
+def require(given: Given, *keys: str) -> None:
+    for key in keys:
+        if not given.get(key):
+            raise FairRankError(f"{flag_of(key)} is required, or {key} in the --config file.")
+
+
+def require_place(given: Given, side: str) -> None:
+    """``side`` is input or output. A format such as jdbc finds its place in the options."""
+    if side in given and f"{side}_table" in given:
+        raise FairRankError(f"--{side} and --{side}-table are both set. Keep one.")
+    by_options = f"{side}_format" in given and given.get(f"{side}_options")
+    is_file_format = given.get(f"{side}_format", "").lower() in ("parquet", "orc", "csv", "json")
+    if f"{side}_table" not in given and (is_file_format or not by_options):
+        require(given, side)
+
+
+def as_params(settings: Given) -> dict[str, Any]:
+    return {camel_case(key): value for key, value in settings.items()}
+
+
+def read_model(path: str) -> Any:
+    """The model in its Spark-free form."""
+    from spark_fairrank import local
+
+    return local.loads(storage.read_bytes(path, MAX_MODEL_BYTES + 1), path)
+
+
+def open_source(
+    given: Given, session: Session, numbers: Iterable[str | None], others: Iterable[str]
+) -> "Source":
+    spark = session.spark
+    from spark_fairrank.cli.filesystem import FileSystem
+    from spark_fairrank.cli.reading.source import open_input
+
+    return open_input(FileSystem(spark), given, [name for name in numbers if name], list(others))
+
+
+def check_files_to_write(
+    given: Given, keys: Iterable[str], session: Session, source: "Source"
+) -> None:
+    """Model and report files replace earlier ones, but nothing that this run reads or writes."""
+    from spark_fairrank.cli.filesystem import FileSystem
+    from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
+
+    disk = FileSystem(session.spark)
+    files = {key: given[key] for key in ("config", "model", *keys) if key in given}
+    for key in (key for key in keys if key in given):
+        flag, place = flag_of(key), small_file_place(given[key])
+        check_apart(disk, flag, place, source.places, "the input")
+        if os.path.isdir(storage.local_path(place) or ""):
+            raise FairRankError(f"{flag} is a directory, {given[key]}. Name a file.")
+        for other, path in files.items():
+            if other != key and small_file_place(path) == place:
+                raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
+
+
+def open_calibration(given: Given, session: Session) -> tuple[Any, "Source"]:
+    """The estimator, and the rows to fit it on."""
+    require_place(given, "input")
+    require(given, "method", "group_cols")
+    chosen = _fit_settings(given)
+    settings: FitSettings = SETTINGS_BY_METHOD[given["method"]].from_mapping(chosen)
+    check_sample_fits(settings.sample_size)
+    numbers = [settings.score_col, settings.weight_col]
+    if settings.positive_label is None:
+        numbers.append(settings.label_col)
+    source = open_source(given, session, numbers, settings.group_cols)
+    return getattr(spark_fairrank, _ESTIMATORS[settings.method])(**as_params(chosen)), source
+
+
+def _fit_settings(given: Given) -> dict[str, Any]:
+    method = given["method"]
+    own = {setting.name for setting in fields(SETTINGS_BY_METHOD[method])}
+    chosen = {key: value for key, value in given.items() if key in FIT_SETTINGS}
+    for key in chosen:
+        if key not in own:
+            raise FairRankError(
+                f"{flag_of(key)} has no meaning for --method {method}. Remove it, or change method."
+            )
+    if "reference_group" in chosen:
+        typed, columns = chosen["reference_group"], len(chosen["group_cols"])
+        chosen["reference_group"] = values.row_key("--reference-group", typed, columns)
+    return chosen

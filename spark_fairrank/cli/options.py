@@ -1,0 +1,205 @@
+"""What each command accepts. The stages' settings come from their one declaration in core."""
+
+from collections.abc import Iterable
+from dataclasses import Field, dataclass, fields, replace
+from typing import Any, Literal, get_args
+
+from spark_fairrank.cli import values
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.settings import SETTINGS_BY_METHOD, AuditSettings
+
+# Repeating one of these means "both", so keeping the last would lose rows or a model unseen.
+_NEVER_OVERRIDDEN = ("input", "input_table", "where", "model")
+
+
+@dataclass(frozen=True)
+class Option:
+    """A flag and its config key.
+
+    ``shape`` says how it takes several values: not at all, as column names (split at commas),
+    as a list (one for each use of the flag), or as NAME=VALUE pairs.
+    """
+
+    key: str
+    help: str
+    metavar: str = "VALUE"
+    parse: values.Parse = values.text
+    shape: Literal["one", "columns", "list", "pairs"] = "one"
+
+    @property
+    def flag(self) -> str:
+        return flag_of(self.key)
+
+    def read(self, name: str, typed: list[str]) -> Any:
+        """The value of a flag that was given once for each text."""
+        if self.shape == "columns":
+            return [column for text in typed for column in values.comma_list(name, text)]
+        if self.shape == "list":
+            return [self.parse(name, text) for text in typed]
+        if self.shape == "pairs":
+            return self.read_pairs(name, [values.key_and_value(name, text) for text in typed])
+        if len(set(typed)) > 1 and self.key in _NEVER_OVERRIDDEN:
+            raise FairRankError(f"{name} is given twice, and only one would count. Give it once.")
+        return self.parse(name, typed[-1])
+
+    def read_pairs(self, name: str, pairs: list[tuple[str, str]]) -> dict[str, Any]:
+        read: dict[str, Any] = {}
+        for key, text in pairs:
+            # Spark's options ignore letter case, and may be empty or a single blank.
+            is_spark_option = self.parse is values.text
+            key = key.lower() if is_spark_option else key
+            if key in read:
+                raise FairRankError(f"{name} sets {key!r} twice. Remove one.")
+            read[key] = text if is_spark_option else self.parse(f"{name} {key}", text)
+        return read
+
+
+def flag_of(key: str) -> str:
+    return "--" + key.replace("_", "-").replace("-options", "-option")
+
+
+def _from_setting(setting: Field[Any]) -> Option:
+    key, check = setting.name, setting.metadata["check"]
+    meaning = setting.metadata["help"]
+    if setting.default not in (None, ()):
+        meaning += f" (default {str(setting.default).lower()})"
+    kinds = {setting.type, *get_args(setting.type)}
+    if check is checks.columns:
+        return Option(key, meaning, "A,B", shape="columns")
+    if check is checks.group:
+        return Option(key, meaning, "GROUP", shape="list")
+    if bool in kinds:
+        return Option(key, meaning, "true|false", values.truth)
+    if kinds & {int, float}:
+        return Option(key, meaning, "NUMBER", values.number)
+    return Option(key, meaning, "COLUMN" if check is checks.column else "VALUE")
+
+
+def _options(settings: Iterable[Field[Any]]) -> list[Option]:
+    return [_from_setting(setting) for setting in settings]
+
+
+FIT_SETTINGS = {
+    setting.name: setting for kind in SETTINGS_BY_METHOD.values() for setting in fields(kind)
+}
+APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_apply"]}
+
+
+def _one_of(*choices: str) -> values.Parse:
+    check = checks.one_of(*choices)
+    return lambda name, typed: check(name, typed.lower())
+
+
+_INPUT = [
+    Option("input", "a file, directory or glob, on any file system that Spark reads", "PATH"),
+    Option("input_table", "a catalog table, in place of --input", "NAME"),
+    Option("input_format", "parquet, csv, json, orc, delta, ... (default from the files)", "NAME"),
+    Option("input_options", "a Spark reader option; repeatable", "NAME=VALUE", shape="pairs"),
+    Option("where", "keep only the rows that meet this SQL condition", "SQL"),
+    Option(
+        "decimal",
+        "decimal mark of numbers stored as text (default from the first rows of a CSV)",
+        "point|comma",
+        _one_of("point", "comma"),
+    ),
+]
+_OUTPUT = [
+    Option("output", "directory to write", "PATH"),
+    Option("output_table", "a catalog table, in place of --output", "NAME"),
+    Option("output_format", "parquet (default), csv, json, orc, delta, ...", "NAME"),
+    Option("output_options", "a Spark writer option; repeatable", "NAME=VALUE", shape="pairs"),
+    Option("partition_by", "columns to partition the output by", "A,B", shape="columns"),
+    Option("overwrite", "replace earlier output", "true|false", values.truth),
+]
+_METHOD = Option(
+    "method",
+    "xorder adjusts scores; thresholds makes decisions",
+    "|".join(SETTINGS_BY_METHOD),
+    _one_of(*SETTINGS_BY_METHOD),
+)
+_CSV = Option("csv", "write the table of figures to this file", "FILE")
+
+
+@dataclass(frozen=True)
+class Command:
+    help: str
+    options: list[Option]
+
+
+COMMANDS = {
+    "fit": Command(
+        "fit a model on calibration data and save it",
+        [
+            *_INPUT,
+            _METHOD,
+            Option("model", "model file to write", "FILE"),
+            *_options(FIT_SETTINGS.values()),
+        ],
+    ),
+    "apply": Command(
+        "add the adjusted scores or decisions to a table",
+        [
+            *_INPUT,
+            Option("model", "model file; repeat to apply several in order", "FILE", shape="list"),
+            *_OUTPUT,
+            # Their defaults are the model's own.
+            *(
+                replace(option, help=APPLY_SETTINGS[option.key].metadata["help"])
+                for option in _options(APPLY_SETTINGS.values())
+            ),
+        ],
+    ),
+    "audit": Command(
+        "measure fairness, write reports and gate a pipeline",
+        [
+            *_INPUT,
+            Option("model", "compare before and after this model", "FILE"),
+            Option("no_labels", "audit without labels", "true|false", values.truth),
+            Option("json", "write the report as JSON", "FILE"),
+            Option("html", "write the report as one HTML page", "FILE"),
+            _CSV,
+            Option(
+                "fail_above",
+                "fail if this figure is above the value; repeatable",
+                "NAME=VALUE",
+                values.number,
+                "pairs",
+            ),
+            Option(
+                "fail_below",
+                "fail if this figure is below the value; repeatable",
+                "NAME=VALUE",
+                values.number,
+                "pairs",
+            ),
+            *_options(fields(AuditSettings)),
+        ],
+    ),
+    "frontier": Command(
+        "print the trade-off between accuracy and the gap",
+        [*_INPUT, _METHOD, _CSV, *_options(FIT_SETTINGS.values())],
+    ),
+    "explain": Command(
+        "describe a model, or its result for one row, in sentences",
+        [
+            Option("model", "model file", "FILE"),
+            Option("score", "the row's score", "NUMBER", values.number),
+            Option("group", "the row's group", "GROUP", shape="list"),
+            Option("id", "the row's id, which decides its coin", "ID", shape="list"),
+        ],
+    ),
+    "demo": Command(
+        "run both methods on a synthetic lending table",
+        [Option("output", "directory for the demo's files (default fairrank-demo)", "PATH")],
+    ),
+}
+
+# At most one of each may be set, so a flag for one overrides the config's choice of another.
+ALTERNATIVES = (
+    ("input", "input_table"),
+    ("output", "output_table"),
+    ("lam", "tolerance"),
+    ("decision_col", "probability_col", "threshold"),
+    ("label_col", "no_labels"),
+)

@@ -1,0 +1,160 @@
+"""Works out how a CSV file is laid out from its first lines, and checks those lines strictly."""
+
+import csv
+import io
+from collections import Counter
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, replace
+from itertools import islice
+from typing import Any
+
+from spark_fairrank.cli.encoding import decode
+from spark_fairrank.cli.filesystem import Head
+from spark_fairrank.core.errors import FairRankError, count_of, warn
+
+ENCODING_FIX = "Save it as UTF-8, or set --input-option encoding=NAME."
+_SEPARATORS = (",", ";", "\t", "|")
+_RECORDS_SEARCHED_FOR_HEADER = 100
+
+Record = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """Files with equal layouts are read together."""
+
+    encoding: str
+    separator: str
+    quote: str = '"'
+    escape: str = '"'
+    names: Record = ()
+    # The header and the lines above it.
+    heading: tuple[Record, ...] = ()
+    padded_left: bool = False
+    padded_right: bool = False
+    has_line_breaks: bool = False
+
+
+def sniff(
+    head: Head, options: Mapping[str, str], wanted: Collection[str]
+) -> tuple[Layout, list[Record]] | None:
+    """The layout and the first rows; None for an empty file. ``wanted`` marks out the header."""
+    text, encoding = decode(
+        head.data, head.path, fix=ENCODING_FIX, encoding=options.get("encoding"), whole=head.whole
+    )
+    if not text.strip():
+        return None
+    lines = io.StringIO(text, newline="").readlines()
+    if not head.whole and len(lines) > 1:
+        lines.pop()
+    if comment := options.get("comment"):
+        lines = ["\n" if line.startswith(comment) else line for line in lines]
+    # The default limit of 128 kB a field is less than Spark reads.
+    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
+
+    quote = options.get("quote", '"')
+    separators = [options["sep"]] if "sep" in options else _SEPARATORS
+    candidates = [Layout(encoding, sep, quote, options.get("escape", quote)) for sep in separators]
+    layout, header_end = _find_header(lines, candidates, wanted, head.path)
+    if options.get("header", "true").lower() == "false":
+        names = tuple(f"_c{place}" for place in range(len(layout.names)))
+        layout, header_end = replace(layout, names=names, heading=()), 0
+    elif len(layout.heading) > 1:
+        warn(f"{head.path}: skipped {count_of(len(layout.heading) - 1, 'line')} above the header.")
+    _check_names(layout.names, head.path)
+
+    try:
+        rows = list(_checked_rows(lines, header_end, layout, head))
+    except FairRankError as error:
+        if "escape" in options or f"\\{quote}" not in text:
+            raise
+        # Spark's own writer escapes quotes with a backslash, where everyone else doubles them.
+        layout = replace(layout, escape="\\")
+        try:
+            rows = list(_checked_rows(lines, header_end, layout, head))
+        except FairRankError:
+            raise error from None
+    breaks = any("\n" in cell or "\r" in cell for row in (*layout.heading, *rows) for cell in row)
+    return replace(layout, has_line_breaks=breaks), rows
+
+
+def _reader(lines: list[str], layout: Layout, *, strict: bool = False) -> Any:
+    doubled = layout.escape in (layout.quote, "")
+    return csv.reader(
+        lines,
+        delimiter=layout.separator,
+        quotechar=layout.quote or None,
+        quoting=csv.QUOTE_MINIMAL if layout.quote else csv.QUOTE_NONE,
+        escapechar=None if doubled else layout.escape,
+        skipinitialspace=layout.padded_left,
+        strict=strict,
+    )
+
+
+def _is_blank(record: Collection[str]) -> bool:
+    return not "".join(record).strip()
+
+
+def _find_header(
+    lines: list[str], candidates: list[Layout], wanted: Collection[str], path: str
+) -> tuple[Layout, int]:
+    """The header is the first record that names most wanted columns, or else is as wide as most."""
+    folded = {name.casefold() for name in wanted}
+    found = []
+    for layout in candidates:
+        reader = _reader(lines, layout)
+        numbered = ((tuple(record), reader.line_num) for record in reader if not _is_blank(record))
+        records = list(islice(numbered, _RECORDS_SEARCHED_FOR_HEADER))
+        widths = Counter(len(record) for record, _ in records)
+        for place, (record, end) in enumerate(records):
+            named = len(folded & {cell.strip().strip(layout.quote).casefold() for cell in record})
+            rank = (named, widths[len(record)] if len(record) > 1 else 0, -place)
+            found.append((rank, layout, records, place, end))
+    if not found:
+        raise FairRankError(f"{path} has no header line. Check the export that made it.")
+    _, layout, records, place, end = max(found, key=lambda candidate: candidate[0])
+
+    header = records[place][0]
+    left = len(header) > 1 and all(cell.startswith(" ") for cell in header[1:] if cell)
+    right = left and all(cell.endswith(" ") for cell in header[:-1])
+    layout = replace(layout, padded_left=left, padded_right=right)
+    heading = tuple(
+        tuple(record) for record in _reader(lines[:end], layout) if not _is_blank(record)
+    )
+    names = tuple(cell.strip() or f"_c{place}" for place, cell in enumerate(heading[-1]))
+    return replace(layout, names=names, heading=heading), end
+
+
+def _check_names(names: Record, path: str) -> None:
+    name, count = Counter(name.casefold() for name in names).most_common(1)[0]
+    if count > 1:
+        raise FairRankError(
+            f"{path} has {count} columns named {name!r}. Its first lines must hold a header that "
+            "names each column once; if there is none, set --input-option header=false."
+        )
+
+
+def _checked_rows(lines: list[str], start: int, layout: Layout, head: Head) -> Iterator[Record]:
+    # Strict reading allows no space after a closing quote, which padded files have.
+    reader = _reader(lines[start:], layout, strict=not layout.padded_right)
+    width = len(layout.names)
+    line = start + 1
+    try:
+        for record in reader:
+            cut_short = not head.whole and start + reader.line_num == len(lines)
+            if not (_is_blank(record) or cut_short):
+                if len(record) != width:
+                    raise FairRankError(
+                        f"{head.path}, line {line}: {count_of(len(record), 'field')} where the "
+                        f"header has {width}: {lines[line - 1].strip()[:80]!r}. Mend or remove the "
+                        f"line; a value that holds {layout.separator!r} needs quotes. If that is "
+                        "not the separator, set --input-option sep=CHARACTER."
+                    )
+                yield tuple(record)
+            line = start + reader.line_num + 1
+    except csv.Error:
+        if head.whole or start + reader.line_num < len(lines):
+            raise FairRankError(
+                f"{head.path}, line {line}: a quote is not closed where its field ends. Double the "
+                "quotes inside a value, or set --input-option quote= if the file uses no quoting."
+            ) from None

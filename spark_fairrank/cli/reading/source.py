@@ -1,0 +1,123 @@
+"""Finds the input's format and opens it."""
+
+import os
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from typing import Any
+
+from pyspark.sql import DataFrame
+
+from spark_fairrank.cli.failures import spark_refusals
+from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
+from spark_fairrank.cli.reading.csv_reader import read_csv
+from spark_fairrank.cli.reading.decimal_commas import uses_decimal_commas, with_decimal_points
+from spark_fairrank.cli.reading.json_reader import read_json
+from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
+from spark_fairrank.cli.reading.where import filter_rows
+from spark_fairrank.cli.tables import describe_table
+from spark_fairrank.core.errors import FairRankError, count_of, warn
+
+_FORMAT_BY_ENDING = {
+    "parquet": ("parquet", "parq", "pq"),
+    "orc": ("orc",),
+    "avro": ("avro",),
+    "csv": ("csv", "tsv", "psv"),
+    "json": ("json", "jsonl", "ndjson"),
+}
+_FORMATS = {ending: name for name, endings in _FORMAT_BY_ENDING.items() for ending in endings}
+_FORMAT_BY_START = {
+    rb"PAR1": "parquet",
+    rb"ORC[^A-Za-z,;]": "orc",
+    rb"Obj\x01": "avro",
+    rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{": "json",
+}
+_COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
+
+
+@dataclass(frozen=True)
+class Source:
+    frame: DataFrame
+    # The paths and globs that the rows come from, which nothing may be written over.
+    places: list[str]
+
+
+def format_by_name(path: str) -> str | None:
+    return _FORMATS.get(os.path.splitext(_COMPRESSED.sub("", path.lower()))[1][1:])
+
+
+def open_input(
+    disk: FileSystem, values: Mapping[str, Any], numbers: Collection[str], others: Collection[str]
+) -> Source:
+    """``numbers`` and ``others`` are the columns that the command will read."""
+    path, table = values.get("input"), values.get("input_table")
+    options = values.get("input_options", {})
+    given_format = values.get("input_format", "").lower()
+    source_format = _FORMATS.get(given_format, given_format)
+    samples: list[dict[str, str]] = []
+    with spark_refusals(f"Cannot read {path or table or source_format}"):
+        if table:
+            frame = disk.spark.read.options(**options).table(table)
+            location = describe_table(disk.spark, table).get("Location")
+            places = [location] if location else files_of(frame)
+        elif path:
+            path = os.path.expanduser(path)
+            frame, samples = _read_path(disk, path, source_format, options, [*numbers, *others])
+            places = [path]
+        else:
+            frame = disk.spark.read.format(source_format).options(**options).load()
+            places = files_of(frame)
+        frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+    mark = values.get("decimal")
+    if mark == "comma" or (mark is None and uses_decimal_commas(samples, numbers)):
+        frame = with_decimal_points(frame, numbers)
+    if "where" in values:
+        frame = filter_rows(frame, values["where"])
+    return Source(frame, places)
+
+
+def _read_path(
+    disk: FileSystem, path: str, given_format: str, options: dict[str, str], wanted: list[str]
+) -> tuple[DataFrame, list[dict[str, str]]]:
+    source_format = given_format or disk.table_format(path)
+    if source_format and source_format not in _FORMAT_BY_ENDING:
+        return disk.spark.read.format(source_format).options(**options).load(path), []
+    glob = disk.as_glob(path)
+    if source_format in (None, "csv", "json"):
+        files = _data_files(disk, glob, options)
+        source_format = source_format or _detect_format(disk, files)
+        if source_format == "csv":
+            return read_csv(disk, glob, files, options, wanted)
+        if source_format == "json":
+            return read_json(disk, glob, files, options), []
+    reader = disk.spark.read.format(source_format).options(**options)
+    frame = reader.load(glob)
+    return keep_partitions_as_typed(frame, lambda schema: reader.schema(schema).load(glob)), []
+
+
+def _data_files(disk: FileSystem, glob: str, options: dict[str, str]) -> list[str]:
+    files = disk.list_files(glob, options)
+    nested = disk.list_files(glob, {**options, "recursivefilelookup": "true"})
+    fix = "To read subdirectories, set --input-option recursiveFileLookup=true."
+    if not files:
+        raise FairRankError(
+            f"{glob} holds no data files. Spark skips names that start with _ or a dot. "
+            + (fix if nested else "Check the path.")
+        )
+    if skipped := sorted(set(nested) - set(files)):
+        warn(f"Spark skips {count_of(len(skipped), 'file')}, such as {shown(skipped[0])}. {fix}")
+    return files
+
+
+def _detect_format(disk: FileSystem, files: list[str]) -> str:
+    examples = {format_by_name(file): file for file in reversed(files)}
+    if len(examples) > 1:
+        first, second, *_ = map(shown, examples.values())
+        raise FairRankError(
+            f"The input mixes kinds of file, such as {first} and {second}. Choose one kind with a "
+            "glob such as 'DIRECTORY/*.csv', or set --input-format if they are all of one format."
+        )
+    if named := next(iter(examples)):
+        return named
+    start = disk.head(files[0], 4096).data
+    return next((name for sign, name in _FORMAT_BY_START.items() if re.match(sign, start)), "csv")

@@ -1,0 +1,161 @@
+"""The Spark session of one command: borrowed, set up by spark-submit, or started here."""
+
+import os
+import shutil
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from typing import IO, TYPE_CHECKING, Any, Self
+from urllib.parse import unquote, urlsplit
+
+from spark_fairrank.cli.failures import user_message
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import usable_memory
+from spark_fairrank.spark import storage
+
+if TYPE_CHECKING:
+    from pyspark.sql import SparkSession
+
+    from spark_fairrank.cli.held_logs import HeldLogs
+
+_JAVA_FIX = (
+    "Install Java 17 or 21 (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
+    "and put java on PATH or set JAVA_HOME."
+)
+# Set by spark-submit, or by someone who has chosen the master and its settings.
+_LAUNCHER_VARIABLES = ("PYSPARK_GATEWAY_PORT", "SPARK_REMOTE")
+_LOG_TAIL_BYTES = 200_000
+
+
+class Session:
+    """Starts Spark on first use, so that bad settings are refused without waiting for it."""
+
+    def __init__(self) -> None:
+        self.needs_catalog = False
+        self._spark: SparkSession | None = None
+        self._started = False
+        self._held_logs: HeldLogs | None = None
+        self._java_log: IO[bytes] | None = None
+        self._cleanup = ExitStack()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        with self._cleanup:
+            # Reading a Java exception needs the session, so this comes before stopping it.
+            message = user_message(error) if error else None
+            if self._spark and self._started:
+                with suppress(Exception):
+                    self._spark.stop()
+            held = self._held_logs.release() if self._held_logs else ""
+            if message is not None:
+                raise FairRankError(message) from None
+            sys.stderr.write(held + (self._java_output() if isinstance(error, Exception) else ""))
+
+    @property
+    def spark(self) -> "SparkSession":
+        if self._spark is None:
+            self._spark = self._open()
+            from spark_fairrank.cli.held_logs import HeldLogs, no_query_echo
+
+            self._cleanup.enter_context(no_query_echo())
+            if storage.has_jvm(self._spark) and self._java_log is None:
+                self._held_logs = HeldLogs(self._spark._jvm)
+        return self._spark
+
+    def locate(self, path: str) -> str:
+        """Where a config or model is, which may be among spark-submit's --files."""
+        local = storage.local_path(path)
+        if local is None:
+            self.spark  # noqa: B018  Other file systems are reached through the session.
+        elif not os.path.exists(local) and (_has_launcher() or _active_session()):
+            return self._shipped_file(path) or path
+        return path
+
+    def _shipped_file(self, name: str) -> str | None:
+        if not storage.has_jvm(self.spark):
+            return None
+        from pyspark import SparkFiles
+
+        if os.path.isfile(SparkFiles.get(name)):
+            return SparkFiles.get(name)
+        # A driver in YARN's client mode gets no copy, and only executors see a #name.
+        for key in ("spark.files", "spark.yarn.dist.files"):
+            for uri in (self.spark.sparkContext.getConf().get(key) or "").split(","):
+                parts = urlsplit(uri)
+                if name == (parts.fragment or os.path.basename(unquote(parts.path))):
+                    return uri.partition("#")[0]
+        return None
+
+    def _open(self) -> "SparkSession":
+        try:
+            from pyspark.sql import SparkSession
+        except ModuleNotFoundError:
+            raise FairRankError(
+                "This command needs pyspark. Install it: pip install 'spark-fairrank[spark]'."
+            ) from None
+        if active := _active_session():
+            return active
+        self._started = True
+        if _has_launcher():
+            return SparkSession.builder.getOrCreate()
+        return self._start_local(SparkSession.builder.appName("spark-fairrank"))
+
+    def _start_local(self, builder: Any) -> "SparkSession":
+        home = os.environ.get("JAVA_HOME")
+        if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
+            where = f"in JAVA_HOME, {home}" if home else "on PATH"
+            raise FairRankError(f"Spark needs Java, and there is none {where}. {_JAVA_FIX}")
+        os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+        if "PYSPARK_SUBMIT_ARGS" not in os.environ:
+            os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
+            megabytes = int(min(max(usable_memory() / 2**20 / 3, 512), 8192))
+            builder = (
+                builder.master("local[*]")
+                .config("spark.driver.memory", f"{megabytes}m")
+                .config("spark.sql.shuffle.partitions", 2 * (os.cpu_count() or 1))
+                .config("spark.ui.enabled", "false")
+                .config("spark.ui.showConsoleProgress", "false")
+            )
+        if self.needs_catalog:
+            # The default catalog forgets its tables when the command ends.
+            builder = builder.enableHiveSupport()
+        self._java_log = self._cleanup.enter_context(tempfile.TemporaryFile("a+b"))  # noqa: SIM115
+        try:
+            with _children_write_to(self._java_log):
+                return builder.getOrCreate()
+        except Exception as error:
+            lines = self._java_output().splitlines()
+            causes = [line for line in lines if "Error" in line or "Exception" in line]
+            reason = (causes or lines or [str(error).partition("\n")[0]])[-1].strip()
+            raise FairRankError(f"Spark did not start: {reason}. {_JAVA_FIX}") from None
+
+    def _java_output(self) -> str:
+        if self._java_log is None:
+            return ""
+        size = self._java_log.seek(0, os.SEEK_END)
+        self._java_log.seek(max(0, size - _LOG_TAIL_BYTES))
+        return self._java_log.read().decode("utf-8", "replace")
+
+
+def _has_launcher() -> bool:
+    return any(name in os.environ for name in _LAUNCHER_VARIABLES)
+
+
+def _active_session() -> "SparkSession | None":
+    return storage.active_session() if "pyspark" in sys.modules else None
+
+
+@contextmanager
+def _children_write_to(log: IO[bytes]) -> Iterator[None]:
+    """A JVM started meanwhile keeps the log as its stderr: no setting silences its start-up."""
+    sys.stderr.flush()
+    terminal = os.dup(2)
+    os.dup2(log.fileno(), 2)
+    try:
+        yield
+    finally:
+        os.dup2(terminal, 2)
+        os.close(terminal)

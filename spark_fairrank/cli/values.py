@@ -1,0 +1,59 @@
+"""Reads the text of a flag or config key, so that both are understood alike."""
+
+import re
+from collections.abc import Callable
+
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.text import parse_number
+
+# Takes what to call the option in an error, and its text.
+Parse = Callable[[str, str], object]
+
+_TRUTH = {"true": True, "yes": True, "on": True, "1": True}
+_TRUTH |= {"false": False, "no": False, "off": False, "0": False}
+_WHOLE = re.compile(r"[-+]?[0-9]{1,30}(_[0-9]{3}){0,9}")
+
+
+def text(name: str, typed: str) -> str:
+    if not typed.strip():
+        raise FairRankError(f"{name} has no value. Give one, or leave it out.")
+    if "\0" in typed:
+        raise FairRankError(f"{name} holds a NUL character. Type it again.")
+    return typed
+
+
+def truth(name: str, typed: str) -> bool:
+    if typed.strip().lower() not in _TRUTH:
+        raise FairRankError(f"{name} must be true or false, not {typed!r}.")
+    return _TRUTH[typed.strip().lower()]
+
+
+def number(name: str, typed: str) -> float:
+    # A 64-bit seed would lose digits as a float.
+    if _WHOLE.fullmatch(typed.strip()):
+        return int(typed)
+    value = parse_number(typed)
+    if value != value:
+        raise FairRankError(f"{name} must be a number such as 0.05 or 1000000, not {typed!r}.")
+    return value
+
+
+def comma_list(name: str, typed: str) -> list[str]:
+    return [text(name, part).strip() for part in typed.split(",")]
+
+
+def key_and_value(name: str, typed: str) -> tuple[str, str]:
+    key, equals, value = typed.partition("=")
+    if not (equals and key.strip()):
+        raise FairRankError(f"{name} must be NAME=VALUE, not {typed!r}.")
+    return key.strip(), value
+
+
+def row_key(name: str, typed: str | list[str], columns: int) -> list[str]:
+    """A group or id. With one column there is nothing to separate, so a comma is just text."""
+    parts = [typed] if isinstance(typed, str) else typed
+    if len(parts) == 1 and columns > 1:
+        parts = parts[0].split(",")
+    if columns and len(parts) != columns:
+        raise FairRankError(f"{name} needs one value for each of {columns} columns, not {parts}.")
+    return parts

@@ -1,0 +1,1 @@
+"""Writes a DataFrame so that a failed run leaves the earlier output whole."""

@@ -1,0 +1,90 @@
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spark_fairrank.cli.main import main
+
+
+@dataclass
+class Outcome:
+    status: int
+    out: str
+    err: str
+
+    def ok(self):
+        assert self.status == 0, self.err
+        return self
+
+    def refused(self, *phrases):
+        errors = [line for line in self.err.splitlines() if not line.startswith("warning: ")]
+        assert self.status == 2, self.out
+        assert len(errors) == 1 and errors[0].startswith("error: "), self.err
+        assert "java." not in errors[0] and "Traceback" not in errors[0]
+        for phrase in phrases:
+            assert phrase in errors[0]
+
+
+@pytest.fixture
+def cli(capsys, tmp_path, monkeypatch):
+    """Runs the command in this process, with tmp_path as Python's working directory."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments):
+        capsys.readouterr()
+        status = main([str(argument) for argument in arguments])
+        return Outcome(status, *capsys.readouterr())
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def scored():
+    """Two groups, one of which the scores put too low."""
+    random = np.random.default_rng(0)
+    label, group = random.integers(0, 2, 600), random.choice(["north", "NA"], 600)
+    logit = random.normal(1.6 * label - 1.5 * (group == "NA"))
+    score = np.round(1 / (1 + np.exp(-logit)), 4)
+    ids = [f"{row:04d}" for row in range(600)]
+    return pd.DataFrame({"id": ids, "score": score, "label": label, "group": group})
+
+
+@pytest.fixture(scope="session")
+def files(scored, tmp_path_factory):
+    """The table as CSV and Parquet, and a model of each kind."""
+    from spark_fairrank import local
+
+    folder = tmp_path_factory.mktemp("files")
+    scored.to_csv(folder / "scored.csv", index=False)
+    scored.to_parquet(folder / "scored.parquet")
+    local.fit_xorder(scored, group_cols=["group"], engine="native").to_json(folder / "xorder.json")
+    decider = local.fit_thresholds(scored, group_cols=["group"], id_cols=["id"], engine="native")
+    decider.to_json(folder / "thresholds.json")
+    return folder
+
+
+@pytest.fixture
+def apply(spark, cli, files):
+    def run(source, *arguments, model="xorder.json"):
+        return cli("apply", "--input", source, "--model", files / model, *arguments)
+
+    return run
+
+
+@pytest.fixture
+def read(spark):
+    """The rows that a command would be given, with failures worded as it would word them."""
+    from spark_fairrank.cli.filesystem import FileSystem
+    from spark_fairrank.cli.reading.source import open_input
+    from spark_fairrank.cli.session import Session
+
+    def rows(path, *columns, **given):
+        with Session():
+            source = open_input(
+                FileSystem(spark), {"input": str(path), **given}, ["score"], ["group"]
+            )
+            frame = source.frame.select(*columns) if columns else source.frame
+            return sorted((tuple(row) for row in frame.collect()), key=repr)
+
+    return rows

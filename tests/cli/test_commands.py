@@ -1,0 +1,150 @@
+import csv
+import json
+import os
+import re
+import shutil
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+from spark_fairrank import local
+from spark_fairrank.cli.failures import user_message
+from spark_fairrank.cli.session import Session
+
+CONF = Path(__file__).parents[2] / "conf"
+
+
+@pytest.fixture
+def fit(spark, cli):
+    def run(source, *arguments):
+        return cli("fit", "--input", source, "--group-cols", "group", *arguments)
+
+    return run
+
+
+def test_example_configs_run_as_a_pipeline(spark, cli, scored, tmp_path):
+    # Spark resolves relative paths against the JVM's directory, so these two are given in full.
+    source, output = ["--input", tmp_path / "scored.parquet"], tmp_path / "adjusted"
+    halves = [scored.assign(split=split) for split in ("calibration", "test")]
+    pd.concat(halves).to_parquet(source[1])
+    for name in ("fit-xorder", "fit-thresholds"):
+        cli("fit", "--config", CONF / f"{name}.yaml", *source).ok()
+    cli("apply", "--config", CONF / "apply.yaml", *source, "--output", output).ok()
+    expected = pd.concat(halves, ignore_index=True)
+    for name in ("xorder", "thresholds"):
+        expected = local.load(f"models/{name}.json").transform(expected)
+    pd.testing.assert_frame_equal(pd.read_parquet(output), expected, check_dtype=False)
+    cli("audit", "--config", CONF / "audit.yaml", *source, "--fail-above", "xauc_gap=0.2").ok()
+    assert "<html" in Path("reports/audit.html").read_text("utf-8")
+
+
+def test_spreadsheet_export_gives_the_same_fit(fit, scored, files):
+    export = scored.assign(
+        score=[f" {score} ".replace(".", ",") for score in scored["score"]],
+        label=scored["label"].map({0: "FALSE", 1: "TRUE"}),
+    )
+    text = "Scores;;;\r\n" + export.to_csv(sep=";", index=False, lineterminator="\r\n")
+    Path("export.csv").write_text(text, "utf-16", newline="")
+    Path("m.json").write_text("earlier")
+    outcome = fit(Path("export.csv").resolve(), "--method", "xorder", "--model", "m.json").ok()
+    assert re.fullmatch(r"warning: .*skipped 1 line above the header\.\n", outcome.err)
+    fitted, clean = local.load("m.json"), local.load(files / "xorder.json")
+    pd.testing.assert_frame_equal(fitted.transform(scored), clean.transform(scored))
+
+
+def test_data_values_reach_the_fit_as_typed(fit, scored, tmp_path):
+    group = scored["group"].replace("north", "a,b")
+    source = tmp_path / "in.parquet"
+    scored.assign(label=scored["label"].map({0: "7", 1: "007"}), group=group).to_parquet(source)
+    typed = ["--positive-label", "007", "--reference-group", "a,b"]
+    fit(source, "--method", "xorder", "--model", "m.json", *typed).ok()
+    settings = local.load("m.json").settings
+    assert (settings.positive_label, settings.reference_group) == ("007", ("a,b",))
+
+
+def test_failed_write_leaves_the_earlier_model(fit, files, monkeypatch, tmp_path):
+    def disk_full(descriptor):
+        raise OSError(28, "No space left on device")
+
+    Path("m.json").write_text("earlier")
+    monkeypatch.setattr(os, "fsync", disk_full)
+    fit(files / "scored.parquet", "--method", "xorder", "--model", "m.json").refused("No space")
+    assert [path.read_text() for path in tmp_path.iterdir()] == ["earlier"]
+
+
+def test_models_and_reports_never_replace_what_is_read(fit, cli, files, tmp_path):
+    source = shutil.copy(files / "scored.csv", tmp_path)
+    model = shutil.copy(files / "xorder.json", tmp_path)
+    fit(source, "--method", "xorder", "--model", "scored.csv").refused("the input")
+    audit = ["audit", "--input", source, "--model", model]
+    cli(*audit, "--csv", source).refused("the input")
+    cli(*audit, "--json", "xorder.json").refused("--json and --model")
+
+
+def test_chained_model_follows_the_adjusted_score(apply, scored, files, tmp_path):
+    adjusted = local.load(files / "xorder.json").transform(scored)
+    second = local.fit_thresholds(
+        adjusted, score_col="fair_score", group_cols=["group"], constraint="group_blind"
+    )
+    second.to_json("second.json")
+    scored.rename(columns={"score": "raw"}).to_parquet("in.parquet")
+    renamed = ["--score-col", "raw", "--output-col", "better", "--engine", "native"]
+    apply(
+        tmp_path / "in.parquet", "--model", "second.json", "--output", tmp_path / "o", *renamed
+    ).ok()
+    expected = second.transform(adjusted)["fair_probability"]
+    assert list(pd.read_parquet("o")["fair_probability"]) == pytest.approx(list(expected))
+
+
+def test_gate_sets_the_status_and_reports_are_still_written(spark, cli, scored, tmp_path):
+    scored.assign(group=scored["group"].replace("north", "=1+1")).to_parquet("in.parquet")
+    audit = ["audit", "--input", tmp_path / "in.parquet", "--group-cols", "group"]
+    reports = ["--json", "a.json", "--csv", "a.csv"]
+    assert cli(*audit, *reports, "--fail-above", "xauc_gap=0.02").status == 3
+    gap = json.loads(Path("a.json").read_text("utf-8"))["xauc_gap"]
+    assert cli(*audit, "--fail-above", f"xauc_gap={gap}").status == 4
+    cells = {
+        cell for row in csv.reader(Path("a.csv").read_text("utf-8").splitlines()) for cell in row
+    }
+    assert "'=1+1" in cells and not any(cell.startswith("=") for cell in cells)
+    cli(*audit, *reports, "--no-labels").ok()
+    assert json.loads(Path("a.json").read_text("utf-8"))["auc"] is None
+
+
+def test_frontier(spark, cli, files):
+    flags = ["--method", "thresholds", "--group-cols", "group", "--csv", "f.csv"]
+    outcome = cli("frontier", "--input", files / "scored.parquet", *flags).ok()
+    table = pd.read_csv("f.csv")
+    assert len(table) > 1 and all(name in outcome.out for name in table.columns)
+
+
+def test_config_shipped_with_the_job_is_found(spark, cli, files, tmp_path_factory):
+    shipped = tmp_path_factory.mktemp("shipped") / "shipped-explain.yaml"
+    shipped.write_text(f"model: {files / 'xorder.json'}")
+    spark.sparkContext.addFile(str(shipped))
+    assert "north" in cli("explain", "--config", shipped.name).ok().out
+
+
+def test_borrowed_session_is_left_running(spark):
+    with Session() as session:
+        assert session.spark is spark
+    assert spark.range(1).count() == 1
+
+
+def test_missing_java_says_what_to_install(cli, monkeypatch, tmp_path):
+    monkeypatch.setattr("spark_fairrank.cli.session._active_session", lambda: None)
+    monkeypatch.delenv("JAVA_HOME", raising=False)
+    monkeypatch.setenv("PATH", str(tmp_path))
+    cli("demo").refused("Install Java 17")
+
+
+def test_markers_in_a_plan_and_crashes_are_not_user_errors(spark):
+    from spark_fairrank.cli.reading.sql import refuse
+
+    with pytest.raises(Exception, match=r"\[spark-fairrank\]") as planned:
+        spark.range(1).select(refuse("never raised")).select("absent").collect()
+    assert user_message(planned.value) is None
+    with pytest.raises(Exception, match="crash") as crashed:
+        spark.sql("SELECT raise_error('crash')").collect()
+    assert user_message(crashed.value) is None

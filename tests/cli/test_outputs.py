@@ -1,0 +1,172 @@
+import json
+import shutil
+import uuid
+from pathlib import Path
+
+import pandas as pd
+import pytest
+
+
+def names(folder):
+    return sorted(path.name for path in folder.iterdir())
+
+
+def contents(folder):
+    return {path.name: path.read_bytes() for path in folder.iterdir()}
+
+
+@pytest.fixture
+def earlier(tmp_path):
+    folder = tmp_path / "results" / "out"
+    folder.mkdir(parents=True)
+    (folder / "part-0").write_text("earlier")
+    return folder
+
+
+@pytest.fixture(scope="module")
+def bad_row(scored, tmp_path_factory):
+    path = tmp_path_factory.mktemp("bad") / "bad.parquet"
+    scored.assign(group=[*scored["group"][:-1], "Mars"]).to_parquet(path)
+    return path
+
+
+@pytest.fixture
+def table(spark):
+    database = f"d{uuid.uuid4().hex}"
+    spark.sql(f"CREATE DATABASE {database}")
+    yield f"{database}.out"
+    spark.sql(f"DROP DATABASE {database} CASCADE")
+
+
+def test_existing_output_needs_overwrite(apply, files, earlier):
+    apply(files / "scored.parquet", "--output", earlier).refused("--overwrite")
+    assert names(earlier) == ["part-0"]
+    apply(files / "scored.parquet", "--output", earlier, "--overwrite").ok()
+    assert len(pd.read_parquet(earlier)) == 600
+    assert names(earlier.parent) == ["out"]
+
+
+@pytest.mark.parametrize(
+    ("source", "target"),
+    [
+        ("data/in", "data/in/"),
+        ("data/in", "data/in/out"),
+        ("data/in", "data"),
+        ("data/in", "link"),
+        ("data/i*/*.parquet", "data/in"),
+        ("data/{in,other}", "data/other"),
+    ],
+)
+def test_output_is_never_the_input(apply, files, tmp_path, source, target):
+    (tmp_path / "data" / "in").mkdir(parents=True)
+    shutil.copy(files / "scored.parquet", tmp_path / "data" / "in")
+    (tmp_path / "link").symlink_to(tmp_path / "data" / "in")
+    outcome = apply(tmp_path / source, "--output", f"file:{tmp_path}/{target}", "--overwrite")
+    outcome.refused("the input")
+    assert names(tmp_path / "data" / "in") == ["scored.parquet"]
+
+
+def test_output_never_holds_the_model_or_working_directory(apply, files, earlier, tmp_path):
+    model = shutil.copy(files / "xorder.json", earlier)
+    source = files / "scored.parquet"
+    apply(source, "--output", earlier, "--overwrite", model=model).refused("xorder.json")
+    apply(source, "--output", tmp_path, "--overwrite").refused("working directory")
+
+
+@pytest.mark.parametrize("engine", ["native", "pandas"])
+def test_bad_row_is_one_line_and_leaves_earlier_output(apply, bad_row, earlier, engine):
+    outcome = apply(bad_row, "--output", earlier, "--overwrite", "--engine", engine)
+    outcome.refused("Mars")
+    assert "[spark-fairrank]" not in outcome.err and len(outcome.err) < 400
+    assert contents(earlier) == {"part-0": b"earlier"}
+    assert names(earlier.parent) == ["out"]
+
+
+def test_run_killed_between_renames_is_undone(apply, files, earlier):
+    work = earlier.parent / ".out.fairrank-killed"
+    (work / "new").mkdir(parents=True)
+    earlier.rename(work / "earlier")
+    apply(files / "scored.parquet", "--output", earlier).refused("--overwrite")
+    assert contents(earlier) == {"part-0": b"earlier"}
+
+
+def test_overtaken_run_does_not_publish_a_part(spark, earlier):
+    from spark_fairrank import FairRankError
+    from spark_fairrank.cli.writing.path_swap import PathSwap
+
+    def write(name):
+        def to(draft):
+            if name == "slow":
+                PathSwap(spark, str(earlier)).write(write("quick"))
+            folder = Path(draft.removeprefix("file:"))
+            folder.mkdir(parents=True)
+            (folder / name).touch()
+
+        return to
+
+    with pytest.raises(FairRankError, match="Another run"):
+        PathSwap(spark, str(earlier)).write(write("slow"))
+    assert names(earlier) == ["quick"]
+
+
+def test_csv_output_keeps_other_columns_as_typed(apply, tmp_path):
+    source = tmp_path / "in.csv"
+    source.write_text('id;score;group;note.s\n007;0,50;NA;" a ""b"", 1,5 "\n')
+    apply(source, "--output", tmp_path / "out", "--output-format", "csv").ok()
+    [part] = (tmp_path / "out").glob("*.csv")
+    [row] = pd.read_csv(part, dtype=str, keep_default_na=False).to_dict("records")
+    assert 0 < float(row.pop("fair_score")) < 1
+    assert row == {"id": "007", "score": "0,50", "group": "NA", "note.s": ' a "b", 1,5 '}
+
+
+def test_format_partitions_and_options(apply, files, tmp_path):
+    out = tmp_path / "out"
+    flags = [files / "scored.parquet", "--output", out, "--output-format", "json", "--overwrite"]
+    apply(*flags, "--partition-by", "grup").refused("Did you mean 'group'?")
+    apply(*flags, "--partition-by", "group", "--output-option", "compression=gzip").ok()
+    assert {path.parent.name for path in out.glob("*/*.json.gz")} == {"group=NA", "group=north"}
+
+    untouched = contents(out / "group=north")
+    dynamic = ["--output-option", "partitionOverwriteMode=dynamic", "--where", "group = 'NA'"]
+    apply(*flags, "--partition-by", "group", *dynamic).ok()
+    assert contents(out / "group=north") == untouched
+    [part] = (out / "group=NA").glob("*.json")
+    assert "fair_score" in json.loads(part.read_text().splitlines()[0])
+
+
+def test_other_formats_go_straight_to_spark(apply, files, earlier):
+    flags = ["--output", earlier, "--output-format", "noop", "--overwrite"]
+    apply(files / "scored.parquet", *flags).ok()
+    assert contents(earlier) == {"part-0": b"earlier"}
+
+
+def test_tables(spark, apply, cli, files, bad_row, table, tmp_path):
+    database = table.partition(".")[0]
+    location = Path(spark.catalog.getDatabase(database).locationUri.removeprefix("file:"))
+    flags = ["--output-table", table, "--partition-by", "label"]
+    apply(files / "scored.parquet", *flags, "--where", "group = 'NA'").ok()
+    before = spark.table(table).count()
+    assert 0 < before < 600
+
+    apply(bad_row, *flags, "--overwrite").refused("Mars")
+    # As a run killed while it wrote, and one killed between its renames, would leave things.
+    (location / "out__fairrank_new_killed").mkdir()
+    spark.sql(f"ALTER TABLE {table} RENAME TO {table}__fairrank_old")
+    apply(files / "scored.parquet", *flags).refused("--overwrite")
+    assert spark.table(table).count() == before
+
+    apply(files / "scored.parquet", *flags, "--overwrite").ok()
+    assert spark.table(table).count() == 600
+    assert names(location) == ["out"]
+    assert spark.sql(f"SHOW TABLES IN {database}").where("NOT isTemporary").count() == 1
+
+    from_table = ["apply", "--input-table", table, "--model", files / "thresholds.json"]
+    cli(*from_table, "--output-table", table.upper(), "--overwrite").refused("the input")
+    cli(*from_table, "--output", location / "out", "--overwrite").refused("the input")
+    cli(*from_table, "--output", tmp_path / "out").ok()
+    assert len(pd.read_parquet(tmp_path / "out")) == 600
+
+
+def test_external_table_is_not_turned_into_a_managed_one(spark, apply, files, table, earlier):
+    spark.sql(f"CREATE TABLE {table} (id string) USING csv LOCATION '{earlier}'")
+    apply(files / "scored.parquet", "--output-table", table, "--overwrite").refused("external")
