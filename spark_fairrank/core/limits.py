@@ -30,12 +30,13 @@ def usable_memory() -> float:
     return min(limit for limit in limits if limit > 0)
 
 
-def check_sample_fits(sample_size: int) -> None:
-    most = usable_memory() / _BYTES_PER_SAMPLED_ROW
+def check_sample_fits(sample_size: int, fetchable_rows: float) -> None:
+    most = min(usable_memory() / _BYTES_PER_SAMPLED_ROW, fetchable_rows)
     if sample_size > most:
         raise FairRankError(
-            f"sampleSize={sample_size:,} does not fit in the driver's memory, which holds about "
-            f"{int(most):,} rows. Lower it, or set sampleSize=0 to count every row into bins."
+            f"sampleSize={sample_size:,} is too large: the driver's memory and "
+            f"spark.driver.maxResultSize allow about {int(most):,} rows. "
+            "Lower it, or set sampleSize=0 to count every row into bins."
         )
 
 

@@ -67,11 +67,15 @@ class Screened:
 
 @dataclass(frozen=True)
 class Calibration:
-    """What a fit reads. ``sampled_rows`` is None when the table holds every row."""
+    """What a fit or an audit reads. ``sampled_rows`` is None when the table holds every row.
+
+    ``selection`` has an audited decision d's sums of wd, w²d and w²d², as ``sum_selection`` gives.
+    """
 
     table: ScoreTable
     left_out: dict[str, int]
     sampled_rows: int | None = None
+    selection: Floats | None = None
 
 
 def describe_fault(fault: Fault, settings: DataSettings) -> str:
@@ -214,3 +218,11 @@ def tabulate(cells: Cells, screened: Screened) -> ScoreTable:
         unsorted = GroupScores(low, high, *weights, *squares, int(rows[index]))
         groups[key] = GroupScores.from_cells(unsorted)
     return ScoreTable(groups)
+
+
+def sum_selection(screened: Screened, stratum: Ints, terms: Sequence[Floats]) -> Floats:
+    """Totals of some terms by [group, negative or positive, term]."""
+    slots = np.where(screened.group_of >= 0, 2 * screened.group_of + screened.positive + 1, 0)
+    slot_of, size = slots.astype(np.int64)[stratum], 2 * len(screened.keys) + 1
+    sums = [np.bincount(slot_of, weights=term, minlength=size)[1:] for term in terms]
+    return np.column_stack(sums).reshape(len(screened.keys), 2, len(terms))

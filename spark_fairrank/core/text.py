@@ -21,7 +21,7 @@ NUMBER_PATTERN = "[ \t]*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?[ \t]
 FLOAT_PLACES = 22
 
 _NUMBER = re.compile(NUMBER_PATTERN)
-_SPARK_HASH_SEED = 42
+SPARK_HASH_SEED = 42
 _WIDE = Context(prec=80, rounding=ROUND_HALF_UP)
 
 
@@ -88,7 +88,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
 
 def text_hash(parts: Iterable[str]) -> int:
     """XXH64 chained over UTF-8 texts: Spark's ``xxhash64`` of the same columns, unsigned."""
-    state = _SPARK_HASH_SEED
+    state = SPARK_HASH_SEED
     for part in parts:
         state = xxhash.xxh64_intdigest(part.encode("utf-8", "replace"), seed=state)
     return state

@@ -1,6 +1,7 @@
 """Fit, apply and audit on pandas, with no Spark and no Java."""
 
+from spark_fairrank.local.auditing import audit
 from spark_fairrank.local.fitting import fit_thresholds, fit_xorder, frontier
 from spark_fairrank.local.model import Model, load, loads
 
-__all__ = ["Model", "fit_thresholds", "fit_xorder", "frontier", "load", "loads"]
+__all__ = ["Model", "audit", "fit_thresholds", "fit_xorder", "frontier", "load", "loads"]

@@ -1,0 +1,58 @@
+"""The audit on Spark."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from pyspark import __version__ as pyspark_version
+from pyspark.sql import DataFrame
+
+from spark_fairrank.auditing.request import Request
+from spark_fairrank.auditing.result import Audit
+from spark_fairrank.spark.columns import schema_of
+from spark_fairrank.spark.histogram import count_into_bins
+from spark_fairrank.spark.source import Source
+
+_UNSET: Any = ...
+
+
+def audit(
+    dataset: DataFrame,
+    *,
+    scoreCol: str | None = None,
+    labelCol: str | None = _UNSET,
+    groupCols: Sequence[str] | None = None,
+    weightCol: str | None = _UNSET,
+    positiveLabel: Any = None,
+    scoreDirection: str | None = None,
+    handleInvalid: str | None = None,
+    decisionCol: str | None = None,
+    probabilityCol: str | None = None,
+    threshold: float | None = None,
+    confidence: float = 0.95,
+    model: Any = None,
+) -> Audit:
+    """Measure the fairness of scores, and of decisions, in two passes over any number of rows.
+
+    With a ``model``, the audit compares before and after, and unset columns are the model's.
+    ``labelCol=None`` gives only the figures that need no labels.
+    """
+    given = {
+        "score_col": scoreCol,
+        "label_col": labelCol,
+        "group_cols": groupCols,
+        "weight_col": weightCol,
+        "positive_label": positiveLabel,
+        "score_direction": scoreDirection,
+        "handle_invalid": handleInvalid,
+        "decision_col": decisionCol,
+        "probability_col": probabilityCol,
+        "threshold": threshold,
+        "confidence": confidence,
+    }
+    return audit_with(dataset, {name: v for name, v in given.items() if v is not _UNSET}, model)
+
+
+def audit_with(dataset: DataFrame, settings: Mapping[str, Any], model: Any = None) -> Audit:
+    request = Request.of(settings, model, schema_of(dataset).names)
+    data = count_into_bins(Source(dataset, request.settings), request.cuts)
+    return Audit(data, request, {"pyspark": pyspark_version})

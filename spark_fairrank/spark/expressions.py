@@ -1,0 +1,146 @@
+"""A fitted model as Spark SQL expressions. Both engines and ``to_sql`` are built from these."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+import xxhash
+from pyspark.sql import types
+
+from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
+from spark_fairrank.core.lookup import Grid, Lookup
+from spark_fairrank.core.lookup_plan import plan_lookup
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rules import Pieces
+from spark_fairrank.core.screening import Fault
+from spark_fairrank.core.text import SPARK_HASH_SEED
+from spark_fairrank.spark import sql
+from spark_fairrank.spark.sql import Input, Steps
+
+# Up to this many groups are compared one by one; more are found by their hash.
+_FEW_GROUPS = 6
+_INTEGER = re.compile(r"0|-?[1-9][0-9]*")
+
+
+def lookup_of(model: FittedModel) -> Lookup:
+    sign = model.settings.sign if model.decides else 1.0
+    return plan_lookup([rule.pieces for rule in model.all_rules], sign)
+
+
+def rule_index(
+    steps: Steps, model: FittedModel, score: str, groups: Sequence[Input], ids: Sequence[Input]
+) -> str:
+    """The index of a row's rule. For a bad row it is null, or an error is raised."""
+
+    def refuse(fault: Fault, shown: Sequence[Input] = ()) -> str:
+        if model.settings.handle_invalid != "error":
+            return "NULL"
+        cause, fix = model.refusal(fault)
+        parts = [sql.string(f"{ROW_ERROR_START}Found a row with {cause}")]
+        for index, column in enumerate(shown):
+            quote = sql.string("'")
+            text = f"CAST(CAST({column.sql} AS STRING) AS BINARY)"
+            parts.append(sql.string(", " if index else ": "))
+            parts.append(f"coalesce(concat({quote}, CAST({text} AS STRING), {quote}), 'null')")
+        return f"raise_error(concat({', '.join(parts)}, {sql.string(f'. {fix}{ROW_ERROR_END}')}))"
+
+    keep = model.settings.handle_invalid == "keep"
+    index = _known_rule(
+        steps, model, groups, str(len(model.rules)) if keep else refuse(Fault.GROUP, groups)
+    )
+    if ids:
+        index = f"IF({' AND '.join(map(sql.has_text, ids))}, {index}, {refuse(Fault.ID)})"
+    return f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})"
+
+
+def _known_rule(steps: Steps, model: FittedModel, groups: Sequence[Input], otherwise: str) -> str:
+    # Integer columns are matched as integers, which saves making a string for every row.
+    integral = [isinstance(column.type, types.IntegralType) for column in groups]
+    columns = [
+        f"CAST({column.sql} AS BIGINT)" if whole else sql.text_bytes(column)
+        for column, whole in zip(groups, integral, strict=True)
+    ]
+    rules = {
+        key: record.rule
+        for key, record in sorted(model.groups.items(), key=lambda item: -item[1].rows)
+        if all(_is_long(part) or not whole for part, whole in zip(key, integral, strict=True))
+    }
+    if not rules:
+        return f"CAST({otherwise} AS INT)"
+    if len(rules) > _FEW_GROUPS:
+        by_hash = {_hash(key, integral): rule for key, rule in rules.items()}
+        return sql.value_by_hash(steps, f"xxhash64({', '.join(columns)})", by_hash, otherwise)
+
+    def matches(position: int, part: str) -> str:
+        if integral[position]:
+            return f"{columns[position]} = {part}L"
+        if sql.is_collated(groups[position]):
+            return f"{columns[position]} = CAST({sql.string(part)} AS BINARY)"
+        return f"{columns[position]} = {sql.string(part)}"
+
+    cases = " ".join(
+        f"WHEN {' AND '.join(matches(*part) for part in enumerate(key))} THEN {rule}"
+        for key, rule in rules.items()
+    )
+    return f"CASE {cases} ELSE {otherwise} END"
+
+
+def _is_long(text: str) -> bool:
+    return len(text) <= 20 and bool(_INTEGER.fullmatch(text)) and -(2**63) <= int(text) < 2**63
+
+
+def _hash(key: Sequence[str], integral: Sequence[bool]) -> int:
+    state = SPARK_HASH_SEED
+    for part, whole in zip(key, integral, strict=True):
+        data = (
+            int(part).to_bytes(8, "little", signed=True)
+            if whole
+            else part.encode("utf-8", "replace")
+        )
+        state = xxhash.xxh64_intdigest(data, seed=state)
+    return state
+
+
+def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
+    """The twin of ``core.lookup.evaluate``. A null rule gives null."""
+    x = score if lookup.sign > 0 else f"(-{score})"
+    grid, own_edges = lookup.grid, lookup.shifts is None
+    at = f"{rule} * {grid.cells}" if own_edges else f"{sql.array(lookup.edge_sets, 'INT')}[{rule}]"
+    if grid.cells > 1:
+        at += f" + {_cell(steps, grid, x)}"
+    at = steps.add("piece", f"{sql.array(lookup.first, 'INT')}[{at}]")
+    edges = sql.array(lookup.edges, "DOUBLE")
+    for stride in lookup.strides:
+        at = steps.add("piece", f"{at} + IF({x} >= {edges}[{at} + {stride}], {stride}, 0)")
+    piece = (
+        at if own_edges else steps.add("piece", f"{at} + {sql.array(lookup.shifts, 'INT')}[{rule}]")
+    )
+    level = f"{sql.array(lookup.levels, 'DOUBLE')}[{piece}]"
+    if lookup.slopes is None:
+        return level
+    return f"{level} + ({x} - {edges}[{at}]) * {sql.array(lookup.slopes, 'DOUBLE')}[{piece}]"
+
+
+def _cell(steps: Steps, grid: Grid, x: str) -> str:
+    low, high = sql.double(grid.low), sql.double(grid.high)
+    x = steps.add("clipped", f"greatest(least({x}, {high}), {low})")
+    terms = []
+    for pivot in grid.pivots:
+        distance = f"({x} - {sql.double(pivot)})"
+        size = "sqrt(" * grid.roots + f"abs({distance})" + ")" * grid.roots
+        sign = {grid.low: "", grid.high: "-"}.get(pivot, f"signum({distance}) * ")
+        terms.append(f"({sign}{size})")
+    return f"CAST(({' + '.join(terms)} - {sql.double(grid.origin)}) * {sql.double(grid.factor)} AS INT)"
+
+
+def step_function(steps: Steps, edges: np.ndarray, x: str, zero: str) -> str:
+    """How many of the ascending edges are at most x; null where ``zero`` is null."""
+    counts = np.arange(len(edges) + 1.0)
+    return looked_up(steps, plan_lookup([Pieces(edges, counts, np.zeros_like(counts))]), x, zero)
+
+
+def decision(model: FittedModel, chance: str, ids: Sequence[Input]) -> str:
+    if not ids:
+        return f"CAST({chance} AS INT)"
+    coin = sql.draw("coin", model.settings.seed, ids)
+    return f"IF({chance} > 0D AND {chance} < 1D, CAST({coin} < {chance} AS INT), CAST({chance} AS INT))"

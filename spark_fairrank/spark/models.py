@@ -1,0 +1,102 @@
+"""The fitted stages."""
+
+from dataclasses import fields
+from functools import lru_cache
+from typing import Any, Self
+
+from pyspark.ml import Model
+from pyspark.ml.param import Param, Params, TypeConverters
+from pyspark.sql import DataFrame, types
+
+from spark_fairrank.core import model_file
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import PathLike
+from spark_fairrank.core.fitted import HasFittedModel
+from spark_fairrank.core.limits import MAX_MODEL_BYTES
+from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
+from spark_fairrank.core.settings import camel_case
+from spark_fairrank.spark import engines, storage
+from spark_fairrank.spark.params import FitParams, ThresholdParams, XOrderParams
+from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
+
+
+@lru_cache(maxsize=4)
+def _parsed(text: str, method: str) -> FittedModel:
+    return model_file.loads(text, "The saved stage's model", method)
+
+
+class FairModel(Model, FitParams, HasFittedModel, Persistent):
+    """The fitted state is one JSON Param, which Pipelines, CrossValidator and MLflow all keep."""
+
+    modelJson: Param[str] = Param(
+        Params._dummy(), "modelJson", "the content of the model file", TypeConverters.toString
+    )
+
+    @classmethod
+    def _of(cls, fitted: FittedModel) -> Self:
+        values = {
+            camel_case(k): v for k, v in fitted.settings.to_mapping().items() if v not in (None, [])
+        }
+        return cls()._set(modelJson=model_file.dumps(fitted), **values)
+
+    @property
+    def _fitted(self) -> FittedModel:
+        if not self.isSet(self.modelJson):
+            raise FairRankError(
+                f"This {type(self).__name__} is empty. Get one from fit or from_json."
+            )
+        fitted = _parsed(self.getOrDefault(self.modelJson), self._settings_type.method)
+        given = self._given()
+        changeable = [f.name for f in fields(self._settings_type) if f.metadata["at_apply"]]
+        return fitted.with_settings(**{name: given.get(name) for name in changeable})
+
+    def _check_loaded(self) -> None:
+        self._fitted  # noqa: B018 - reading it checks it
+
+    def setParams(self, **params: Any) -> Self:
+        """Set the Params that may change after a fit: columns, engine, seed, handleInvalid."""
+        for setting in fields(self._settings_type):
+            if camel_case(setting.name) in params and not setting.metadata["at_apply"]:
+                raise fixed_at_fit_error(setting.name)
+        return super().setParams(**params)
+
+    def _transform(self, dataset: DataFrame) -> DataFrame:
+        return engines.transform(dataset, self._fitted)
+
+    def to_sql(self, table: str = "scores", schema: types.StructType | None = None) -> str:
+        """A Spark SQL query that gives what ``transform`` gives.
+
+        ``table`` is SQL and goes after FROM as it is. With the table's ``schema`` the query is
+        shorter, and also takes dates and timestamps as groups or ids.
+        """
+        return engines.to_sql(self._fitted, table, schema)
+
+    def to_json(self, path: PathLike) -> None:
+        """Write the model file, to the driver's disk or to any path with a scheme."""
+        storage.write_text(path, model_file.dumps(self._fitted))
+
+    @classmethod
+    def from_json(cls, path: PathLike) -> Self:
+        return cls._of(_read(path, cls._settings_type.method))
+
+
+class XOrderModel(FairModel, XOrderParams):
+    """Score maps: adds ``outputCol``."""
+
+    __module__ = PUBLIC_MODULE
+
+
+class FairThresholdsModel(FairModel, ThresholdParams):
+    """Threshold rules: adds ``probabilityCol`` and ``predictionCol``."""
+
+    __module__ = PUBLIC_MODULE
+
+
+def _read(path: PathLike, method: str | None = None) -> FittedModel:
+    return model_file.loads(storage.read_bytes(path, MAX_MODEL_BYTES + 1), str(path), method)
+
+
+def load(path: PathLike) -> XOrderModel | FairThresholdsModel:
+    """The Spark model in a model file of either kind."""
+    fitted = _read(path)
+    return FairThresholdsModel._of(fitted) if fitted.decides else XOrderModel._of(fitted)

@@ -1,0 +1,173 @@
+"""Spark SQL text for values and columns: the twin of core/text.py. It holds with ANSI on or off."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+
+import numpy as np
+from pyspark.sql import DataFrame, functions, types
+
+from spark_fairrank.core.text import FLOAT_PLACES, NUMBER_PATTERN, draw_prefix
+
+# Nothing that any parser setting could read as an escape, a variable or a parameter.
+_PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?-]*")
+_LARGEST = "1.7976931348623157E308D"
+
+
+@dataclass(frozen=True)
+class Input:
+    """A column's SQL and type. Without a type, the SQL finds it out when it is planned."""
+
+    sql: str
+    type: types.DataType | None = None
+
+
+@dataclass
+class Steps:
+    """Named expressions, each in a projection of its own so that Spark computes it only once."""
+
+    prefix: str = "_fairrank_"
+    expressions: dict[str, str] = field(default_factory=dict)
+
+    def add(self, name: str, expression: str) -> str:
+        column = f"{self.prefix}{name}_{len(self.expressions)}"
+        self.expressions[column] = expression
+        return column
+
+    def apply(self, frame: DataFrame) -> DataFrame:
+        for column, expression in self.expressions.items():
+            frame = frame.select("*", functions.expr(expression).alias(column))
+        return frame
+
+
+def identifier(name: str) -> str:
+    return "`" + name.replace("`", "``") + "`"
+
+
+def string(text: str) -> str:
+    if _PLAIN_TEXT.fullmatch(text):
+        return f"'{text}'"
+    return f"CAST({binary(text)} AS STRING)"
+
+
+def binary(text: str) -> str:
+    return f"X'{text.encode('utf-8', 'replace').hex()}'"
+
+
+def double(value: float) -> str:
+    return f"({float(value)!r}D)"
+
+
+def array(values: Iterable[float] | np.ndarray, of: str) -> str:
+    """One string that Spark folds into a constant: far quicker to parse than a literal a number."""
+    text = ",".join(map(repr, np.asarray(values).tolist())).replace("inf", "Infinity")
+    return f"CAST(split('{text}', ',') AS ARRAY<{of}>)"
+
+
+def is_finite(number: str) -> str:
+    # NaN is larger than everything in Spark, so it fails this too.
+    return f"abs({number}) <= {_LARGEST}"
+
+
+def number(column: Input) -> str:
+    if isinstance(column.type, types.ArrayType):
+        second = number(Input(f"{column.sql}[1]", column.type.elementType))
+        return f"IF(size({column.sql}) = 2, {second}, NULL)"
+    if isinstance(column.type, types.NumericType | types.BooleanType):
+        return f"CAST({column.sql} AS DOUBLE)"
+    text = f"CAST({column.sql} AS STRING)"
+    pattern = string("^" + NUMBER_PATTERN + "(?![^ ])$")
+    parsed = (
+        f"CASE WHEN {text} RLIKE {pattern} THEN TRY_CAST({text} AS DOUBLE) "
+        f"WHEN lower(trim({text})) = 'true' THEN 1D WHEN lower(trim({text})) = 'false' THEN 0D END"
+    )
+    if column.type is not None:
+        return parsed
+    return f"IF(typeof({column.sql}) LIKE 'string%', {parsed}, TRY_CAST({column.sql} AS DOUBLE))"
+
+
+def canonical_text(column: Input) -> str:
+    value, kind = column.sql, column.type
+    text = f"CAST({value} AS STRING)"
+    if isinstance(kind, types.FloatType | types.DoubleType):
+        return _float_text(value)
+    if isinstance(kind, types.DecimalType) and kind.scale:
+        return _decimal_text(text)
+    if isinstance(kind, types.TimestampType):
+        # Counting from the epoch keeps the session's time zone out of it.
+        utc = f"TIMESTAMP_NTZ'1970-01-01 00:00:00' + unix_micros({value}) * INTERVAL '0.000001' SECOND"
+        return _timestamp_text(f"CAST({utc} AS STRING)")
+    if isinstance(kind, types.TimestampNTZType):
+        return _timestamp_text(text)
+    if kind is not None:
+        return text
+    return (
+        f"CASE WHEN typeof({value}) IN ('float', 'double') THEN {_float_text(value)} "
+        f"WHEN typeof({value}) LIKE 'decimal%' THEN {_decimal_text(text)} "
+        f"WHEN typeof({value}) LIKE 'timestamp%' "
+        "THEN raise_error('A timestamp is a group or id here: give to_sql the schema.') "
+        f"ELSE {text} END"
+    )
+
+
+def _float_text(value: str) -> str:
+    exact = f"TRY_CAST({value} AS DOUBLE)"
+    digits = f"TRY_CAST(CAST({value} AS STRING) AS DECIMAL(38, {FLOAT_PLACES}))"
+    return (
+        f"CASE WHEN abs({exact}) < {double(2.0**63)} THEN IF({exact} = rint({exact}), "
+        f"CAST(TRY_CAST({exact} AS BIGINT) AS STRING), {_without_zeros(digits)}) END"
+    )
+
+
+def _decimal_text(text: str) -> str:
+    return (
+        f"CASE WHEN instr({text}, 'E') > 0 THEN {_without_zeros(f'TRY_CAST({text} AS DECIMAL(38, 38))')} "
+        f"WHEN instr({text}, '.') > 0 THEN regexp_replace({text}, '[.]?0*$', '') ELSE {text} END"
+    )
+
+
+def _without_zeros(decimal: str) -> str:
+    return f"format_number({decimal}, '0.{'#' * 38}')"
+
+
+def _timestamp_text(text: str) -> str:
+    return f"replace({text}, ' 00:00:00', IF(instr({text}, '.') > 0, ' 00:00:00', ''))"
+
+
+def has_text(column: Input) -> str:
+    if column.type is None:
+        floating = f"typeof({column.sql}) IN ('float', 'double')"
+        return f"IF({floating}, {canonical_text(column)} IS NOT NULL, {column.sql} IS NOT NULL)"
+    if isinstance(column.type, types.FloatType | types.DoubleType):
+        return f"coalesce(abs({column.sql}) < {double(2.0**63)}, false)"
+    return f"{column.sql} IS NOT NULL"
+
+
+def is_collated(column: Input) -> bool:
+    """Whether Spark might compare or hash this column's text other than byte by byte."""
+    return column.type is None or getattr(column.type, "collation", "UTF8_BINARY") != "UTF8_BINARY"
+
+
+def text_bytes(column: Input) -> str:
+    """The canonical text in a form that is compared and hashed as its UTF-8 bytes."""
+    text = canonical_text(column)
+    return f"CAST({text} AS BINARY)" if is_collated(column) else text
+
+
+def draw(purpose: str, seed: int, ids: Sequence[Input]) -> str:
+    parts = ", ".join([binary(draw_prefix(purpose, seed)), *map(text_bytes, ids)])
+    return f"(shiftrightunsigned(xxhash64({parts}), 11) * {double(2.0**-53)})"
+
+
+def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: str) -> str:
+    """A map from 64-bit hashes to integers in constant time; Spark scans a literal map."""
+    hashes = np.array([key % 2**64 for key in values], dtype=np.uint64).view(np.int64)
+    size = max(len(hashes) ** 2 // 12, len(hashes))
+    while len(np.unique(hashes % size)) < len(hashes):
+        size += 1
+    slots = np.zeros(size, dtype=np.int64)
+    slots[hashes % size] = np.arange(len(hashes))
+    hashed = steps.add("hash", hashed)
+    index = steps.add("slot", f"{array(slots, 'INT')}[CAST(pmod({hashed}, {size}L) AS INT)]")
+    found = f"{array(list(values.values()), 'INT')}[{index}]"
+    return f"IF({array(hashes, 'BIGINT')}[{index}] = {hashed}, {found}, {otherwise})"
