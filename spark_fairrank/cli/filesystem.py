@@ -55,7 +55,7 @@ class FileSystem:
         """One spelling for each place: absolute, and with local links followed."""
         if self.has_jvm:
             path = storage.hadoop_path(self.spark, path)[1].toString()
-        local = storage.local_path(path)
+        local = shown(path) if path.startswith("file:") else storage.local_path(path)
         return path.rstrip("/") if local is None else f"file:{os.path.realpath(local)}"
 
     def as_glob(self, path: str) -> str:

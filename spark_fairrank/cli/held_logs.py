@@ -18,8 +18,9 @@ _LOGGERS = (
     "org.apache.spark.sql.execution.adaptive",
     "org.apache.spark.sql.execution.streaming.FileStreamSink",
     "org.apache.spark.sql.execution.streaming.sinks.FileStreamSink",
-    "org.apache.spark.sql.catalyst.csv.CSVHeaderChecker",
 )
+# It warns of every CSV file, since the reader gives Spark columns by position and names them after.
+_HEADER_CHECKER = "org.apache.spark.sql.catalyst.csv.CSVHeaderChecker"
 
 
 @contextmanager
@@ -74,11 +75,12 @@ class HeldLogs:
         traces = core.filter.RegexFilter.createFilter("(?s).*\n\tat .*", None, False, deny, neutral)
         progress = core.filter.CompositeFilter.createFilters(None).addFilter(traces)
         progress = progress.addFilter(core.filter.ThresholdFilter.createFilter(warn, deny, neutral))
-        for name in _LOGGERS:
+        for name in (*_LOGGERS, _HEADER_CHECKER):
             if configuration.getLoggers().containsKey(name):
                 continue
             logger = core.config.LoggerConfig(name, None, False)
-            logger.addAppender(buffer, warn, None)
+            if name != _HEADER_CHECKER:
+                logger.addAppender(buffer, warn, None)
             for appender in configuration.getRootLogger().getAppenders().values():
                 logger.addAppender(appender, None, progress)
             configuration.addLogger(name, logger)

@@ -4,7 +4,7 @@ from itertools import dropwhile
 
 from pyspark.sql import SparkSession
 
-from spark_fairrank.cli.reading.sql import quoted
+from spark_fairrank.spark.sql import identifier
 
 
 def name_parts(spark: SparkSession, name: str) -> list[str]:
@@ -14,7 +14,7 @@ def name_parts(spark: SparkSession, name: str) -> list[str]:
 
 
 def sql_name(parts: list[str]) -> str:
-    return ".".join(map(quoted, parts))
+    return ".".join(map(identifier, parts))
 
 
 def describe_table(spark: SparkSession, name: str) -> dict[str, str]:

@@ -27,7 +27,7 @@ def test_example_configs_run_as_a_pipeline(spark, cli, scored, tmp_path):
     # Spark resolves relative paths against the JVM's directory, so these two are given in full.
     source, output = ["--input", tmp_path / "scored.parquet"], tmp_path / "adjusted"
     halves = [scored.assign(split=split) for split in ("calibration", "test")]
-    pd.concat(halves).to_parquet(source[1])
+    pd.concat(halves, ignore_index=True).to_parquet(source[1])
     for name in ("fit-xorder", "fit-thresholds"):
         cli("fit", "--config", CONF / f"{name}.yaml", *source).ok()
     cli("apply", "--config", CONF / "apply.yaml", *source, "--output", output).ok()
@@ -56,7 +56,7 @@ def test_spreadsheet_export_gives_the_same_fit(fit, scored, files):
 def test_data_values_reach_the_fit_as_typed(fit, scored, tmp_path):
     group = scored["group"].replace("north", "a,b")
     source = tmp_path / "in.parquet"
-    scored.assign(label=scored["label"].map({0: "7", 1: "007"}), group=group).to_parquet(source)
+    scored.assign(label=scored["label"].map({0: "no", 1: "007"}), group=group).to_parquet(source)
     typed = ["--positive-label", "007", "--reference-group", "a,b"]
     fit(source, "--method", "xorder", "--model", "m.json", *typed).ok()
     settings = local.load("m.json").settings

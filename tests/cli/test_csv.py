@@ -97,6 +97,12 @@ def test_point_among_decimal_commas_is_refused(read, tmp_path):
         read(save(tmp_path / "a.csv", "score;group\n0,5;a\n1.250;b\n"))
 
 
+def test_id_that_an_export_reformatted_is_warned_of(apply, tmp_path):
+    path = save(tmp_path / "a.csv", "id,score,group\n7.0,0.5,NA\n")
+    outcome = apply(path, "--output", tmp_path / "out", model="thresholds.json").ok()
+    assert outcome.err.startswith("warning: Column 'id' holds '7.0'.")
+
+
 def test_parts_are_matched_by_name(read, tmp_path):
     save(tmp_path / "day=01" / "a.csv", "id,score,group\n1,0.25,a\n")
     save(tmp_path / "day=1" / "b.csv", "Group;id;score\nb;2;0.5\n")

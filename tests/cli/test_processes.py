@@ -1,6 +1,7 @@
 """The command as a process of its own."""
 
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -68,7 +69,8 @@ def test_bad_row_is_the_only_line(bad_apply, tmp_path):
 def test_spark_submit_logs_no_trace_for_a_bad_row(bad_apply, tmp_path):
     result = run(submit(JOBS / "apply.py", *bad_apply), tmp_path)
     output = result.stdout + result.stderr
-    assert result.returncode == 2 and "\nerror: " in output and "\tat " not in output
+    assert result.returncode == 2 and re.search("(?m)^error: .*Mars", output)
+    assert "\tat " not in output and "Traceback" not in output
 
 
 def test_spark_submit_keeps_the_logs_of_a_crash(bad_apply, tmp_path):
@@ -85,7 +87,7 @@ def test_table_outlives_the_command(files, tmp_path):
         result = run(command("apply", *source, *flags, "--partition-by", "label"), tmp_path)
         assert result.returncode == 0, result.stderr
     audit = command("audit", "--input-table", "adjusted", "--group-cols", "group")
-    assert "north" in run(audit, tmp_path).stdout
+    assert "600 rows" in run(audit, tmp_path).stdout
 
 
 def test_without_pyspark(files, tmp_path):

@@ -18,8 +18,8 @@ def run(given: steps.Given, session: Session) -> int:
     changes = _changes(given, fitted)
     settings = [replace(before, **change) for before, change in zip(fitted, changes, strict=True)]
 
-    groups = [name for each in settings for name in each.group_cols]
-    source = steps.open_source(given, session, [each.score_col for each in settings], groups)
+    keys = [name for each in settings for name in (*each.group_cols, *each.coin_cols)]
+    source = steps.open_source(given, session, [each.score_col for each in settings], keys)
     from spark_fairrank.cli.filesystem import FileSystem
     from spark_fairrank.cli.reading.decimal_commas import as_typed
     from spark_fairrank.cli.writing.sink import Sink

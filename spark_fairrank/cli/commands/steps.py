@@ -10,7 +10,7 @@ from spark_fairrank.cli import values
 from spark_fairrank.cli.options import FIT_SETTINGS, flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import MAX_MODEL_BYTES, check_sample_fits
+from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.settings import SETTINGS_BY_METHOD, FitSettings, camel_case
 from spark_fairrank.spark import storage
 
@@ -50,13 +50,13 @@ def read_model(path: str) -> Any:
 
 
 def open_source(
-    given: Given, session: Session, numbers: Iterable[str | None], others: Iterable[str]
+    given: Given, session: Session, numbers: Iterable[str | None], keys: Iterable[str]
 ) -> "Source":
     spark = session.spark
     from spark_fairrank.cli.filesystem import FileSystem
     from spark_fairrank.cli.reading.source import open_input
 
-    return open_input(FileSystem(spark), given, [name for name in numbers if name], list(others))
+    return open_input(FileSystem(spark), given, [name for name in numbers if name], list(keys))
 
 
 def check_files_to_write(
@@ -84,11 +84,10 @@ def open_calibration(given: Given, session: Session) -> tuple[Any, "Source"]:
     require(given, "method", "group_cols")
     chosen = _fit_settings(given)
     settings: FitSettings = SETTINGS_BY_METHOD[given["method"]].from_mapping(chosen)
-    check_sample_fits(settings.sample_size)
     numbers = [settings.score_col, settings.weight_col]
     if settings.positive_label is None:
         numbers.append(settings.label_col)
-    source = open_source(given, session, numbers, settings.group_cols)
+    source = open_source(given, session, numbers, (*settings.group_cols, *settings.id_cols))
     return getattr(spark_fairrank, _ESTIMATORS[settings.method])(**as_params(chosen)), source
 
 

@@ -156,7 +156,7 @@ def _is_row(
     blank = (content == "") & (
         misfit.isNull() | (F.btrim(misfit, F.lit(_BLANKS + layout.separator + layout.quote)) == "")
     )
-    heading = content.isin([_content(record, len(cells)) for record in layout.heading])
+    heading = content.isin([_content(record, layout) for record in layout.heading])
     verdict = F.when(blank | heading, False).when(
         misfit.isNotNull(),
         refuse(
@@ -187,5 +187,6 @@ def _is_row(
     return verdict.otherwise(True)
 
 
-def _content(record: Record, width: int) -> str:
-    return "".join(record[:width]).strip(_BLANKS)
+def _content(record: Record, layout: Layout) -> str:
+    cells = record[: len(layout.names)]
+    return "".join(cell.rstrip() if layout.padded_right else cell for cell in cells).strip(_BLANKS)

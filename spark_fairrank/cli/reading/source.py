@@ -32,6 +32,7 @@ _FORMAT_BY_START = {
     rb"Obj\x01": "avro",
     rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{": "json",
 }
+_REFORMATTED_NUMBER = re.compile(r"(?m)^(\d+[.,]0+|\d[.,]\d+E\+\d+| +\d+ *|\d+ +)$")
 _COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
 
 
@@ -47,9 +48,9 @@ def format_by_name(path: str) -> str | None:
 
 
 def open_input(
-    disk: FileSystem, values: Mapping[str, Any], numbers: Collection[str], others: Collection[str]
+    disk: FileSystem, values: Mapping[str, Any], numbers: Collection[str], keys: Collection[str]
 ) -> Source:
-    """``numbers`` and ``others`` are the columns that the command will read."""
+    """``numbers`` and ``keys`` (groups and ids) are the columns that the command will read."""
     path, table = values.get("input"), values.get("input_table")
     options = values.get("input_options", {})
     given_format = values.get("input_format", "").lower()
@@ -62,18 +63,30 @@ def open_input(
             places = [location] if location else files_of(frame)
         elif path:
             path = os.path.expanduser(path)
-            frame, samples = _read_path(disk, path, source_format, options, [*numbers, *others])
+            frame, samples = _read_path(disk, path, source_format, options, [*numbers, *keys])
             places = [path]
         else:
             frame = disk.spark.read.format(source_format).options(**options).load()
             places = files_of(frame)
         frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+    _warn_of_reformatted_keys(samples, keys)
     mark = values.get("decimal")
     if mark == "comma" or (mark is None and uses_decimal_commas(samples, numbers)):
         frame = with_decimal_points(frame, numbers)
     if "where" in values:
         frame = filter_rows(frame, values["where"])
     return Source(frame, places)
+
+
+def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[str]) -> None:
+    """An id that an export turned from 7 into 7.0 would get another coin, with no error."""
+    for name in dict.fromkeys(keys):
+        values = "\n".join(sample.get(name.casefold(), "") for sample in samples)
+        if found := _REFORMATTED_NUMBER.search(values):
+            warn(
+                f"Column {name!r} holds {found[0]!r}. Groups and ids are taken as typed, so this "
+                "differs from the plain whole number. If it should not, mend the export."
+            )
 
 
 def _read_path(

@@ -4,15 +4,12 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
-
-
-def quoted(name: str) -> str:
-    return "`" + name.replace("`", "``") + "`"
+from spark_fairrank.spark.sql import identifier
 
 
 def column(name: str) -> Column:
     """The column of exactly this name, dots and all."""
-    return F.col(quoted(name))
+    return F.col(identifier(name))
 
 
 def refuse(*message: str | Column) -> Column:

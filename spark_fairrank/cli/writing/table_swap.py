@@ -6,7 +6,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from spark_fairrank.cli.tables import sql_name
+from spark_fairrank.cli.tables import describe_table, sql_name
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.spark.storage import hadoop_path, has_jvm, literal_glob
 
@@ -70,7 +70,12 @@ class TableSwap:
         return bool(self._spark.catalog.tableExists(self._full(name)))
 
     def _rename(self, name: str, new_name: str) -> None:
-        self._spark.sql(f"ALTER TABLE {self._full(name)} RENAME TO {self._full(new_name)}")
+        renamed = self._full(new_name)
+        self._spark.sql(f"ALTER TABLE {self._full(name)} RENAME TO {renamed}")
+        # Some catalogs leave partitions pointing at the old directory, so the table reads as empty.
+        tracked = describe_table(self._spark, renamed).get("Partition Provider") == "Catalog"
+        if tracked and any(field.isPartition for field in self._spark.catalog.listColumns(renamed)):
+            self._spark.sql(f"MSCK REPAIR TABLE {renamed} SYNC PARTITIONS")
 
     def _full(self, name: str) -> str:
         return sql_name([*self._database, name])
