@@ -1,0 +1,67 @@
+"""Axes in the report's style, and the image that they become.
+
+No name from the data reaches matplotlib: legends are HTML, where any script and symbol stays text.
+"""
+
+import base64
+import io
+import re
+from typing import NamedTuple
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+
+INK, FAINT = "#1c2733", "#c9d0d7"
+
+
+class Style(NamedTuple):
+    colour: str
+    dashes: tuple[float, ...]
+    marker: str
+    symbol: str
+
+    @property
+    def line(self) -> dict[str, object]:
+        return {"color": self.colour, "linestyle": (0, self.dashes or None), "linewidth": 1.5}
+
+
+# Okabe and Ito's colours. Dashes and markers repeat the distinction for a page printed in grey.
+STYLES = (
+    Style("#0072b2", (), "o", "●"),
+    Style("#d55e00", (4, 1.5), "s", "■"),
+    Style("#009e73", (1, 1.2), "^", "▲"),
+    Style("#cc79a7", (5, 1.2, 1, 1.2), "D", "◆"),
+)
+
+
+def new_axes(x_label: str, y_label: str, narrow: bool = False) -> Axes:
+    width, height = (2.6, 2.4) if narrow else (3.9, 2.8)
+    figure = Figure(figsize=(width, height), facecolor="white", layout="none")
+    left, bottom = 0.62 / width, 0.45 / height
+    axes = figure.add_axes((left, bottom, 0.96 - left, 0.94 - bottom), facecolor="white")
+    axes.set_xlabel(x_label, fontsize=8, color=INK)
+    axes.set_ylabel(y_label, fontsize=8, color=INK)
+    axes.locator_params(nbins=4 if narrow else 5)
+    axes.tick_params(labelsize=7.5, colors=INK, length=0)
+    axes.ticklabel_format(useOffset=False)
+    axes.grid(color="#e9edf0", linewidth=0.6)
+    axes.set_axisbelow(True)
+    for spine in axes.spines.values():
+        spine.set_color(FAINT)
+    return axes
+
+
+def image_of(axes: Axes) -> str:
+    """A data URI, the same every time for the same plot."""
+    figure, buffer = axes.figure, io.StringIO()
+    assert isinstance(figure, Figure)
+    figure.savefig(buffer, format="svg", facecolor="white", metadata={"Date": None})
+    # matplotlib salts the ids of markers and clip paths at random.
+    ids: dict[str, int] = {}
+    svg = re.sub(
+        r'(?<=["#])[mp][0-9a-f]{10}\b',
+        lambda match: f"i{ids.setdefault(match[0], len(ids))}",
+        buffer.getvalue(),
+    )
+    svg = re.sub(r"\s+", " ", svg[svg.index("<svg") :])
+    return "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
