@@ -66,11 +66,11 @@ def _synthetic_loans(spark: SparkSession) -> DataFrame:
         "rand(14000000) AS luck",
     )
     true_odds = "0.6D + 1.7D * means - 0.3D * in_b"
-    scored_odds = f"{true_odds} - 0.9D * in_b + (0.5D + 0.2D * in_b) * noise"
+    scored_odds = f"{true_odds} - 0.9D * in_b + (0.5D + 0.3D * in_b) * noise"
     return people.selectExpr(
         "id",
         "IF(in_b = 1, 'B', 'A') AS `group`",
-        f"round(1 / (1 + exp(-({scored_odds}))), 4) AS score",
+        f"round(1 / (1 + exp(-({scored_odds}))), 3) AS score",
         f"CAST(luck < 1 / (1 + exp(-({true_odds}))) AS INT) AS repaid",
     )
 

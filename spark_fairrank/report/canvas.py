@@ -6,7 +6,7 @@ No name from the data reaches matplotlib: legends are HTML, where any script and
 import base64
 import io
 import re
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
@@ -21,7 +21,7 @@ class Style(NamedTuple):
     symbol: str
 
     @property
-    def line(self) -> dict[str, object]:
+    def line(self) -> dict[str, Any]:
         return {"color": self.colour, "linestyle": (0, self.dashes or None), "linewidth": 1.5}
 
 
@@ -36,7 +36,8 @@ STYLES = (
 
 def new_axes(x_label: str, y_label: str, narrow: bool = False) -> Axes:
     width, height = (2.6, 2.4) if narrow else (3.9, 2.8)
-    figure = Figure(figsize=(width, height), facecolor="white", layout="none")
+    figure = Figure(figsize=(width, height), facecolor="white")
+    figure.set_layout_engine("none")
     left, bottom = 0.62 / width, 0.45 / height
     axes = figure.add_axes((left, bottom, 0.96 - left, 0.94 - bottom), facecolor="white")
     axes.set_xlabel(x_label, fontsize=8, color=INK)

@@ -23,7 +23,8 @@ def _about_rows(doc: Document) -> Iterator[str]:
             "counted in the totals and the tables, but in no gap or ratio."
         )
     for fault, rows in doc.now["left_out"].items():
-        yield f"Left out of every figure: {count_of(rows)} with an invalid {fault}."
+        what = "decision" if fault == "selection" else fault
+        yield f"Left out of every figure: {count_of(rows)} with an invalid {what}."
 
 
 def _about_groups(doc: Document) -> Iterator[str]:

@@ -121,8 +121,10 @@ class Document:
         """The groups that the main gap lies between, then the largest, in the tables' order."""
         pairs = (self.pair_behind(self.main_gap, view) for _, view in self.stages(changed=True))
         named = [position for pair in pairs if pair for position in (pair.ahead, pair.behind)]
-        by_size = sorted(range(len(self.groups)), key=lambda i: -self.groups[i]["weight"])
-        return sorted(list(dict.fromkeys(named + by_size))[:MOST_PLOTTED])
+        by_size = sorted(self.compared, key=lambda i: -self.groups[i]["weight"])
+        return sorted(
+            list(dict.fromkeys([*named, *by_size, *range(len(self.groups))]))[:MOST_PLOTTED]
+        )
 
     @property
     def decisions_before(self) -> str:

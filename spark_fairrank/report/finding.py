@@ -8,6 +8,7 @@ from spark_fairrank.report.document import Document, View
 from spark_fairrank.report.words import (
     FOUR_FIFTHS,
     Figure,
+    interval,
     number,
     percent,
     quoted,
@@ -26,6 +27,12 @@ _CONTRASTS = {
     "selection_rate": "{high} of {ahead} are selected, against {low} of {behind}",
     "above_median": "{high} of {ahead} are in the top half of scores, against {low} of {behind}",
 }
+
+
+# An interval wider than this says too little for "not distinguishable" to be read as good news.
+_WIDE_INTERVAL = 0.1
+# With millions of rows any drift is distinguishable, so advice waits for drift of this size.
+_SLIGHT_DRIFT = 0.01
 
 
 class Point(NamedTuple):
@@ -55,7 +62,7 @@ def points(doc: Document) -> list[Point]:
     if len(doc.compared) > 1:
         found.append(Point("Ranking", _gap(doc, doc.ranking_gap)))
         if doc.has_decisions:
-            decisions = Point("Decisions", f"{_gap(doc, doc.decision_gap)} {_source(doc)}")
+            decisions = Point("Decisions", f"{_gap(doc, doc.decision_gap)}\n{_source(doc)}")
             found.insert(int(doc.scores_change), decisions)
             found.append(Point("Four-fifths rule", _four_fifths(doc)))
     if doc.model:
@@ -72,6 +79,8 @@ def _verdict(name: str, figure: Figure) -> str:
     even = "1 (equal shares)" if name.endswith("_ratio") else "zero"
     if _is_clear(name, figure):
         return f"is distinguishable from {even}"
+    if figure["high"] - figure["low"] > _WIDE_INTERVAL:
+        return f"is too uncertain to judge: it could be anywhere from {interval(figure)}"
     worst = f"low as {number(figure['low'])}"
     if name.endswith("_gap"):
         worst = f"large as {number(figure['high'])}"
@@ -83,8 +92,7 @@ def _gap(doc: Document, name: str) -> str:
         return f"The {term(name)} is undefined: no two groups have the rows that it needs."
     if doc.before and doc.changes(name):
         return (
-            f"Before the adjustment, the {_state(doc, name, doc.before)} "
-            f"After it, the {_state(doc, name, doc.now)}"
+            f"Before, the {_state(doc, name, doc.before)}\nAfter, the {_state(doc, name, doc.now)}"
         )
     unchanged = " The adjustment does not change this." if doc.model else ""
     return f"The {_state(doc, name, doc.now)}{unchanged}"
@@ -104,15 +112,13 @@ def _state(doc: Document, name: str, view: View) -> str:
         )
     if _is_clear(name, figure):
         return f"{text}. That is more than chance would explain."
-    return f"{text}. Chance alone could explain that."
+    return f"{text}. That is not distinguishable from chance."
 
 
 def _source(doc: Document) -> str:
-    if not doc.decisions_change:
-        return f"The decisions come from {doc.decisions_before}."
-    if doc.scores_change:
-        return f"Both decisions come from {doc.decisions_before}."
-    return f"The decisions before come from {doc.decisions_before}."
+    if doc.method == "thresholds":
+        return f"“Before” means {doc.decisions_before}."
+    return f"The decisions come from {doc.decisions_before}."
 
 
 def four_fifths_result(ratio: Figure) -> str:
@@ -162,7 +168,7 @@ def _cost(doc: Document, model: dict[str, Any]) -> Iterator[str]:
         yield f"The scores of {gain} of rows move towards positive, and those of {lose} away."
         yield "The order within each group stays."
         return
-    against = "Against the group-blind threshold, " if doc.decision_column else ""
+    against = "Against the group-blind threshold, " if doc.decision_column else "In all, "
     yield f"{against}{gain} of rows are newly selected and {lose} newly rejected."
     coin = doc.now["figures"]["coin_share"]["value"]
     yield f"A coin decides {percent(coin)} of rows." if coin else "No row is decided by coin."
@@ -170,20 +176,20 @@ def _cost(doc: Document, model: dict[str, Any]) -> Iterator[str]:
 
 def _drift(figures: dict[str, Figure]) -> str:
     moved = [
-        f"{what} has moved since the fit: {term(name)} is {with_interval(figures[name])}."
-        for name, what in (
-            ("score_drift", "A group's distribution of scores"),
-            ("share_drift", "The mix of groups"),
-        )
+        name
+        for name in ("score_drift", "share_drift")
         if figures[name]["value"] is not None and figures[name]["low"] > 0
     ]
+    sizes = " and ".join(f"{term(name)} is {with_interval(figures[name])}" for name in moved)
+    if any(figures[name]["low"] > _SLIGHT_DRIFT for name in moved):
+        return (
+            f"The rows differ from those that the model was fitted on: {sizes}. Consider a refit."
+        )
     if moved:
-        return " ".join([*moved, "Consider a refit."])
+        return f"There is a sign of drift since the fit, which may be slight: {sizes}."
     if figures["score_drift"]["value"] is None:
         return "Score drift is undefined: the model has seen none of these groups."
-    return (
-        "Scores and group shares are not distinguishable from those that the model was fitted on."
-    )
+    return "Scores and group shares are not distinguishable from those at the fit."
 
 
 def scope(doc: Document) -> str:

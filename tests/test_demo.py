@@ -1,0 +1,36 @@
+import re
+import sys
+
+import pandas as pd
+
+from spark_fairrank import local
+from spark_fairrank.cli import demo
+
+
+def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys, recwarn):
+    demo.run_demo(spark, str(tmp_path / "out"))
+    printed = capsys.readouterr().out
+
+    assert printed.startswith("Synthetic")
+    for gap in ("xAUC gap", "equalized-odds gap"):
+        before, after = re.search(rf"{gap} +(\S+) \(.*?\) +(\S+)", printed).groups()
+        assert float(before) > 0.15 and float(after) < 0.04
+    for name in ("xorder", "thresholds"):
+        rule = local.load(tmp_path / "out" / f"{name}.json").explain()
+        assert rule.splitlines()[0][:40] in printed
+        page = (tmp_path / "out" / f"{name}-report.html").read_text(encoding="utf-8")
+        assert "The adjustment lowers" in page
+    assert [str(w.message) for w in recwarn if w.category is not ResourceWarning] == []
+
+
+def test_without_the_report_extra_the_models_are_still_written(tmp_path, capsys, monkeypatch):
+    frame = pd.DataFrame({"score": [0.1, 0.9] * 100, "label": [0, 1] * 100})
+    frame["group"] = ["A"] * 100 + ["B"] * 100
+    model = local.fit_thresholds(frame, group_cols=["group"], randomize=False)
+    monkeypatch.delitem(sys.modules, "spark_fairrank.report.page", raising=False)
+    monkeypatch.setitem(sys.modules, "jinja2", None)
+
+    demo._write(str(tmp_path), [("thresholds", model, local.audit(frame, model=model))])
+
+    assert [path.name for path in tmp_path.iterdir()] == ["thresholds.json"]
+    assert "Skipped the reports. The HTML report needs jinja2" in capsys.readouterr().out
