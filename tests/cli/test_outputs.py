@@ -140,6 +140,14 @@ def test_other_formats_go_straight_to_spark(apply, files, earlier):
     assert contents(earlier) == {"part-0": b"earlier"}
 
 
+def test_without_a_jvm_files_are_never_replaced(apply, files, earlier, monkeypatch):
+    monkeypatch.setattr("spark_fairrank.spark.storage.has_jvm", lambda spark: False)
+    apply(files / "scored.parquet", "--output", earlier, "--overwrite").refused("Spark Connect")
+    (earlier / "part-0").unlink()
+    apply(files / "scored.parquet", "--output", earlier).ok()
+    assert len(pd.read_parquet(earlier)) == 600
+
+
 def test_tables(spark, apply, cli, files, bad_row, table, tmp_path):
     database = table.partition(".")[0]
     location = Path(spark.catalog.getDatabase(database).locationUri.removeprefix("file:"))

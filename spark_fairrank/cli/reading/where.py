@@ -25,7 +25,8 @@ _SAFE_CASTS = {
 def filter_rows(frame: DataFrame, condition: str) -> DataFrame:
     try:
         filtered = frame.where(condition)
-        filtered.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
+        # Spark Connect checks a plan only when asked for a schema that it does not yet know.
+        filtered.selectExpr("1").schema  # noqa: B018
     except AnalysisException as error:
         raise FairRankError(
             f"--where {condition!r} cannot be used: {first_line(error)} "

@@ -14,6 +14,7 @@ from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError, suggest, warn
+from spark_fairrank.spark.storage import literal_glob
 
 # Formats that are plain files. Any other is trusted to have transactions of its own.
 _FILE_FORMATS = ("parquet", "orc", "csv", "json", "avro", "xml", "text", "hive")
@@ -37,6 +38,7 @@ class Sink:
         self._is_table = "output_table" in values
         self._target = values.get("output_table") or os.path.expanduser(values.get("output", ""))
         self.name = self._target or self._format
+        self._mode = "overwrite" if values.get("overwrite") else "error"
         self._swap: PathSwap | TableSwap | None = None
         with spark_refusals(f"Cannot write {self.name}"):
             if self._is_table:
@@ -59,8 +61,7 @@ class Sink:
             if self._swap:
                 self._swap.write(save)
             else:
-                mode = "overwrite" if self._values.get("overwrite") else "errorifexists"
-                save(self._target or None, mode=mode)
+                save(self._target or None, mode=self._mode)
 
     def _prepare_path(self, source: Source) -> None:
         disk, path = self._disk, self._target
@@ -78,6 +79,10 @@ class Sink:
         if disk.has_jvm:
             self._use(PathSwap(disk.spark, disk.resolve(path)))
         elif disk.exists(path):
+            # A failed run leaves a directory with no data in it, which must not block the retry.
+            self._mode = "append"
+            if not disk.list_files(literal_glob(path), {"recursivefilelookup": "true"}):
+                return
             raise FairRankError(
                 f"{path} exists, and Spark Connect cannot replace files safely. Choose a new "
                 "--output, an --output-table, or a format with transactions such as delta."
