@@ -1,0 +1,47 @@
+# Each target sets up what it needs. The machine must have Python 3.11 or later, and Java 17 or later.
+
+PYTHON ?= python3
+# The oldest stack has wheels for Python 3.11 only.
+OLDEST_PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo $(PYTHON))
+# More arguments for pytest or the benchmarks: make test ARGS='-k hull -x'
+ARGS ?=
+
+.PHONY: demo test lint integration test-oldest benchmark java
+
+demo: java .venv/.installed
+	.venv/bin/spark-fairrank demo
+
+test: java .venv/.installed
+	.venv/bin/python -m pytest $(ARGS)
+
+lint: .venv/.installed
+	.venv/bin/ruff check .
+	.venv/bin/ruff format --check .
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+integration: java .venv/.installed
+	.venv/bin/python -m pytest -m integration $(ARGS)
+
+test-oldest: java .venv-oldest/.installed
+	.venv-oldest/bin/python -m pytest $(ARGS)
+
+benchmark: java .venv/.installed
+	.venv/bin/python -m benchmarks $(ARGS)
+
+java:
+	@sh .ci/check-java
+
+.venv/.installed: pyproject.toml
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11))' || \
+		{ echo 'Install Python 3.11 or later, or name it: make PYTHON=python3.12' >&2; exit 1; }
+	test -x .venv/bin/pip || $(PYTHON) -m venv .venv
+	.venv/bin/python -m pip install --editable '.[dev]'
+	touch $@
+
+.venv-oldest/.installed: pyproject.toml .ci/oldest.txt
+	@$(OLDEST_PYTHON) -c 'import sys; sys.exit(sys.version_info[:2] != (3, 11))' || \
+		{ echo 'Install Python 3.11, or name it: make OLDEST_PYTHON=/path/to/python' >&2; exit 1; }
+	test -x .venv-oldest/bin/pip || $(OLDEST_PYTHON) -m venv .venv-oldest
+	.venv-oldest/bin/python -m pip install --requirement .ci/oldest.txt --editable '.[spark,report]'
+	touch $@
