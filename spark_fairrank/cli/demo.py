@@ -42,7 +42,8 @@ def _run(spark: SparkSession, folder: str) -> None:
     )
 
     print("\nXOrder adjusts the scores, so that the ranking is fair")
-    ranker = XOrder(labelCol="repaid", groupCols=["group"]).fit(calibration)
+    # The default also tries the dp solver, which a first run would have to wait to compile.
+    ranker = XOrder(labelCol="repaid", groupCols=["group"], solver="smooth").fit(calibration)
     ranking = audit(held_out, model=ranker)
     _show(ranker, ranking, _RANKING_FIGURES)
 

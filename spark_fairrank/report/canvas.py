@@ -18,7 +18,8 @@ class Style(NamedTuple):
     colour: str
     dashes: tuple[float, ...]
     marker: str
-    symbol: str
+    # The same marker as an SVG path, for the legend.
+    marker_outline: str
 
     @property
     def line(self) -> dict[str, Any]:
@@ -27,10 +28,10 @@ class Style(NamedTuple):
 
 # Okabe and Ito's colours. Dashes and markers repeat the distinction for a page printed in grey.
 STYLES = (
-    Style("#0072b2", (), "o", "●"),
-    Style("#d55e00", (4, 1.5), "s", "■"),
-    Style("#009e73", (1, 1.2), "^", "▲"),
-    Style("#cc79a7", (5, 1.2, 1, 1.2), "D", "◆"),
+    Style("#0072b2", (), "o", "M15 6a4 4 0 1 0 8 0a4 4 0 1 0-8 0"),
+    Style("#d55e00", (4, 1.5), "s", "M15 2h8v8h-8z"),
+    Style("#009e73", (1, 1.2), "^", "M19 1l5 9h-10z"),
+    Style("#cc79a7", (5, 1.2, 1, 1.2), "D", "M19 1l5 5-5 5-5-5z"),
 )
 
 

@@ -9,8 +9,8 @@ from spark_fairrank.core.settings import HELD_RATES
 from spark_fairrank.report import words
 
 View = dict[str, Any]
-MOST_PLOTTED = 12
-SCORE_FIGURES = ("auc", "xauc_gap", "prf_gap", "above_median_ratio")
+_MOST_PLOTTED = 12
+_SCORE_FIGURES = ("auc", "xauc_gap", "prf_gap", "above_median_ratio")
 _RATES_BEHIND = {
     "equalized_odds_gap": ("tpr", "fpr"),
     "tpr_gap": ("tpr",),
@@ -69,7 +69,7 @@ class Document:
     def changes(self, figure_name: str) -> bool:
         if self.before is None or figure_name not in self.before["figures"]:
             return False
-        return self.scores_change if figure_name in SCORE_FIGURES else self.decisions_change
+        return self.scores_change if figure_name in _SCORE_FIGURES else self.decisions_change
 
     def label(self, position: int) -> str:
         """A name short enough for a sentence. Its number tells it from others cut alike."""
@@ -123,7 +123,7 @@ class Document:
         named = [position for pair in pairs if pair for position in (pair.ahead, pair.behind)]
         by_size = sorted(self.compared, key=lambda i: -self.groups[i]["weight"])
         return sorted(
-            list(dict.fromkeys([*named, *by_size, *range(len(self.groups))]))[:MOST_PLOTTED]
+            list(dict.fromkeys([*named, *by_size, *range(len(self.groups))]))[:_MOST_PLOTTED]
         )
 
     @property

@@ -8,7 +8,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from spark_fairrank.report import finding, tables, words
 from spark_fairrank.report.caveats import caveats
-from spark_fairrank.report.document import SCORE_FIGURES, Document
+from spark_fairrank.report.document import Document
 from spark_fairrank.report.plots import plots
 
 
@@ -35,17 +35,20 @@ def render_page(document: dict[str, Any]) -> str:
         points=finding.points(doc),
         caveats=caveats(doc),
         key_figures=_key_figures(doc),
-        figure_names=[
-            name
-            for name in words.FIGURES
-            if name in doc.now["figures"] and (doc.labelled or name not in SCORE_FIGURES[:3])
-        ],
+        figure_names=_figure_names(doc),
         plots=plots(doc),
         matrices=tables.xauc_matrices(doc),
         group_tables=list(tables.group_tables(doc)),
         effects=tables.effects_table(doc, doc.model) if doc.model else None,
         parameter_rows=tables.parameter_rows,
     )
+
+
+def _figure_names(doc: Document) -> list[str]:
+    """What the model changes comes first."""
+    unknowable = () if doc.labelled else ("auc", "xauc_gap", "prf_gap")
+    names = [n for n in words.FIGURES if n in doc.now["figures"] and n not in unknowable]
+    return sorted(names, key=lambda name: not doc.changes(name))
 
 
 def _key_figures(doc: Document) -> list[str]:

@@ -91,6 +91,7 @@ def test_an_xorder_model_with_low_scores_weights_and_its_own_rows(people, report
     for caveat in ("weighted by “w”", "A low score means positive", "was fitted on"):
         assert caveat in page.part("caveats").text
     assert {"Score maps", "Calibration after", "Trade-off frontier"} < {*page.plots}
+    assert "Positives are the rows whose “label” is 1 or true" in page.part("finding").text
     for stage, view in (("before", document["before"]), ("after", document)):
         cells = [cell.text for cell in page.part(f"xAUC matrix {stage}").all("td")][1:]
         assert cells == [f"{value:.3f}" for row in view["xauc"] for value in row]
