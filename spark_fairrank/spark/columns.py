@@ -72,6 +72,9 @@ class Inputs:
         self.steps = Steps()
         while any(name.lower().startswith(self.steps.prefix) for name in self.schema.names):
             self.steps.prefix += "x"
+        # Spark evaluates a DataFrame of local rows before it folds constants, which would parse
+        # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
+        self.steps.add("barrier", "(SELECT 1)")
 
     def number(self, name: str, setting: str) -> Input:
         return self._copy(number_input(self.schema, name, setting), setting)
