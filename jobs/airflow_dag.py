@@ -1,0 +1,70 @@
+"""Each day: fit, audit on held-out rows, and only if the gate passes, publish and apply.
+
+The Airflow Variable `fairrank_data` names the folder that holds the data:
+
+    labelled/day=DAY/   input: rows with outcomes, which the configs split for fit and audit
+    scored/day=DAY/     input: the rows to adjust
+    candidates/DAY/     the fitted model and its audit, kept whatever the gate says
+    models/DAY.json     the published model
+    adjusted/day=DAY/   the output
+
+Columns, method and the gate's limits are in conf/. Every path holds the day, so a rerun reads
+the same rows and replaces only that day's files.
+"""
+
+from datetime import UTC, datetime, timedelta
+from pathlib import Path
+
+from airflow.providers.apache.spark.operators.spark_submit import SparkSubmitOperator
+from airflow.sdk import DAG
+
+PROJECT = Path(__file__).resolve().parents[1]
+DATA = "{{ var.value.fairrank_data }}"
+# A run that is triggered by hand may have no logical date.
+DAY = "{{ (dag_run.logical_date or dag_run.run_after) | ds }}"
+
+LABELLED = f"{DATA}/labelled/day={DAY}"
+SCORED = f"{DATA}/scored/day={DAY}"
+CANDIDATE = f"{DATA}/candidates/{DAY}/model.json"
+REPORT = f"{DATA}/candidates/{DAY}/audit"
+PUBLISHED = f"{DATA}/models/{DAY}.json"
+ADJUSTED = f"{DATA}/adjusted/day={DAY}"
+
+
+def submit(
+    job: str, *arguments: str, config: str | None = None, retries: int = 2
+) -> SparkSubmitOperator:
+    return SparkSubmitOperator(
+        task_id=job,
+        name=f"spark-fairrank-{job}",
+        application=str(PROJECT / "jobs" / f"{job}.py"),
+        files=str(PROJECT / "conf" / config) if config else None,
+        application_args=["--config", config, *arguments] if config else list(arguments),
+        retries=retries,
+        retry_delay=timedelta(minutes=5),
+    )
+
+
+with DAG(
+    dag_id="spark_fairrank_daily",
+    doc_md=__doc__,
+    schedule="@daily",
+    start_date=datetime(2025, 1, 1, tzinfo=UTC),
+    catchup=False,
+):
+    fit = submit("fit", "--input", LABELLED, "--model", CANDIDATE, config="fit-xorder.yaml")
+    audit = submit(
+        "audit",
+        *("--input", LABELLED, "--model", CANDIDATE),
+        *("--json", f"{REPORT}.json", "--html", f"{REPORT}.html"),
+        config="audit.yaml",
+        retries=0,  # The same rows would get the same verdict.
+    )
+    publish = submit("publish", CANDIDATE, PUBLISHED)
+    apply = submit(
+        "apply",
+        *("--input", SCORED, "--model", PUBLISHED, "--output", ADJUSTED, "--overwrite"),
+        config="apply.yaml",
+    )
+
+    fit >> audit >> publish >> apply

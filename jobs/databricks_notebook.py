@@ -1,0 +1,117 @@
+# Databricks notebook source
+# MAGIC %md
+# MAGIC # Fair scores or decisions with spark-fairrank
+# MAGIC
+# MAGIC Fits on one table, audits on another, and adjusts a third if the gate passes.
+# MAGIC The model file and the report go to MLflow whatever the gate says.
+# MAGIC
+# MAGIC The job in `conf/databricks-job.json` installs the package. To run by hand, install its
+# MAGIC wheel with the extra `[report]`. Leave out `[spark]`: it would replace the runtime's own.
+
+# COMMAND ----------
+
+import mlflow
+
+from spark_fairrank import FairThresholds, XOrder, audit
+
+dbutils.widgets.text("calibration_table", "", "Labelled rows to fit on")
+dbutils.widgets.text("held_out_table", "", "Other labelled rows, to audit on")
+dbutils.widgets.text("scored_table", "", "Rows to adjust")
+dbutils.widgets.text("output_table", "", "Table to create or replace")
+dbutils.widgets.dropdown("method", "xorder", ["xorder", "thresholds"], "Method")
+dbutils.widgets.text("score_col", "score", "Score column")
+dbutils.widgets.text("label_col", "label", "Label column")
+dbutils.widgets.text("group_cols", "", "Group columns, with commas")
+dbutils.widgets.text("id_cols", "id", "Id columns, with commas")
+dbutils.widgets.text("tolerance", "0.005", "Gap to allow in the fit")
+dbutils.widgets.text("max_gap", "0.1", "Gap to allow on held-out rows")
+dbutils.widgets.text("experiment", "/Shared/spark-fairrank", "MLflow experiment")
+
+# COMMAND ----------
+
+
+def setting(name: str) -> str:
+    value = dbutils.widgets.get(name).strip()
+    if not value:
+        raise ValueError(f"The widget {name} is empty. Fill it in, or set that job parameter.")
+    return value
+
+
+def columns(name: str) -> list[str]:
+    return [column.strip() for column in setting(name).split(",")]
+
+
+METHODS = {"xorder": (XOrder, "xauc_gap"), "thresholds": (FairThresholds, "equalized_odds_gap")}
+if setting("method") not in METHODS:
+    raise ValueError(f"The widget method must be {' or '.join(METHODS)}.")
+stage, gap = METHODS[setting("method")]
+max_gap = float(setting("max_gap"))
+
+input_widgets = ("calibration_table", "held_out_table", "scored_table")
+inputs = {name: setting(name) for name in input_widgets}
+output_table = setting("output_table")
+if output_table.lower() in map(str.lower, inputs.values()):
+    raise ValueError(f"output_table is {output_table}, which is an input. Choose another.")
+
+# COMMAND ----------
+
+# MAGIC %md ## Fit
+
+# COMMAND ----------
+
+model = stage(
+    scoreCol=setting("score_col"),
+    labelCol=setting("label_col"),
+    groupCols=columns("group_cols"),
+    idCols=columns("id_cols"),
+    tolerance=float(setting("tolerance")),
+    engine="native",
+).fit(spark.table(inputs["calibration_table"]))
+print(model.report())
+
+# COMMAND ----------
+
+# MAGIC %md ## Audit on held-out rows
+
+# COMMAND ----------
+
+result = audit(spark.table(inputs["held_out_table"]), model=model)
+gate = result.gate(fail_above={gap: max_gap})
+report = result.to_html()
+displayHTML(report)
+
+# COMMAND ----------
+
+display(result.to_pandas())
+
+# COMMAND ----------
+
+# MAGIC %md ## Log to MLflow
+
+# COMMAND ----------
+
+figures = {name: figure["value"] for name, figure in result.figures.items()}
+mlflow.set_experiment(setting("experiment"))
+with mlflow.start_run(tags={"gate": gate.verdict}) as run:
+    mlflow.log_params({**model.settings.to_mapping(), **inputs, "max_gap": max_gap})
+    mlflow.log_metrics({name: value for name, value in figures.items() if value is not None})
+    mlflow.log_text(model.getOrDefault("modelJson"), "model.json")
+    mlflow.log_text(result.to_json(), "audit.json")
+    mlflow.log_text(report, "audit.html")
+
+# COMMAND ----------
+
+# MAGIC %md ## Apply, if the gate passes
+
+# COMMAND ----------
+
+if not gate.passed:
+    raise RuntimeError(f"{output_table} was left as it is. {gate}")
+
+adjusted = model.transform(spark.table(inputs["scored_table"]))
+adjusted.write.mode("overwrite").option("overwriteSchema", "true").saveAsTable(output_table)
+display(spark.table(output_table).limit(20))
+
+# COMMAND ----------
+
+dbutils.notebook.exit(run.info.run_id)

@@ -1,0 +1,122 @@
+"""The DAG under real Airflow, with the configs in conf/ as they are."""
+
+import json
+import os
+import shutil
+import sqlite3
+from contextlib import closing
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from tests.integration.support import (
+    JOBS,
+    ROOT,
+    biased_rows,
+    by_id,
+    new_environment,
+    pip,
+    run,
+    xauc_gap,
+)
+
+pytestmark = pytest.mark.integration
+
+REQUIREMENTS = Path(__file__).with_name("airflow-requirements.txt")
+
+
+@pytest.fixture(scope="module")
+def airflow_environment():
+    """Airflow's Spark provider would install another PySpark over ours, so it lives apart."""
+    folder = ROOT / ".venv-airflow"
+    installed = folder / ".installed"
+    if not installed.exists() or installed.read_text() != REQUIREMENTS.read_text():
+        # Older versions of pip resolve Airflow's many extras far more slowly.
+        pip(new_environment(folder), "install", "--upgrade", "pip")
+        pip(folder, "install", "--requirement", REQUIREMENTS)
+        shutil.copy(REQUIREMENTS, installed)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def data(tmp_path_factory):
+    return tmp_path_factory.mktemp("data")
+
+
+@pytest.fixture(scope="module")
+def run_day(airflow_environment, data, spark_home, tmp_path_factory):
+    """Runs the DAG for a day, and returns the state of each task."""
+    home = tmp_path_factory.mktemp("airflow")
+    (home / "dags").mkdir()
+    (home / "dags" / "fairrank.py").symlink_to(JOBS / "airflow_dag.py")
+    variables = {
+        "AIRFLOW_HOME": home,
+        "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
+        "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home}/airflow.db",
+        "AIRFLOW_CONN_SPARK_DEFAULT": json.dumps({"conn_type": "spark", "host": "local[1]"}),
+        "AIRFLOW_VAR_FAIRRANK_DATA": data.as_uri(),
+        "SPARK_HOME": spark_home,
+        "PATH": os.pathsep.join([str(spark_home / "bin"), os.environ["PATH"]]),
+    }
+
+    def airflow(*arguments, status=0):
+        command = airflow_environment / "bin" / "airflow"
+        return run(command, *arguments, cwd=home, env=variables, status=status)
+
+    def dags_test(day, status=0):
+        airflow("dags", "test", "spark_fairrank_daily", day, status=status)
+        states = """
+            SELECT task_id, task_instance.state FROM task_instance JOIN dag_run USING (run_id)
+            WHERE date(logical_date) = ?"""
+        with closing(sqlite3.connect(home / "airflow.db")) as database:
+            return dict(database.execute(states, [day]))
+
+    airflow("db", "migrate")
+    return dags_test
+
+
+def write_day(data, day, held_out_bias=1.5, files=1):
+    calibration = biased_rows(4000, seed=1).assign(split="calibration")
+    held_out = biased_rows(4000, seed=2, bias=held_out_bias).assign(split="test")
+    tables = {"labelled": pd.concat([calibration, held_out]), "scored": biased_rows(3000, seed=3)}
+    for name, rows in tables.items():
+        partition = data / name / f"day={day}"
+        shutil.rmtree(partition, ignore_errors=True)
+        partition.mkdir(parents=True)
+        order = np.random.default_rng(files).permutation(len(rows))
+        for part in range(files):
+            rows.iloc[order[part::files]].to_parquet(partition / f"{part}.parquet", index=False)
+
+
+def test_passing_gate_publishes_and_a_rerun_gives_the_same_output(run_day, data):
+    day = "2025-03-01"
+    output = data / "adjusted" / f"day={day}"
+    succeeded = dict.fromkeys(["fit", "audit", "publish", "apply"], "success")
+    write_day(data, day)
+    assert run_day(day) == succeeded
+    first, first_files = by_id(pd.read_parquet(output)), set(output.glob("*.parquet"))
+    assert len(first) == 3000
+    assert xauc_gap(first, "fair_score") < 0.05 < xauc_gap(first, "score")
+    candidate = (data / "candidates" / day / "model.json").read_text()
+    assert (data / "models" / f"{day}.json").read_text() == candidate
+
+    write_day(data, day, files=3)
+    assert run_day(day) == succeeded
+    assert not first_files & set(output.glob("*.parquet"))
+    pd.testing.assert_frame_equal(by_id(pd.read_parquet(output)), first, check_exact=True)
+
+
+def test_failing_gate_publishes_nothing(run_day, data):
+    day = "2025-03-02"
+    write_day(data, day, held_out_bias=-1)
+    assert run_day(day, status=1) == {
+        "fit": "success",
+        "audit": "failed",
+        "publish": "upstream_failed",
+        "apply": "upstream_failed",
+    }
+    assert json.loads((data / "candidates" / day / "audit.json").read_text())["xauc_gap"] > 0.2
+    assert not (data / "models" / f"{day}.json").exists()
+    assert not (data / "adjusted" / f"day={day}").exists()

@@ -1,0 +1,110 @@
+"""Spark Connect: no sparkContext, no broadcast, no JVM within the client's reach."""
+
+import pandas as pd
+import pytest
+from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.feature import Binarizer
+
+from spark_fairrank import FairThresholds, FairThresholdsModel, XOrder, XOrderModel, audit, local
+from tests.integration.support import auc, biased_rows, by_id, odds_gap, xauc_gap
+
+pytestmark = pytest.mark.integration
+
+ROWS = biased_rows(3000)
+KEYS = {"groupCols": ["group"], "idCols": ["id"]}
+
+
+@pytest.fixture(scope="module")
+def models(tmp_path_factory):
+    """Model files fitted on pandas, and the rows that pandas gets from them."""
+    folder = tmp_path_factory.mktemp("models")
+    ranker = local.fit_xorder(ROWS, group_cols=["group"])
+    decider = local.fit_thresholds(ROWS, group_cols=["group"], id_cols=["id"])
+    ranker.to_json(folder / "xorder.json")
+    decider.to_json(folder / "thresholds.json")
+    return folder, decider.transform(ranker.transform(ROWS))
+
+
+def assert_same_rows(actual, expected):
+    pd.testing.assert_frame_equal(by_id(actual), expected, check_dtype=False, rtol=0, atol=1e-12)
+
+
+def session_module(spark):
+    return type(spark).__module__
+
+
+def test_the_session_is_a_connect_client(on_connect):
+    assert on_connect(session_module) == "pyspark.sql.connect.session"
+
+
+def fit_to_files(spark, sample_size, folder):
+    rows = spark.createDataFrame(ROWS)
+    XOrder(sampleSize=sample_size, **KEYS).fit(rows).to_json(folder / "xorder.json")
+    FairThresholds(sampleSize=sample_size, **KEYS).fit(rows).to_json(folder / "thresholds.json")
+
+
+@pytest.mark.parametrize(("sample_size", "gap"), [(2000, 0.04), (0, 0.002)])
+def test_fit(on_connect, sample_size, gap, tmp_path):
+    on_connect(fit_to_files, sample_size, tmp_path)
+    ranked = local.load(tmp_path / "xorder.json").transform(ROWS)
+    decided = local.load(tmp_path / "thresholds.json").transform(ROWS)
+    assert xauc_gap(ROWS, "score") > 0.3
+    assert xauc_gap(ranked, "fair_score") < gap
+    assert odds_gap(decided, "fair_probability") < gap
+
+
+def transform(spark, folder, engine):
+    ranker = XOrderModel.from_json(folder / "xorder.json").setEngine(engine)
+    decider = FairThresholdsModel.from_json(folder / "thresholds.json").setEngine(engine)
+    return decider.transform(ranker.transform(spark.createDataFrame(ROWS))).toPandas()
+
+
+@pytest.mark.parametrize("engine", ["pandas", "native"])
+def test_transform(on_connect, models, engine):
+    folder, expected = models
+    assert_same_rows(on_connect(transform, folder, engine), expected)
+
+
+def audit_figures(spark, folder):
+    result = audit(spark.createDataFrame(ROWS), model=XOrderModel.from_json(folder / "xorder.json"))
+    return result.auc, result.xauc_gap
+
+
+def test_audit(on_connect, models):
+    folder, adjusted = models
+    expected = auc(adjusted, "fair_score"), xauc_gap(adjusted, "fair_score")
+    assert on_connect(audit_figures, folder) == pytest.approx(expected, abs=1e-3)
+
+
+def save_twice_and_load(spark, folder, path):
+    model = XOrderModel.from_json(folder / "xorder.json")
+    XOrder(**KEYS).save(path)
+    with pytest.raises(Exception, match="already exists"):
+        model.save(path)
+    before = XOrder.load(path).getGroupCols()
+    model.write().overwrite().save(path)
+    return before, XOrderModel.load(path).transform(spark.createDataFrame(ROWS)).toPandas()
+
+
+def test_save_overwrites_only_when_asked(on_connect, models, tmp_path):
+    folder, expected = models
+    group_cols, rows = on_connect(save_twice_and_load, folder, str(tmp_path / "stage"))
+    assert group_cols == ["group"]
+    assert_same_rows(rows, expected.drop(columns=["fair_probability", "fair_decision"]))
+
+
+def pipeline_round_trip(spark, folder):
+    rows = spark.createDataFrame(ROWS)
+    flag = Binarizer(inputCol="fair_score", outputCol="flag", threshold=0.5)
+    Pipeline(stages=[XOrder(**KEYS), FairThresholds(**KEYS), flag]).save(f"{folder}/pipeline")
+    fitted = Pipeline.load(f"{folder}/pipeline").fit(rows)
+    fitted.write().overwrite().save(f"{folder}/pipeline")
+    loaded = PipelineModel.load(f"{folder}/pipeline")
+    return fitted.transform(rows).toPandas(), loaded.transform(rows).toPandas()
+
+
+def test_pipeline(on_connect, tmp_path):
+    fitted, loaded = on_connect(pipeline_round_trip, tmp_path)
+    assert_same_rows(loaded, by_id(fitted))
+    assert xauc_gap(loaded, "fair_score") < 0.002
+    assert odds_gap(loaded, "fair_probability") < 1e-6

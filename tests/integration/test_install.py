@@ -1,0 +1,112 @@
+"""The package as its users get it: built, and installed away from the checkout."""
+
+import shutil
+import sys
+import zipfile
+
+import pandas as pd
+import pytest
+
+from tests.integration.support import ROOT, biased_rows, new_environment, pip, run, xauc_gap
+
+pytestmark = pytest.mark.integration
+
+USE_LOCAL = """
+import pandas as pd
+from spark_fairrank import local
+
+rows = pd.read_parquet("rows.parquet")
+ranker = local.fit_xorder(rows, group_cols=["group"], solver="dp")
+decider = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"])
+adjusted = decider.transform(ranker.transform(rows))
+adjusted["audited_gap"] = local.audit(rows, group_cols=["group"]).xauc_gap
+adjusted.to_parquet("adjusted.parquet")
+print(local.__file__)
+"""
+
+
+@pytest.fixture(scope="module")
+def repository(tmp_path_factory):
+    """The working tree less its ignored files, committed to a repository of its own."""
+    copy = tmp_path_factory.mktemp("repository")
+    listing = run("git", "ls-files", "-z", "--cached", "--others", "--exclude-standard", cwd=ROOT)
+    for name in listing.split("\0"):
+        if (ROOT / name).is_file():
+            (copy / name).parent.mkdir(parents=True, exist_ok=True)
+            shutil.copy(ROOT / name, copy / name)
+    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.invalid"]
+    for command in (["init"], ["add", "."], ["commit", "--no-gpg-sign", "--message", "Copy"]):
+        run(*git, *command, cwd=copy)
+    return copy
+
+
+@pytest.fixture(scope="module")
+def wheel(repository, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("dist")
+    # This builds the wheel from the source archive, so both must be complete.
+    run(sys.executable, "-m", "build", "--outdir", folder, repository, cwd=folder)
+    [built] = folder.glob("*.whl")
+    return built
+
+
+@pytest.fixture(scope="module")
+def without_extras(wheel, tmp_path_factory):
+    environment = new_environment(tmp_path_factory.mktemp("without-extras"))
+    pip(environment, "install", "--no-compile", wheel)
+    yield environment
+    shutil.rmtree(environment)
+
+
+@pytest.fixture(scope="module")
+def for_demo(tmp_path_factory):
+    """Shared, because Spark is large."""
+    environment = new_environment(tmp_path_factory.mktemp("for-demo"))
+    yield environment
+    shutil.rmtree(environment)
+
+
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_demo(source, wheel, repository, for_demo, tmp_path):
+    url = wheel.as_uri() if source == "wheel" else f"git+{repository.as_uri()}"
+    pip(for_demo, "uninstall", "--yes", "spark-fairrank", "Jinja2")
+    pip(for_demo, "install", "--no-compile", f"spark-fairrank[spark,report] @ {url}")
+    unset = {"PYSPARK_PYTHON": None, "SPARK_LOCAL_IP": None, "SPARK_HOME": None}
+    output = run(for_demo / "bin" / "spark-fairrank", "demo", cwd=tmp_path, env=unset)
+    assert "Traceback" not in output
+    assert list((tmp_path / "fairrank-demo").glob("*.html"))
+
+
+def use_local(environment, folder, **variables):
+    """Fits, transforms and audits with no Java in reach. Returns where the package was found."""
+    rows = biased_rows(1000)
+    rows.to_parquet(folder / "rows.parquet")
+    variables |= {"PATH": environment / "bin", "JAVA_HOME": None}
+    output = run(environment / "bin" / "python", "-c", USE_LOCAL, cwd=folder, env=variables)
+    adjusted = pd.read_parquet(folder / "adjusted.parquet")
+    assert adjusted["audited_gap"][0] == pytest.approx(xauc_gap(rows, "score"))
+    assert xauc_gap(adjusted, "fair_score") < 0.005
+    assert set(adjusted["fair_decision"]) == {0, 1}
+    return output.splitlines()[-1]
+
+
+def test_local_needs_no_pyspark_and_no_java(without_extras, tmp_path):
+    assert "pyspark" not in pip(without_extras, "list")
+    assert use_local(without_extras, tmp_path).startswith(str(without_extras))
+
+
+@pytest.mark.parametrize("form", ["folder", "zip"])
+def test_dp_fits_with_nowhere_to_cache(form, wheel, without_extras, tmp_path):
+    # Root ignores permissions, but not even root can make a directory where a file is.
+    blocked = tmp_path / "blocked"
+    blocked.touch()
+    if form == "zip":
+        install = shutil.copy(wheel, tmp_path / "spark_fairrank.zip")
+    else:
+        install = tmp_path / "install"
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(install)
+        for module in list(install.rglob("__init__.py")):
+            module.with_name("__pycache__").touch()
+    places = dict.fromkeys(["HOME", "XDG_CACHE_HOME", "NUMBA_CACHE_DIR"], blocked)
+    found = use_local(without_extras, tmp_path, PYTHONPATH=install, **places)
+    assert found.startswith(str(install))
