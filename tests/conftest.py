@@ -45,7 +45,7 @@ def data_dir():
 @pytest.fixture(scope="session")
 def dataset(data_dir):
     def read(name, split=None):
-        frame = pd.read_csv(data_dir / f"{name}.csv", float_precision="round_trip")
+        frame = pd.read_csv(data_dir / f"{name}.csv")
         return frame[frame["split"] == split].reset_index(drop=True) if split else frame
 
     return read

@@ -11,7 +11,7 @@ from spark_fairrank.auditing.intervals import Estimates, Figure, largest_gap
 from spark_fairrank.auditing.view import Scores
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel, GroupRecord
-from spark_fairrank.core.rules import ScoreMap
+from spark_fairrank.core.rules import Rule, ScoreMap, ThresholdRule
 from spark_fairrank.core.settings import ThresholdSettings, XOrderSettings
 from spark_fairrank.core.table import Floats, GroupScores, ScoreTable
 from spark_fairrank.solvers.frontier import frontier
@@ -39,7 +39,7 @@ def gains_and_losses(
     """The share whose score rises or falls or, for chances, is newly selected or rejected."""
     change = after - before if chances else np.sign(after - before)
     shares = group.weight / group.total
-    return {"gain": shares @ np.maximum(change, 0), "lose": shares @ np.maximum(-change, 0)}
+    return {"gain": float(shares @ change.clip(0)), "lose": float(shares @ (-change).clip(0))}
 
 
 def drift(
@@ -86,13 +86,19 @@ def map_points(group: GroupScores, oriented_map: ScoreMap, sign: float) -> dict[
     return {"scores": sign * scores, "fair_scores": sign * oriented_map(scores)}
 
 
+def bands(rule: Rule) -> dict[str, Floats]:
+    """A threshold rule from the lowest scores to the highest, for a plot."""
+    assert isinstance(rule, ThresholdRule)
+    return {"cuts": rule.cuts[:: int(rule.sign)], "chances": rule.probabilities[:: int(rule.sign)]}
+
+
 def frontier_on(scores: Scores, model: FittedModel) -> Sequence[dict[str, Any]] | None:
     """What a refit on these very rows could reach. None where they cannot be fitted."""
     settings = model.settings
     table = ScoreTable(
         {k: g.binned(_FRONTIER_CELLS) for k, g in zip(scores.keys, scores.groups, strict=True) if k}
     )
-    if len(table.groups) > _FRONTIER_GROUPS:
+    if not 2 <= len(table.groups) <= _FRONTIER_GROUPS:
         return None
     if isinstance(settings, XOrderSettings):
         solver = "hull" if len(table.groups) == 2 else "smooth"

@@ -7,8 +7,7 @@ from typing import Any
 import numpy as np
 
 from spark_fairrank.auditing import adjustment
-from spark_fairrank.auditing.decisions import selection_rates, selection_sums
-from spark_fairrank.auditing.intervals import figures, rates
+from spark_fairrank.auditing.decisions import overall_share, selection_rates, selection_sums
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.view import Scores
 from spark_fairrank.core.explain import rule_sentences
@@ -114,17 +113,12 @@ class Auditor:
         before = given if "selection_rate" in given["figures"] else blind_view
         tossed = selection_sums(groups, [((p > 0) & (p < 1)).astype(float) for p in fair])
         coin_shares = selection_rates(groups, tossed).values
-        totals = [
-            [sum(g.total for g in groups)],
-            [sum(g.positive_squares.sum() + g.negative_squares.sum() for g in groups)],
-        ]
-        coin_share = rates(*np.array(totals), *tossed.sum(axis=(0, 1))[:, None])
-        after["figures"]["coin_share"] = figures(coin_share, settings.confidence)[0]
+        after["figures"]["coin_share"] = overall_share(groups, tossed, settings.confidence)
+        earlier = self._over_threshold(scores) or blind
         changes = [
-            adjustment.gains_and_losses(group, was, now, chances=True) | {"coin_share": coin}
-            for group, was, now, coin in zip(
-                groups, self._over_threshold(scores) or blind, fair, coin_shares, strict=True
-            )
+            adjustment.gains_and_losses(groups[i], earlier[i], fair[i], chances=True)
+            | {"coin_share": coin_shares[i], "bands": adjustment.bands(model.rule_for(key))}
+            for i, key in enumerate(scores.keys)
         ]
         losses = [
             adjustment.loss_per_row(view, model.settings) for view in (before, after, blind_view)

@@ -45,6 +45,11 @@ def selection_rates(groups: Sequence[GroupScores], sums: Floats) -> Rates:
     return rates(*np.dstack((totals_of(groups), sums)).sum(axis=1).T)
 
 
+def overall_share(groups: Sequence[GroupScores], sums: Floats, confidence: float) -> Figure:
+    everyone = np.dstack((totals_of(groups), sums)).sum(axis=(0, 1))
+    return figures(rates(*everyone[:, None]), confidence)[0]
+
+
 def ratios_by_group(
     selection: Rates, known: Bools, confidence: float
 ) -> tuple[list[Figure], Figure]:
@@ -62,7 +67,7 @@ def decision_figures(
     selection = rates(*both)
     ratios, lowest_ratio = ratios_by_group(selection, known, confidence)
     overall = {
-        "selection_rate": figures(rates(*both.sum(axis=1, keepdims=True)), confidence)[0],
+        "selection_rate": overall_share(groups, sums, confidence),
         "selection_rate_gap": largest_gap(Differences((selection[known],)), confidence),
         "impact_ratio": lowest_ratio,
     }

@@ -69,7 +69,8 @@ class Check:
         return "too little data"
 
     def __str__(self) -> str:
-        return f"{self.verdict}: {self.name} is {figure_text(self.figure)}, and must not be {self.side} {self.limit:g}"
+        found = f"{self.name} is {figure_text(self.figure)}"
+        return f"{self.verdict}: {found}, and must not be {self.side} {self.limit:g}"
 
 
 @dataclass(frozen=True)
@@ -78,7 +79,7 @@ class Gate:
 
     @property
     def verdict(self) -> str:
-        """ "pass", "fail" or "too little data". One failure outweighs any doubt."""
+        """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
         verdicts = {check.verdict for check in self.checks}
         return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
 

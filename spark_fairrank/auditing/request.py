@@ -41,7 +41,7 @@ class Request:
         if fitted is not None:
             if settings.score_direction != fitted.settings.score_direction:
                 raise FairRankError(
-                    f"The model was fitted with scoreDirection={fitted.settings.score_direction!r}. "
+                    f"The model has scoreDirection={fitted.settings.score_direction!r}. "
                     "Audit it with the same, or leave scoreDirection unset."
                 )
             fitted.with_settings(group_cols=settings.group_cols)

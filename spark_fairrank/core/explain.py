@@ -32,11 +32,6 @@ def _number(value: float) -> str:
     return repr(float(value)).removesuffix(".0")
 
 
-def _percent(chance: float) -> str:
-    digits = 1 if 0.001 < chance < 0.999 else 6
-    return f"{100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
-
-
 def summary_text(model: FittedModel) -> str:
     summary = model.summary
     source = count_of(summary["rows"])
@@ -92,8 +87,13 @@ def _map_text(rule: ScoreMap, marks: Sequence[float]) -> str:
     return f"scores keep their order and move along {count_of(len(rule.scores), 'knot')}: {moves}"
 
 
-def _action(chance: float) -> str:
-    return {0.0: "reject", 1.0: "accept"}.get(chance) or f"accept {_percent(chance)}"
+def _action(rule: ThresholdRule, step: int) -> str:
+    """With enough digits to tell the step's chance from the others, and from 0% and 100%."""
+    chance, percents = rule.probabilities[step], 100 * np.union1d(rule.probabilities, (0, 1))
+    if chance in (0, 1):
+        return "accept" if chance else "reject"
+    digits = max(math.ceil(-math.log10(np.diff(percents).min() or 1e-14)), 1)
+    return "accept " + f"{100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
 
 
 def _step_text(rule: ThresholdRule, step: int) -> str:
@@ -107,9 +107,9 @@ def _step_text(rule: ThresholdRule, step: int) -> str:
 def _threshold_text(rule: ThresholdRule) -> str:
     steps = list(range(len(rule.probabilities)))
     ordered = dict.fromkeys([steps[-1], steps[0], *steps[1:-1]])
-    phrases = [f"{_action(rule.probabilities[i])} {_step_text(rule, i)}" for i in ordered]
+    phrases = [f"{_action(rule, i)} {_step_text(rule, i)}" for i in ordered]
     if len(steps) == 3:
-        phrases[-1] = f"{_action(rule.probabilities[1])} in between"
+        phrases[-1] = f"{_action(rule, 1)} in between"
     return ", ".join(phrases)
 
 
@@ -132,7 +132,7 @@ def explain_row(model: FittedModel, score: Any, group: Any, row_id: Any) -> str:
     if isinstance(rule, ScoreMap):
         return f"{opening} {_map_reason(rule, value, result)}."
     step = int(np.searchsorted(rule.pieces.edges, rule.sign * value, "right"))
-    reason = f"{opening}: the rule is to {_action(result)} {_step_text(rule, step)}."
+    reason = f"{opening}: the rule is to {_action(rule, step)} {_step_text(rule, step)}."
     if result in (0, 1):
         return f"{reason} {'Accepted' if result else 'Rejected'}, with no coin toss."
     assert isinstance(model.settings, ThresholdSettings)
@@ -165,5 +165,5 @@ def _map_reason(rule: ScoreMap, value: float, result: float) -> str:
         if 0 <= i < len(rule.scores)
     ]
     if len(knots) == 2:
-        return f"becomes {_number(result)}: it lies on the line between the knots {' and '.join(knots)}"
+        return f"becomes {_number(result)}: it lies between the knots {' and '.join(knots)}"
     return f"becomes {_number(result)}: it moves as far as the outermost knot, {knots[0]}"

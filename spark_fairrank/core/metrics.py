@@ -1,4 +1,4 @@
-"""AUC, the xAUC matrix and PRF (Cui et al. 2021, section 3). A tie counts half."""
+"""AUC, the xAUC matrix and PRF (Cui et al. 2021). A tie counts half."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -13,7 +13,7 @@ _FEW_GROUPS = 6
 
 @dataclass(frozen=True)
 class Ranking:
-    """``xauc[g, h]`` is the chance that a positive of g outranks a negative of h; NaN if undefined."""
+    """``xauc[g, h]`` is the chance that a positive of g outranks a negative of h, or NaN."""
 
     xauc: Floats
     positives: Floats
@@ -56,7 +56,7 @@ def rank(groups: Sequence[GroupScores]) -> Ranking:
 
 
 class PositiveCells:
-    """The cells of all groups that hold positive weight, to be placed among each group's negatives."""
+    """All groups' cells that hold positives, to be placed among each group's negatives."""
 
     def __init__(self, groups: Sequence[GroupScores]) -> None:
         self._groups = groups

@@ -225,4 +225,4 @@ def sum_selection(screened: Screened, stratum: Ints, terms: Sequence[Floats]) ->
     slots = np.where(screened.group_of >= 0, 2 * screened.group_of + screened.positive + 1, 0)
     slot_of, size = slots.astype(np.int64)[stratum], 2 * len(screened.keys) + 1
     sums = [np.bincount(slot_of, weights=term, minlength=size)[1:] for term in terms]
-    return np.column_stack(sums).reshape(len(screened.keys), 2, len(terms))
+    return np.column_stack(sums).astype(float).reshape(len(screened.keys), 2, len(terms))

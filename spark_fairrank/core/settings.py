@@ -1,4 +1,4 @@
-"""Every setting, declared once: Spark Params, local arguments, flags and YAML keys come from here."""
+"""Every setting, declared once for Spark Params, local arguments, flags and YAML keys."""
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields

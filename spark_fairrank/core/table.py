@@ -45,12 +45,11 @@ class GroupScores:
         high = low if cells.high is cells.low else cells.high[order]
         reach = low if high is low else np.maximum.accumulate(high)
         starts = np.flatnonzero(np.concatenate(([True], low[1:] > reach[:-1])))
-        weights = cells._weights
-        if len(starts) < len(low) and cells.positive_squares is not cells.positive:
+        if len(starts) < len(low) and not cells._unweighted:
             # Adding tied rows in a fixed order keeps even the last bit free of row order.
             order = np.lexsort((cells.negative, cells.positive, cells.low))
-        sorted_weights = _each_once(weights, lambda weight: weight[order])
-        return cls(low, reach, *sorted_weights, rows=cells.rows).merged(starts)  # type: ignore[misc]
+        sorted_weights = cells._each_weight(lambda weight: weight[order])
+        return cls(low, reach, *sorted_weights, cells.rows).merged(starts)
 
     @classmethod
     def union(cls, parts: Iterable["GroupScores"]) -> "GroupScores":
@@ -63,7 +62,7 @@ class GroupScores:
         positive = np.concatenate([group.positive for group in groups])
         negative = np.concatenate([group.negative for group in groups])
         squares = (positive, negative)
-        if any(group.positive_squares is not group.positive for group in groups):
+        if not all(group._unweighted for group in groups):
             squares = (
                 np.concatenate([group.positive_squares for group in groups]),
                 np.concatenate([group.negative_squares for group in groups]),
@@ -76,8 +75,8 @@ class GroupScores:
         if len(starts) == len(self):
             return self
         low, high = self.low[starts], self.high[np.append(starts[1:], len(self)) - 1]
-        sums = _each_once(self._weights, lambda weight: np.add.reduceat(weight, starts))
-        return GroupScores(low, low if np.array_equal(low, high) else high, *sums, rows=self.rows)  # type: ignore[misc]
+        sums = self._each_weight(lambda weight: np.add.reduceat(weight, starts))
+        return GroupScores(low, low if np.array_equal(low, high) else high, *sums, self.rows)
 
     def bin_starts(self, most: int) -> Ints:
         """Starts of at most ``most`` runs (0: no limit) that resolve both labels equally well."""
@@ -107,9 +106,18 @@ class GroupScores:
     def __len__(self) -> int:
         return len(self.low)
 
+    def _each_weight(
+        self, change: Callable[[Floats], Floats]
+    ) -> tuple[Floats, Floats, Floats, Floats]:
+        positive, negative = change(self.positive), change(self.negative)
+        if self._unweighted:
+            return positive, negative, positive, negative
+        return positive, negative, change(self.positive_squares), change(self.negative_squares)
+
     @property
-    def _weights(self) -> tuple[Floats, ...]:
-        return self.positive, self.negative, self.positive_squares, self.negative_squares
+    def _unweighted(self) -> bool:
+        """Without weights the squares are the very arrays of the counts, which saves work."""
+        return self.positive_squares is self.positive
 
     @cached_property
     def exact(self) -> bool:
@@ -153,16 +161,6 @@ class GroupScores:
             width = self.high[cell] - low
             np.divide(np.clip(scores - low, 0, width), width, out=part, where=width > 0)
         return before[cell] + weights[cell] * part
-
-
-def _each_once(arrays: Iterable[Floats], change: Callable[[Floats], Floats]) -> list[Floats]:
-    """Without weights the squares are the very arrays of the counts: keep them shared."""
-    changed: dict[int, Floats] = {}
-    arrays = list(arrays)
-    for array in arrays:
-        if id(array) not in changed:
-            changed[id(array)] = change(array)
-    return [changed[id(array)] for array in arrays]
 
 
 @dataclass(frozen=True, eq=False)

@@ -51,7 +51,7 @@ def _number(value: Any) -> float:
 
 
 def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | None]]:
-    """Each row's index into the distinct values' texts, of which only the first ``most`` are made."""
+    """Each row's index into the texts of the distinct values, or of the first ``most``."""
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:

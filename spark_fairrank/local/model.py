@@ -26,7 +26,7 @@ from spark_fairrank.local.columns import (
 
 
 class Model(HasFittedModel):
-    """Score maps or threshold rules. Get one from ``fit_xorder``, ``fit_thresholds`` or ``load``."""
+    """Score maps or threshold rules, from ``fit_xorder``, ``fit_thresholds`` or ``load``."""
 
     def __init__(self, fitted: FittedModel) -> None:
         self._model = fitted

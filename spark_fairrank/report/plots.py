@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 from matplotlib.axes import Axes
 
 from spark_fairrank.report import words
-from spark_fairrank.report.bands import bands_of
 from spark_fairrank.report.canvas import FAINT, INK, STYLES, Style, image_of, new_axes
 from spark_fairrank.report.document import Document, View
 
@@ -150,16 +149,15 @@ def _score_maps(doc: Document, model: dict[str, Any]) -> Iterator[Plot]:
 
 
 def _threshold_bands(doc: Document, model: dict[str, Any]) -> Iterator[Plot]:
-    sentences = {i: model["groups"][i]["rule"] for i in doc.plotted}
-    rules = {i: bands_of(sentence) for i, sentence in sentences.items() if sentence}
-    cuts = [band.low for bands in rules.values() for band in bands if math.isfinite(band.low)]
+    rules = {i: model["groups"][i]["bands"] for i in doc.plotted if model["groups"][i]["rule"]}
+    cuts = [cut for bands in rules.values() for cut in bands["cuts"]]
     spanned = cuts + [doc.groups[i]["mean_score"] for i in doc.plotted]
     margin = (max(spanned) - min(spanned)) / 6 or 0.5
     left, right = min(spanned) - margin, max(spanned) + margin
     lines: dict[int, Line] = {
         i: (
-            [min(max(end, left), right) for band in bands for end in (band.low, band.high)],
-            [band.chance for band in bands for _ in range(2)],
+            [left, *(cut for cut in bands["cuts"] for _ in range(2)), right],
+            [chance for chance in bands["chances"] for _ in range(2)],
         )
         for i, bands in rules.items()
     }

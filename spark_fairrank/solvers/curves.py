@@ -1,6 +1,7 @@
 """Each group's log-odds of the positive label, as a smooth rising curve of its score."""
 
 from collections.abc import Sequence
+from statistics import NormalDist
 
 import numpy as np
 
@@ -9,8 +10,10 @@ from spark_fairrank.solvers.roc import hull_starts
 
 _KNOTS = 256
 _FINE_BINS = 2048
-# A group with this many rows of its rarer label trusts its own shape as much as the common one.
-_SHRINKAGE_ROWS = 50
+# With so many rows of its rarer label, a group's own bends count as much as a straight line,
+_ROWS_TO_BEND = 1000
+# and its own shape as much as the shape common to all groups.
+_ROWS_TO_DIFFER = 20
 _LEAST_SLOPE = 0.02
 
 
@@ -22,13 +25,13 @@ def extend(x: Floats, xs: Floats, ys: Floats, slope: float) -> Floats:
 class Curves:
     """``log_odds[g]`` is group g's curve at ``scores``, which are quantiles shared by all groups.
 
-    Curves are drawn against the logit of the pooled rank, so the scale of the scores is irrelevant.
+    Curves are drawn against the probit of the pooled rank, so the scores' scale is irrelevant.
     """
 
     def __init__(self, groups: Sequence[GroupScores], most_knots: int) -> None:
         self.scores, ranks = _shared_quantiles(groups, most_knots)
         self.shares = np.gradient(ranks)
-        self._position = np.log(ranks / (1 - ranks))
+        self._position = np.array([NormalDist().inv_cdf(rank) for rank in ranks])
         own = np.array([self._curve(group) for group in groups])
         rows = np.array([min(_effective_rows(group)) for group in groups])
         common = rows @ own / rows.sum()
@@ -36,7 +39,7 @@ class Curves:
         levels = [
             np.average(o - common, weights=m + 1e-12) for o, m in zip(own, masses, strict=True)
         ]
-        trust = (rows / (rows + _SHRINKAGE_ROWS))[:, None]
+        trust = (rows / (rows + _ROWS_TO_DIFFER))[:, None]
         self.log_odds: Floats = trust * own + (1 - trust) * (common + np.array(levels)[:, None])
 
     def _curve(self, group: GroupScores) -> Floats:
@@ -56,6 +59,9 @@ class Curves:
         width = middles[-1] - middles[0]
         slope = (log_odds[-1] - log_odds[0]) / width if width > 0 else 0.0
         curve = extend(self._position, middles, log_odds, slope)
+        intercept, slope = _logistic_line(fine, position)
+        trust = 1 / (1 + _ROWS_TO_BEND / min(positive_rows, negative_rows))
+        curve = trust * curve + (1 - trust) * (intercept + slope * self._position)
         return curve + _LEAST_SLOPE * (self._position - position @ shares)
 
     def scores_at(self, log_odds: Floats, group: int, bounds: tuple[float, float] | None) -> Floats:
@@ -67,6 +73,22 @@ class Curves:
             return inside + beyond * (scores[-1] - scores[0]) / (curve[-1] - curve[0])
         room = np.where(beyond > 0, bounds[1] - scores[-1], scores[0] - bounds[0])
         return inside + room * beyond / (1 + np.abs(beyond))
+
+
+def _logistic_line(group: GroupScores, position: Floats) -> tuple[float, float]:
+    """Logistic regression that may not fall, by Newton's method on labels of equal weight."""
+    centre = position @ group.balanced_shares
+    design = np.column_stack((np.ones(len(group)), position - centre))
+    positive, weight = group.positive / group.positives / 2, group.balanced_shares
+    # One row's worth of ridge keeps the slope finite when the labels do not overlap.
+    ridge, line = np.eye(2) / sum(_effective_rows(group)) / 4, np.zeros(2)
+    for _ in range(10):
+        chance = (1 + np.tanh(design @ line / 2)) / 2
+        curvature = design.T * (weight * chance * (1 - chance)) @ design + ridge
+        step = np.linalg.solve(curvature, design.T @ (positive - weight * chance) - ridge @ line)
+        line += step / max(np.abs(step).max() / 2, 1)
+    level, slope = line if line[1] > 0 else (0.0, 0.0)
+    return level - slope * centre + np.log(group.positives / group.negatives), slope
 
 
 def _effective_rows(group: GroupScores) -> tuple[float, float]:

@@ -1,6 +1,7 @@
 """Fit threshold rules for a table, and report what they achieve."""
 
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -47,7 +48,7 @@ def fit_rules(
 def _selected(group: GroupScores, rule: ThresholdRule) -> Floats:
     """The expected true and false positives, and the weight that is left to the coin."""
     bounds = np.concatenate(([0], np.searchsorted(group.middle, rule.cuts), [len(group)]))
-    steps = [slice(*ends) for ends in zip(bounds[:-1], bounds[1:], strict=True)]
+    steps = [slice(*ends) for ends in pairwise(bounds)]
     weights = np.array([(group.positive[step].sum(), group.negative[step].sum()) for step in steps])
     chances = rule.probabilities
     return np.append(chances @ weights, weights[(chances > 0) & (chances < 1)].sum())

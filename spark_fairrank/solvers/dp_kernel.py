@@ -1,4 +1,4 @@
-"""The lattice walk of Cui et al. 2021 (section 4.2), one anti-diagonal at a time.
+"""The lattice walk of Cui et al. 2021, one anti-diagonal at a time.
 
 Cell (i, j) has placed the best i items of a and the best j of b. The cells with i + j = k depend
 only on earlier diagonals, so the loop over them vectorises, given b's arrays in reverse.

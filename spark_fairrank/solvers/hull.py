@@ -4,7 +4,7 @@ For a fixed multiplier mu, AUC - mu * (signed gap) is maximised exactly by mergi
 the two ROC hulls, and that maximum bounds every interleaving. docs/method.md has the argument.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -71,7 +71,7 @@ class Hulls:
         return float(np.clip(self.merge(0).gap, -tolerance, tolerance))
 
     def upper_bound(self, tolerance: float, lam: float | None) -> float:
-        """No interleaving has a higher AUC within the tolerance or, given lam, a higher objective."""
+        """No interleaving has a higher AUC within the tolerance, or a higher AUC - lam * gap."""
         merges = self.bracket(self.wanted_gap(tolerance), np.inf if lam is None else lam)
         return min(m.auc - m.mu * m.gap + abs(m.mu) * tolerance for m in (*merges, self.merge(0)))
 
@@ -79,7 +79,7 @@ class Hulls:
         """For each cell of b the cells of a below it, as near to a signed gap as lam pays for."""
         over, under = self.bracket(gap, lam)
         (a_bounds, b_bounds), below, reached = self._bounds, over.below.copy(), over.gap
-        # Between the two merges some pairs of segments swap. Swap them in turn until one overshoots.
+        # The two merges differ in some pairs of segments. Swap them in turn until one overshoots.
         for t in np.flatnonzero(under.below > over.below)[::-1]:
             for s in range(over.below[t], under.below[t]):
                 change = self._gap_change(*(steps[s] for steps in self._a_steps),
@@ -92,14 +92,14 @@ class Hulls:
                 below[t], reached = s + 1, reached + change
         return np.repeat(a_bounds[below], np.diff(b_bounds)), reached
 
-    def _gap_change(self, pa: Floats, na: Floats, pb: Floats, nb: Floats) -> Floats:
+    def _gap_change(self, pa: Floats, na: Floats, pb: Floats, nb: Floats) -> Any:
         """What the signed gap gains when these shares of b pass these shares of a."""
         return -self._pair.gap_weights[0] * pa * nb - self._pair.gap_weights[1] * pb * na
 
     def _split(self, s: int, t: int, change: float, mu: float, lam: float) -> tuple[Ints, float]:
         """Interleave one pair of segments, with t starting under s, to change the gap so much.
 
-        Either a top part of t passes a bottom part of s, or all of t passes s but for such a corner.
+        Either the top of t passes the bottom of s, or all of t passes s but for such a corner.
         """
         pair = self._pair
         (a0, a1), (b0, b1) = self._bounds[0][s : s + 2], self._bounds[1][t : t + 2]

@@ -1,4 +1,4 @@
-"""From an interleaving of two groups to a score map with few knots (Cui et al. 2021, section 4.3)."""
+"""From an interleaving of two groups to a score map with few knots."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ from spark_fairrank.solvers.problem import Problem
 
 
 def map_from_slots(problem: Problem, slots: Ints) -> ScoreMap:
-    """``slots`` has, for each cell of b, twice the cells of a below it, plus 1 if it ties the next."""
+    """A cell of b has as its slot twice the cells of a below it, plus 1 if it ties the next."""
     a, b = problem.pair.a, problem.pair.b
     slots = np.clip(slots, *_reachable_slots(problem))
     scores, shares = b.low, b.balanced_shares
@@ -53,7 +53,7 @@ def _place(
     step = ceiling / (lengths + 1) - floor / (lengths + 1)
     placed = np.repeat(floor, lengths) + place_in_run * np.repeat(step, lengths)
     if bounds is None:
-        under, over = np.count_nonzero(slots == 0), np.count_nonzero(slots == 2 * len(a))
+        under, over = int((slots == 0).sum()), int((slots == 2 * len(a)).sum())
         placed[:under] = -_past_end(-scores[::-1], under, -bottom)[::-1]
         placed[len(slots) - over :] = _past_end(scores, over, top)
     return placed

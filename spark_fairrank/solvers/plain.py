@@ -110,7 +110,7 @@ class PlainSearch:
         )
 
     def _tighten(self, first: Ints, last: Ints, tolerance: float) -> tuple[Ints, Ints]:
-        """Cut off the points that no choice for the other groups can match, and drop empty nodes."""
+        """Cut off the points that no choice for the other groups can match; drop empty nodes."""
         first, last = _not_empty(first, last)
         reach = tolerance + _ROUNDING
         for rate in self._rates * 2:

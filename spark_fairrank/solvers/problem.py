@@ -119,7 +119,7 @@ class Pair:
 
     @cached_property
     def own_gap_terms(self) -> list[Floats]:
-        """What each cell of a, and of b, adds to its group's side of the gap in any interleaving."""
+        """What each cell of a, and of b, adds to its side of the gap in any interleaving."""
         weights = np.zeros(2) if self.metric == "xauc" else self._shares[1]
         return [terms * weight for terms, weight in zip(self._own_auc_terms, weights, strict=True)]
 

@@ -1,4 +1,4 @@
-"""The linear programme for the best rates under a constraint (Hardt et al. 2016, section 3)."""
+"""The linear programme for the best rates under a constraint (Hardt et al. 2016)."""
 
 from collections.abc import Sequence
 

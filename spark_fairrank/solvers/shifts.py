@@ -45,7 +45,7 @@ class Shifts:
         return np.array([curve + np.interp(curve, knots, shift) for curve, knots, shift in curves])
 
     def estimate(self, shifts: Floats) -> tuple[Floats, Floats, Floats]:
-        """The xAUC matrix, and the slopes of xAUC(g, h) and xAUC(h, g) in g's shifts: [g, point, h]."""
+        """The xAUCs, and the slopes of xAUC(g, h) and xAUC(h, g) in g's shifts: [g, point, h]."""
         curves = self.shifted(shifts)
         values = np.sort(curves, axis=None)
         grid = np.unique(values[np.linspace(0, len(values) - 1, _GRID).astype(np.int64)])

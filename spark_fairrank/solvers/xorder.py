@@ -42,11 +42,8 @@ def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
 
 def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:
     """The name of the solver to keep, and the result of each one. "unchanged" wins a draw."""
-    wanted = problem.settings.solver
-    if wanted == "auto":
-        names = ["smooth", "dp"] if hulls else ["smooth"]
-    else:
-        names = [wanted]
+    automatic = ["smooth", "dp"] if hulls else ["smooth"]
+    names = automatic if problem.settings.solver == "auto" else [problem.settings.solver]
     results = {"unchanged": problem.unchanged}
     for name in [] if is_constant(problem.groups) else names:
         if name == "hull" and hulls is not None:

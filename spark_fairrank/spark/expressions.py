@@ -130,7 +130,8 @@ def _cell(steps: Steps, grid: Grid, x: str) -> str:
         size = "sqrt(" * grid.roots + f"abs({distance})" + ")" * grid.roots
         sign = {grid.low: "", grid.high: "-"}.get(pivot, f"signum({distance}) * ")
         terms.append(f"({sign}{size})")
-    return f"CAST(({' + '.join(terms)} - {sql.double(grid.origin)}) * {sql.double(grid.factor)} AS INT)"
+    position = f"({' + '.join(terms)} - {sql.double(grid.origin)})"
+    return f"CAST({position} * {sql.double(grid.factor)} AS INT)"
 
 
 def step_function(steps: Steps, edges: np.ndarray, x: str, zero: str) -> str:
@@ -143,4 +144,4 @@ def decision(model: FittedModel, chance: str, ids: Sequence[Input]) -> str:
     if not ids:
         return f"CAST({chance} AS INT)"
     coin = sql.draw("coin", model.settings.seed, ids)
-    return f"IF({chance} > 0D AND {chance} < 1D, CAST({coin} < {chance} AS INT), CAST({chance} AS INT))"
+    return f"CAST(IF({chance} > 0D AND {chance} < 1D, {coin} < {chance}, {chance} = 1D) AS INT)"

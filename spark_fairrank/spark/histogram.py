@@ -93,7 +93,7 @@ def _outline(source: Source) -> tuple[pd.DataFrame, int]:
 def _range_of(x: str, sign: float) -> str:
     """Ranges that narrow towards 0 and 1, where probabilities crowd, and widen without bound."""
     p = x if sign > 0 else f"(-{x})"
-    log = f"ln(CASE WHEN {p} > 0D AND {p} < 1D THEN {p} / (1D - {p}) WHEN {p} < 0D THEN -{p} ELSE {p} - 1D END)"
+    log = f"ln(CASE WHEN {p} <= 0D THEN -{p} WHEN {p} < 1D THEN {p} / (1D - {p}) ELSE {p} - 1D END)"
     side = f"CASE WHEN {p} <= 0D THEN 1 WHEN {p} < 1D THEN 2 ELSE 3 END"
     return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + 4000D AS INT), 0) * 4 + {side}"
 

@@ -67,7 +67,7 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
         """A Spark SQL query that gives what ``transform`` gives.
 
         ``table`` is SQL and goes after FROM as it is. With the table's ``schema`` the query is
-        shorter, and also takes dates and timestamps as groups or ids.
+        shorter, and also takes timestamps, arrays and struct fields.
         """
         return engines.to_sql(self._fitted, table, schema)
 

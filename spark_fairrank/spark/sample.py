@@ -65,7 +65,9 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
     if not sampled:
         _check_same_rows(np.bincount(cells.stratum, minlength=len(quota)), quota)
         return Calibration(tabulate(cells, screened), screened.left_out)
-    stratum_weights = np.bincount(index, weights=totals["weight"].to_numpy(dtype=float))
+    stratum_weights = np.bincount(index, weights=totals["weight"].to_numpy(dtype=float)).astype(
+        float
+    )
     cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, stratum_weights)
     return Calibration(tabulate(cells, screened), screened.left_out, len(cells.low))
 

@@ -16,7 +16,7 @@ from spark_fairrank.spark.sql import Input
 
 
 class Source:
-    """Making one checks the schema and runs no job. ``score`` is turned so that high is positive."""
+    """Making one checks the schema and runs no job. In ``score``, high is positive."""
 
     def __init__(self, frame: DataFrame, settings: DataSettings) -> None:
         self.settings, self.inputs = settings, Inputs(frame)

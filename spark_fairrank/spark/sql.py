@@ -90,19 +90,22 @@ def canonical_text(column: Input) -> str:
     value, kind = column.sql, column.type
     text = f"CAST({value} AS STRING)"
     if isinstance(kind, types.FloatType | types.DoubleType):
-        return _float_text(value)
+        return _float_text(text, f"CAST({value} AS DOUBLE)")
     if isinstance(kind, types.DecimalType) and kind.scale:
         return _decimal_text(text)
     if isinstance(kind, types.TimestampType):
         # Counting from the epoch keeps the session's time zone out of it.
-        utc = f"TIMESTAMP_NTZ'1970-01-01 00:00:00' + unix_micros({value}) * INTERVAL '0.000001' SECOND"
+        elapsed = f"unix_micros({value}) * INTERVAL '0.000001' SECOND"
+        utc = f"TIMESTAMP_NTZ'1970-01-01 00:00:00' + {elapsed}"
         return _timestamp_text(f"CAST({utc} AS STRING)")
     if isinstance(kind, types.TimestampNTZType):
         return _timestamp_text(text)
     if kind is not None:
         return text
+    # Every branch must type-check for every column, and only text can be cast from them all.
+    exact = f"IF(typeof({value}) = 'float', TRY_CAST({text} AS FLOAT), TRY_CAST({text} AS DOUBLE))"
     return (
-        f"CASE WHEN typeof({value}) IN ('float', 'double') THEN {_float_text(value)} "
+        f"CASE WHEN typeof({value}) IN ('float', 'double') THEN {_float_text(text, exact)} "
         f"WHEN typeof({value}) LIKE 'decimal%' THEN {_decimal_text(text)} "
         f"WHEN typeof({value}) LIKE 'timestamp%' "
         "THEN raise_error('A timestamp is a group or id here: give to_sql the schema.') "
@@ -110,9 +113,8 @@ def canonical_text(column: Input) -> str:
     )
 
 
-def _float_text(value: str) -> str:
-    exact = f"TRY_CAST({value} AS DOUBLE)"
-    digits = f"TRY_CAST(CAST({value} AS STRING) AS DECIMAL(38, {FLOAT_PLACES}))"
+def _float_text(text: str, exact: str) -> str:
+    digits = f"TRY_CAST({text} AS DECIMAL(38, {FLOAT_PLACES}))"
     return (
         f"CASE WHEN abs({exact}) < {double(2.0**63)} THEN IF({exact} = rint({exact}), "
         f"CAST(TRY_CAST({exact} AS BIGINT) AS STRING), {_without_zeros(digits)}) END"
@@ -120,8 +122,9 @@ def _float_text(value: str) -> str:
 
 
 def _decimal_text(text: str) -> str:
+    tiny = _without_zeros(f"TRY_CAST({text} AS DECIMAL(38, 38))")
     return (
-        f"CASE WHEN instr({text}, 'E') > 0 THEN {_without_zeros(f'TRY_CAST({text} AS DECIMAL(38, 38))')} "
+        f"CASE WHEN instr({text}, 'E') > 0 THEN {tiny} "
         f"WHEN instr({text}, '.') > 0 THEN regexp_replace({text}, '[.]?0*$', '') ELSE {text} END"
     )
 

@@ -8,9 +8,6 @@ import numpy as np
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.core.explain import _threshold_text
-from spark_fairrank.core.rules import ThresholdRule
-from spark_fairrank.report.bands import bands_of
 from spark_fairrank.report.page import embedded, render_page
 from spark_fairrank.report.words import number
 
@@ -213,21 +210,6 @@ def test_of_200_groups_all_are_tabled_and_the_worst_is_plotted(people, report):
     assert "show 12 of 200 groups" in page.part("plots").text
     legend = [name.text for name in page.plots["ROC curves"].all("bdi")]
     assert len(legend) == 12 and "g150" in legend
-
-
-@pytest.mark.parametrize("sign", [1.0, -1.0])
-@pytest.mark.parametrize(
-    "chances", [[0.25], [0, 1], [1, 0], [0, 0.315, 1], [0.1, 0.5, 0.9], [0, 0.0004, 0.7, 1]]
-)
-def test_plotted_bands_are_the_rule(chances, sign):
-    cuts = np.array([-3.5, 1e-7, 2e20])[: len(chances) - 1]
-    rule = ThresholdRule(cuts, np.array(chances, dtype=float)).oriented(sign)
-    bands = bands_of(_threshold_text(rule))
-
-    edges = [-np.inf, *sorted(rule.cuts), np.inf]
-    assert [band.low for band in bands] == edges[:-1]
-    assert [band.high for band in bands] == edges[1:]
-    assert [band.chance for band in bands] == pytest.approx(chances[:: int(sign)])
 
 
 def test_a_ratio_under_four_fifths_never_reads_as_reaching_it():

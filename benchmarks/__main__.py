@@ -1,0 +1,65 @@
+"""Run the benchmarks, all or by name. Nothing else should be running on the machine."""
+
+import argparse
+import os
+import sys
+import tempfile
+import warnings
+from pathlib import Path
+
+from pyspark.sql import SparkSession
+
+from benchmarks import billion, quality, solvers, tables
+
+ON_DRIVER = {
+    f.__name__: f
+    for f in (solvers.dp_kernel, solvers.ranking, solvers.thresholds, quality.real_data)
+}
+ON_SPARK = {
+    f.__name__: f
+    for f in (
+        tables.native,
+        tables.many_groups,
+        tables.pandas_engine,
+        tables.fit_and_audit,
+        tables.audit_accuracy,
+        tables.fresh_rows,
+        billion.billion,
+    )
+}
+
+
+def main() -> None:
+    known = [*ON_DRIVER, *ON_SPARK]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
+    parser.add_argument("names", nargs="*", help=", ".join(known))
+    parser.add_argument("--rows", type=int, default=30_000_000, help="rows of each Parquet table")
+    parser.add_argument("--repeats", type=int, default=3)
+    parser.add_argument("--folder", type=Path, help="keep the generated tables here")
+    arguments = parser.parse_args()
+    if unknown := set(arguments.names) - set(known):
+        parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
+    names = arguments.names or known
+    warnings.simplefilter("ignore")
+    for name in filter(ON_DRIVER.__contains__, names):
+        ON_DRIVER[name]()
+    if not ON_SPARK.keys() & set(names):
+        return
+    os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    spark = (
+        SparkSession.builder.master("local[2]")
+        .config("spark.driver.memory", "2g")
+        .config("spark.ui.enabled", "false")
+        .config("spark.ui.showConsoleProgress", "false")
+        .getOrCreate()
+    )
+    spark.sparkContext.setLogLevel("ERROR")
+    with tempfile.TemporaryDirectory() as scratch:
+        bench = tables.Bench(
+            spark, (arguments.folder or Path(scratch)).resolve(), arguments.rows, arguments.repeats
+        )
+        for name in filter(ON_SPARK.__contains__, names):
+            ON_SPARK[name](bench)
+
+
+main()

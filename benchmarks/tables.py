@@ -1,0 +1,219 @@
+"""Transforms, fits and audits on Parquet tables, against the plainest job of the same kind."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from pyspark.ml.evaluation import BinaryClassificationEvaluator
+from pyspark.sql import DataFrame, SparkSession, functions
+from sklearn.metrics import roc_auc_score
+
+from benchmarks.data import SHAPES, spark_scores
+from benchmarks.measure import medians, show, show_ratio
+from spark_fairrank import FairThresholds, XOrder, XOrderModel, audit
+from spark_fairrank.core.rules import ScoreMap
+
+GROUPS = ["group"]
+
+
+@dataclass(frozen=True)
+class Bench:
+    spark: SparkSession
+    folder: Path
+    rows: int
+    repeats: int
+
+    def table(
+        self, shape: str, groups: int = 4, rows: int | None = None, first_id: int = 0
+    ) -> DataFrame:
+        path = self.folder / f"{shape}-{groups}-{rows or self.rows}-{first_id}"
+        if not (path / "_SUCCESS").exists():
+            spark_scores(self.spark, rows or self.rows, shape, groups, first_id).write.parquet(
+                str(path), "overwrite"
+            )
+        return self.spark.read.parquet(str(path))
+
+
+def consume(frame: DataFrame) -> None:
+    frame.write.format("noop").mode("overwrite").save()
+
+
+def fitted_models(table: DataFrame, **params: Any) -> dict[str, Any]:
+    return {
+        "XOrder": XOrder(groupCols=GROUPS, **params).fit(table),
+        "FairThresholds": FairThresholds(
+            groupCols=GROUPS, idCols=["id"], falseNegativeCost=_miss_cost(table), **params
+        ).fit(table),
+    }
+
+
+def _miss_cost(table: DataFrame) -> float:
+    """Enough that rare positives are worth selecting."""
+    rate = table.agg(functions.avg("label")).collect()[0][0]
+    return (1 - rate) / rate
+
+
+def _with_1024_knots(model: XOrderModel, table: DataFrame) -> XOrderModel:
+    """The same maps with 1,024 knots each, at scores that differ from group to group."""
+    fitted, rng = model._fitted, np.random.default_rng(0)
+    scores = np.unique([row[0] for row in table.select("score").limit(200_000).collect()])
+    knots = [np.sort(rng.choice(scores, 1024, replace=False)) for _ in fitted.rules]
+    rules = tuple(ScoreMap(x, rule(x)) for x, rule in zip(knots, fitted.rules, strict=True))
+    return XOrderModel._of(replace(fitted, rules=rules))
+
+
+def _doubled(table: DataFrame) -> DataFrame:
+    return table.withColumn("doubled", functions.col("score") * 2)
+
+
+def _compare(
+    bench: Bench,
+    title: str,
+    table: DataFrame,
+    models: dict[str, Any],
+    engine: str,
+    baseline: Callable[[DataFrame], DataFrame],
+    sink: Callable[[DataFrame], None],
+    **target: float,
+) -> None:
+    steps = {"baseline": baseline} | {
+        n: m.copy().setEngine(engine).transform for n, m in models.items()
+    }
+    times = medians(
+        {n: lambda step=step: sink(step(table)) for n, step in steps.items()}, bench.repeats
+    )
+    for name in models:
+        show_ratio(f"{title}, {name}", times[name], times["baseline"], **target)
+
+
+def native(bench: Bench) -> None:
+    def write(frame: DataFrame) -> None:
+        frame.write.parquet(str(bench.folder / "output"), "overwrite")
+
+    for shape in SHAPES:
+        table = bench.table(shape)
+        models = fitted_models(table)
+        _compare(
+            bench,
+            f"native / score * 2, noop, {shape}",
+            table,
+            models,
+            "native",
+            _doubled,
+            consume,
+            most=2,
+        )
+        _compare(
+            bench,
+            f"native / score * 2, Parquet, {shape}",
+            table,
+            models,
+            "native",
+            _doubled,
+            write,
+            most=1.2,
+        )
+
+
+def many_groups(bench: Bench) -> None:
+    for groups in (4, 100):
+        table = bench.table("fraud-like", groups)
+        models = fitted_models(table, sampleSize=200_000)
+        models["1,024 own knots"] = _with_1024_knots(models["XOrder"], table)
+        if groups == 4:
+            models = {"1,024 own knots": models["1,024 own knots"]}
+        _compare(
+            bench,
+            f"native / score * 2, fraud-like, {groups} groups",
+            table,
+            models,
+            "native",
+            _doubled,
+            consume,
+        )
+
+
+def pandas_engine(bench: Bench) -> None:
+    @functions.pandas_udf("double")
+    def same(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
+        yield from batches
+
+    def identity(table: DataFrame) -> DataFrame:
+        return table.withColumn("same", same("score"))
+
+    for shape in SHAPES:
+        table = bench.table(shape)
+        _compare(
+            bench,
+            f"pandas / identity UDF, {shape}",
+            table,
+            fitted_models(table),
+            "pandas",
+            identity,
+            consume,
+            most=1.25,
+        )
+
+
+def _plain_aggregate(table: DataFrame) -> None:
+    table.groupBy("group", "label").agg(functions.count("*"), functions.avg("score")).collect()
+
+
+def fit_and_audit(bench: Bench) -> None:
+    for shape in SHAPES:
+        table = bench.table(shape)
+        decider = FairThresholds(
+            groupCols=GROUPS, falseNegativeCost=_miss_cost(table), sampleSize=0
+        )
+        actions = {
+            "aggregate": partial(_plain_aggregate, table),
+            "XOrder": partial(XOrder(groupCols=GROUPS, sampleSize=0).fit, table),
+            "FairThresholds": partial(decider.fit, table),
+            "audit": partial(audit, table, groupCols=GROUPS, threshold=0.5),
+        }
+        times = medians(actions, bench.repeats)
+        for name in ("XOrder", "FairThresholds"):
+            show_ratio(
+                f"fit on every row / groupBy, {shape}, {name}",
+                times[name],
+                times["aggregate"],
+                most=3.5,
+            )
+        show_ratio(f"audit / groupBy, {shape}", times["audit"], times["aggregate"], most=4)
+
+
+def audit_accuracy(bench: Bench) -> None:
+    for shape in SHAPES:
+        table = bench.table(shape)
+        result = audit(table, groupCols=GROUPS).to_dict()
+        rows = pd.read_parquet(
+            Path(table.inputFiles()[0].removeprefix("file://")).parent, columns=["label", "score"]
+        )
+        error = abs(result["auc"] - roc_auc_score(rows["label"], rows["score"]))
+        bound = f"stated bound {result['binning_error']['auc']:.1e}"
+        show(f"audit's AUC error against scikit-learn, {shape}", error, bound, most=1e-4)
+    table = bench.table("balanced", rows=4_000_000)
+    evaluator = BinaryClassificationEvaluator(rawPredictionCol="score")
+    ours = medians({"audit": partial(audit, table, groupCols=GROUPS)}, bench.repeats)["audit"]
+    theirs = medians({"evaluator": partial(evaluator.evaluate, table)}, 1)["evaluator"]
+    show_ratio("BinaryClassificationEvaluator / audit, 4,000,000 rows", theirs, ours, least=10)
+
+
+def fresh_rows(bench: Bench) -> None:
+    rows = 50_000_000
+    model = XOrder(groupCols=GROUPS, sampleSize=0, engine="native").fit(
+        bench.table("balanced", 2, rows)
+    )
+    adjusted = model.transform(spark_scores(bench.spark, rows, groups=2, first_id=rows))
+    result = audit(adjusted, scoreCol="fair_score", groupCols=GROUPS)
+    before = f"before {model.summary['before']['xauc_gap']:.3f}, kept {model.summary['solver']}"
+    show(
+        "xAUC gap on 50,000,000 fresh rows, fitted on as many",
+        result.xauc_gap or 0.0,
+        before,
+        most=0.0005,
+    )

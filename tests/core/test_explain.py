@@ -1,0 +1,41 @@
+import re
+
+import numpy as np
+import pytest
+
+from spark_fairrank import FairRankError, local
+from spark_fairrank.core.explain import _threshold_text
+from spark_fairrank.core.rules import ThresholdRule
+from tests import naive
+
+FRAME = naive.scored_rows(400, decimals=1)
+
+
+def test_a_rule_in_words():
+    rule = ThresholdRule(np.array([0.48, 0.62]), np.array([0, 0.31, 1]))
+    assert _threshold_text(rule) == "accept from 0.62, reject below 0.48, accept 31% in between"
+    assert _threshold_text(rule.oriented(-1)).startswith("accept up to -0.62, reject above -0.48")
+
+
+def test_each_explanation_tells_the_decision_that_was_made():
+    model = local.fit_thresholds(FRAME, group_cols=["group"], id_cols=["id"], seed=3)
+    result = model.transform(FRAME)
+    assert result["fair_probability"].between(0, 1, inclusive="neither").any()
+    for row in result.itertuples():
+        text = model.explain(row.score, row.group, row.id)
+        assert ("accepted" in text.lower(), "rejected" in text.lower()) == (
+            row.fair_decision,
+            1 - row.fair_decision,
+        )
+        assert ("The coin for this id" in text) == (0 < row.fair_probability < 1)
+
+
+def test_each_explanation_tells_the_score_that_was_given():
+    model = local.fit_xorder(FRAME, group_cols=["group"], reference_group="A")
+    assert "group A: scores stay as they are" in model.explain()
+    for row in model.transform(FRAME).query("group == 'B'").head(20).itertuples():
+        assert (
+            float(re.search(r"becomes (\S+):", model.explain(row.score, "B"))[1]) == row.fair_score
+        )
+    with pytest.raises(FairRankError, match="not seen at fit"):
+        model.explain(0.5, "C")

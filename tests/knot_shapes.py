@@ -1,0 +1,29 @@
+"""Score maps whose knots are hard for a grid."""
+
+import numpy as np
+
+from spark_fairrank.core.rules import ScoreMap
+
+SHAPES = {
+    "even": lambda z: 300 + 90 * z,
+    "near 0": lambda z: 1 / (1 + np.exp(9 - 2.5 * z)),
+    "near both ends": lambda z: 1 / (1 + np.exp(-5 * z)),
+    "heavy tails": lambda z: np.sinh(3 * z),
+    "one cluster": lambda z: np.append(0.5 + 1e-10 * z[2:], [0, 1]),
+    "many clusters": lambda z: np.round(z) + 1e-12 * z,
+    "vast": lambda z: np.sign(z) * 10.0 ** (70 * np.abs(z).clip(0, 4) - 100),
+}
+
+
+def maps_and_probes(shape, groups, same_knots):
+    rng = np.random.default_rng(0)
+    maps = [ScoreMap()]
+    for group in range(1, groups):
+        z = np.random.default_rng(0 if same_knots else group).standard_normal(1024)
+        x = np.unique(SHAPES[shape](z))
+        maps.append(ScoreMap(x, np.cumsum(rng.random(len(x)) + 0.01) / 500))
+    knots = maps[1].scores
+    near = [knots, np.nextafter(knots, -np.inf), np.nextafter(knots, np.inf)]
+    return maps, np.unique(
+        np.concatenate([*near, SHAPES[shape](rng.standard_normal(999)), [-1e300, 0, 1e300]])
+    )

@@ -1,0 +1,179 @@
+"""The pandas engine, the native engine, SQL text and ``local`` give one answer."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+from chispa import assert_df_equality
+from pyspark.sql import functions
+
+import spark_fairrank
+from spark_fairrank import FairThresholds, XOrder, XOrderModel, local
+from spark_fairrank.spark import sql
+from tests import naive
+from tests.knot_shapes import SHAPES, maps_and_probes
+from tests.vectors import COINS, TEXTS
+
+pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+
+
+@pytest.fixture
+def stored(spark, tmp_path):
+    def store(frame):
+        frame.to_parquet(tmp_path / "rows.parquet")
+        return spark.read.parquet(str(tmp_path / "rows.parquet"))
+
+    return store
+
+
+def every_way(spark, model, frame):
+    frame.createOrReplaceTempView("scores")
+    yield model.copy().setEngine("pandas").transform(frame.repartition(3))
+    yield model.copy().setEngine("native").transform(frame.orderBy(functions.rand(1)))
+    yield spark.sql(model.to_sql())
+    yield spark.sql(model.to_sql("scores", frame.schema))
+
+
+@pytest.mark.parametrize("fit", [local.fit_xorder, local.fit_thresholds])
+@pytest.mark.parametrize(
+    "groups, direction",
+    [
+        (["x' OR 1=1 --", "\\${é}"], "high"),
+        ([*range(-3, 6), 2**53 + 1], "low"),
+        ([f"g{i}" for i in range(9)], "high"),
+    ],
+    ids=["hostile names", "integers", "many names"],
+)
+def test_one_model_file_gives_one_output(spark, stored, tmp_path, fit, groups, direction):
+    rows = naive.scored_rows(1500, groups).infer_objects()
+    rows["score"] *= 1 if direction == "high" else -1
+    model = fit(
+        rows,
+        group_cols=["group"],
+        id_cols=["id"],
+        score_direction=direction,
+        handle_invalid="keep",
+        seed=-7,
+    )
+    model.to_json(tmp_path / "model.json")
+    rows.loc[:9, "group"] = 99 if direction == "low" else "unseen"
+    rows.loc[5:14, "score"] = np.nan
+    model.transform(rows).to_parquet(tmp_path / "expected.parquet")
+    expected = spark.read.parquet(str(tmp_path / "expected.parquet"))
+    for result in every_way(spark, spark_fairrank.load(tmp_path / "model.json"), stored(rows)):
+        assert_df_equality(result, expected, ignore_row_order=True, ignore_nullable=True)
+
+
+@pytest.mark.parametrize(
+    "shape, groups, same_knots",
+    [*((s, 3, False) for s in SHAPES), ("near 0", 100, True), ("near 0", 100, False)],
+)
+def test_awkward_knots(spark, stored, shape, groups, same_knots):
+    maps, probes = maps_and_probes(shape, groups, same_knots)
+    fitted = local.fit_xorder(naive.scored_rows(), group_cols=["group"], solver="hull")._fitted
+    records = {(str(i),): replace(fitted.groups["A",], rule=i) for i in range(groups)}
+    fitted = replace(fitted, groups=records, rules=tuple(maps))
+    rows = pd.concat(
+        pd.DataFrame({"score": probes, "group": group}) for group in (0, 1, groups - 1)
+    )
+    expected = local.Model(fitted).transform(rows)["fair_score"].tolist()
+    frame = stored(rows.reset_index(drop=True))
+    for engine in ("native", "pandas"):
+        result = XOrderModel._of(fitted).setEngine(engine).transform(frame)
+        assert [row["fair_score"] for row in result.collect()] == expected
+
+
+@pytest.mark.parametrize("ansi", [True, False])
+def test_canonical_text_and_the_coin_match_the_vectors(spark, ansi):
+    row = [value.item() if isinstance(value, np.generic) else value for value, _, _ in TEXTS]
+    frame = spark.createDataFrame(
+        [row], ", ".join(f"c{i} {kind}" for i, (_, kind, _) in enumerate(TEXTS))
+    )
+    changed = {"spark.sql.ansi.enabled": ansi, "spark.sql.session.timeZone": "Asia/Tokyo"}
+    earlier = {name: spark.conf.get(name) for name in changed}
+    for name, value in changed.items():
+        spark.conf.set(name, value)
+    try:
+        typed = [sql.Input(field.name, field.dataType) for field in frame.schema]
+        untyped = [
+            sql.Input(c.sql) if "timestamp" not in c.type.simpleString() else c for c in typed
+        ]
+        for columns in (typed, untyped):
+            assert list(frame.selectExpr(*map(sql.canonical_text, columns)).first()) == [
+                t for _, _, t in TEXTS
+            ]
+            assert list(frame.selectExpr(*map(sql.has_text, columns)).first()) == [
+                t is not None for _, _, t in TEXTS
+            ]
+        coins = [
+            sql.draw("coin", seed, [sql.Input(sql.string(i)) for i in ids])
+            for seed, ids, _ in COINS
+        ]
+        assert list(frame.selectExpr(*coins).first()) == [coin for _, _, coin in COINS]
+    finally:
+        for name, value in earlier.items():
+            spark.conf.set(name, value)
+
+
+def test_a_collation_changes_nothing(spark, stored):
+    if spark.version < "4":
+        pytest.skip("collations came with Spark 4")
+    rows = naive.scored_rows(600, "aA").assign(id=lambda f: "Id" + f["id"].astype(str))
+    frame = stored(rows).selectExpr(
+        "id COLLATE UTF8_LCASE AS id", "score", "label", "group COLLATE UTF8_LCASE AS group"
+    )
+    model = FairThresholds(groupCols=["group"], idCols=["id"]).fit(frame)
+    expected = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"]).transform(rows)
+    for result in every_way(spark, model, frame):
+        assert {row["id"]: row["fair_decision"] for row in result.collect()} == dict(
+            zip(rows["id"], expected["fair_decision"], strict=True)
+        )
+
+
+@pytest.fixture(scope="module")
+def models(spark):
+    frame = spark.createDataFrame(naive.scored_rows(900, "ABC"))
+    return XOrder(groupCols=["group"]).fit(frame), FairThresholds(
+        groupCols=["group"], idCols=["id"]
+    ).fit(frame)
+
+
+def through(models, frame, engine):
+    for model in models:
+        frame = model.copy().setEngine(engine).transform(frame)
+    return frame
+
+
+@pytest.mark.parametrize("engine", ["pandas", "native"])
+def test_a_transform_runs_no_job_and_plans_no_shuffle(spark, stored, models, engine):
+    frame = stored(naive.scored_rows(50, "ABC"))
+    spark.sparkContext.setJobGroup(engine, "")
+    result = through(models, frame, engine)
+    spark.sparkContext.setLocalProperty("spark.jobGroup.id", None)
+    assert not spark.sparkContext.statusTracker().getJobIdsForGroup(engine)
+    plan = (
+        result.where("fair_decision = 1 AND fair_score > 0.1")
+        ._jdf.queryExecution()
+        .executedPlan()
+        .toString()
+    )
+    assert "Exchange" not in plan
+    assert ("ArrowEvalPython" in plan) == (engine == "pandas")
+    if engine == "native":
+        operators = [line for line in plan.splitlines() if "Project [" in line or "Filter " in line]
+        assert operators and all("*(1)" in line for line in operators)
+
+
+@pytest.mark.parametrize("engine", ["pandas", "native"])
+def test_a_stream_gets_what_a_batch_gets(spark, stored, models, engine, tmp_path):
+    frame = stored(naive.scored_rows(200, "ABC", seed=1))
+    stream = spark.readStream.schema(frame.schema).parquet(str(tmp_path))
+    writer = (
+        through(models, stream, engine).writeStream.format("memory").queryName(f"fair_{engine}")
+    )
+    assert writer.trigger(availableNow=True).start().awaitTermination(120)
+    expected = through(models, frame, "native")
+    assert_df_equality(
+        spark.table(f"fair_{engine}"), expected, ignore_row_order=True, ignore_nullable=True
+    )

@@ -1,0 +1,55 @@
+"""The manual's examples run, and it keeps up with the code."""
+
+import re
+from dataclasses import fields
+from pathlib import Path
+
+import pytest
+
+from spark_fairrank.core.settings import (
+    AuditSettings,
+    ThresholdSettings,
+    XOrderSettings,
+    camel_case,
+)
+from tests import naive
+from tests.vectors import COINS
+
+ROOT = Path(__file__).parent.parent
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+
+
+def examples(page):
+    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M)
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
+def test_examples_run(spark, page, tmp_path, monkeypatch):
+    names = {"spark": spark}
+    for seed, name in enumerate(("calibration", "scored")):
+        rows = naive.scored_rows(4000, seed=seed).rename(columns={"group": "race"})
+        names["frame"] = rows.assign(sex=rows["id"].mod(2).map({0: "F", 1: "M"}))
+        names["frame"].to_parquet(tmp_path / f"{name}.parquet")
+        names[name] = spark.read.parquet(str(tmp_path / f"{name}.parquet"))
+    monkeypatch.chdir(tmp_path)
+    for example in examples(page):
+        exec(compile(example, page.name, "exec"), names)
+
+
+def test_every_setting_is_documented():
+    text = (ROOT / "docs" / "parameters.md").read_text()
+    settings = {
+        f.name for kind in (XOrderSettings, ThresholdSettings, AuditSettings) for f in fields(kind)
+    }
+    assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []
+
+
+def test_the_documented_coins_are_the_tested_ones():
+    text = (ROOT / "docs" / "model-file.md").read_text()
+    assert all(f"| {coin!r} |" in text for _, _, coin in COINS)
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
+    assert [target for target in targets if not (page.parent / target).exists()] == []

@@ -1,0 +1,324 @@
+"""Awkward input, on pandas and on Spark: both engines, both ways to fit, ANSI on and off."""
+
+import math
+from decimal import Decimal
+
+import numpy as np
+import pytest
+
+from spark_fairrank import FairRankError, FairRankWarning, local
+from tests import naive
+from tests.backends import Local, Spark
+
+pytestmark = pytest.mark.filterwarnings(
+    "ignore:.*(not met|is written):spark_fairrank.FairRankWarning"
+)
+
+ROWS = naive.scored_rows(60, seed=4, decimals=2).assign(score=lambda f: f["score"].clip(0.2, 0.7))
+SCORES, LABELS, GROUPS, IDS = (ROWS[name].tolist() for name in ("score", "label", "group", "id"))
+BASE = {
+    "id": ("int", IDS),
+    "score": ("double", SCORES),
+    "label": ("int", LABELS),
+    "group": ("string", GROUPS),
+}
+EXPECTED = local.fit_thresholds(ROWS, group_cols=["group"], id_cols=["id"]).transform(ROWS)
+CHANCES = EXPECTED["fair_probability"].tolist()
+TOSSED = EXPECTED[EXPECTED["fair_probability"].between(0.1, 0.9)].iloc[0]
+
+
+@pytest.fixture(params=["local", "pandas-ansi-sample", "native-lax-bins"])
+def backend(request):
+    if request.param == "local":
+        yield Local()
+        return
+    spark = request.getfixturevalue("spark")
+    engine, mode, reading = request.param.split("-")
+    earlier = spark.conf.get("spark.sql.ansi.enabled")
+    spark.conf.set("spark.sql.ansi.enabled", mode == "ansi")
+    yield Spark(spark, engine=engine, sample_size=0 if reading == "bins" else 1000)
+    spark.conf.set("spark.sql.ansi.enabled", earlier)
+
+
+def with_rows(columns, **extra):
+    """More rows, which copy the first row where no value is given."""
+    count = len(next(iter(extra.values())))
+    return {
+        n: (kind, [*values, *extra.get(n, values[:1] * count)])
+        for n, (kind, values) in columns.items()
+    }
+
+
+def chances(backend, columns, **settings):
+    model = backend.fit("thresholds", columns, **settings)
+    return backend.apply(model, columns)["fair_probability"]
+
+
+@pytest.mark.parametrize(
+    "kind, convert",
+    [
+        ("double", lambda s: math.log(s / (1 - s))),
+        ("double", lambda s: 0.5 + 1e-12 * round(100 * s)),
+        ("int", lambda s: 300 + 5 * round(100 * s)),
+        ("float", float),
+        ("decimal(5,2)", lambda s: Decimal(str(s))),
+        ("string", lambda s: f" {s:e} "),
+    ],
+    ids=["logits", "close", "credit", "float32", "decimal", "text"],
+)
+def test_scores_of_any_scale_and_type(backend, kind, convert):
+    assert chances(backend, BASE | {"score": (kind, list(map(convert, SCORES)))}) == pytest.approx(
+        CHANCES
+    )
+
+
+def test_ties_get_equal_output_in_any_order_and_new_scores_stay_in_order(backend):
+    backwards = {name: (kind, values[::-1]) for name, (kind, values) in BASE.items()}
+    probes = {"score": ("double", [-5, 0.3, 0.3, 0.8, 0.9] * 2), "group": ("string", "AAAAABBBBB")}
+    first, second = (
+        backend.apply(backend.fit("xorder", c), probes)["fair_score"] for c in (BASE, backwards)
+    )
+    assert first == second != probes["score"][1]
+    for a, b, c, d, e in (first[:5], first[5:]):
+        assert -math.inf < a < b == c < d < e < math.inf
+
+
+def test_a_constant_score(backend):
+    columns = BASE | {"score": ("double", [0.5] * 60)}
+    with pytest.warns(FairRankWarning, match="nothing to rank"):
+        model = backend.fit("xorder", columns)
+    assert set(backend.apply(model, columns)["fair_score"]) == {0.5}
+
+
+@pytest.mark.parametrize(
+    "kind, bad",
+    [("double", [None, math.nan, math.inf, -math.inf]), ("string", ["n/a", "1d", "0,5", "1e999"])],
+)
+def test_bad_scores(backend, kind, bad, caplog):
+    clean = BASE | {"score": (kind, list(map(str if kind == "string" else float, SCORES)))}
+    columns = with_rows(clean, score=bad)
+    with pytest.raises(
+        FairRankError, match=r"4 rows with .* score in column 'score'.*handleInvalid"
+    ):
+        backend.fit("thresholds", columns)
+    model = backend.fit("thresholds", columns, handle_invalid="keep", id_cols=["id"])
+    assert "Left out 4 rows" in caplog.text and model.summary["left_out"] == {"score": 4}
+    result = backend.apply(model, columns)
+    assert result["fair_probability"] == [*CHANCES, None, None, None, None]
+    assert result["fair_decision"] == [*EXPECTED["fair_decision"], None, None, None, None]
+    backend.refuses_row(
+        backend.fit("xorder", clean), with_rows(clean, score=bad[1:2]), "score in column 'score'"
+    )
+
+
+@pytest.mark.parametrize(
+    "kind, values, positive",
+    [
+        ("boolean", (False, True), None),
+        ("double", (0.0, 1.0), None),
+        ("string", ("FALSE", " 1.0"), None),
+        ("int", (-1, 1), 1),
+        ("int", (2, 1), "1"),
+        ("string", ("no", "yes"), "yes"),
+    ],
+)
+def test_labels(backend, kind, values, positive):
+    columns = BASE | {"label": (kind, [values[label] for label in LABELS])}
+    assert chances(backend, columns, positive_label=positive) == CHANCES
+    if positive is not None:
+        listed = ", ".join(sorted(repr(str(value)) for value in values))
+        with pytest.raises(FairRankError, match=f"{listed}.*positiveLabel"):
+            backend.fit("xorder", columns)
+
+
+def test_bad_labels(backend):
+    with pytest.raises(FairRankError, match=r"'0', '0.7', '1'"):
+        backend.fit(
+            "xorder", with_rows(BASE | {"label": ("double", LABELS)}, label=[0.7]), positive_label=1
+        )
+    with pytest.raises(FairRankError, match="'yes' is not among"):
+        backend.fit("xorder", BASE, positive_label="yes")
+    columns = with_rows(BASE, label=[None])
+    with pytest.raises(FairRankError, match="1 row with a null label in column 'label'"):
+        backend.fit("xorder", columns)
+    model = backend.fit("thresholds", columns, handle_invalid="null")
+    assert (
+        backend.apply(model, {n: BASE[n] for n in ("score", "group")})["fair_probability"]
+        == CHANCES
+    )
+
+
+def test_low_scores_mean_positive(backend):
+    columns = BASE | {"score": ("double", [-score for score in SCORES])}
+    assert chances(backend, columns, score_direction="low") == CHANCES
+    with pytest.warns(FairRankWarning, match=r"under 0.5.*scoreDirection='low'"):
+        backend.fit("xorder", columns)
+
+
+def test_groups_that_cannot_be_fitted(backend):
+    columns = with_rows(
+        BASE, group=["x", "x", "y", "y"], label=[1, 1, 0, 0], score=[0.6, 0.5, 0.3, 0.2]
+    )
+    with pytest.raises(FairRankError, match=r"'x', 'y' \(4 rows\).*poolBelow"):
+        backend.fit("xorder", columns)
+    model = backend.fit("thresholds", columns, pool_below=5)
+    assert list(model.summary["after"]["groups"]) == ["A", "B", "(pooled)"]
+    pooled = backend.apply(model, {"score": ("double", [0.55, 0.55]), "group": ("string", "xy")})
+    assert len(set(pooled["fair_probability"])) == 1
+    with pytest.raises(FairRankError, match="only the group 'A'"):
+        backend.fit("xorder", BASE | {"group": ("string", "A" * 60)})
+
+
+def test_null_and_unseen_groups(backend):
+    with pytest.raises(FairRankError, match="1 row with a null group in column 'group'"):
+        backend.fit("xorder", with_rows(BASE, group=[None]))
+    rows = {
+        "id": ("int", [1, 2, 3]),
+        "score": ("double", [0.2, 0.7, 0.7]),
+        "group": ("string", ["Z", "Z", None]),
+    }
+    backend.refuses_row(backend.fit("xorder", BASE), rows, "not seen at fit: 'Z'")
+    assert backend.apply(backend.fit("xorder", BASE, handle_invalid="keep"), rows)[
+        "fair_score"
+    ] == [0.2, 0.7, 0.7]
+    for policy, expected in (("null", [None] * 3), ("keep", [0, 1, 1])):
+        model = backend.fit("thresholds", BASE, handle_invalid=policy, id_cols=["id"])
+        assert backend.apply(model, rows)["fair_decision"] == expected
+
+
+@pytest.mark.parametrize(
+    "a, b",
+    [
+        (("a,b", "c"), ("a", "b,c")),
+        (("F", "north"), ("F", "northeast")),
+        (("01", "x"), ("1", "x")),
+        (("x' OR 1=1 --", "\\${x}"), ("<script>", "=1+1")),
+    ],
+)
+def test_groups_stay_distinct(backend, a, b):
+    parts = [a if group == "A" else b for group in GROUPS]
+    columns = BASE | {
+        name: ("string", values)
+        for name, values in zip("gh", zip(*parts, strict=True), strict=True)
+    }
+    assert chances(backend, columns, group_cols=["g", "h"]) == pytest.approx(CHANCES)
+
+
+def test_a_group_is_the_same_in_any_type(backend):
+    codes = [1 if group == "A" else 2 for group in GROUPS]
+    model = backend.fit("thresholds", BASE | {"group": ("int", codes)})
+    for kind, convert in (
+        ("bigint", int),
+        ("string", str),
+        ("double", float),
+        ("decimal(3,1)", Decimal),
+    ):
+        columns = BASE | {"group": (kind, list(map(convert, codes)))}
+        assert backend.apply(model, columns)["fair_probability"] == CHANCES
+
+
+def test_lookalike_groups(backend):
+    columns = BASE | {
+        "group": ("string", ["White" if group == "A" else "white " for group in GROUPS])
+    }
+    with pytest.warns(FairRankWarning, match="'White', 'white ' look alike"):
+        assert chances(backend, columns) == CHANCES
+
+
+def test_weights(backend):
+    weights = [index % 4 for index in IDS]
+    copies = {n: (kind, np.repeat(values, weights).tolist()) for n, (kind, values) in BASE.items()}
+    expected = backend.fit("thresholds", copies).summary["after"]
+    weighted = BASE | {"w": ("float", [weight * 2.0**23 for weight in weights])}
+    absent = with_rows(weighted, w=[0.0], group=["absent"], score=[None])
+    assert backend.fit("thresholds", absent, weight_col="w").summary["after"] == expected
+    with pytest.raises(FairRankError, match=r"3 rows with .* weight in column 'w'"):
+        backend.fit(
+            "xorder",
+            with_rows(weighted, w=[-1.0, None, math.nan]),
+            weight_col="w",
+            handle_invalid="null",
+        )
+
+
+def test_ids(backend):
+    def decisions(model, **ids):
+        count = len(next(iter(ids.values()))[1])
+        rows = {
+            "score": ("double", [TOSSED["score"]] * count),
+            "group": ("string", [TOSSED["group"]] * count),
+        }
+        return backend.apply(model, rows | ids)
+
+    model = backend.fit("thresholds", BASE, id_cols=["id"], handle_invalid="null")
+    kinds = (("int", int), ("bigint", int), ("string", str), ("double", float))
+    results = [
+        decisions(model, id=(kind, list(map(convert, IDS))))["fair_decision"]
+        for kind, convert in kinds
+    ]
+    assert all(result == results[0] for result in results) and set(results[0]) == {0, 1}
+
+    huge = [2**53 + index for index in IDS]
+    as_longs = decisions(model, id=("bigint", [*huge, None]))
+    assert as_longs["id"] == [*huge, None]
+    assert as_longs["fair_decision"] == [
+        *decisions(model, id=("string", list(map(str, huge))))["fair_decision"],
+        None,
+    ]
+
+    pairs = BASE | {"other": ("string", "x" * 60)}
+    model = backend.fit("thresholds", pairs, id_cols=["id", "other"])
+    backend.refuses_row(model, with_rows(pairs, other=[None]), "null or unusable id")
+
+
+def test_column_names(backend):
+    renamed = dict(zip(["a`b", "m.score", "The Label", "risk group"], BASE.values(), strict=True))
+    settings = {
+        "score_col": "M.Score",
+        "label_col": "the label",
+        "group_cols": ["risk group"],
+        "id_cols": ["a`b"],
+    }
+    result = backend.apply(
+        backend.fit("thresholds", renamed, prediction_col="y.hat", **settings), renamed
+    )
+    assert list(result) == [*renamed, "fair_probability", "y.hat"]
+    assert result["y.hat"] == EXPECTED["fair_decision"].tolist()
+    with pytest.raises(FairRankError, match=r"no column 'scor' \(scoreCol\). Did you mean 'score'"):
+        backend.fit("xorder", BASE, score_col="scor")
+    with pytest.raises(FairRankError, match="already has a column 'fair_score'"):
+        backend.apply(backend.fit("xorder", BASE), BASE | {"Fair_Score": BASE["score"]})
+
+
+def test_empty_input(backend):
+    empty = {name: (kind, []) for name, (kind, _) in BASE.items()}
+    with pytest.raises(FairRankError, match="no rows"):
+        backend.fit("xorder", empty)
+    result = backend.apply(backend.fit("thresholds", BASE, id_cols=["id"]), empty)
+    assert result == {name: [] for name in [*BASE, "fair_probability", "fair_decision"]}
+
+
+def test_without_ids_only_the_probability_is_written(backend):
+    with pytest.warns(FairRankWarning, match="idCols"):
+        assert list(backend.apply(backend.fit("thresholds", BASE), BASE))[4:] == [
+            "fair_probability"
+        ]
+    plain = backend.apply(backend.fit("thresholds", BASE, randomize=False, tolerance=0.3), BASE)
+    assert plain["fair_decision"] == plain["fair_probability"]
+
+
+@pytest.mark.parametrize(
+    "settings, message",
+    [
+        ({"lam": 0.1, "tolerance": 0.0}, "lam and tolerance are both set"),
+        ({"solver": "hul"}, "Did you mean 'hull'"),
+        ({"tolerance": -1}, "tolerance must be a number from 0 to 1"),
+        ({"lam": math.nan}, "lam must be a number"),
+        ({"sample_size": 10**9}, "sampleSize must be 0 or a whole number"),
+        ({"group_cols": []}, "groupCols is required"),
+        ({"reference_group": "a"}, "Did you mean 'A'"),
+    ],
+)
+def test_bad_settings(backend, settings, message):
+    with pytest.raises(FairRankError, match=message):
+        backend.fit("xorder", BASE, **settings)

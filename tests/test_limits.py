@@ -1,0 +1,71 @@
+"""Each limit is refused by a process that has 2 GB to live in."""
+
+import subprocess
+import sys
+
+import pytest
+
+from spark_fairrank import FairRankError
+
+UNDER_A_CAP = """
+import resource
+resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
+import numpy as np, pandas as pd
+from spark_fairrank import FairRankError, local
+from spark_fairrank.core.limits import check_sample_fits
+
+rng = np.random.default_rng(0)
+rows = 2_000_000
+frame = pd.DataFrame({"id": range(rows), "score": rng.random(rows), "group": np.arange(rows) % 2})
+frame["label"] = rng.random(rows) < frame["score"]
+for attempt in (
+    lambda: local.fit_xorder(frame, group_cols=["id"]),
+    lambda: local.audit(frame, group_cols=["group", "id"]),
+    lambda: local.fit_xorder(frame, group_cols=["group"], solver="dp", max_bins=0),
+    lambda: local.fit_xorder(frame, group_cols=["group"], label_col="score"),
+    lambda: check_sample_fits(40_000_000, np.inf),
+    lambda: local.load("/dev/zero"),
+):
+    try:
+        attempt()
+    except FairRankError as error:
+        print(error)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="needs an enforced address-space limit")
+def test_limits_under_a_memory_cap():
+    run = subprocess.run(
+        [sys.executable, "-c", UNDER_A_CAP], capture_output=True, text=True, timeout=300
+    )
+    expected = [
+        "1,000 groups",
+        "1,000 groups",
+        "Set maxBins",
+        "two values",
+        "sampleSize=0",
+        "64 MB",
+    ]
+    assert run.returncode == 0, run.stderr
+    for phrase, line in zip(expected, run.stdout.splitlines(), strict=True):
+        assert phrase in line
+
+
+@pytest.mark.parametrize("groups", [1001, 200_000])
+@pytest.mark.parametrize("sample_size", [0, 1000])
+def test_spark_refuses_too_many_groups(spark, groups, sample_size):
+    from spark_fairrank import XOrder
+
+    frame = spark.range(200_000).selectExpr(
+        f"id % {groups} AS g", "id % 7 AS score", "id % 2 AS label"
+    )
+    with pytest.raises(FairRankError, match="more than 1,000 groups"):
+        XOrder(groupCols=["g"], sampleSize=sample_size).fit(frame)
+
+
+def test_spark_refuses_a_sample_that_it_could_not_fetch(spark):
+    from spark_fairrank import XOrder
+
+    frame = spark.sql("SELECT raise_error('no job may run') AS g, 1 AS score, 1 AS label")
+    with pytest.raises(FairRankError, match="maxResultSize"):
+        XOrder(groupCols=["g"], sampleSize=50_000_000).fit(frame)
