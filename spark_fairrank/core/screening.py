@@ -98,20 +98,19 @@ def _columns(names: Sequence[str]) -> str:
     return f"column{'s' if len(names) > 1 else ''} {listing(names)}"
 
 
-def screen(strata: Sequence[Stratum], settings: DataSettings, *, quiet: bool = False) -> Screened:
+def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     """Refuse what must be refused, and say which strata stay."""
     check_group_count(len({s.group for s in strata if None not in s.group}), settings.group_cols)
     faults = [_fault_of(stratum, settings) for stratum in strata]
     counts: Counter[Fault] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
         counts[fault] += stratum.rows
-    left_out = _refuse_or_count(counts, settings, quiet)
+    left_out = _refuse_or_count(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
     positive_label = _positive_label({_label_text(s.label) for s in kept}, settings)
     keys = sorted({_key_of(stratum) for stratum in kept})
-    if not quiet:
-        _warn_of_lookalikes(keys)
+    _warn_of_lookalikes(keys)
     index = {key: position for position, key in enumerate(keys)}
     group_of = [
         index[_key_of(stratum)] if fault == Fault.NONE else -1
@@ -136,7 +135,7 @@ def _fault_of(stratum: Stratum, settings: DataSettings) -> Fault:
     return Fault.NONE
 
 
-def _refuse_or_count(counts: Counter[Fault], settings: DataSettings, quiet: bool) -> dict[str, int]:
+def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str, int]:
     left_out = {}
     for fault in sorted(counts.keys() - {Fault.NONE, Fault.ZERO_WEIGHT}):
         found = f"{count_of(counts[fault])} with {describe_fault(fault, settings)}"
@@ -146,8 +145,7 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings, quiet: bool
             raise FairRankError(
                 f"Found {found}. Mend them, or set handleInvalid='null' to leave them out."
             )
-        if not quiet:
-            logger.warning("Left out %s.", found)
+        logger.warning("Left out %s.", found)
         left_out[fault.name.lower()] = counts[fault]
     if not counts[Fault.NONE]:
         if total := counts.total():

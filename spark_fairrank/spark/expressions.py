@@ -3,7 +3,6 @@
 import re
 from collections.abc import Sequence
 
-import numpy as np
 import xxhash
 from pyspark.sql import types
 
@@ -11,7 +10,6 @@ from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.lookup import Grid, Lookup
 from spark_fairrank.core.lookup_plan import plan_lookup
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rules import Pieces
 from spark_fairrank.core.screening import Fault
 from spark_fairrank.core.text import SPARK_HASH_SEED
 from spark_fairrank.spark import sql
@@ -132,12 +130,6 @@ def _cell(steps: Steps, grid: Grid, x: str) -> str:
         terms.append(f"({sign}{size})")
     position = f"({' + '.join(terms)} - {sql.double(grid.origin)})"
     return f"CAST({position} * {sql.double(grid.factor)} AS INT)"
-
-
-def step_function(steps: Steps, edges: np.ndarray, x: str, zero: str) -> str:
-    """How many of the ascending edges are at most x; null where ``zero`` is null."""
-    counts = np.arange(len(edges) + 1.0)
-    return looked_up(steps, plan_lookup([Pieces(edges, counts, np.zeros_like(counts))]), x, zero)
 
 
 def decision(model: FittedModel, chance: str, ids: Sequence[Input]) -> str:

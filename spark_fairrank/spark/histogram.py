@@ -6,88 +6,60 @@ Nothing is drawn at random, so the bins do not depend on partitioning or row ord
 from collections.abc import Sequence
 
 import numpy as np
-import pandas as pd
-from pyspark.sql import types
 
-from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.lookup_plan import plan_lookup
-from spark_fairrank.core.rules import ScoreMap
-from spark_fairrank.core.screening import Calibration, Cells, screen, sum_selection, tabulate
-from spark_fairrank.core.table import Ints
-from spark_fairrank.spark import sql
-from spark_fairrank.spark.expressions import looked_up, step_function
+from spark_fairrank.core.rules import Pieces
+from spark_fairrank.core.screening import Calibration, Cells, sum_selection, tabulate
+from spark_fairrank.core.table import Floats, running_total
+from spark_fairrank.spark.census import Census, take_census
+from spark_fairrank.spark.expressions import looked_up
 from spark_fairrank.spark.session import collect
-from spark_fairrank.spark.source import Source, strata_of
-from spark_fairrank.spark.sql import Input
+from spark_fairrank.spark.source import Source
 
 # Up to this many rows, each distinct score gets a cell of its own.
 EXACT_ROWS = 500_000
-_BINS = 6000
+_BINS = 4000
 _MOST_CELLS = 2_000_000
-# The outline hashes groups into this many buckets, so an id passed as the group cannot blow it up.
-_BUCKETS = 2048
 _RANGES_PER_LOG = 4
+_FEW_RANGES = 32
 
 
 def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
     """No bin straddles one of ``cuts``, so a decision made at them is counted exactly."""
-    outline, strata_count = _outline(source)
-    x, steps = source.score, source.inputs.steps
-    if outline["rows"].sum() > EXACT_ROWS:
-        lookup = plan_lookup([_bin_scale(outline, min(_BINS, _MOST_CELLS // strata_count)).pieces])
-        sound = steps.add("sound", f"IF({source.fault} = 0, 0, NULL)")
-        bins = [f"CAST({looked_up(steps, lookup, x, sound)} AS INT)"]
-        if len(cuts):
-            bins.append(step_function(steps, np.unique(cuts), x, sound))
-    else:
-        bins = [f"IF({source.fault} = 0, {x}, NULL)"]
+    x, w, d = source.score, source.weight or "1D", source.selection
+    extremes = {"low": f"min({x})", "high": f"max({x})"}
+    census = take_census(source, _range_of(x, source.settings.sign), **extremes)
+    keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
+    if census.usable_rows.sum() > EXACT_ROWS:
+        scale, size = _bin_scale(census, np.unique(cuts))
+        position = looked_up(
+            source.inputs.steps, plan_lookup([scale]), x, f"{census.stratum_sql} * 0"
+        )
+        position = f"CAST(least(greatest({position}, 0D), {size - 1}D) AS INT)"
+        # One dense integer is the key that Spark aggregates fastest, by far.
+        keys = {"key": f"{census.stratum_sql} * {size} + {position}"}
 
-    measures = {"low": f"min({x})", "high": f"max({x})"}
-    w = source.weight or "1D"
+    measures = {"count": "count(1)", **extremes}
     if source.weight:
         measures |= {"weight": f"sum({w})", "squares": f"sum({w} * {w})"}
-    terms = {}
-    if d := source.selection:
-        terms = {
-            "wd": f"sum({w} * {d})",
-            "wwd": f"sum({w} * {w} * {d})",
-            "wwdd": f"sum({w} * {w} * {d} * {d})",
-        }
-    totals = collect(
-        source.aggregate(source.groups, bins, **measures, **terms), "count every row (pass 2 of 2)"
+    terms = (
+        {"wd": f"{w} * {d}", "wwd": f"{w} * {w} * {d}", "wwdd": f"{w} * {w} * {d} * {d}"}
+        if d
+        else {}
     )
+    measures |= {name: f"sum({term})" for name, term in terms.items()}
+    totals = collect(source.aggregate(keys, measures), "count every row (pass 2 of 2)")
+    totals = totals.dropna(subset=["key"])
 
-    strata, index = strata_of(totals)
-    screened = screen(strata, source.settings)
-
-    def values(name: str) -> np.ndarray:
+    def values(name: str) -> Floats:
         return totals[name].to_numpy(dtype=float) + 0.0
 
-    weight, squares = (values(name if source.weight else "rows") for name in ("weight", "squares"))
-    cells = Cells(index, values("low"), values("high"), weight, squares)
-    selection = sum_selection(screened, index, [values(name) for name in terms]) if terms else None
+    stratum, screened = totals["key"].to_numpy(dtype=np.int64) // size, census.screened
+    census.check_read_again(stratum, values("count"))
+    weight, squares = (values(name if source.weight else "count") for name in ("weight", "squares"))
+    cells = Cells(stratum, values("low"), values("high"), weight, squares)
+    selection = sum_selection(screened, stratum, list(map(values, terms))) if terms else None
     return Calibration(tabulate(cells, screened), screened.left_out, selection=selection)
-
-
-def _outline(source: Source) -> tuple[pd.DataFrame, int]:
-    """Usable rows by stratum and coarse range of score, and the number of strata."""
-    x = source.score
-    whole = " AND ".join(map(sql.has_text, source.groups))
-    bucket = f"IF({whole}, CAST(pmod({source.hash_of(source.groups)}, {_BUCKETS}L) AS INT), NULL)"
-    ranges = f"IF({source.fault} = 0, {_range_of(x, source.settings.sign)}, NULL)"
-    outlining = source.aggregate(
-        [Input(bucket, types.IntegerType())], [ranges], low=f"min({x})", high=f"max({x})"
-    )
-    totals = collect(outlining.limit(2 * _MOST_CELLS), "outline the scores (pass 1 of 2)")
-    strata, index = strata_of(totals)
-    screened = screen(strata, source.settings, quiet=True)
-    if len(totals) == 2 * _MOST_CELLS:
-        raise FairRankError(
-            f"The scores in column {source.settings.score_col!r} span too many orders of magnitude "
-            "to bin for so many groups. Use their logarithm, or fewer groups."
-        )
-    usable = screened.group_of[index] >= 0
-    return totals.assign(stratum=index)[usable], int(np.count_nonzero(screened.group_of >= 0))
 
 
 def _range_of(x: str, sign: float) -> str:
@@ -98,22 +70,38 @@ def _range_of(x: str, sign: float) -> str:
     return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + 4000D AS INT), 0) * 4 + {side}"
 
 
-def _bin_scale(outline: pd.DataFrame, bins: int) -> ScoreMap:
-    """A rising map whose whole part is the bin. Half the bins follow the rows, half the strata."""
-    rows = outline["rows"].to_numpy(dtype=float)
-    stratum: Ints = outline["stratum"].to_numpy()
-    stratum_rows = np.bincount(stratum, weights=rows)
-    shares = rows / rows.sum() + rows / stratum_rows[stratum] / np.count_nonzero(stratum_rows)
+def _ranges(census: Census) -> tuple[Floats, Floats, Floats]:
+    """The ranges' ends, and the bins that each deserves: half by its rows, half by its strata."""
+    totals, rows = census.totals, census.usable_rows
+    strata = np.count_nonzero(rows)
+    shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (
-        outline.assign(share=shares / 2)
-        .groupby("bin_0")
-        .agg(low=("low", "min"), high=("high", "max"), share=("share", "sum"))
+        totals.assign(bins=shares * min(_BINS, _MOST_CELLS // strata))
+        .groupby("part")
+        .agg(low=("low", "min"), high=("high", "max"), bins=("bins", "sum"))
         .sort_values("low")
     )
-    low, high = ranges["low"].to_numpy(), ranges["high"].to_numpy()
-    counts = np.ceil(np.round(bins * ranges["share"].to_numpy(), 6)).clip(1)
-    ends = np.cumsum(counts)
-    x = np.column_stack((low, high)).ravel()
-    y = np.column_stack((ends - counts, ends - 1e-6)).ravel()
-    rising = np.append(True, x[1:] > np.maximum.accumulate(x)[:-1])
-    return ScoreMap(x[rising], y[rising])
+    low, high, bins = ranges.round({"bins": 6}).to_numpy().T
+    if len(bins) <= _FEW_RANGES:
+        return low, high, bins
+    # Ranges with hardly any rows share a bin, which keeps the lookup short.
+    whole = np.floor(running_total(bins))
+    starts = np.flatnonzero((np.diff(whole[:-1], prepend=-1) > 0) | (bins >= 1))
+    return low[starts], np.maximum.reduceat(high, starts), np.add.reduceat(bins, starts)
+
+
+def _bin_scale(census: Census, cuts: Floats) -> tuple[Pieces, int]:
+    """A rising function whose whole part is a score's bin, and a bound on it."""
+    low, high, bins = _ranges(census)
+    bins = np.ceil(bins)
+    with np.errstate(all="ignore"):
+        slopes = np.nan_to_num((bins - 1e-3) / (high - low), posinf=0)
+    even = Pieces(low, np.append(0, running_total(bins)[:-1]), np.append(0, slopes))
+    # A cut inside a range splits it, and the jump there gives each side a bin of its own.
+    within = high[np.searchsorted(low, cuts, "right") - 1]
+    cuts = cuts[(cuts > low[0]) & (cuts <= within)]
+    edges = np.union1d(low, cuts)
+    levels = even(edges) + 2 * np.searchsorted(cuts, edges, "right")
+    slopes = even.slopes[np.searchsorted(low, edges, "right")]
+    size = int(bins.sum()) + 2 * len(cuts) + 1
+    return Pieces(edges, np.append(0, levels), np.append(0, slopes)), size

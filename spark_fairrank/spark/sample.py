@@ -3,84 +3,59 @@
 import re
 
 import numpy as np
-from pyspark.sql import functions
 
-from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import check_group_count, check_sample_fits
+from spark_fairrank.core.limits import check_sample_fits
 from spark_fairrank.core.sampling import quotas, take_lowest, uneven_ids_error
-from spark_fairrank.core.screening import MAX_STRATA, Calibration, Cells, screen, tabulate
+from spark_fairrank.core.screening import Calibration, Cells, tabulate
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import sql
+from spark_fairrank.spark.census import take_census
 from spark_fairrank.spark.session import collect, spark_context
-from spark_fairrank.spark.source import Source, strata_of
+from spark_fairrank.spark.source import Source
 
-_PROBE_ROWS = 20_000
 _BYTES_PER_FETCHED_ROW = 32
 
 
 def sample(source: Source, settings: FitSettings) -> Calibration:
     check_sample_fits(settings.sample_size, _result_limit(source) / _BYTES_PER_FETCHED_ROW)
-    _probe_groups(source)
-    stratum_hash = source.hash_of([*source.groups, source.label])
-    measures = {"weight": f"sum({source.weight})" if source.weight else "count(1)"}
-    counting = source.aggregate(source.groups, [stratum_hash], **measures).limit(MAX_STRATA + 1)
-    totals = collect(counting, "count groups and labels (pass 1 of 2)")
-    strata, index = strata_of(totals)
-    screened = screen(strata, settings)
+    census = take_census(source, weight=f"sum({source.weight or '1D'})")
+    screened = census.screened
     quota = quotas(screened, settings.sample_size)
+    sampled = bool((quota < census.usable_rows).any())
 
     # Draw a few standard deviations more than each quota; the driver keeps the lowest draws.
     rates = np.minimum((quota + 6 * np.sqrt(quota) + 20) / screened.rows, 1)
-    wanted = {int(h): int(i) for h, i in zip(totals["bin_0"], index, strict=True) if quota[i]}
-    steps = source.inputs.steps
-    stratum = steps.add("stratum", sql.value_by_hash(steps, stratum_hash, wanted, "NULL"))
-    sampled = bool((quota < screened.rows)[quota > 0].any())
     draw = (
-        f"rand({settings.seed}L)"
-        if not source.ids
-        else sql.draw("sample", settings.seed, source.ids)
+        sql.draw("sample", settings.seed, source.ids) if source.ids else f"rand({settings.seed}L)"
     )
-    draw = steps.add("draw", draw if sampled else "0D")
-    most = int(2 * (rates * screened.rows)[quota > 0].sum())
+    draw = source.inputs.steps.add("draw", draw if sampled else "0D")
+    columns = {
+        "stratum": census.stratum_sql,
+        "score": source.score,
+        "draw": draw,
+        "weight": source.weight,
+    }
     fetching = (
         source.inputs.frame()
-        .where(f"{source.fault} = 0 AND {draw} < {sql.array(rates, 'DOUBLE')}[{stratum}]")
-        .selectExpr(
-            f"{stratum} AS stratum",
-            f"{source.score} AS score",
-            f"{draw} AS draw",
-            *([f"{source.weight} AS weight"] if source.weight else []),
-        )
+        .where(f"{draw} < {sql.array(rates, 'DOUBLE')}[{census.stratum_sql}]")
+        .selectExpr(*(f"{column} AS {name}" for name, column in columns.items() if column))
     )
-    rows = collect(
-        fetching.limit(most) if sampled and source.ids else fetching,
-        "draw the sample (pass 2 of 2)",
-    )
-    if sampled and len(rows) >= most:
-        raise uneven_ids_error()
+    # Rows that share an id are drawn together, which must not flood the driver.
+    most = int(2 * rates @ census.usable_rows)
+    limited = fetching.limit(most) if sampled and source.ids else fetching
+    rows = collect(limited, "draw the sample (pass 2 of 2)")
 
     scores = rows["score"].to_numpy(dtype=float) + 0.0
     weight = rows["weight"].to_numpy(dtype=float) if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, scores, weight)
     if not sampled:
-        _check_same_rows(np.bincount(cells.stratum, minlength=len(quota)), quota)
+        census.check_read_again(cells.stratum)
         return Calibration(tabulate(cells, screened), screened.left_out)
-    stratum_weights = np.bincount(index, weights=totals["weight"].to_numpy(dtype=float)).astype(
-        float
-    )
-    cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, stratum_weights)
+    if len(rows) >= most:
+        raise uneven_ids_error()
+    weights = np.bincount(census.totals["stratum"], census.totals["weight"]).astype(float)
+    cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, weights)
     return Calibration(tabulate(cells, screened), screened.left_out, len(cells.low))
-
-
-def _probe_groups(source: Source) -> None:
-    """An id passed as the group shows in the first rows, before a whole table is shuffled by it."""
-    whole = " AND ".join(map(sql.has_text, source.groups))
-    hashed = functions.expr(f"IF({whole}, shiftright({source.hash_of(source.groups)}, 12), NULL)")
-    first = collect(
-        source.inputs.frame().select(hashed.alias("group")).limit(_PROBE_ROWS),
-        "look at the first rows",
-    )
-    check_group_count(first["group"].nunique(), source.settings.group_cols)
 
 
 def _result_limit(source: Source) -> float:
@@ -90,11 +65,3 @@ def _result_limit(source: Source) -> float:
     size = re.fullmatch(r"(\d+)\s*([kmgtp]?)b?", setting.strip().lower())
     limit = int(size[1]) * 1024 ** " kmgtp".index(size[2] or " ") if size else 0
     return limit or np.inf
-
-
-def _check_same_rows(fetched: np.ndarray, counted: np.ndarray) -> None:
-    if not np.array_equal(fetched, counted):
-        raise FairRankError(
-            "The input gave different rows when it was read again. If it is random or still being "
-            "written, save it to a table first and fit on that."
-        )

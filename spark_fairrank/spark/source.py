@@ -1,15 +1,12 @@
-"""A DataFrame's rows as SQL expressions for a fit or an audit, and their strata on the driver."""
+"""A DataFrame's rows as SQL expressions for a fit or an audit."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 
-import numpy as np
-import pandas as pd
-from pyspark.sql import DataFrame, functions, types
+from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.screening import MAX_STRATA, Fault, Stratum
+from spark_fairrank.core.screening import Fault
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
-from spark_fairrank.core.table import Ints
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.sql import Input
@@ -55,43 +52,8 @@ class Source:
             fault = f"IF({condition}, {fault}, {int(kind)})"
         self.fault = steps.add("fault", fault)
 
-    def aggregate(self, groups: Sequence[Input], bins: Sequence[str], **measures: str) -> DataFrame:
-        """The measures by stratum and bin, with the columns that ``strata_of`` reads.
+    def aggregate(self, keys: Mapping[str, str], measures: Mapping[str, str]) -> DataFrame:
+        def named(expressions: Mapping[str, str]) -> list[Column]:
+            return [functions.expr(text).alias(name) for name, text in expressions.items()]
 
-        Groups and labels are compared as they are stored, and spelt out only once aggregated.
-        """
-        texts = {f"group_{i}": column for i, column in enumerate(groups)} | {"label": self.label}
-        keys = [functions.expr(_key(column)).alias(name) for name, column in texts.items()]
-        keys.append(functions.col(self.fault).alias("fault"))
-        keys += [functions.expr(key).alias(f"bin_{i}") for i, key in enumerate(bins)]
-        measures = {"rows": "count(1)"} | measures
-        totals = [functions.expr(measure).alias(name) for name, measure in measures.items()]
-        spelt = [
-            f"{sql.canonical_text(Input(name, c.type))} AS {name}" for name, c in texts.items()
-        ]
-        grouped = self.inputs.frame().groupBy(*keys).agg(*totals)
-        kept = ["fault", *(f"bin_{i}" for i in range(len(bins))), *map(sql.identifier, measures)]
-        return grouped.selectExpr(*spelt, *kept)
-
-    def hash_of(self, columns: Sequence[Input]) -> str:
-        return f"xxhash64({', '.join(map(_key, columns))})"
-
-
-def _key(column: Input) -> str:
-    return f"CAST({column.sql} AS BINARY)" if sql.is_collated(column) else column.sql
-
-
-def strata_of(totals: pd.DataFrame) -> tuple[list[Stratum], Ints]:
-    """The strata in the result of ``aggregate``, and each of its rows' index among them."""
-    names = [name for name in totals.columns if name.startswith("group_")] + ["label", "fault"]
-    index = np.zeros(len(totals), dtype=np.int64)
-    for name in names:
-        codes, values = pd.factorize(totals[name])
-        index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
-    firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
-    rows = np.bincount(index, weights=totals["rows"].to_numpy(dtype=float))
-    strata = []
-    for values, count in zip(totals[names].iloc[firsts].to_numpy(dtype=object), rows, strict=False):
-        *group, label = (value if isinstance(value, str) else None for value in values[:-1])
-        strata.append(Stratum(tuple(group), label, int(values[-1]), int(count)))
-    return strata, index
+        return self.inputs.frame().groupBy(*named(keys)).agg(*named(measures))

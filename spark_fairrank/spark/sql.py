@@ -168,9 +168,9 @@ def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: 
     size = max(len(hashes) ** 2 // 12, len(hashes))
     while len(np.unique(hashes % size)) < len(hashes):
         size += 1
-    slots = np.zeros(size, dtype=np.int64)
-    slots[hashes % size] = np.arange(len(hashes))
+    table = np.zeros((2, size), dtype=np.int64)
+    table[:, hashes % size] = hashes, list(values.values())
     hashed = steps.add("hash", hashed)
-    index = steps.add("slot", f"{array(slots, 'INT')}[CAST(pmod({hashed}, {size}L) AS INT)]")
-    found = f"{array(list(values.values()), 'INT')}[{index}]"
-    return f"IF({array(hashes, 'BIGINT')}[{index}] = {hashed}, {found}, {otherwise})"
+    slot = steps.add("slot", f"CAST(pmod({hashed}, {size}L) AS INT)")
+    known = f"{array(table[0], 'BIGINT')}[{slot}] = {hashed}"
+    return f"IF({known}, {array(table[1], 'INT')}[{slot}], {otherwise})"

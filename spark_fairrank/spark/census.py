@@ -1,0 +1,109 @@
+"""The first pass of a fit or an audit: count the strata, and check the data by those counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import functions
+
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
+from spark_fairrank.core.screening import MAX_STRATA, Screened, Stratum, screen
+from spark_fairrank.core.table import Floats, Ints
+from spark_fairrank.spark import sql
+from spark_fairrank.spark.session import collect, is_plain_scan
+from spark_fairrank.spark.source import Source
+from spark_fairrank.spark.sql import Input
+
+_MOST_TOTALS = 4_000_000
+
+
+@dataclass(frozen=True)
+class Census:
+    """``totals`` has the measures of the usable rows, by ``stratum`` and ``part``.
+
+    ``stratum_sql`` is a row's stratum for the second pass, and null for a row that is left out.
+    """
+
+    screened: Screened
+    totals: pd.DataFrame
+    stratum_sql: str
+
+    @property
+    def usable_rows(self) -> Ints:
+        return np.where(self.screened.group_of >= 0, self.screened.rows, 0)
+
+    def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
+        counted = np.bincount(stratum, weights=rows, minlength=len(self.usable_rows))
+        if not np.array_equal(counted, self.usable_rows):
+            raise FairRankError(
+                "The input gave different rows when it was read again. If it is random or still "
+                "being written, save it to a table first."
+            )
+
+
+def take_census(source: Source, part: str = "0", **measures: str) -> Census:
+    _probe_groups(source)
+    texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
+    texts["label"] = source.label
+    # Groups and labels are compared as they are stored, and spelt out only once aggregated.
+    keys = {name: _key(column) for name, column in texts.items()}
+    keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
+    measures["count"] = "count(1)"
+    stored = [Input(name, column.type) for name, column in texts.items()]
+    spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
+    counting = source.aggregate(keys, measures).selectExpr(
+        *spelt, "part", "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
+    )
+    totals = collect(counting.limit(_MOST_TOTALS), "count groups and labels (pass 1 of 2)")
+    strata, index = _strata_of(totals, [*texts, "fault"])
+    screened = screen(strata, source.settings)
+    if len(totals) == _MOST_TOTALS or len(strata) > MAX_STRATA:
+        raise FairRankError(
+            f"There are too many combinations of group, label and size of score to count. Use "
+            f"fewer groups, or the logarithm of column {source.settings.score_col!r}."
+        )
+    totals = totals.assign(stratum=index)[screened.group_of[index] >= 0]
+
+    steps, distinct = source.inputs.steps, totals.drop_duplicates("hash")
+    by_hash = dict(zip(distinct["hash"].tolist(), distinct["stratum"].tolist(), strict=True))
+    found = sql.value_by_hash(steps, _hash([*source.groups, source.label]), by_hash, "NULL")
+    usable = f"{source.fault} = 0"
+    if source.settings.label_col:
+        usable += f" AND {source.label.sql} IS NOT NULL"
+    return Census(screened, totals, steps.add("stratum", f"IF({usable}, {found}, NULL)"))
+
+
+def _key(column: Input) -> str:
+    return f"CAST({column.sql} AS BINARY)" if sql.is_collated(column) else column.sql
+
+
+def _hash(columns: list[Input]) -> str:
+    """Spark's hash skips nulls, so (a, null) and (null, a) need flags to tell them apart."""
+    flags = [f"{column.sql} IS NULL" for column in columns[:-1]] if len(columns) > 2 else []
+    return f"xxhash64({', '.join([*map(_key, columns), *flags])})"
+
+
+def _probe_groups(source: Source) -> None:
+    """An id passed as the group shows in the first rows, before a whole table is shuffled by it."""
+    whole = " AND ".join(map(sql.has_text, source.groups))
+    hashed = functions.expr(f"IF({whole}, shiftright({_hash(source.groups)}, 12), NULL)")
+    probing = source.inputs.frame().select(hashed.alias("group"))
+    if is_plain_scan(probing):
+        first = collect(probing.limit(4 * MAX_GROUPS), "look at the first rows")
+        check_group_count(first["group"].nunique(), source.settings.group_cols)
+
+
+def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
+    """The strata in the totals, and each total's index among them."""
+    index = np.zeros(len(totals), dtype=np.int64)
+    for name in names:
+        codes, values = pd.factorize(totals[name])
+        index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
+    firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
+    rows = np.bincount(index, weights=totals["count"].to_numpy(dtype=float))
+    strata = []
+    for values, count in zip(totals[names].iloc[firsts].to_numpy(dtype=object), rows, strict=False):
+        *group, label = (value if isinstance(value, str) else None for value in values[:-1])
+        strata.append(Stratum(tuple(group), label, int(values[-1]), int(count)))
+    return strata, index
