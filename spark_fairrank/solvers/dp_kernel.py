@@ -4,6 +4,7 @@ Cell (i, j) has placed the best i items of a and the best j of b. The cells with
 only on earlier diagonals, so the loop over them vectorises, given b's arrays in reverse.
 """
 
+import os
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -28,9 +29,10 @@ class Items(NamedTuple):
 
 def _compiled(function: Callable[..., Any]) -> Any:
     try:
-        return numba.njit(cache=True, nogil=True)(function)
+        # From a zip, numba would cache in the home folder without checking that it can.
+        return numba.njit(cache=os.path.isfile(__file__), nogil=True)(function)
     except RuntimeError:
-        # A read-only or zipped install has nowhere to keep the cache.
+        # A read-only install has nowhere to keep the cache.
         return numba.njit(nogil=True)(function)
 
 
