@@ -38,9 +38,12 @@ class GroupScores:
     rows: int
 
     @classmethod
-    def from_cells(cls, cells: "GroupScores") -> "GroupScores":
-        """Sort cells that come in any order, and merge those that touch."""
-        order = np.argsort(cells.low)
+    def from_cells(cls, cells: "GroupScores", *, in_runs: bool = False) -> "GroupScores":
+        """Sort cells that come in any order, and merge those that touch.
+
+        ``in_runs`` says that they come in a few sorted runs, which a merge sort exploits.
+        """
+        order = np.argsort(cells.low, kind="stable" if in_runs else "quicksort")
         low = cells.low[order]
         high = low if cells.high is cells.low else cells.high[order]
         reach = low if high is low else np.maximum.accumulate(high)
@@ -68,7 +71,7 @@ class GroupScores:
                 np.concatenate([group.negative_squares for group in groups]),
             )
         rows = sum(group.rows for group in groups)
-        return cls.from_cells(cls(low, high, positive, negative, *squares, rows))
+        return cls.from_cells(cls(low, high, positive, negative, *squares, rows), in_runs=True)
 
     def merged(self, starts: Ints) -> "GroupScores":
         """One cell for each run of neighbouring cells; ``starts`` are the runs' first indices."""

@@ -7,7 +7,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_DP_CELLS, usable_memory
-from spark_fairrank.core.table import Floats, Ints, running_total
+from spark_fairrank.core.table import Ints, running_total
 from spark_fairrank.solvers.knots import map_from_slots, pinned_ends
 from spark_fairrank.solvers.problem import Candidate, Problem
 from spark_fairrank.solvers.progress import progress
@@ -51,15 +51,17 @@ class Lattice:
         pair, starts = self._problem.pair, self._starts[side]
         group = (pair.a, pair.b)[side].merged(starts)
         sign = -1 if side else 1
-        positive = group.positive / group.positives
-        ascending: list[Floats] = [
-            np.append(positive * pair.auc_weights[side], 0),
-            np.append(positive * (sign * pair.gap_weights[side]), 0),
-            np.append(sign * np.add.reduceat(pair.own_gap_terms[side], starts), 0),
-            running_total(group.negative) / group.negatives,
-            np.append(group.low == group.high, False),
-        ]
-        return Items(*(array[::-sign].copy() for array in ascending))  # type: ignore[arg-type]
+        auc_gain = group.positive / group.positives * pair.auc_weights[side]
+        own_gap = sign * np.add.reduceat(pair.own_gap_terms[side], starts)
+        # The kernel wants a best first, and b the other way round.
+        return Items(
+            np.append(auc_gain, 0)[::-sign].copy(),
+            np.append(own_gap, 0)[::-sign].copy(),
+            running_total(group.negative)[::-sign] / group.negatives,
+            np.append(group.low == group.high, False)[::-sign].copy(),
+            gap_rate=float(sign * pair.gap_weights[side] / pair.auc_weights[side]),
+            has_own_gap=pair.metric == "prf",
+        )
 
     def walk(self, lam: float, ties: bool = False) -> Path:
         from spark_fairrank.solvers.dp_kernel import walk

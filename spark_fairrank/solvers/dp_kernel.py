@@ -21,10 +21,11 @@ class Items(NamedTuple):
     """A group, best first. Index i is the i-th item (from 1), and the state once it is placed."""
 
     auc_gain: Floats  # for each unit of the other group's unplaced negatives
-    gap_gain: Floats  # likewise; negative for b
     own_gap: Floats
     unplaced: Floats  # share of this group's negatives
     may_tie: Bools
+    gap_rate: float  # signed gap for each unit of AUC gained
+    has_own_gap: bool
 
 
 def _compiled(function: Callable[..., Any]) -> Any:
@@ -37,21 +38,27 @@ def _compiled(function: Callable[..., Any]) -> Any:
 
 
 @_compiled
+def _place(items: Items, index: int, others_left: float, u: float, d: float) -> tuple[float, float]:
+    gain = items.auc_gain[index] * others_left
+    return u + gain, d + gain * items.gap_rate + items.own_gap[index]
+
+
+@_compiled
 def _step(
     a: Items, b: Items, lam: float, last: Any, new: Any, took_a: Any, i: int, r: int, n: int
 ) -> None:
     """Fill n cells from row i on; r is the first cell's index into the reversed b."""
-    a_auc, a_gap, a_own = a.auc_gain[i : i + n], a.gap_gain[i : i + n], a.own_gap[i : i + n]
-    b_auc, b_gap, b_own = b.auc_gain[r : r + n], b.gap_gain[r : r + n], b.own_gap[r : r + n]
-    a_left, b_left = a.unplaced[i : i + n], b.unplaced[r : r + n]
-    u_above, d_above = last[0, i - 1 : i - 1 + n], last[1, i - 1 : i - 1 + n]
-    u_beside, d_beside = last[0, i : i + n], last[1, i : i + n]
+    # The loop is bound by its reads, so it has as few arrays as it can.
+    a_gain, a_own, a_left = a.auc_gain[i : i + n], a.own_gap[i : i + n], a.unplaced[i : i + n]
+    b_gain, b_own, b_left = b.auc_gain[r : r + n], b.own_gap[r : r + n], b.unplaced[r : r + n]
+    last_u, last_d = last[0, i - 1 : i + n], last[1, i - 1 : i + n]
     u, d = new[0, i : i + n], new[1, i : i + n]
     for t in range(n):
-        u_a = u_above[t] + a_auc[t] * b_left[t]
-        d_a = d_above[t] + (a_gap[t] * b_left[t] + a_own[t])
-        u_b = u_beside[t] + b_auc[t] * a_left[t]
-        d_b = d_beside[t] + (b_gap[t] * a_left[t] + b_own[t])
+        gain_a, gain_b = a_gain[t] * b_left[t], b_gain[t] * a_left[t]
+        u_a, d_a = last_u[t] + gain_a, last_d[t] + gain_a * a.gap_rate
+        u_b, d_b = last_u[t + 1] + gain_b, last_d[t + 1] + gain_b * b.gap_rate
+        if a.has_own_gap:
+            d_a, d_b = d_a + a_own[t], d_b + b_own[t]
         from_a = u_a - lam * abs(d_a) > u_b - lam * abs(d_b) + 1e-15
         u[t] = u_a if from_a else u_b
         d[t] = d_a if from_a else d_b
@@ -67,9 +74,8 @@ def _tie_step(
         p, q = i + t, r + t
         b_left = (b.unplaced[q] + b.unplaced[q + 1]) / 2
         a_left = (a.unplaced[p] + a.unplaced[p - 1]) / 2
-        u = older[0, p - 1] + a.auc_gain[p] * b_left + b.auc_gain[q] * a_left
-        d = older[1, p - 1] + a.gap_gain[p] * b_left + b.gap_gain[q] * a_left
-        d += a.own_gap[p] + b.own_gap[q]
+        u, d = _place(a, p, b_left, older[0, p - 1], older[1, p - 1])
+        u, d = _place(b, q, a_left, u, d)
         better = u - lam * abs(d) > new[0, p] - lam * abs(new[1, p]) + 1e-15
         tied[t] = better and a.may_tie[p] and b.may_tie[q]
         if tied[t]:
@@ -108,20 +114,18 @@ def walk(
         _step(a, b, lam, last, new, flags, first, r, n)
         if pinned_bottom and n > 0 and first + n - 1 == na:
             # With all of a placed, only the step that places a's last item is allowed.
-            q = r + n - 1
-            new[0, na] = last[0, na - 1] + a.auc_gain[na] * b.unplaced[q]
-            new[1, na] = last[1, na - 1] + a.gap_gain[na] * b.unplaced[q] + a.own_gap[na]
+            b_left = b.unplaced[r + n - 1]
+            new[0, na], new[1, na] = _place(a, na, b_left, last[0, na - 1], last[1, na - 1])
             flags[n - 1] = 1
         _pack(flags, n, took_a, offsets[k])
         if ties:
             _tie_step(a, b, lam, older, new, flags, first, r, n)
             _pack(flags, n, tied, offsets[k])
         if k <= nb:
-            new[0, 0] = -np.inf if pinned_top else last[0, 0] + b.auc_gain[nb - k] * a.unplaced[0]
-            new[1, 0] = last[1, 0] + b.gap_gain[nb - k] * a.unplaced[0] + b.own_gap[nb - k]
+            u = -np.inf if pinned_top else last[0, 0]
+            new[0, 0], new[1, 0] = _place(b, nb - k, a.unplaced[0], u, last[1, 0])
         if k <= na:
-            new[0, k] = last[0, k - 1] + a.auc_gain[k] * b.unplaced[nb]
-            new[1, k] = last[1, k - 1] + a.gap_gain[k] * b.unplaced[nb] + a.own_gap[k]
+            new[0, k], new[1, k] = _place(a, k, b.unplaced[nb], last[0, k - 1], last[1, k - 1])
 
     slots = np.empty(nb, np.int64)
     i, j = na, nb
