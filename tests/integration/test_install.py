@@ -67,7 +67,8 @@ def for_demo(tmp_path_factory):
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
 def test_demo(source, wheel, repository, for_demo, tmp_path):
-    url = wheel.as_uri() if source == "wheel" else f"git+{repository.as_uri()}"
+    # Older versions of pip refuse a git URL with no host.
+    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{repository}"
     pip(for_demo, "uninstall", "--yes", "spark-fairrank", "Jinja2")
     pip(for_demo, "install", "--no-compile", f"spark-fairrank[spark,report] @ {url}")
     unset = {"PYSPARK_PYTHON": None, "SPARK_LOCAL_IP": None, "SPARK_HOME": None}

@@ -33,7 +33,7 @@ def submit(data_dir, folder, spark_home, tmp_path_factory):
             *("--py-files", package, "--files", config),
             *(JOBS / f"{name}.py", "--config", config.name),
             cwd=folder,
-            env={"SPARK_HOME": spark_home, "PYSPARK_PYTHON": python, "XDG_CACHE_HOME": shipped},
+            env={"SPARK_HOME": spark_home, "PYSPARK_PYTHON": python},
             status=status,
         )
 
