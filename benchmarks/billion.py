@@ -49,7 +49,7 @@ def billion(bench: Bench) -> None:
     models = fitted_models(bench.table("balanced"), sampleSize=0)
     for engine in ("native", "pandas"):
         chosen = {name: model.copy().setEngine(engine) for name, model in models.items()}
-        _run(bench, chosen, 20_000_000)
+        _run(bench, chosen, 10_000_000)
         small, large = _run(bench, chosen, 100_000_000), _run(bench, chosen, 1_000_000_000)
         detail = f"{large[0]:.0f} ns / {small[0]:.0f} ns"
         show(

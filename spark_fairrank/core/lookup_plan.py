@@ -11,7 +11,9 @@ from spark_fairrank.core.table import Floats
 _MOST_CELLS = 2**17
 # Sharing edges costs two more reads a row, which pays once the arrays outgrow the cache.
 _SHARE_FROM = 8192
+# Costs are in square roots a row. A large grid is slow to plan, to ship and to keep in the cache.
 _STEP_COST = 4.0
+_CELLS_PER_COST = 16384
 
 
 def plan_lookup(rules: Sequence[Pieces], sign: float = 1.0) -> Lookup:
@@ -69,7 +71,8 @@ def _best_grid(edge_sets: Sequence[Floats]) -> tuple[Grid, int]:
                 continue
             fullest = np.bincount(owner * cells + (positions * factor).astype(np.intp)).max()
             steps = int(fullest).bit_length()
-            cost = _STEP_COST * steps + 1 + len(shape.pivots) * shape.roots + cells / 8192
+            size_cost = cells * len(edge_sets) / _CELLS_PER_COST
+            cost = _STEP_COST * steps + 1 + len(shape.pivots) * shape.roots + size_cost
             if cost < best_cost:
                 best = shape._replace(origin=float(origin), factor=float(factor), cells=cells)
                 best_steps, best_cost = steps, cost

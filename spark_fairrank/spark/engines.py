@@ -1,6 +1,6 @@
 """Applying a fitted model: by a pandas UDF, by Spark expressions, or as SQL text."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
@@ -35,7 +35,9 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     if settings.engine == "native":
         value = functions.expr(expressions.looked_up(steps, lookup, score, steps.add("rule", rule)))
     else:
-        value = _through_pandas(frame.sparkSession, lookup, score, rule)
+        small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
+        code = steps.add("code", f"CAST(coalesce({rule}, -1) AS {small})")
+        value = _pandas_udf(frame.sparkSession, lookup)(score, code)
     name = steps.prefix + "value"
     outputs = [functions.col(name)]
     if len(settings.output_cols) > 1:
@@ -45,7 +47,8 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     return with_value.select("*", *named).drop(*inputs.working_names, name)
 
 
-def _through_pandas(spark: SparkSession, lookup: Lookup, score: str, rule: str) -> Column:
+def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[[str, str], Column]:
+    """A function of the score and the index of its rule, which is -1 for a null result."""
     # Plain values, since a broadcast is pickled by reference to its classes.
     plain = lookup._asdict() | {"grid": tuple(lookup.grid)}
     context = spark_context(spark)
@@ -62,9 +65,7 @@ def _through_pandas(spark: SparkSession, lookup: Lookup, score: str, rule: str) 
                 x, codes = scores.where(codes >= 0).to_numpy(dtype=float), codes.clip(0)
             yield pd.Series(evaluate(table, x, codes), copy=False)
 
-    small = "TINYINT" if len(lookup.edge_sets) < 128 else "SMALLINT"
-    code = functions.expr(f"CAST(coalesce({rule}, -1) AS {small})")
-    return functions.pandas_udf(fairrank, types.DoubleType())(functions.col(score), code)  # type: ignore[call-overload]
+    return functions.pandas_udf(fairrank, types.DoubleType())  # type: ignore[call-overload]
 
 
 def to_sql(model: FittedModel, table: str, schema: types.StructType | None) -> str:

@@ -15,8 +15,6 @@ from spark_fairrank.core.text import SPARK_HASH_SEED
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.sql import Input, Steps
 
-# Up to this many groups are compared one by one; more are found by their hash.
-_FEW_GROUPS = 6
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
@@ -60,27 +58,14 @@ def _known_rule(steps: Steps, model: FittedModel, groups: Sequence[Input], other
     ]
     rules = {
         key: record.rule
-        for key, record in sorted(model.groups.items(), key=lambda item: -item[1].rows)
+        for key, record in model.groups.items()
         if all(_is_long(part) or not whole for part, whole in zip(key, integral, strict=True))
     }
     if not rules:
         return f"CAST({otherwise} AS INT)"
-    if len(rules) > _FEW_GROUPS:
-        by_hash = {_hash(key, integral): rule for key, rule in rules.items()}
-        return sql.value_by_hash(steps, f"xxhash64({', '.join(columns)})", by_hash, otherwise)
-
-    def matches(position: int, part: str) -> str:
-        if integral[position]:
-            return f"{columns[position]} = {part}L"
-        if sql.is_collated(groups[position]):
-            return f"{columns[position]} = CAST({sql.string(part)} AS BINARY)"
-        return f"{columns[position]} = {sql.string(part)}"
-
-    cases = " ".join(
-        f"WHEN {' AND '.join(matches(*part) for part in enumerate(key))} THEN {rule}"
-        for key, rule in rules.items()
-    )
-    return f"CASE {cases} ELSE {otherwise} END"
+    # Even for two groups a hash beats comparing names, whose branches the processor mispredicts.
+    by_hash = {_hash(key, integral): rule for key, rule in rules.items()}
+    return sql.value_by_hash(steps, f"xxhash64({', '.join(columns)})", by_hash, otherwise)
 
 
 def _is_long(text: str) -> bool:

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
-from pyspark.sql import DataFrame, functions, types
+from pyspark.sql import DataFrame, types
 
 from spark_fairrank.core.text import FLOAT_PLACES, NUMBER_PATTERN, draw_prefix
 
@@ -36,7 +36,7 @@ class Steps:
 
     def apply(self, frame: DataFrame) -> DataFrame:
         for column, expression in self.expressions.items():
-            frame = frame.select("*", functions.expr(expression).alias(column))
+            frame = frame.selectExpr("*", f"{expression} AS {column}")
         return frame
 
 
