@@ -67,7 +67,7 @@ model = stage(
     tolerance=float(setting("tolerance")),
     engine="native",
 ).fit(spark.table(inputs["calibration_table"]))
-print(model.report())
+print(model.to_text())
 
 # COMMAND ----------
 
@@ -93,9 +93,9 @@ display(result.to_pandas())
 figures = {name: figure["value"] for name, figure in result.figures.items()}
 mlflow.set_experiment(setting("experiment"))
 with mlflow.start_run(tags={"gate": gate.verdict}) as run:
-    mlflow.log_params({**model.settings.to_mapping(), **inputs, "max_gap": max_gap})
+    mlflow.log_params({**model.settings, **inputs, "max_gap": max_gap})
     mlflow.log_metrics({name: value for name, value in figures.items() if value is not None})
-    mlflow.log_text(model.getOrDefault("modelJson"), "model.json")
+    mlflow.log_text(model.to_json(), "model.json")
     mlflow.log_text(result.to_json(), "audit.json")
     mlflow.log_text(report, "audit.html")
 

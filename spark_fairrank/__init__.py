@@ -10,6 +10,7 @@ from spark_fairrank.core.errors import FairRankError, FairRankWarning
 from spark_fairrank.core.version import __version__
 
 if TYPE_CHECKING:
+    from spark_fairrank.auditing.gate import Gate
     from spark_fairrank.auditing.result import Audit
     from spark_fairrank.spark.audit import audit
     from spark_fairrank.spark.estimators import FairThresholds, XOrder
@@ -23,6 +24,7 @@ __all__ = [
     "FairThresholds",
     "FairThresholdsModel",
     "FairnessEvaluator",
+    "Gate",
     "XOrder",
     "XOrderModel",
     "__version__",
@@ -35,11 +37,16 @@ _HOMES = {
     "FairThresholds": "spark.estimators",
     "FairThresholdsModel": "spark.models",
     "FairnessEvaluator": "spark.evaluator",
+    "Gate": "auditing.gate",
     "XOrder": "spark.estimators",
     "XOrderModel": "spark.models",
     "audit": "spark.audit",
     "load": "spark.models",
 }
+
+
+def __dir__() -> list[str]:
+    return sorted({*__all__, *globals()})
 
 
 def __getattr__(name: str) -> Any:

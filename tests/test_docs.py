@@ -37,7 +37,7 @@ def test_examples_run(spark, page, tmp_path, monkeypatch):
 
 
 def test_every_setting_is_documented():
-    text = (ROOT / "docs" / "parameters.md").read_text()
+    text = "".join((ROOT / "docs" / name).read_text() for name in ("parameters.md", "audit.md"))
     settings = {
         f.name for kind in (XOrderSettings, ThresholdSettings, AuditSettings) for f in fields(kind)
     }

@@ -23,7 +23,7 @@ INPUT = EXPECTED[["id", "score", "group"]]
 def test_the_model_files():
     ranker, decider = (local.load(STORED / f"{name}.json") for name in ("xorder", "thresholds"))
     assert decider.transform(ranker.transform(INPUT)).to_dict("list") == EXPECTED.to_dict("list")
-    assert "AUC" in ranker.report() and "accept" in decider.explain()
+    assert "AUC" in ranker.to_text() and "accept" in decider.explain()
 
 
 @pytest.mark.parametrize("engine", ["pandas", "native"])

@@ -69,3 +69,14 @@ def test_spark_refuses_a_sample_that_it_could_not_fetch(spark):
     frame = spark.sql("SELECT raise_error('no job may run') AS g, 1 AS score, 1 AS label")
     with pytest.raises(FairRankError, match="maxResultSize"):
         XOrder(groupCols=["g"], sampleSize=50_000_000).fit(frame)
+
+
+def test_an_id_as_the_group_is_refused_from_the_first_rows_of_a_file(spark, tmp_path, caplog):
+    from spark_fairrank import XOrder
+
+    path = str(tmp_path / "Python Exchange")
+    spark.range(10_000).selectExpr("id", "id % 7 AS score", "id % 2 AS label").write.parquet(path)
+    caplog.set_level("INFO", "spark_fairrank")
+    with pytest.raises(FairRankError, match="more than 1,000 groups"):
+        XOrder(groupCols=["id"]).fit(spark.read.parquet(path))
+    assert caplog.messages == ["spark-fairrank: look at the first rows"]

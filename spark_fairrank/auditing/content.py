@@ -8,13 +8,17 @@ import numpy as np
 
 from spark_fairrank.auditing import adjustment
 from spark_fairrank.auditing.decisions import overall_share, selection_rates, selection_sums
+from spark_fairrank.auditing.drift import drift
 from spark_fairrank.auditing.request import Request
-from spark_fairrank.auditing.view import Scores
+from spark_fairrank.auditing.view import AuditedScores
+from spark_fairrank.core.calibration import Calibration
+from spark_fairrank.core.errors import warn
 from spark_fairrank.core.explain import rule_sentences
+from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.model_file import checksum, plain
+from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.rules import ScoreMap
-from spark_fairrank.core.screening import UNKNOWN_GROUP, Calibration
+from spark_fairrank.core.screening import UNKNOWN_GROUP, warn_if_reversed
 from spark_fairrank.core.settings import ThresholdSettings
 from spark_fairrank.core.table import Floats
 from spark_fairrank.core.text import group_name
@@ -25,25 +29,33 @@ from spark_fairrank.core.version import __version__
 class Auditor:
     data: Calibration
     request: Request
-    scores: Scores
+    scores: AuditedScores
 
     @classmethod
     def of(cls, data: Calibration, request: Request) -> "Auditor":
         return cls(
-            data, request, Scores(list(data.table.groups), data.table.parts, request.settings)
+            data,
+            request,
+            AuditedScores(list(data.table.groups), data.table.parts, request.settings),
         )
 
     def content(self, versions: dict[str, str]) -> dict[str, Any]:
         """With a model, the top level is what holds after it."""
         table, model = self.data.table, self.request.model
         view = self.scores.view(self._selection(self.scores))
+        warn_if_reversed(view["figures"]["auc"]["value"], self.request.settings)
+        if self.scores.known.sum() < 2:
+            warn(
+                f"groupCols {list(self.request.settings.group_cols)} hold fewer than two groups, "
+                "so every gap is undefined. Check groupCols and any filter on the input."
+            )
         before = about_model = None
         if model is not None:
             adjust = self._decided if model.decides else self._mapped
             before, view, about_model = adjust(model, view)
             self._describe(model, view, about_model)
         unknown = table.groups.get(UNKNOWN_GROUP)
-        return plain(
+        return jsonable(
             {
                 **{name: view["figures"][name]["value"] for name in ("auc", "xauc_gap", "prf_gap")},
                 "rows": sum(group.rows for group in table.parts),
@@ -63,7 +75,7 @@ class Auditor:
             }
         )
 
-    def _over_threshold(self, scores: Scores) -> list[Floats] | None:
+    def _over_threshold(self, scores: AuditedScores) -> list[Floats] | None:
         settings = self.request.settings
         if settings.threshold is None:
             return None
@@ -71,14 +83,14 @@ class Auditor:
             (g.middle >= settings.sign * settings.threshold).astype(float) for g in scores.groups
         ]
 
-    def _selection(self, scores: Scores) -> Floats | None:
+    def _selection(self, scores: AuditedScores) -> Floats | None:
         chosen = self._over_threshold(scores)
         return self.data.selection if chosen is None else selection_sums(scores.groups, chosen)
 
     def _mapped(self, model: FittedModel, before: dict[str, Any]) -> tuple[Any, Any, Any]:
         scores, settings = self.scores, self.request.settings
         maps = [model.rule_for(key).oriented(settings.sign) for key in scores.keys]
-        moved = Scores(
+        moved = AuditedScores(
             scores.keys, [g.mapped(m) for g, m in zip(scores.groups, maps, strict=True)], settings
         )
         after = moved.view(self._selection(moved))
@@ -138,7 +150,7 @@ class Auditor:
 
     def _describe(self, model: FittedModel, view: dict[str, Any], about: dict[str, Any]) -> None:
         scores, sentences = self.scores, rule_sentences(model)
-        drifts, overall = adjustment.drift(scores, model, self.request.settings.confidence)
+        drifts, overall = drift(self.data.table, model, self.request.settings.confidence)
         view["figures"] |= overall
         about["groups"] = [
             {
@@ -164,4 +176,4 @@ class Auditor:
         model = self.request.model
         if model is None or self.request.settings.label_col is None:
             return None
-        return plain(adjustment.frontier_on(self.scores, model))
+        return jsonable(adjustment.frontier_on(self.scores, model))

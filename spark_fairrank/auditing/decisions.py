@@ -15,9 +15,8 @@ from spark_fairrank.auditing.intervals import (
     largest_gap,
     rates,
 )
+from spark_fairrank.core.metrics import meets_four_fifths
 from spark_fairrank.core.table import Bools, Floats, GroupScores
-
-FOUR_FIFTHS = 0.8
 
 
 def selection_sums(groups: Sequence[GroupScores], chances: Sequence[Floats]) -> Floats:
@@ -76,7 +75,7 @@ def decision_figures(
         "selection_rate": figures(selection, confidence),
         "impact_ratio": ratios,
         "meets_four_fifths": [
-            None if np.isnan(ratio["value"]) else ratio["value"] >= FOUR_FIFTHS - 1e-12
+            None if np.isnan(ratio["value"]) else meets_four_fifths(ratio["value"])
             for ratio in ratios
         ],
     }

@@ -28,6 +28,7 @@ NEEDS = {
     "score_drift": "a model",
     "share_drift": "a model",
 }
+MODEL_FIGURES = ("coin_share", "score_drift", "share_drift")
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
 
 
@@ -49,7 +50,7 @@ def figure_text(figure: Mapping[str, Any]) -> str:
 
 
 @dataclass(frozen=True)
-class Check:
+class Limit:
     """``side`` is where the figure must not be: "above" or "below" the limit."""
 
     name: str
@@ -75,12 +76,14 @@ class Check:
 
 @dataclass(frozen=True)
 class Gate:
-    checks: tuple[Check, ...]
+    """The verdict of ``Audit.gate``. It is true when it passes."""
+
+    _limits: tuple[Limit, ...]
 
     @property
     def verdict(self) -> str:
         """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
-        verdicts = {check.verdict for check in self.checks}
+        verdicts = {limit.verdict for limit in self._limits}
         return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
 
     @property
@@ -95,7 +98,7 @@ class Gate:
         return self.passed
 
     def __str__(self) -> str:
-        return "\n".join([f"Gate: {self.verdict}", *(f"  {check}" for check in self.checks)])
+        return "\n".join([f"Gate: {self.verdict}", *(f"  {limit}" for limit in self._limits)])
 
 
 def judge(
@@ -104,7 +107,7 @@ def judge(
     check_gate_names([*fail_above, *fail_below])
     return Gate(
         tuple(
-            Check(
+            Limit(
                 name,
                 side,
                 checks.number()(f"The limit on {name}", limit),

@@ -23,10 +23,6 @@ def figure(value: float, low: float, high: float) -> Figure:
     return {"value": value, "low": min(max(low, 0.0), value), "high": max(min(high, 1.0), value)}
 
 
-def exactly(value: float) -> Figure:
-    return figure(value, value, value)
-
-
 @dataclass(frozen=True)
 class Estimates:
     """Values that are about normal, each with a bound on its binning error."""

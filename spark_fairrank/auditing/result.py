@@ -4,15 +4,16 @@ import copy
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, overload
 
 import pandas as pd
 
 from spark_fairrank.auditing.content import Auditor
 from spark_fairrank.auditing.gate import Gate, figure_text, judge
 from spark_fairrank.auditing.request import Request
+from spark_fairrank.core.calibration import Calibration
 from spark_fairrank.core.errors import FairRankError, count_of
-from spark_fairrank.core.screening import Calibration
+from spark_fairrank.core.files import PathLike, text_or_file
 
 
 class Audit:
@@ -55,8 +56,13 @@ class Audit:
     def to_dict(self) -> dict[str, Any]:
         return copy.deepcopy(self._document)
 
-    def to_json(self) -> str:
-        return json.dumps(self._document, indent=1, allow_nan=False) + "\n"
+    @overload
+    def to_json(self) -> str: ...
+    @overload
+    def to_json(self, path: PathLike) -> None: ...
+    def to_json(self, path: PathLike | None = None) -> str | None:
+        """Write ``to_dict()`` to a file on this machine or, without a path, return the text."""
+        return text_or_file(json.dumps(self._document, indent=1, allow_nan=False) + "\n", path)
 
     def to_pandas(self) -> pd.DataFrame:
         """A row for each group. A figure's interval is in the columns ``*_low`` and ``*_high``."""
@@ -96,8 +102,15 @@ class Audit:
             lines.append(f"  {name:20}{earlier:{29 if before else 1}}{figure_text(figure)}")
         return "\n".join(lines)
 
-    def to_html(self) -> str:
-        """A report in one self-contained page."""
+    @overload
+    def to_html(self) -> str: ...
+    @overload
+    def to_html(self, path: PathLike) -> None: ...
+    def to_html(self, path: PathLike | None = None) -> str | None:
+        """A report in one self-contained page, written or returned as by ``to_json``."""
+        return text_or_file(self._page(), path)
+
+    def _page(self) -> str:
         try:
             from spark_fairrank.report.page import render_page
         except ModuleNotFoundError as error:
@@ -108,7 +121,7 @@ class Audit:
 
     def _repr_html_(self) -> str | None:
         try:
-            page = self.to_html()
+            page = self._page()
         except FairRankError:
             return None
         from spark_fairrank.report.page import embedded

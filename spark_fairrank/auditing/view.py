@@ -15,7 +15,7 @@ from spark_fairrank.core.table import Bools, Floats, GroupScores
 from spark_fairrank.core.text import GroupKey, group_name, unused_name
 
 
-class Scores:
+class AuditedScores:
     """The figures that depend on the scores alone, to be joined with those of any decision."""
 
     def __init__(

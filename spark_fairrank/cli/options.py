@@ -84,6 +84,16 @@ FIT_SETTINGS = {
     setting.name: setting for kind in SETTINGS_BY_METHOD.values() for setting in fields(kind)
 }
 APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_apply"]}
+# A frontier tries its own tolerances, and applies nothing.
+_NOT_FOR_FRONTIER = (
+    "tolerance",
+    "lam",
+    "engine",
+    "output_col",
+    "probability_col",
+    "prediction_col",
+)
+_FRONTIER_SETTINGS = [s for key, s in FIT_SETTINGS.items() if key not in _NOT_FOR_FRONTIER]
 
 
 def _one_of(*choices: str) -> values.Parse:
@@ -156,6 +166,7 @@ COMMANDS = {
             *_INPUT,
             Option("model", "compare before and after this model", "FILE"),
             Option("no_labels", "audit without labels", "true|false", values.truth),
+            Option("no_weights", "ignore the model's weight column", "true|false", values.truth),
             Option("json", "write the report as JSON", "FILE"),
             Option("html", "write the report as one HTML page", "FILE"),
             _CSV,
@@ -178,7 +189,7 @@ COMMANDS = {
     ),
     "frontier": Command(
         "print the trade-off between accuracy and the gap",
-        [*_INPUT, _METHOD, _CSV, *_options(FIT_SETTINGS.values())],
+        [*_INPUT, _METHOD, _CSV, *_options(_FRONTIER_SETTINGS)],
     ),
     "explain": Command(
         "describe a model, or its result for one row, in sentences",
@@ -202,4 +213,5 @@ ALTERNATIVES = (
     ("lam", "tolerance"),
     ("decision_col", "probability_col", "threshold"),
     ("label_col", "no_labels"),
+    ("weight_col", "no_weights"),
 )

@@ -10,7 +10,7 @@ from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
 from spark_fairrank.cli.failures import user_message
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.limits import usable_memory
 from spark_fairrank.spark import storage
 
@@ -32,7 +32,8 @@ class Session:
     """Starts Spark on first use, so that bad settings are refused without waiting for it."""
 
     def __init__(self) -> None:
-        self.needs_catalog = False
+        # Until the config is read, which may itself need Spark, tables cannot be ruled out.
+        self.needs_catalog = True
         self._spark: SparkSession | None = None
         self._started = False
         self._held_logs: HeldLogs | None = None
@@ -73,6 +74,17 @@ class Session:
         elif not os.path.exists(local) and (_has_launcher() or _active_session()):
             return self._shipped_file(path) or path
         return path
+
+    def warn_if_table_is_forgotten(self, name: str) -> None:
+        spark = self.spark
+        if not (self._started and storage.has_jvm(spark)):
+            return
+        in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
+        if in_memory and spark.catalog.getTable(name).catalog == "spark_catalog":
+            warn(
+                f"Spark's catalog is in memory, so only the files of {name} outlast this run. "
+                "Submit with --conf spark.sql.catalogImplementation=hive to keep the table."
+            )
 
     def _shipped_file(self, name: str) -> str | None:
         if not storage.has_jvm(self.spark):

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from decimal import Decimal
 from typing import Any
 
 import numpy as np
@@ -117,7 +118,7 @@ def explain_row(model: FittedModel, score: Any, group: Any, row_id: Any) -> str:
     """Why one row gets its result."""
     if score is None or group is None:
         raise FairRankError("To explain one row, give both its score and its group.")
-    value = checks.number()("score", score)
+    value = checks.number()("score", float(score) if isinstance(score, Decimal) else score)
     key = _parts("group", group, model.settings.group_cols)
     name, rule = group_name(key), model.rule_for(key)
     opening = f"Score {_number(value)} in group {name}"

@@ -14,16 +14,24 @@ PathLike = str | os.PathLike[str]
 def read_bytes(path: PathLike, most: int) -> bytes:
     """At most ``most`` bytes, so that a huge file given by mistake is never read whole."""
     try:
-        with open(path, "rb") as file:
+        with open(os.path.expanduser(path), "rb") as file:
             return file.read(most)
     except OSError as error:
         raise FairRankError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
 
 
+def text_or_file(text: str, path: PathLike | None) -> str | None:
+    """As pandas does: write to the path or, without one, return the text."""
+    if path is None:
+        return text
+    write_text(path, text)
+    return None
+
+
 def write_text(path: PathLike, text: str) -> None:
     if "://" in str(path):
         raise FairRankError(f"Cannot write {path} without Spark. Give a path on the local disk.")
-    target = Path(os.path.realpath(path))
+    target = Path(os.path.realpath(os.path.expanduser(path)))
     draft = target.with_name(f".{target.name}.{uuid.uuid4().hex}.tmp")
     try:
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -6,7 +6,6 @@ from typing import Any
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.explain import explain_model, explain_row, summary_text
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.settings import FitSettings
 
 
 class HasFittedModel:
@@ -15,16 +14,16 @@ class HasFittedModel:
         raise NotImplementedError
 
     @property
-    def settings(self) -> FitSettings:
-        """The settings in force, in snake_case."""
-        return self._fitted.settings
+    def settings(self) -> dict[str, Any]:
+        """The settings in force, by their snake_case names. None is unset."""
+        return self._fitted.settings.to_mapping()
 
     @property
     def summary(self) -> dict[str, Any]:
         """Figures before and after on the calibration data, computed from the saved rule."""
         return copy.deepcopy(self._fitted.summary)
 
-    def report(self) -> str:
+    def to_text(self) -> str:
         """The summary as a few lines of text."""
         return summary_text(self._fitted)
 

@@ -10,6 +10,8 @@ from spark_fairrank.core.table import Floats, GroupScores, Ints, running_total
 
 _FEW_GROUPS = 6
 
+FOUR_FIFTHS = 0.8
+
 
 @dataclass(frozen=True)
 class Ranking:
@@ -97,6 +99,10 @@ class PositiveCells:
     def mean_by_group(self, values: Floats) -> Floats:
         sums = np.bincount(self.owner, weights=values * self.shares, minlength=len(self._groups))
         return sums.astype(float)
+
+
+def meets_four_fifths(ratio: float) -> bool:
+    return ratio >= FOUR_FIFTHS - 1e-12
 
 
 def spread(values: Floats) -> float:

@@ -20,11 +20,17 @@ class GroupRecord:
 
     rule: int
     rows: int
+    # Fewer than the rows when they were sampled or weighted.
+    effective_rows: float
     positive_weight: float
     negative_weight: float
     # Scores at up to nine deciles with the share of weight ranked below each, to measure drift.
     marks: tuple[float, ...]
     shares_below_marks: tuple[float, ...]
+
+    @property
+    def total(self) -> float:
+        return self.positive_weight + self.negative_weight
 
 
 @dataclass(frozen=True, eq=False)

@@ -2,7 +2,6 @@
 
 import hashlib
 import json
-import math
 from collections.abc import Callable
 from dataclasses import fields
 from typing import Any
@@ -11,6 +10,7 @@ import numpy as np
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.limits import MAX_GROUPS, check_model_size
 from spark_fairrank.core.model import FORMAT_VERSION, FittedModel, GroupRecord
 from spark_fairrank.core.rules import Rule, ScoreMap, ThresholdRule
@@ -19,17 +19,6 @@ from spark_fairrank.core.table import Floats
 from spark_fairrank.core.text import GroupKey
 
 FORMAT_NAME = "spark-fairrank"
-
-
-def plain(value: Any) -> Any:
-    """A value in JSON's own types, with None for what is undefined."""
-    if isinstance(value, dict):
-        return {key: plain(item) for key, item in value.items()}
-    if isinstance(value, np.ndarray | np.generic):
-        value = value.tolist()
-    if isinstance(value, list | tuple):
-        return [plain(item) for item in value]
-    return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
 def dumps(model: FittedModel) -> str:
@@ -75,7 +64,7 @@ def _document(model: FittedModel) -> dict[str, Any]:
         "method": model.settings.method,
         "parameters": model.settings.to_mapping(),
         "summary": model.summary,
-        "groups": [plain({"key": key, **vars(record)}) for key, record in model.groups.items()],
+        "groups": [jsonable({"key": key, **vars(record)}) for key, record in model.groups.items()],
         "rules": [_rule_document(rule) for rule in model.rules],
         "fallback": _rule_document(model.fallback),
     }
@@ -167,6 +156,7 @@ def _group_from(entry: Any, settings: FitSettings, rules: int) -> tuple[GroupKey
     readers: dict[str, checks.Check] = {
         "rule": checks.whole(0, rules - 1),
         "rows": checks.whole(1),
+        "effective_rows": checks.number(1),
         "positive_weight": checks.number(0),
         "negative_weight": checks.number(0),
         "marks": lambda name, value: tuple(_numbers(name, value).tolist()),

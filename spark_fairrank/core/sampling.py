@@ -2,9 +2,19 @@
 
 import numpy as np
 
+from spark_fairrank.core.calibration import Cells
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.screening import Cells, Screened
+from spark_fairrank.core.screening import Screened
 from spark_fairrank.core.table import Floats, Ints
+from spark_fairrank.core.text import draw_prefix, text_hash
+
+# Rows that share an id are taken together, and may overfill a quota this many times.
+MOST_OVERFILL = 2
+
+
+def generator_seed(seed: int) -> int:
+    """For draws without ids. Data made from the plain seed would correlate with its draws."""
+    return text_hash([draw_prefix("sample", seed)]) >> 2
 
 
 def quotas(screened: Screened, sample_size: int) -> Ints:
@@ -22,15 +32,19 @@ def take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Float
     weight = np.ones(len(draws)) if cells.weight is None else cells.weight
     order = np.argsort(draws)
     if (np.diff(draws[order]) == 0).any():
-        # Rows that share an id share a draw; their values settle the order.
+        # Rows that share an id share a draw; their values settle the order of the sums.
         order = np.lexsort((weight, cells.low, draws))
     order = order[np.argsort(cells.stratum[order].astype(np.int16), kind="stable")]
     stratum = cells.stratum[order]
     first = np.searchsorted(stratum, np.arange(len(quota)))
-    taken = order[np.arange(len(order)) - first[stratum] < quota[stratum]]
+    # A row counts as the first of those with its draw: cutting them by score would bias the sample.
+    opens = (np.diff(draws[order], prepend=-1) != 0) | (np.diff(stratum, prepend=-1) != 0)
+    place = np.maximum.accumulate(np.where(opens, np.arange(len(order)), 0)) - first[stratum]
+    taken = order[place < quota[stratum]]
     stratum, scores, weight = cells.stratum[taken], cells.low[taken], weight[taken]
     sampled = np.bincount(stratum, weights=weight, minlength=len(quota))
-    if (sampled[quota > 0] == 0).any():
+    overfull = np.bincount(stratum, minlength=len(quota)) > MOST_OVERFILL * (quota + 20)
+    if overfull.any() or (sampled[quota > 0] == 0).any():
         raise uneven_ids_error()
     return Cells(stratum, scores, scores, weight * (stratum_weights[stratum] / sampled[stratum]))
 

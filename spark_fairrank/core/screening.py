@@ -1,4 +1,4 @@
-"""From rows to a ScoreTable, with every check on the data. Spark and pandas both come through here.
+"""Every check on the data. Spark and pandas both come through here.
 
 Either sorts its rows into strata (same group, label and fault), so the checks read a few counts.
 """
@@ -14,7 +14,7 @@ import numpy as np
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger, warn
 from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
-from spark_fairrank.core.table import Floats, GroupScores, Ints, ScoreTable
+from spark_fairrank.core.table import Floats, Ints
 from spark_fairrank.core.text import GroupKey, canonical_text, group_name, parse_number
 
 # Where an audit counts the rows that have no group.
@@ -44,17 +44,6 @@ class Stratum(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Cells:
-    """Rows, or bins of rows, of known strata. ``weight`` of None means 1 each."""
-
-    stratum: Ints
-    low: Floats
-    high: Floats
-    weight: Floats | None = None
-    squares: Floats | None = None
-
-
-@dataclass(frozen=True)
 class Screened:
     """For each stratum, its index in ``keys`` (-1: left out) and whether it is positive."""
 
@@ -63,19 +52,6 @@ class Screened:
     positive: Floats
     rows: Ints
     left_out: dict[str, int]
-
-
-@dataclass(frozen=True)
-class Calibration:
-    """What a fit or an audit reads. ``sampled_rows`` is None when the table holds every row.
-
-    ``selection`` has an audited decision d's sums of wd, w²d and w²d², as ``sum_selection`` gives.
-    """
-
-    table: ScoreTable
-    left_out: dict[str, int]
-    sampled_rows: int | None = None
-    selection: Floats | None = None
 
 
 def describe_fault(fault: Fault, settings: DataSettings) -> str:
@@ -196,31 +172,10 @@ def _warn_of_lookalikes(keys: list[GroupKey]) -> None:
             )
 
 
-def tabulate(cells: Cells, screened: Screened) -> ScoreTable:
-    group_of = screened.group_of.astype(np.int16)[cells.stratum]
-    order = np.argsort(group_of, kind="stable")
-    bounds = np.cumsum(np.bincount(group_of + 1, minlength=len(screened.keys) + 1))
-    rows = np.bincount(screened.group_of + 1, weights=screened.rows)[1:]
-    groups = {}
-    for index, key in enumerate(screened.keys):
-        own = order[bounds[index] : bounds[index + 1]]
-        is_positive = screened.positive[cells.stratum[own]]
-        low = cells.low[own]
-        high = low if cells.high is cells.low else cells.high[own]
-        weights = squares = (is_positive, 1 - is_positive)
-        if cells.weight is not None:
-            weight = cells.weight[own]
-            square = weight**2 if cells.squares is None else cells.squares[own]
-            weights = (weight * weights[0], weight * weights[1])
-            squares = (square * squares[0], square * squares[1])
-        unsorted = GroupScores(low, high, *weights, *squares, int(rows[index]))
-        groups[key] = GroupScores.from_cells(unsorted)
-    return ScoreTable(groups)
-
-
-def sum_selection(screened: Screened, stratum: Ints, terms: Sequence[Floats]) -> Floats:
-    """Totals of some terms by [group, negative or positive, term]."""
-    slots = np.where(screened.group_of >= 0, 2 * screened.group_of + screened.positive + 1, 0)
-    slot_of, size = slots.astype(np.int64)[stratum], 2 * len(screened.keys) + 1
-    sums = [np.bincount(slot_of, weights=term, minlength=size)[1:] for term in terms]
-    return np.column_stack(sums).astype(float).reshape(len(screened.keys), 2, len(terms))
+def warn_if_reversed(auc: float, settings: DataSettings) -> None:
+    if auc < 0.5 - 1e-9:
+        other = "low" if settings.score_direction == "high" else "high"
+        warn(
+            f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. If a {other} "
+            f"score means the positive label, set scoreDirection={other!r}."
+        )

@@ -154,6 +154,11 @@ class GroupScores:
     def total(self) -> float:
         return self.positives + self.negatives
 
+    @property
+    def effective_rows(self) -> float:
+        """The size of an unweighted sample that is as precise, by Kish's formula."""
+        return float(self.total**2 / (self.positive_squares.sum() + self.negative_squares.sum()))
+
     def weight_below(self, scores: Floats, weights: Floats) -> Floats:
         """How much of ``weights`` lies below each score: half of a tie, a bin pro rata."""
         before = running_total(weights)

@@ -6,7 +6,7 @@ import pandas as pd
 
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
-from spark_fairrank.core.screening import Calibration, sum_selection, tabulate
+from spark_fairrank.core.calibration import Calibration, sum_selection, tabulate
 from spark_fairrank.local.columns import names_of
 from spark_fairrank.local.reading import read_rows
 

@@ -55,17 +55,32 @@ def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | Non
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:
-        raise FairRankError(
-            f"Column {values.name!r} holds lists or other values that have no text. "
-            "Convert it to strings."
-        ) from None
+        raise _no_text_error(values.name, "lists or other collections") from None
     if len(distinct) > most:
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
     plain = np.asarray(distinct)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
     stored = getattr(values.dtype, "numpy_dtype", values.dtype)
     items = list(plain.astype(np.float32)) if stored == np.float32 else list(distinct)
-    return np.where(codes < 0, len(items), codes), [*map(canonical_text, items), None]
+    return np.where(codes < 0, len(items), codes), [
+        *(_text(item, values.name) for item in items),
+        None,
+    ]
+
+
+def _text(value: Any, column_name: Any) -> str | None:
+    # The bands of pd.cut, and periods, are named as astype(str) names them.
+    text = str(value) if isinstance(value, pd.Interval | pd.Period) else canonical_text(value)
+    if text is None and not isinstance(value, Real | Decimal):
+        raise _no_text_error(column_name, f"values of type {type(value).__name__}")
+    return text
+
+
+def _no_text_error(column_name: Any, what: str) -> FairRankError:
+    return FairRankError(
+        f"Column {column_name!r} holds {what}, which cannot name a group, label or id. "
+        "Convert it to strings."
+    )
 
 
 def combine(

@@ -1,6 +1,6 @@
 """A fitted model for pandas."""
 
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
 import pandas as pd
@@ -39,8 +39,13 @@ class Model(HasFittedModel):
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
         return Model(self._model.with_settings(**changes))
 
-    def to_json(self, path: files.PathLike) -> None:
-        files.write_text(path, model_file.dumps(self._model))
+    @overload
+    def to_json(self) -> str: ...
+    @overload
+    def to_json(self, path: files.PathLike) -> None: ...
+    def to_json(self, path: files.PathLike | None = None) -> str | None:
+        """Write the model file or, without a path, return its text."""
+        return files.text_or_file(model_file.dumps(self._model), path)
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy of the frame with the output columns added."""

@@ -5,18 +5,10 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.core.calibration import Calibration, Cells, tabulate
 from spark_fairrank.core.limits import check_group_count
-from spark_fairrank.core.sampling import quotas, take_lowest
-from spark_fairrank.core.screening import (
-    MAX_STRATA,
-    Calibration,
-    Cells,
-    Fault,
-    Screened,
-    Stratum,
-    screen,
-    tabulate,
-)
+from spark_fairrank.core.sampling import generator_seed, quotas, take_lowest
+from spark_fairrank.core.screening import MAX_STRATA, Fault, Screened, Stratum, screen
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.core.table import Floats
 from spark_fairrank.core.text import draw
@@ -70,7 +62,7 @@ def calibrate(frame: pd.DataFrame, settings: FitSettings) -> Calibration:
     sampled = (quota < screened.rows) & (screened.group_of >= 0)
     if not sampled.any():
         return Calibration(tabulate(cells, screened), screened.left_out)
-    draws = np.random.default_rng(settings.seed % 2**64).random(len(frame))
+    draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
     if settings.id_cols:
         drawn = np.flatnonzero(sampled[cells.stratum])
         ids = id_texts(frame, settings.id_cols, drawn)

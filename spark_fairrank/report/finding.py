@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.metrics import FOUR_FIFTHS, meets_four_fifths
 from spark_fairrank.report.document import Document, View
 from spark_fairrank.report.words import (
-    FOUR_FIFTHS,
     Figure,
     interval,
     number,
@@ -47,7 +47,7 @@ def headline(doc: Document) -> str:
         return "There are not two groups to compare, so no gap can be measured."
     if figure["value"] is None:
         return f"The {term(name)} is undefined on these rows."
-    if doc.before and doc.changes(name):
+    if doc.before and doc.changes(name) and doc.before["figures"][name]["value"] is not None:
         was, now = number(doc.before["figures"][name]["value"]), number(figure["value"])
         change = f"leaves the {term(name)} at {now}"
         if was != now:
@@ -124,7 +124,7 @@ def _source(doc: Document) -> str:
 def four_fifths_result(ratio: Figure) -> str:
     if ratio["value"] is None:
         return "undefined"
-    if ratio["value"] >= FOUR_FIFTHS - 1e-12:
+    if meets_four_fifths(ratio["value"]):
         return "met" if ratio["low"] >= FOUR_FIFTHS else "met, within doubt"
     return "not met" if ratio["high"] < FOUR_FIFTHS else "not met, within doubt"
 

@@ -4,8 +4,9 @@ import re
 from collections.abc import Mapping
 from typing import Any
 
+from spark_fairrank.core.metrics import FOUR_FIFTHS, meets_four_fifths
+
 UNDEFINED = "undefined"
-FOUR_FIFTHS = 0.8
 Figure = Mapping[str, Any]
 
 # Each overall figure's title and meaning.
@@ -48,8 +49,8 @@ def number(value: float | None) -> str:
     if value is None:
         return UNDEFINED
     # Rounding must not lift a ratio that misses four-fifths onto it.
-    if FOUR_FIFTHS - 5e-4 <= value < FOUR_FIFTHS - 1e-12:
-        return "0.799"
+    if value >= FOUR_FIFTHS - 5e-4 and not meets_four_fifths(value):
+        return f"{min(value, 0.7999):.4f}"
     return f"{value:z.3f}"
 
 

@@ -17,7 +17,14 @@ _ROWS_TO_DIFFER = 20
 _LEAST_SLOPE = 0.02
 
 
-def extend(x: Floats, xs: Floats, ys: Floats, slope: float) -> Floats:
+def _interpolate(x: Floats, xs: Floats, ys: Floats) -> Floats:
+    """As np.interp, whose slopes overflow between subnormal scores."""
+    piece = np.clip(np.searchsorted(xs, x, "right") - 1, 0, len(xs) - 2)
+    part = np.clip((x - xs[piece]) / (xs[piece + 1] - xs[piece]), 0, 1)
+    return ys[piece] + part * (ys[piece + 1] - ys[piece])
+
+
+def _extend(x: Floats, xs: Floats, ys: Floats, slope: float) -> Floats:
     """Linear interpolation that goes on with a given slope beyond both ends."""
     return np.interp(x, xs, ys) + slope * (x - np.clip(x, xs[0], xs[-1]))
 
@@ -47,7 +54,7 @@ class Curves:
         starts = fine.bin_starts(max(round(sum(_effective_rows(group)) ** (1 / 3)), 2))
         starts = starts[hull_starts(fine.merged(starts))]
         segments = fine.merged(starts)
-        position = np.interp(fine.middle, self.scores, self._position)
+        position = _interpolate(fine.middle, self.scores, self._position)
         shares = fine.balanced_shares
         middles = np.add.reduceat(position * shares, starts) / np.add.reduceat(shares, starts)
         # Half a row of each label keeps a pure segment finite.
@@ -58,7 +65,7 @@ class Curves:
         )
         width = middles[-1] - middles[0]
         slope = (log_odds[-1] - log_odds[0]) / width if width > 0 else 0.0
-        curve = extend(self._position, middles, log_odds, slope)
+        curve = _extend(self._position, middles, log_odds, slope)
         intercept, slope = _logistic_line(fine, position)
         trust = 1 / (1 + _ROWS_TO_BEND / min(positive_rows, negative_rows))
         curve = trust * curve + (1 - trust) * (intercept + slope * self._position)

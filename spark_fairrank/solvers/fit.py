@@ -5,11 +5,12 @@ from typing import Any
 
 import numpy as np
 
+from spark_fairrank.core.calibration import Calibration
 from spark_fairrank.core.errors import warn
+from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import FittedModel, GroupRecord
-from spark_fairrank.core.model_file import plain
 from spark_fairrank.core.rules import Rule, ScoreMap
-from spark_fairrank.core.screening import Calibration
+from spark_fairrank.core.screening import warn_if_reversed
 from spark_fairrank.core.settings import FitSettings, ThresholdSettings, XOrderSettings
 from spark_fairrank.core.table import GroupScores, running_total
 from spark_fairrank.core.version import __version__
@@ -44,20 +45,21 @@ def fit_model(calibration: Calibration, settings: FitSettings) -> FittedModel:
         {key: _record(g, groups.index_of[key], settings.sign) for key, g in table.groups.items()},
         tuple(rule.oriented(settings.sign) for rule in rules),
         fallback.oriented(settings.sign),
-        plain(summary),
+        jsonable(summary),
         __version__,
     )
 
 
 def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
     below = running_total(group.weight) / group.total
-    cells = np.unique(np.searchsorted(below[:-1], np.arange(1, 10) / 10 - 1e-9))
-    cells = cells[cells < len(group)]
+    deciles = np.searchsorted(below[:-1], np.arange(1, 10) / 10 - 1e-9)
+    cells = np.unique(np.minimum(deciles, len(group) - 1))
     marks = sign * group.low[cells] + 0.0
     shares = np.round(below[cells], 12)
     return GroupRecord(
         rule,
         group.rows,
+        round(group.effective_rows, 1),
         group.positives,
         group.negatives,
         *(tuple(x.tolist()) for x in (marks, shares)),
@@ -69,12 +71,7 @@ def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
     if is_constant(groups.scores):
         warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
         return
-    if (auc := groups.auc) < 0.5 - 1e-9:
-        other = "low" if settings.score_direction == "high" else "high"
-        warn(
-            f"The AUC of column {column!r} is {auc:.2f}, under 0.5. If a {other} score means "
-            f"the positive label, set scoreDirection={other!r}."
-        )
+    warn_if_reversed(groups.auc, settings)
     for name, group in zip(groups.names, groups.scores, strict=True):
         if (
             not group.exact

@@ -1,6 +1,6 @@
 """The trade-off between fairness and accuracy: one fit for each of many tolerances."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from typing import Any
@@ -27,8 +27,14 @@ def frontier(
 ) -> pd.DataFrame:
     """Each row is what a fit with that ``tolerance`` gives."""
     if tolerances is not None:
-        tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in tolerances]
-    groups = pool(table, settings)
+        listed = tolerances if isinstance(tolerances, Iterable) else [tolerances]
+        tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in listed]
+    return frontier_of_groups(pool(table, settings), settings, tolerances)
+
+
+def frontier_of_groups(
+    groups: FitGroups, settings: FitSettings, tolerances: Sequence[float] | None = None
+) -> pd.DataFrame:
     if isinstance(settings, ThresholdSettings):
         return pd.DataFrame(_threshold_points(groups, settings, tolerances), dtype=float)
     assert isinstance(settings, XOrderSettings)
@@ -36,7 +42,7 @@ def frontier(
 
 
 def _up_to(gap: float) -> list[float]:
-    return sorted(set((np.ceil(np.linspace(0, gap, _POINTS) * 1e4) / 1e4).tolist()))
+    return sorted(set((np.ceil(np.linspace(0, min(gap, 1), _POINTS) * 1e4) / 1e4).tolist()))
 
 
 def _ranking_points(

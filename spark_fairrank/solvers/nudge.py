@@ -17,6 +17,8 @@ from spark_fairrank.solvers.problem import Candidate, Problem
 _MOST_CELLS = 1024
 _MOST_GROUPS = 12
 _MOST_STEPS = 60
+# A step weighs about cells * groups³ numbers, so large tables get fewer steps.
+_MOST_WORK = 8_000_000
 _MOVES_TO_PAIR = 160
 _TRIALS = 8
 
@@ -42,7 +44,8 @@ def nudge(problem: Problem, candidates: Sequence[Candidate]) -> Candidate:
 
 
 def _descend(problem: Problem, current: Candidate) -> Candidate:
-    for _ in range(_MOST_STEPS):
+    work = sum(map(len, problem.groups)) * len(problem.groups) ** 3
+    for _ in range(min(_MOST_STEPS, _MOST_WORK // work)):
         places = [m(group.low) for m, group in zip(current.maps, problem.groups, strict=True)]
         trials = (_apply(problem, current, places, m) for m in _promising(problem, current, places))
         needed = _merit_of(problem, current) + 1e-12

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.core.table import GroupScores, ScoreTable
 from spark_fairrank.core.text import GroupKey, group_name, unused_name
@@ -32,7 +32,12 @@ def is_constant(groups: Sequence[GroupScores]) -> bool:
 
 def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
     small = [key for key, group in table.groups.items() if group.rows < settings.pool_below]
-    small = small if len(small) > 1 else []
+    if len(small) == 1:
+        warn(
+            f"Only group {group_name(small.pop())!r} has fewer rows than poolBelow="
+            f"{settings.pool_below:,}, so it is fitted alone. Raise poolBelow to pool it with the "
+            "next smallest."
+        )
     members = [[key] for key in table.groups if key not in small] + ([small] if small else [])
     names = [group_name(keys[0]) for keys in members]
     if small:

@@ -72,6 +72,7 @@ class ThresholdSolver:
                     "tolerance, but one with a slightly lower loss may exist."
                 )
             return choice.points
+        verb = "do" if choice.proven else "were found, within the search's limit, to do"
         points = search(1.0, better, True).points
         if points is None:
             return trivial
@@ -84,9 +85,9 @@ class ThresholdSolver:
             )
         smallest = f"{math.ceil(enough * 1e6 - 1e-7) / 1e6:.6f}".rstrip("0").rstrip(".")
         raise OnlyTrivialError(
-            "With randomize=False, no thresholds within the tolerance do better than accepting or "
-            f"rejecting everyone. The smallest tolerance that does better is {smallest}. "
-            "Set that or more, or allow randomize=True."
+            f"With randomize=False, no thresholds within the tolerance {verb} better than "
+            f"accepting or rejecting everyone. The smallest tolerance that does better is "
+            f"{smallest}. Set that or more, or allow randomize=True."
         )
 
     def _plain_search(self, tolerance: float) -> Callable[[float, float, bool], Choice]:

@@ -15,12 +15,19 @@ from spark_fairrank.solvers.pooling import FitGroups, is_constant
 from spark_fairrank.solvers.problem import Candidate, Problem
 from spark_fairrank.solvers.smooth import solve_smooth
 
+_LARGEST_SCORE = 1e300
+
 
 def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
     if settings.solver in ("dp", "hull") and len(groups.scores) > 2:
         raise FairRankError(
             f"solver={settings.solver!r} works on two groups, and there are {len(groups.scores)}. "
             "Use solver='smooth', or leave it at 'auto'."
+        )
+    if max(max(-group.low[0], group.high[-1]) for group in groups.scores) > _LARGEST_SCORE:
+        raise FairRankError(
+            f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, which "
+            "leaves no room to move scores past it. Clip the scores."
         )
     low, high = sorted((0.0, settings.sign))
     within = all(low <= group.low[0] and group.high[-1] <= high for group in groups.scores)

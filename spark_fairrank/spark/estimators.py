@@ -8,7 +8,7 @@ from pyspark import keyword_only
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
-from spark_fairrank.core.screening import Calibration
+from spark_fairrank.core.calibration import Calibration
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.solvers.fit import fit_model
 from spark_fairrank.solvers.frontier import frontier

@@ -8,7 +8,7 @@ from pyspark.ml.evaluation import Evaluator
 from pyspark.ml.param import Param, Params
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.gate import NEEDS, figure_named
+from spark_fairrank.auditing.gate import MODEL_FIGURES, NEEDS, figure_named
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.spark.audit import audit_with
@@ -16,8 +16,16 @@ from spark_fairrank.spark.params import AuditParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 
 _PRICED = {"auc_minus_xauc_gap": "xauc_gap", "auc_minus_prf_gap": "prf_gap"}
-_METRICS = [*(name for name, needs in NEEDS.items() if not needs.startswith("a ")), *_PRICED]
+_METRICS = [*(name for name in NEEDS if name not in MODEL_FIGURES), *_PRICED]
 _LARGER_IS_BETTER = {"auc", "impact_ratio", "above_median_ratio", "selection_rate", *_PRICED}
+
+
+def _checked_metric(value: Any) -> str:
+    return checks.one_of(*_METRICS)("metricName", value)
+
+
+def _checked_lam(value: Any) -> float:
+    return checks.number(0)("lam", value)
 
 
 class FairnessEvaluator(Evaluator, AuditParams, Persistent):
@@ -33,13 +41,13 @@ class FairnessEvaluator(Evaluator, AuditParams, Persistent):
         Params._dummy(),
         "metricName",
         ", ".join(_METRICS),
-        lambda value: checks.one_of(*_METRICS)("metricName", value),
+        _checked_metric,
     )
     lam: Param[float] = Param(
         Params._dummy(),
         "lam",
         "the price of the gap in the auc_minus metrics",
-        lambda value: checks.number(0)("lam", value),
+        _checked_lam,
     )
 
     @keyword_only

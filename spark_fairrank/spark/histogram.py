@@ -7,9 +7,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spark_fairrank.core.calibration import Calibration, Cells, sum_selection, tabulate
 from spark_fairrank.core.lookup_plan import plan_lookup
 from spark_fairrank.core.rules import Pieces
-from spark_fairrank.core.screening import Calibration, Cells, sum_selection, tabulate
 from spark_fairrank.core.table import Floats, running_total
 from spark_fairrank.spark.census import Census, take_census
 from spark_fairrank.spark.expressions import looked_up

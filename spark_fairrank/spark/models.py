@@ -2,7 +2,7 @@
 
 from dataclasses import fields
 from functools import lru_cache
-from typing import Any, Self
+from typing import Any, Self, overload
 
 from pyspark.ml import Model
 from pyspark.ml.param import Param, Params, TypeConverters
@@ -12,7 +12,6 @@ from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.fitted import HasFittedModel
-from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.spark import engines, storage
@@ -46,9 +45,8 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
                 f"This {type(self).__name__} is empty. Get one from fit or from_json."
             )
         fitted = _parsed(self.getOrDefault(self.modelJson), self._settings_type.method)
-        given = self._given()
         changeable = [f.name for f in fields(self._settings_type) if f.metadata["at_apply"]]
-        return fitted.with_settings(**{name: given.get(name) for name in changeable})
+        return fitted.with_settings(**dict.fromkeys(changeable) | self._given())
 
     def _check_loaded(self) -> None:
         self._fitted  # noqa: B018 - reading it checks it
@@ -71,13 +69,21 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
         """
         return engines.to_sql(self._fitted, table, schema)
 
-    def to_json(self, path: PathLike) -> None:
-        """Write the model file, to the driver's disk or to any path with a scheme."""
-        storage.write_text(path, model_file.dumps(self._fitted))
+    @overload
+    def to_json(self) -> str: ...
+    @overload
+    def to_json(self, path: PathLike) -> None: ...
+    def to_json(self, path: PathLike | None = None) -> str | None:
+        """Write the model file, on the driver's disk or at a URI; without a path, return it."""
+        text = model_file.dumps(self._fitted)
+        if path is None:
+            return text
+        storage.write_text(path, text)
+        return None
 
     @classmethod
     def from_json(cls, path: PathLike) -> Self:
-        return cls._of(_read(path, cls._settings_type.method))
+        return cls._of(storage.read_model(path, cls._settings_type.method))
 
 
 class XOrderModel(FairModel, XOrderParams):
@@ -92,11 +98,7 @@ class FairThresholdsModel(FairModel, ThresholdParams):
     __module__ = PUBLIC_MODULE
 
 
-def _read(path: PathLike, method: str | None = None) -> FittedModel:
-    return model_file.loads(storage.read_bytes(path, MAX_MODEL_BYTES + 1), str(path), method)
-
-
 def load(path: PathLike) -> XOrderModel | FairThresholdsModel:
     """The Spark model in a model file of either kind."""
-    fitted = _read(path)
+    fitted = storage.read_model(path)
     return FairThresholdsModel._of(fitted) if fitted.decides else XOrderModel._of(fitted)

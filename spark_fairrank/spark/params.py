@@ -1,7 +1,8 @@
 """The pyspark.ml Params. Their defaults, meanings and checks come from core/settings.py."""
 
 from collections.abc import Callable
-from dataclasses import fields
+from dataclasses import Field, fields
+from functools import partial
 from typing import Any, ClassVar, Self
 
 from pyspark.ml.param import Param, Params
@@ -20,25 +21,23 @@ from spark_fairrank.core.settings import (
 Declared = tuple[Param[Any], Callable[[Any], Any], Callable[[Any, Any], Any]]
 
 
-def _listed(value: Any) -> Any:
-    return list(value) if isinstance(value, tuple) else value
+def _setting_named(settings: type[DataSettings], name: str) -> Field[Any]:
+    return next(field for field in fields(settings) if field.name == name)
+
+
+def _converted(settings: type[DataSettings], name: str, value: Any) -> Any:
+    checked = checked_value(_setting_named(settings, name), value)
+    # A data value is kept as given where JSON can hold it, so that the getter returns it so.
+    if name in ("positive_label", "reference_group") and type(value) in (str, int, float, bool):
+        return value
+    return list(checked) if isinstance(checked, tuple) else checked
 
 
 def declare(settings: type[DataSettings], name: str) -> Declared:
     """A setting's Param, getter and setter."""
-    setting = next(field for field in fields(settings) if field.name == name)
-    param_name, meaning = camel_case(name), setting.metadata["help"]
-
-    def convert(value: Any) -> Any:
-        checked = checked_value(setting, value)
-        # A data value is kept as given where JSON can hold it, so that the getter returns it so.
-        as_given = name in ("positive_label", "reference_group") and type(value) in (
-            str,
-            int,
-            float,
-            bool,
-        )
-        return value if as_given else _listed(checked)
+    param_name, meaning = camel_case(name), _setting_named(settings, name).metadata["help"]
+    # A closure would keep the stages from being pickled.
+    convert = partial(_converted, settings, name)
 
     def getter(self: Any) -> Any:
         return self.getOrDefault(param_name) if self.isDefined(param_name) else None

@@ -5,6 +5,7 @@ import os
 import time
 from typing import Any, Self
 
+from pyspark.errors import AnalysisException
 from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWritable, MLWriter
 
 from spark_fairrank.core.errors import FairRankError
@@ -48,10 +49,17 @@ class StageReader(MLReader[Any]):
         self._kind = kind
 
     def load(self, path: str) -> Any:
-        lines = self.sparkSession.read.text(os.path.join(os.fspath(path), "metadata"))
         try:
+            lines = self.sparkSession.read.text(os.path.join(os.fspath(path), "metadata"))
             metadata = json.loads(lines.take(1)[0][0])
             saved, uid = metadata["class"], metadata["uid"]
+        except AnalysisException as error:
+            if "PATH_NOT_FOUND" not in str(error):
+                raise
+            raise FairRankError(
+                f"There is no saved stage at {path}. Check the path, or for a model file from "
+                "to_json use from_json."
+            ) from None
         except (ValueError, LookupError, TypeError):
             raise FairRankError(f"The stage saved at {path} is damaged. Save it again.") from None
         if saved != _class_path(self._kind):

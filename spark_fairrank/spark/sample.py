@@ -4,9 +4,15 @@ import re
 
 import numpy as np
 
+from spark_fairrank.core.calibration import Calibration, Cells, tabulate
 from spark_fairrank.core.limits import check_sample_fits
-from spark_fairrank.core.sampling import quotas, take_lowest, uneven_ids_error
-from spark_fairrank.core.screening import Calibration, Cells, tabulate
+from spark_fairrank.core.sampling import (
+    MOST_OVERFILL,
+    generator_seed,
+    quotas,
+    take_lowest,
+    uneven_ids_error,
+)
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.census import take_census
@@ -25,9 +31,9 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
 
     # Draw a few standard deviations more than each quota; the driver keeps the lowest draws.
     rates = np.minimum((quota + 6 * np.sqrt(quota) + 20) / screened.rows, 1)
-    draw = (
-        sql.draw("sample", settings.seed, source.ids) if source.ids else f"rand({settings.seed}L)"
-    )
+    draw = f"rand({generator_seed(settings.seed)}L)"
+    if source.ids:
+        draw = sql.draw("sample", settings.seed, source.ids)
     draw = source.inputs.steps.add("draw", draw if sampled else "0D")
     columns = {
         "stratum": census.stratum_sql,
@@ -41,7 +47,7 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
         .selectExpr(*(f"{column} AS {name}" for name, column in columns.items() if column))
     )
     # Rows that share an id are drawn together, which must not flood the driver.
-    most = int(2 * rates @ census.usable_rows)
+    most = int(MOST_OVERFILL * rates @ census.usable_rows)
     limited = fetching.limit(most) if sampled and source.ids else fetching
     rows = collect(limited, "draw the sample (pass 2 of 2)")
 

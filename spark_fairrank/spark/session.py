@@ -6,12 +6,13 @@ from contextlib import contextmanager
 from typing import Any
 
 import pandas as pd
+import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql.pandas.types import to_arrow_schema
 
 from spark_fairrank.core.errors import logger
 from spark_fairrank.spark.storage import has_jvm
 
-_ARROW = "spark.sql.execution.arrow.pyspark.enabled"
 _DESCRIPTION = "spark.job.description"
 
 
@@ -26,7 +27,9 @@ def is_plain_scan(frame: Any) -> bool:
         plan = frame._explain_string()
     else:
         plan = frame._jdf.queryExecution().executedPlan().toString()
-    return not re.search("Exchange|Python|Pandas|Arrow|ExistingRDD|InMemory", plan)
+    # Only the operators' names: the rest of a line has paths and column names.
+    operators = " ".join(re.findall(r"(?m)^[ :+*()\d-]*(\w+(?: [A-Z]\w+)?)", plan))
+    return not re.search("Exchange|Python|Pandas|Arrow|ExistingRDD|InMemory", operators)
 
 
 def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
@@ -36,14 +39,12 @@ def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
         if hasattr(type(frame), "toArrow"):
             return frame.toArrow().to_pandas()
         if not has_jvm(spark):
-            # Connect always uses Arrow, and a managed server may refuse the setting.
             return frame.toPandas()
-        earlier = spark.conf.get(_ARROW)
-        spark.conf.set(_ARROW, "true")
-        try:
-            return frame.toPandas()
-        finally:
-            spark.conf.set(_ARROW, str(earlier))
+        # On Spark 3.5 toPandas uses Arrow only under a setting that other threads share.
+        batches = frame._collect_as_arrow()  # type: ignore[operator]
+        if not batches:
+            return to_arrow_schema(frame.schema).empty_table().to_pandas()
+        return pa.Table.from_batches(batches).to_pandas()
 
 
 @contextmanager

@@ -60,7 +60,7 @@ def test_data_values_reach_the_fit_as_typed(fit, scored, tmp_path):
     typed = ["--positive-label", "007", "--reference-group", "a,b"]
     fit(source, "--method", "xorder", "--model", "m.json", *typed).ok()
     settings = local.load("m.json").settings
-    assert (settings.positive_label, settings.reference_group) == ("007", ("a,b",))
+    assert (settings["positive_label"], settings["reference_group"]) == ("007", ["a,b"])
 
 
 def test_failed_write_leaves_the_earlier_model(fit, files, monkeypatch, tmp_path):
@@ -148,3 +148,11 @@ def test_markers_in_a_plan_and_crashes_are_not_user_errors(spark):
     with pytest.raises(Exception, match="crash") as crashed:
         spark.sql("SELECT raise_error('crash')").collect()
     assert user_message(crashed.value) is None
+
+
+def test_a_weighted_model_is_audited_on_rows_without_weights(spark, cli, files, scored):
+    weighted = local.fit_thresholds(scored.assign(w=2), group_cols=["group"], weight_col="w")
+    weighted.to_json("m.json")
+    command = ["audit", "--input", files / "scored.parquet", "--model", "m.json"]
+    cli(*command).refused("'w'")
+    assert "600 rows" in cli(*command, "--no-weights").ok().out

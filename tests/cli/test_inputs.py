@@ -123,3 +123,10 @@ def test_corrupt_parquet_part_is_named(apply, files, tmp_path, name):
     (tmp_path / "in" / name).write_bytes(whole[:-100])
     apply(tmp_path / "in", "--output", tmp_path / "out").refused(name, "corrupt")
     assert [path.name for path in tmp_path.iterdir()] == ["in"]
+
+
+def test_a_directory_name_that_is_no_partition_changes_no_column(read, scored, tmp_path):
+    leaf = tmp_path / "month=01"
+    leaf.mkdir()
+    scored.head(1).assign(month=1).to_parquet(leaf / "part.parquet")
+    assert read(leaf, "month") == [(1,)]

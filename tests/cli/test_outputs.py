@@ -6,6 +6,11 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from spark_fairrank import FairRankError
+from spark_fairrank.cli.writing import path_swap
+from spark_fairrank.cli.writing.path_swap import PathSwap
+from spark_fairrank.spark.storage import rename
+
 
 def names(folder):
     return sorted(path.name for path in folder.iterdir())
@@ -91,9 +96,6 @@ def test_run_killed_between_renames_is_undone(apply, files, earlier):
 
 
 def test_overtaken_run_does_not_publish_a_part(spark, earlier):
-    from spark_fairrank import FairRankError
-    from spark_fairrank.cli.writing.path_swap import PathSwap
-
     def write(name):
         def to(draft):
             if name == "slow":
@@ -178,3 +180,49 @@ def test_tables(spark, apply, cli, files, bad_row, table, tmp_path):
 def test_external_table_is_not_turned_into_a_managed_one(spark, apply, files, table, earlier):
     spark.sql(f"CREATE TABLE {table} (id string) USING csv LOCATION '{earlier}'")
     apply(files / "scored.parquet", "--output-table", table, "--overwrite").refused("external")
+
+
+def test_a_rename_that_stops_halfway_loses_nothing(apply, files, bad_row, earlier, monkeypatch):
+    def copies_but_cannot_remove(system, source, target):
+        rename(system, source, target)
+        system.mkdirs(source)
+        raise FairRankError("Cannot rename.")
+
+    flags = ["--output", earlier, "--overwrite"]
+    with monkeypatch.context() as patch:
+        patch.setattr(path_swap, "rename", copies_but_cannot_remove)
+        apply(files / "scored.parquet", *flags).refused("Cannot rename")
+    assert "stopped halfway" in apply(bad_row, *flags).err
+    assert [path.read_text() for path in earlier.parent.rglob("part-0")] == ["earlier"]
+    apply(files / "scored.parquet", *flags).ok()
+    assert names(earlier.parent) == ["out"]
+
+
+def test_output_that_cannot_be_made(apply, files, earlier):
+    apply(files / "scored.parquet", "--output", earlier / "part-0" / "out").refused("Cannot write")
+
+
+def test_places_in_options_are_never_the_input(spark, cli, apply, files, scored):
+    url = "jdbc:derby:memory:scores;create=true"
+    spark.read.parquet(str(files / "scored.parquet")).write.jdbc(url, "scores")
+
+    def jdbc(side, table):
+        options = (f"--{side}-option={text}" for text in (f"url={url}", f"dbtable={table}"))
+        return [f"--{side}-format=jdbc", *options]
+
+    command = ["apply", "--model", files / "xorder.json", "--overwrite", *jdbc("input", "scores")]
+    cli(*command, *jdbc("output", "SCORES")).refused("the input")
+    cli(*command, *jdbc("output", "adjusted")).ok()
+    assert spark.read.jdbc(url, "adjusted").count() == len(scored)
+    source = files / "scored.parquet"
+    apply(source, "--output-format=avro", f"--output-option=path={source}").refused("the input")
+
+
+@pytest.mark.parametrize("kind", ["csv", "json"])
+def test_text_output_keeps_microseconds(apply, scored, tmp_path, kind):
+    moment = pd.Timestamp("2024-01-01 00:00:00.123456")
+    rows = scored.head(1).assign(naive=moment, zoned=moment.tz_localize("UTC"))
+    rows.to_parquet(tmp_path / "in.parquet", coerce_timestamps="us")
+    apply(tmp_path / "in.parquet", "--output", tmp_path / "out", "--output-format", kind).ok()
+    [part] = (tmp_path / "out").glob(f"*.{kind}")
+    assert part.read_text().count("00:00:00.123456") == 2

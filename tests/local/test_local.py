@@ -5,7 +5,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from spark_fairrank import FairRankError, local
+from spark_fairrank import FairRankError, FairRankWarning, local
 from tests import naive
 
 FRAME = naive.scored_rows()
@@ -63,3 +63,54 @@ def test_mistakes_are_named():
         MODEL.with_settings(constraint="none")
     with pytest.raises(FairRankError, match="pandas DataFrame"):
         MODEL.transform(FRAME.to_dict())
+
+
+def test_bands_from_cut_are_groups_and_other_objects_are_refused():
+    banded = FRAME.assign(group=pd.cut(FRAME["id"], [-1, 299, 599]))
+    assert list(local.audit(banded, group_cols=["group"]).to_pandas()["group"]) == [
+        "(-1, 299]",
+        "(299, 599]",
+    ]
+    with pytest.raises(FairRankError, match="of type bytes"):
+        local.audit(FRAME.assign(group=FRAME["group"].map(str.encode)), group_cols=["group"])
+
+
+def test_text_without_a_path_and_a_file_with_one(tmp_path, monkeypatch):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    result = local.audit(FRAME, model=MODEL)
+    for save in (result.to_html, result.to_json, MODEL.to_json):
+        save("~/saved")
+        assert (tmp_path / "saved").read_text(encoding="utf-8") == save()
+    assert local.load("~/saved").settings == local.loads(MODEL.to_json()).settings
+
+
+def test_a_sample_is_not_biased_by_scores_from_the_same_seed():
+    score = np.random.default_rng(0).random(20_000)
+    label = np.random.default_rng(1).random(20_000) < score
+    frame = pd.DataFrame({"score": score, "label": label, "group": np.arange(20_000) % 2})
+    model = local.fit_xorder(frame, group_cols=["group"], sample_size=2000, tolerance=1)
+    assert model.summary["before"]["auc"] == pytest.approx(5 / 6, abs=0.03)
+
+
+def test_rows_that_share_an_id_are_sampled_together():
+    frame = naive.scored_rows(20_000)
+    settings = {"group_cols": ["group"], "id_cols": ["id"], "sample_size": 4000, "tolerance": 1}
+    model = local.fit_xorder(frame.assign(id=frame["id"] % 8), **settings)
+    assert model.summary["before"]["auc"] == pytest.approx(naive.ranking(frame)["auc"], abs=0.02)
+    with pytest.raises(FairRankError, match="too few distinct values"):
+        local.fit_xorder(frame.assign(id=1), **settings)
+
+
+def test_scores_at_the_ends_of_the_floats():
+    frame = naive.scored_rows(4000)
+    tiny = frame.assign(score=10.0 ** (-323 * (1 - frame["score"].rank(pct=True))))
+    adjusted = local.fit_xorder(tiny, group_cols=["group"]).transform(tiny)
+    assert naive.ranking(adjusted.assign(score=adjusted["fair_score"]))["xauc_gap"] < 0.002
+    frame.loc[0, "score"] = np.finfo(float).max
+    with pytest.raises(FairRankError, match="Clip the scores"):
+        local.fit_xorder(frame, group_cols=["group"])
+
+
+def test_one_small_group_has_nothing_to_pool_with():
+    with pytest.warns(FairRankWarning, match="fitted alone"):
+        local.fit_thresholds(naive.scored_rows(600, "AAB"), group_cols=["group"], pool_below=300)

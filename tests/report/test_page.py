@@ -213,4 +213,4 @@ def test_of_200_groups_all_are_tabled_and_the_worst_is_plotted(people, report):
 
 
 def test_a_ratio_under_four_fifths_never_reads_as_reaching_it():
-    assert [number(0.79996), number(0.8)] == ["0.799", "0.800"]
+    assert [number(0.79996), number(0.8)] == ["0.7999", "0.800"]

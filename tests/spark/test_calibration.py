@@ -157,3 +157,10 @@ def test_decisions_are_exact_on_bins(frame, binned, fit):
         )
     assert np.abs(table_of(result) - table_of(expected))[0].max() < 2e-3
     assert result.xauc_gap == pytest.approx(expected.xauc_gap, abs=1e-4)
+
+
+def test_a_sample_is_not_biased_by_scores_from_the_same_seed(spark):
+    rows = spark.range(40_000).selectExpr("rand(0) AS score", "id % 2 AS group")
+    rows = rows.selectExpr("*", "rand(777) < score AS label")
+    model = XOrder(groupCols=["group"], sampleSize=4000, tolerance=1).fit(rows)
+    assert model.summary["before"]["auc"] == pytest.approx(5 / 6, abs=0.03)

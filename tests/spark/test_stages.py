@@ -1,4 +1,5 @@
 import inspect
+import pickle
 from dataclasses import fields
 
 import pandas as pd
@@ -66,7 +67,7 @@ def test_loading_as_the_wrong_class_is_refused(frame, tmp_path):
         with pytest.raises(FairRankError, match="XOrderModel"):
             kind.load(str(tmp_path / "stage"))
     model.to_json(tmp_path / "model.json")
-    assert local.load(tmp_path / "model.json").settings.output_col == "renamed"
+    assert local.load(tmp_path / "model.json").settings["output_col"] == "renamed"
     with pytest.raises(FairRankError, match="'xorder', not 'thresholds'"):
         FairThresholdsModel.from_json(tmp_path / "model.json")
     with pytest.raises(FairRankError, match="fixed once a model is fitted"):
@@ -99,3 +100,18 @@ def test_the_evaluator(frame):
     assert evaluator.isLargerBetter()
     with pytest.raises(FairRankError, match="undefined"):
         evaluator.evaluate(frame.where("label = 1"))
+
+
+def test_stages_can_be_pickled():
+    for stage in (XOrder(groupCols=["g"], lam=1), FairnessEvaluator(groupCols=["g"], lam=1)):
+        assert pickle.loads(pickle.dumps(stage)).getLam() == 1
+
+
+def test_a_model_file_is_not_a_saved_stage(spark, tmp_path):
+    path = tmp_path / "model.json"
+    local.fit_xorder(naive.scored_rows(), group_cols=["group"]).to_json(path)
+    with pytest.raises(FairRankError, match="from_json"):
+        XOrderModel.load(str(path))
+    model = XOrderModel.from_json(path)
+    with pytest.raises(FairRankError, match="fixed once a model is fitted"):
+        model.copy({model.tolerance: 0.1}).to_json()

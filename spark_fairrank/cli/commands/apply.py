@@ -1,12 +1,12 @@
 from dataclasses import replace
 from typing import Any
 
-import spark_fairrank
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.options import APPLY_SETTINGS, flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import FitSettings, camel_case
+from spark_fairrank.core.settings import FitSettings
+from spark_fairrank.spark import storage
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -14,24 +14,25 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require(given, "model")
     steps.require_place(given, "output")
     paths = [session.locate(path) for path in given["model"]]
-    fitted = [steps.read_model(path).settings for path in paths]
-    changes = _changes(given, fitted)
-    settings = [replace(before, **change) for before, change in zip(fitted, changes, strict=True)]
+    saved = [storage.read_model(path) for path in paths]
+    changes = _changes(given, [model.settings for model in saved])
+    models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
+    settings = [model.settings for model in models]
 
     keys = [name for each in settings for name in (*each.group_cols, *each.coin_cols)]
     source = steps.open_source(given, session, [each.score_col for each in settings], keys)
     from spark_fairrank.cli.filesystem import FileSystem
     from spark_fairrank.cli.reading.decimal_commas import as_typed
     from spark_fairrank.cli.writing.sink import Sink
+    from spark_fairrank.spark.engines import transform
 
     sink = Sink(FileSystem(session.spark), {**given, "model": paths}, source)
     frame = source.frame
-    for path, change in zip(paths, changes, strict=True):
-        model = spark_fairrank.load(path)
-        for key, value in change.items():
-            getattr(model, camel_case(f"set_{key}"))(value)
-        frame = model.transform(frame)
+    for model in models:
+        frame = transform(frame, model)
     sink.write(as_typed(frame))
+    if "output_table" in given:
+        session.warn_if_table_is_forgotten(given["output_table"])
     added = ", ".join(name for each in settings for name in each.output_cols)
     print(f"Wrote {sink.name} with {added}")
     return 0

@@ -2,8 +2,10 @@ from dataclasses import fields
 from typing import Any
 
 import spark_fairrank
+from spark_fairrank import local
 from spark_fairrank.auditing.gate import check_gate_names
 from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.spreadsheet import csv_text
 from spark_fairrank.core.errors import FairRankError
@@ -22,21 +24,18 @@ def run(given: steps.Given, session: Session) -> int:
     limits = {key: given.get(key, {}) for key in ("fail_above", "fail_below")}
     check_gate_names([name for names in limits.values() for name in names])
     chosen = _chosen_settings(given)
-    inherited = {}
+    inherited, model = {}, None
     if "model" in given:
         given = {**given, "model": session.locate(given["model"])}
-        fitted = steps.read_model(given["model"]).settings
-        inherited = {field.name: getattr(fitted, field.name) for field in fields(DataSettings)}
+        model = local.Model(storage.read_model(given["model"]))
+        inherited = {field.name: model.settings[field.name] for field in fields(DataSettings)}
     else:
         steps.require(given, "group_cols")
     settings = AuditSettings.from_mapping({**inherited, **chosen})
 
-    numbers = [settings.score_col, settings.weight_col, settings.selection_col]
-    if settings.positive_label is None:
-        numbers.append(settings.label_col)
+    numbers = [*steps.numeric_columns(settings), settings.selection_col]
     source = steps.open_source(given, session, numbers, settings.group_cols)
     steps.check_files_to_write(given, _REPORTS, session, source)
-    model = spark_fairrank.load(given["model"]) if "model" in given else None
     result = spark_fairrank.audit(source.frame, model=model, **steps.as_params(chosen))
 
     print(result.to_text().rstrip())
@@ -55,8 +54,9 @@ def _chosen_settings(given: steps.Given) -> dict[str, Any]:
     chosen = {
         field.name: given[field.name] for field in fields(AuditSettings) if field.name in given
     }
-    if given.get("no_labels"):
-        if "label_col" in chosen:
-            raise FairRankError("--no-labels and --label-col are both set. Keep one.")
-        chosen["label_col"] = None
+    for switch, key in (("no_labels", "label_col"), ("no_weights", "weight_col")):
+        if given.get(switch):
+            if key in chosen:
+                raise FairRankError(f"{flag_of(switch)} and {flag_of(key)} are both set. Keep one.")
+            chosen[key] = None
     return chosen

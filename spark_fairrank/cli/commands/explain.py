@@ -2,6 +2,8 @@ from spark_fairrank.cli import values
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.explain import explain_model, explain_row
+from spark_fairrank.spark import storage
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -9,12 +11,14 @@ def run(given: steps.Given, session: Session) -> int:
     about_a_row = {"score", "group", "id"} & given.keys()
     if about_a_row and not {"score", "group"} <= about_a_row:
         raise FairRankError("To explain one row, give both --score and --group.")
-    model = steps.read_model(session.locate(given["model"]))
-    row = {"score": float(given["score"])} if about_a_row else {}
+    model = storage.read_model(session.locate(given["model"]))
+    if not about_a_row:
+        print(explain_model(model).rstrip())
+        return 0
     keys = {
         key: values.row_key(f"--{key}", given[key], len(columns))
         for key, columns in (("group", model.settings.group_cols), ("id", model.settings.id_cols))
         if key in given
     }
-    print(model.explain(**row, **keys).rstrip())
+    print(explain_row(model, given["score"], keys["group"], keys.get("id")).rstrip())
     return 0

@@ -8,6 +8,6 @@ def run(given: steps.Given, session: Session) -> int:
     steps.check_files_to_write(given, ["model"], session, source)
     model = estimator.fit(source.frame)
     model.to_json(given["model"])
-    print(model.report().rstrip())
+    print(model.to_text().rstrip())
     print(f"Wrote {given['model']}")
     return 0

@@ -10,12 +10,11 @@ from spark_fairrank.cli import values
 from spark_fairrank.cli.options import FIT_SETTINGS, flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import MAX_MODEL_BYTES
-from spark_fairrank.core.settings import SETTINGS_BY_METHOD, FitSettings, camel_case
+from spark_fairrank.core.settings import SETTINGS_BY_METHOD, DataSettings, FitSettings, camel_case
 from spark_fairrank.spark import storage
 
 if TYPE_CHECKING:
-    from spark_fairrank.cli.reading.source import Source
+    from spark_fairrank.cli.reading.source import OpenInput
 
 Given = Mapping[str, Any]
 
@@ -42,16 +41,14 @@ def as_params(settings: Given) -> dict[str, Any]:
     return {camel_case(key): value for key, value in settings.items()}
 
 
-def read_model(path: str) -> Any:
-    """The model in its Spark-free form."""
-    from spark_fairrank import local
-
-    return local.loads(storage.read_bytes(path, MAX_MODEL_BYTES + 1), path)
+def numeric_columns(settings: DataSettings) -> list[str | None]:
+    label = settings.label_col if settings.positive_label is None else None
+    return [settings.score_col, settings.weight_col, label]
 
 
 def open_source(
     given: Given, session: Session, numbers: Iterable[str | None], keys: Iterable[str]
-) -> "Source":
+) -> "OpenInput":
     spark = session.spark
     from spark_fairrank.cli.filesystem import FileSystem
     from spark_fairrank.cli.reading.source import open_input
@@ -60,7 +57,7 @@ def open_source(
 
 
 def check_files_to_write(
-    given: Given, keys: Iterable[str], session: Session, source: "Source"
+    given: Given, keys: Iterable[str], session: Session, source: "OpenInput"
 ) -> None:
     """Model and report files replace earlier ones, but nothing that this run reads or writes."""
     from spark_fairrank.cli.filesystem import FileSystem
@@ -78,16 +75,14 @@ def check_files_to_write(
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 
-def open_calibration(given: Given, session: Session) -> tuple[Any, "Source"]:
+def open_calibration(given: Given, session: Session) -> tuple[Any, "OpenInput"]:
     """The estimator, and the rows to fit it on."""
     require_place(given, "input")
     require(given, "method", "group_cols")
     chosen = _fit_settings(given)
     settings: FitSettings = SETTINGS_BY_METHOD[given["method"]].from_mapping(chosen)
-    numbers = [settings.score_col, settings.weight_col]
-    if settings.positive_label is None:
-        numbers.append(settings.label_col)
-    source = open_source(given, session, numbers, (*settings.group_cols, *settings.id_cols))
+    keys = (*settings.group_cols, *settings.id_cols)
+    source = open_source(given, session, numeric_columns(settings), keys)
     return getattr(spark_fairrank, _ESTIMATORS[settings.method])(**as_params(chosen)), source
 
 

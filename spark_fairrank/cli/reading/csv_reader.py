@@ -11,7 +11,7 @@ from pyspark.sql.types import StringType, StructField, StructType
 from spark_fairrank.cli.encoding import single_byte_table
 from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record, sniff
-from spark_fairrank.cli.reading.partitions import partition_values
+from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.spark.storage import literal_glob
@@ -48,7 +48,7 @@ def read_csv(
         raise FairRankError(f"{shown(files[0])} is empty, with not even a header. Export it again.")
     _check_same_columns(groups)
 
-    partitions = _partition_names(disk, glob, files, options)
+    partitions = partition_names(disk.spark, glob, files, options)
     frames = []
     for layout, members in groups.items():
         paths, group_options = [glob], dict(options)
@@ -85,17 +85,6 @@ def _check_same_columns(groups: Mapping[Layout, list[str]]) -> None:
                 f"{shown(first_files[0])} and {shown(files[0])} have different columns: only one "
                 f"has {listing(sorted(differing))}. Give every file the same header."
             )
-
-
-def _partition_names(
-    disk: FileSystem, glob: str, files: list[str], options: Mapping[str, str]
-) -> list[str]:
-    if not partition_values(files):
-        return []
-    # Only Spark knows which of the directories it counts as partitions.
-    listing_options = {k: v for k, v in options.items() if k in ("basepath", "recursivefilelookup")}
-    reader = disk.spark.read.options(**listing_options).schema(f"{_MISFIT} string")
-    return list(reader.text(glob).columns[1:])
 
 
 def _read_layout(

@@ -43,7 +43,7 @@ def read_json(disk: FileSystem, glob: str, files: list[str], given: Mapping[str,
         line = F.col("_fairrank_line")
         lines = disk.spark.read.options(**given).schema("_fairrank_line string").text(glob)
         _refuse_first(lines, _holds_several_records(line), line)
-    return keep_partitions_as_typed(frame, lambda schema: reader.schema(schema).load(glob))
+    return keep_partitions_as_typed(frame, reader, glob, options)
 
 
 def _sniff(head: Head, encoding: str | None) -> dict[str, str]:

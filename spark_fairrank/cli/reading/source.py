@@ -37,7 +37,7 @@ _COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
 
 
 @dataclass(frozen=True)
-class Source:
+class OpenInput:
     frame: DataFrame
     # The paths and globs that the rows come from, which nothing may be written over.
     places: list[str]
@@ -49,7 +49,7 @@ def format_by_name(path: str) -> str | None:
 
 def open_input(
     disk: FileSystem, values: Mapping[str, Any], numbers: Collection[str], keys: Collection[str]
-) -> Source:
+) -> OpenInput:
     """``numbers`` and ``keys`` (groups and ids) are the columns that the command will read."""
     path, table = values.get("input"), values.get("input_table")
     options = values.get("input_options", {})
@@ -75,7 +75,7 @@ def open_input(
         frame = with_decimal_points(frame, numbers)
     if "where" in values:
         frame = filter_rows(frame, values["where"])
-    return Source(frame, places)
+    return OpenInput(frame, places)
 
 
 def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[str]) -> None:
@@ -105,7 +105,7 @@ def _read_path(
             return read_json(disk, glob, files, options), []
     reader = disk.spark.read.format(source_format).options(**options)
     frame = reader.load(glob)
-    return keep_partitions_as_typed(frame, lambda schema: reader.schema(schema).load(glob)), []
+    return keep_partitions_as_typed(frame, reader, glob, options), []
 
 
 def _data_files(disk: FileSystem, glob: str, options: dict[str, str]) -> list[str]:

@@ -2,13 +2,14 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from fnmatch import fnmatchcase
 
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.spark.storage import local_path
 
+_PLACE_OPTIONS = {"dbtable", "table", "collection"}
 _BRACES = re.compile(r"\{([^{}]*)\}")
 
 
@@ -29,6 +30,18 @@ def check_apart(disk: FileSystem, flag: str, target: str, places: Iterable[str],
                     f"{flag} is, holds or lies inside {what}, {place.removeprefix('file:')}, "
                     f"which is never written over. Choose another {flag}."
                 )
+
+
+def check_options_apart(read: Mapping[str, str], written: Mapping[str, str]) -> None:
+    """For a format such as jdbc, whose overwrite drops the table before the input is read."""
+    shared = read.keys() & written.keys()
+    named = shared & _PLACE_OPTIONS
+    deciding = named | (shared & {"url", "database", "keyspace"})
+    if named and all(read[key].casefold() == written[key].casefold() for key in deciding):
+        raise FairRankError(
+            f"--output-option names the input, {written[min(named)]}, which is never written "
+            "over. Choose another table."
+        )
 
 
 def _parts(disk: FileSystem, path: str) -> list[str]:

@@ -5,8 +5,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.spark.storage import hadoop_path, literal_glob, rename
+from spark_fairrank.cli.filesystem import shown
+from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.spark.storage import file_errors, hadoop_path, literal_glob, rename
 
 
 class PathSwap:
@@ -29,11 +30,13 @@ class PathSwap:
         return not is_directory or self._system.listStatusIterator(self._target).hasNext()
 
     def write(self, write_to: Callable[[str], None]) -> None:
-        for leftover in self._work_directories():
-            self._system.delete(leftover, True)
+        leftovers = self._work_directories()
+        for leftover in leftovers:
+            self._discard(leftover)
         work = self._path(self._target.getParent(), self._prefix + uuid.uuid4().hex)
         claim, draft = work.suffix("/claim"), work.suffix("/new")
-        self._system.create(claim).close()
+        with file_errors(f"Cannot write {shown(self._target.toString())}"):
+            self._system.create(claim).close()
         try:
             write_to(draft.toString())
             # A later run deletes this directory as a leftover, and tasks then refill it in part.
@@ -46,16 +49,26 @@ class PathSwap:
                 rename(self._system, self._target, work.suffix("/earlier"))
             rename(self._system, draft, self._target)
         finally:
-            # If the earlier output cannot be put back, it stays here for the next run to recover.
             with suppress(Exception):
                 self._restore(work)
-                self._system.delete(work, True)
+                self._discard(work)
+        for leftover in leftovers:
+            self._system.delete(leftover, True)
+
+    def _is_halfway(self, work: Any) -> bool:
+        return all(self._system.exists(work.suffix(part)) for part in ("/earlier", "/new"))
 
     def _restore(self, work: Any) -> None:
-        earlier = work.suffix("/earlier")
-        unfinished = self._system.exists(earlier) and self._system.exists(work.suffix("/new"))
-        if unfinished and not self._system.exists(self._target):
-            rename(self._system, earlier, self._target)
+        if self._is_halfway(work) and not self._system.exists(self._target):
+            rename(self._system, work.suffix("/earlier"), self._target)
+
+    def _discard(self, work: Any) -> None:
+        """Where a rename is a copy it can stop halfway, and leave the only earlier output here."""
+        if self._is_halfway(work):
+            self._system.delete(work.suffix("/claim"), False)
+            warn(f"A swap stopped halfway. Earlier output is in {shown(work.toString())}/earlier.")
+        else:
+            self._system.delete(work, True)
 
     def _work_directories(self) -> list[Any]:
         parent = self._target.getParent()

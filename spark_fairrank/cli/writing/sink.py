@@ -8,9 +8,9 @@ from pyspark.sql import DataFrame
 
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem
-from spark_fairrank.cli.reading.source import Source, format_by_name
+from spark_fairrank.cli.reading.source import OpenInput, format_by_name
 from spark_fairrank.cli.tables import describe_table, name_parts
-from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
+from spark_fairrank.cli.writing.overlap import check_apart, check_options_apart, small_file_place
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError, suggest, warn
@@ -18,25 +18,32 @@ from spark_fairrank.spark.storage import literal_glob
 
 # Formats that are plain files. Any other is trusted to have transactions of its own.
 _FILE_FORMATS = ("parquet", "orc", "csv", "json", "avro", "xml", "text", "hive")
-# Spark's own defaults would trim text, drop null fields and write quotes that few others read.
+_MICROSECONDS = {
+    "timestampformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSSXXX",
+    "timestampntzformat": "yyyy-MM-dd'T'HH:mm:ss.SSSSSS",
+}
+# Spark's own defaults would trim text and times, drop null fields and write unusual quotes.
 _FAITHFUL_OPTIONS = {
     "csv": {
+        **_MICROSECONDS,
         "header": "true",
         "escape": '"',
         "ignoreleadingwhitespace": "false",
         "ignoretrailingwhitespace": "false",
     },
-    "json": {"ignorenullfields": "false"},
+    "json": {**_MICROSECONDS, "ignorenullfields": "false"},
 }
 
 
 class Sink:
-    def __init__(self, disk: FileSystem, values: Mapping[str, Any], source: Source) -> None:
+    def __init__(self, disk: FileSystem, values: Mapping[str, Any], source: OpenInput) -> None:
         self._disk, self._values = disk, values
-        self._options = values.get("output_options", {})
+        self._options = dict(values.get("output_options", {}))
         self._format = values.get("output_format", "").lower().replace("jsonl", "json")
         self._is_table = "output_table" in values
-        self._target = values.get("output_table") or os.path.expanduser(values.get("output", ""))
+        self._target = values.get("output_table") or os.path.expanduser(
+            values.get("output") or self._options.pop("path", "")
+        )
         self.name = self._target or self._format
         self._mode = "overwrite" if values.get("overwrite") else "error"
         self._swap: PathSwap | TableSwap | None = None
@@ -45,6 +52,8 @@ class Sink:
                 self._prepare_table(source)
             elif self._target:
                 self._prepare_path(source)
+            else:
+                check_options_apart(values.get("input_options", {}), self._options)
 
     def write(self, frame: DataFrame) -> None:
         partitions = self._values.get("partition_by", [])
@@ -63,7 +72,7 @@ class Sink:
             else:
                 save(self._target or None, mode=self._mode)
 
-    def _prepare_path(self, source: Source) -> None:
+    def _prepare_path(self, source: OpenInput) -> None:
         disk, path = self._disk, self._target
         check_apart(disk, "--output", path, source.places, "the input")
         for read in filter(None, [*self._values["model"], self._values.get("config")]):
@@ -76,6 +85,10 @@ class Sink:
                 warn(f"{path} is written as {self._format}. Set --output-format {named} for that.")
         if self._format not in _FILE_FORMATS or self._replaces_only_its_partitions():
             return
+        if os.path.ismount(disk.resolve(path).removeprefix("file:")):
+            raise FairRankError(
+                f"{path} is a mount point, which cannot be swapped. Name a directory inside it."
+            )
         if disk.has_jvm:
             self._use(PathSwap(disk.spark, disk.resolve(path)))
         elif disk.exists(path):
@@ -88,7 +101,7 @@ class Sink:
                 "--output, an --output-table, or a format with transactions such as delta."
             )
 
-    def _prepare_table(self, source: Source) -> None:
+    def _prepare_table(self, source: OpenInput) -> None:
         spark, name = self._disk.spark, self._target
         swap = TableSwap(spark, name)
         swap.recover()
@@ -103,6 +116,9 @@ class Sink:
                 self._disk, "--output-table", details["Location"], source.places, "the input"
             )
         default = details.get("Provider") or spark.conf.get("spark.sql.sources.default")
+        if default.lower() == "hive":
+            # Written as "hive", a table STORED AS PARQUET would come back as lines of text.
+            default = "orc" if "orc" in details.get("Serde Library", "").lower() else "parquet"
         self._format = self._format or default.lower()
         if self._format not in _FILE_FORMATS:
             return
@@ -113,6 +129,13 @@ class Sink:
                 "external table or single partitions, give the location as --output."
             )
         self._use(swap)
+        if details and not self._values.get("partition_by"):
+            partitions = [c.name for c in spark.catalog.listColumns(name) if c.isPartition]
+            if partitions:
+                warn(
+                    f"{name} is replaced by a table without partitions. To keep them, add "
+                    f"--partition-by {','.join(partitions)}."
+                )
 
     def _use(self, swap: PathSwap | TableSwap) -> None:
         swap.recover()
