@@ -58,7 +58,7 @@ def _miss_cost(table: DataFrame) -> float:
 
 
 def _with_1024_knots(model: XOrderModel, table: DataFrame) -> XOrderModel:
-    """The same maps with 1,024 knots each, at scores that differ from group to group."""
+    """A worst case that no fit gives: 1,024 knots a map, at other scores for each group."""
     fitted, rng = model._fitted, np.random.default_rng(0)
     scores = np.unique([row[0] for row in table.select("score").limit(200_000).collect()])
     knots = [np.sort(rng.choice(scores, 1024, replace=False)) for _ in fitted.rules]
@@ -120,21 +120,12 @@ def native(bench: Bench) -> None:
 
 
 def many_groups(bench: Bench) -> None:
-    for groups in (4, 100):
-        table = bench.table("fraud-like", groups)
-        models = fitted_models(table, sampleSize=200_000)
-        models["1,024 own knots"] = _with_1024_knots(models["XOrder"], table)
-        if groups == 4:
-            models = {"1,024 own knots": models["1,024 own knots"]}
-        _compare(
-            bench,
-            f"native / score * 2, fraud-like, {groups} groups",
-            table,
-            models,
-            "native",
-            _doubled,
-            consume,
-        )
+    two, hundred = bench.table("fraud-like", 2), bench.table("fraud-like", 100)
+    dp = {"dp with 1,024 knots": XOrder(groupCols=GROUPS, solver="dp").fit(two)}
+    many = fitted_models(hundred, sampleSize=200_000)
+    many["1,024 own knots each"] = _with_1024_knots(many["XOrder"], hundred)
+    for title, table, models in (("2 groups", two, dp), ("100 groups", hundred, many)):
+        _compare(bench, f"native / score * 2, {title}", table, models, "native", _doubled, consume)
 
 
 def pandas_engine(bench: Bench) -> None:

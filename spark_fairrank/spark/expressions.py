@@ -121,4 +121,6 @@ def decision(model: FittedModel, chance: str, ids: Sequence[Input]) -> str:
     if not ids:
         return f"CAST({chance} AS INT)"
     coin = sql.draw("coin", model.settings.seed, ids)
-    return f"CAST(IF({chance} > 0D AND {chance} < 1D, {coin} < {chance}, {chance} = 1D) AS INT)"
+    # One test that is seldom true, where two comparisons would each be mispredicted.
+    tossed = f"{chance} * (1D - {chance}) > 0D"
+    return f"IF({tossed}, CAST({coin} < {chance} AS INT), CAST({chance} AS INT))"

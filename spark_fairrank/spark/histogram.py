@@ -10,6 +10,7 @@ import numpy as np
 from spark_fairrank.core.calibration import Calibration, Cells, sum_selection, tabulate
 from spark_fairrank.core.lookup_plan import plan_lookup
 from spark_fairrank.core.rules import Pieces
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.core.table import Floats, running_total
 from spark_fairrank.spark.census import Census, take_census
 from spark_fairrank.spark.expressions import looked_up
@@ -18,6 +19,7 @@ from spark_fairrank.spark.source import Source
 
 # Up to this many rows, each distinct score gets a cell of its own.
 EXACT_ROWS = 500_000
+# An audit needs this many for its bound on the error. Half keep a fit's counts in the cache.
 _BINS = 4000
 _MOST_CELLS = 2_000_000
 _RANGES_PER_LOG = 4
@@ -31,7 +33,8 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
     census = take_census(source, _range_of(x, source.settings.sign), **extremes)
     keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
     if census.usable_rows.sum() > EXACT_ROWS:
-        scale, size = _bin_scale(census, np.unique(cuts))
+        bins = _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2
+        scale, size = _bin_scale(census, np.unique(cuts), bins)
         position = looked_up(
             source.inputs.steps, plan_lookup([scale]), x, f"{census.stratum_sql} * 0"
         )
@@ -70,13 +73,13 @@ def _range_of(x: str, sign: float) -> str:
     return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + 4000D AS INT), 0) * 4 + {side}"
 
 
-def _ranges(census: Census) -> tuple[Floats, Floats, Floats]:
+def _ranges(census: Census, most_bins: int) -> tuple[Floats, Floats, Floats]:
     """The ranges' ends, and the bins that each deserves: half by its rows, half by its strata."""
     totals, rows = census.totals, census.usable_rows
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (
-        totals.assign(bins=shares * min(_BINS, _MOST_CELLS // strata))
+        totals.assign(bins=shares * min(most_bins, _MOST_CELLS // strata))
         .groupby("part")
         .agg(low=("low", "min"), high=("high", "max"), bins=("bins", "sum"))
         .sort_values("low")
@@ -90,9 +93,9 @@ def _ranges(census: Census) -> tuple[Floats, Floats, Floats]:
     return low[starts], np.maximum.reduceat(high, starts), np.add.reduceat(bins, starts)
 
 
-def _bin_scale(census: Census, cuts: Floats) -> tuple[Pieces, int]:
+def _bin_scale(census: Census, cuts: Floats, most_bins: int) -> tuple[Pieces, int]:
     """A rising function whose whole part is a score's bin, and a bound on it."""
-    low, high, bins = _ranges(census)
+    low, high, bins = _ranges(census, most_bins)
     bins = np.ceil(bins)
     with np.errstate(all="ignore"):
         slopes = np.nan_to_num((bins - 1e-3) / (high - low), posinf=0)
