@@ -70,6 +70,11 @@ def _doubled(table: DataFrame) -> DataFrame:
     return table.withColumn("doubled", functions.col("score") * 2)
 
 
+def _two_columns(table: DataFrame) -> DataFrame:
+    """The least that any rule with FairThresholds' two outputs could cost."""
+    return table.selectExpr("*", "rint(score) AS chance", "int(rint(score)) AS decision")
+
+
 def _compare(
     bench: Bench,
     title: str,
@@ -78,16 +83,21 @@ def _compare(
     engine: str,
     baseline: Callable[[DataFrame], DataFrame],
     sink: Callable[[DataFrame], None],
+    floor: Callable[[DataFrame], DataFrame] | None = None,
     **target: float,
 ) -> None:
     steps = {"baseline": baseline} | {
         n: m.copy().setEngine(engine).transform for n, m in models.items()
     }
+    if floor:
+        steps["floor"] = floor
     times = medians(
         {n: lambda step=step: sink(step(table)) for n, step in steps.items()}, bench.repeats
     )
     for name in models:
         show_ratio(f"{title}, {name}", times[name], times["baseline"], **target)
+    if floor:
+        show_ratio(f"{title}, two trivial columns", times["floor"], times["baseline"])
 
 
 def native(bench: Bench) -> None:
@@ -115,6 +125,7 @@ def native(bench: Bench) -> None:
             "native",
             _doubled,
             write,
+            _two_columns,
             most=1.2,
         )
 
