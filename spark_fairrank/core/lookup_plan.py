@@ -82,8 +82,12 @@ def _best_grid(edge_sets: Sequence[Floats]) -> tuple[Grid, int]:
 def _shapes(edges: Floats) -> Iterator[Grid]:
     # The outermost knots are often far from the rest: 0 and 1, or outliers.
     for low, high in ((edges[0], edges[-1]), (edges[1], edges[-2])):
-        low, high, middle = float(low), float(high), float(np.median(edges))
-        yield Grid(low, high, (low,), 0, 0.0, 0.0, 0)
-        for roots in (1, 2, 3, 4):
-            for pivots in ((low,), (high,), (low, high), (middle,)):
-                yield Grid(low, high, pivots, roots, 0.0, 0.0, 0)
+        yield from grid_shapes(float(low), float(high), float(np.median(edges)))
+
+
+def grid_shapes(low: float, high: float, middle: float) -> Iterator[Grid]:
+    """Grids that have no cells yet, with the fewest roots first."""
+    yield Grid(low, high, (low,), 0, 0.0, 0.0, 0)
+    for roots in (1, 2, 3, 4):
+        for pivots in ((low,), (high,), (low, high), (middle,)):
+            yield Grid(low, high, pivots, roots, 0.0, 0.0, 0)

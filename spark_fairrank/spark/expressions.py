@@ -90,7 +90,7 @@ def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
     grid, own_edges = lookup.grid, lookup.shifts is None
     at = f"{rule} * {grid.cells}" if own_edges else f"{sql.array(lookup.edge_sets, 'INT')}[{rule}]"
     if grid.cells > 1:
-        at += f" + {_cell(steps, grid, x)}"
+        at += f" + {grid_cell(steps, grid, x)}"
     at = steps.add("piece", f"{sql.array(lookup.first, 'INT')}[{at}]")
     edges = sql.array(lookup.edges, "DOUBLE")
     for stride in lookup.strides:
@@ -104,7 +104,7 @@ def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
     return f"{level} + ({x} - {edges}[{at}]) * {sql.array(lookup.slopes, 'DOUBLE')}[{piece}]"
 
 
-def _cell(steps: Steps, grid: Grid, x: str) -> str:
+def grid_cell(steps: Steps, grid: Grid, x: str) -> str:
     low, high = sql.double(grid.low), sql.double(grid.high)
     x = steps.add("clipped", f"greatest(least({x}, {high}), {low})")
     terms = []

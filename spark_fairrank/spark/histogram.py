@@ -7,13 +7,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spark_fairrank.core.binning import Ranges
 from spark_fairrank.core.calibration import Calibration, Cells, sum_selection, tabulate
 from spark_fairrank.core.lookup_plan import plan_lookup
-from spark_fairrank.core.rules import Pieces
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.core.table import Floats, running_total
+from spark_fairrank.core.table import Floats
+from spark_fairrank.spark import sql
 from spark_fairrank.spark.census import Census, take_census
-from spark_fairrank.spark.expressions import looked_up
+from spark_fairrank.spark.expressions import grid_cell, looked_up
 from spark_fairrank.spark.session import collect
 from spark_fairrank.spark.source import Source
 
@@ -23,7 +24,7 @@ EXACT_ROWS = 500_000
 _BINS = 4000
 _MOST_CELLS = 2_000_000
 _RANGES_PER_LOG = 4
-_FEW_RANGES = 32
+_FEW_CUTS = 2
 
 
 def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
@@ -33,12 +34,7 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
     census = take_census(source, _range_of(x, source.settings.sign), **extremes)
     keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
     if census.usable_rows.sum() > EXACT_ROWS:
-        bins = _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2
-        scale, size = _bin_scale(census, np.unique(cuts), bins)
-        position = looked_up(
-            source.inputs.steps, plan_lookup([scale]), x, f"{census.stratum_sql} * 0"
-        )
-        position = f"CAST(least(greatest({position}, 0D), {size - 1}D) AS INT)"
+        position, size = _bin_of(source, census, np.unique(cuts))
         # One dense integer is the key that Spark aggregates fastest, by far.
         keys = {"key": f"{census.stratum_sql} * {size} + {position}"}
 
@@ -73,8 +69,8 @@ def _range_of(x: str, sign: float) -> str:
     return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + 4000D AS INT), 0) * 4 + {side}"
 
 
-def _ranges(census: Census, most_bins: int) -> tuple[Floats, Floats, Floats]:
-    """The ranges' ends, and the bins that each deserves: half by its rows, half by its strata."""
+def _ranges(census: Census, most_bins: int) -> Ranges:
+    """A range deserves bins half by its share of the rows, and half by its shares of the strata."""
     totals, rows = census.totals, census.usable_rows
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
@@ -84,27 +80,16 @@ def _ranges(census: Census, most_bins: int) -> tuple[Floats, Floats, Floats]:
         .agg(low=("low", "min"), high=("high", "max"), bins=("bins", "sum"))
         .sort_values("low")
     )
-    low, high, bins = ranges.round({"bins": 6}).to_numpy().T
-    if len(bins) <= _FEW_RANGES:
-        return low, high, bins
-    # Ranges with hardly any rows share a bin, which keeps the lookup short.
-    whole = np.floor(running_total(bins))
-    starts = np.flatnonzero((np.diff(whole[:-1], prepend=-1) > 0) | (bins >= 1))
-    return low[starts], np.maximum.reduceat(high, starts), np.add.reduceat(bins, starts)
+    return Ranges(*ranges.round({"bins": 6}).to_numpy().T)
 
 
-def _bin_scale(census: Census, cuts: Floats, most_bins: int) -> tuple[Pieces, int]:
-    """A rising function whose whole part is a score's bin, and a bound on it."""
-    low, high, bins = _ranges(census, most_bins)
-    bins = np.ceil(bins)
-    with np.errstate(all="ignore"):
-        slopes = np.nan_to_num((bins - 1e-3) / (high - low), posinf=0)
-    even = Pieces(low, np.append(0, running_total(bins)[:-1]), np.append(0, slopes))
-    # A cut inside a range splits it, and the jump there gives each side a bin of its own.
-    within = high[np.searchsorted(low, cuts, "right") - 1]
-    cuts = cuts[(cuts > low[0]) & (cuts <= within)]
-    edges = np.union1d(low, cuts)
-    levels = even(edges) + 2 * np.searchsorted(cuts, edges, "right")
-    slopes = even.slopes[np.searchsorted(low, edges, "right")]
-    size = int(bins.sum()) + 2 * len(cuts) + 1
-    return Pieces(edges, np.append(0, levels), np.append(0, slopes)), size
+def _bin_of(source: Source, census: Census, cuts: Floats) -> tuple[str, int]:
+    """SQL for a row's bin, and a bound on it."""
+    x, steps = source.score, source.inputs.steps
+    ranges = _ranges(census, _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2)
+    if len(cuts) <= _FEW_CUTS and (grid := ranges.grid()):
+        passed = (f"CAST({x} >= {sql.double(cut)} AS INT)" for cut in cuts)
+        return " + ".join([grid_cell(steps, grid, x), *passed]), grid.cells + len(cuts)
+    scale, size = ranges.scale(cuts)
+    position = looked_up(steps, plan_lookup([scale]), x, f"{census.stratum_sql} * 0")
+    return f"CAST(least(greatest({position}, 0D), {size - 1}D) AS INT)", size

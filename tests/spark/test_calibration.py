@@ -7,6 +7,7 @@ from pyspark.sql import functions
 
 from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
 from spark_fairrank.core import model_file
+from spark_fairrank.core.binning import Ranges
 from spark_fairrank.spark import histogram
 from tests import naive
 
@@ -164,3 +165,15 @@ def test_a_sample_is_not_biased_by_scores_from_the_same_seed(spark):
     rows = rows.selectExpr("*", "rand(777) < score AS label")
     model = XOrder(groupCols=["group"], sampleSize=4000, tolerance=1).fit(rows)
     assert model.summary["before"]["auc"] == pytest.approx(5 / 6, abs=0.03)
+
+
+@pytest.mark.parametrize("score, by_formula", [("score", True), ("round(score, 1)", False)])
+def test_both_kinds_of_bins_keep_a_threshold_exact(frame, binned, monkeypatch, score, by_formula):
+    grids, choose = [], Ranges.grid
+    monkeypatch.setattr(Ranges, "grid", lambda ranges: grids.append(choose(ranges)) or grids[-1])
+    rows = frame.withColumn("score", functions.expr(score))
+    result = audit(rows, groupCols=["group"], threshold=0.4)
+    exact = rows.toPandas()
+    assert (grids[0] is not None) == by_formula
+    selected = (exact["score"] >= 0.4).groupby(exact["group"]).sum()
+    assert result.to_pandas()["selected"].tolist() == selected.tolist()
