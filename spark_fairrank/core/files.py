@@ -3,6 +3,7 @@
 import os
 import shutil
 import uuid
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,14 +19,6 @@ def read_bytes(path: PathLike, most: int) -> bytes:
             return file.read(most)
     except OSError as error:
         raise FairRankError(f"Cannot read {path}: {error.strerror}. Check the path.") from None
-
-
-def text_or_file(text: str, path: PathLike | None) -> str | None:
-    """As pandas does: write to the path or, without one, return the text."""
-    if path is None:
-        return text
-    write_text(path, text)
-    return None
 
 
 def write_text(path: PathLike, text: str) -> None:
@@ -47,3 +40,13 @@ def write_text(path: PathLike, text: str) -> None:
     finally:
         with suppress(OSError):
             draft.unlink()
+
+
+def text_or_file(
+    text: str, path: PathLike | None, write: Callable[[PathLike, str], None] = write_text
+) -> str | None:
+    """As pandas does: write to the path or, without one, return the text."""
+    if path is None:
+        return text
+    write(path, text)
+    return None

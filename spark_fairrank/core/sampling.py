@@ -19,7 +19,7 @@ def generator_seed(seed: int) -> int:
 
 def quotas(screened: Screened, sample_size: int) -> Ints:
     """Rows to take from each stratum: an equal share, and what small strata leave to the rest."""
-    rows = np.where(screened.group_of >= 0, screened.rows, 0)
+    rows = screened.usable_rows
     if sample_size == 0 or rows.sum() <= sample_size:
         return rows
     ascending = np.sort(rows)

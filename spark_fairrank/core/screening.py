@@ -53,6 +53,10 @@ class Screened:
     rows: Ints
     left_out: dict[str, int]
 
+    @property
+    def usable_rows(self) -> Ints:
+        return np.where(self.group_of >= 0, self.rows, 0)
+
 
 def describe_fault(fault: Fault, settings: DataSettings) -> str:
     """The column and the cause, worded to follow a count of rows."""

@@ -59,7 +59,7 @@ def calibrate(frame: pd.DataFrame, settings: FitSettings) -> Calibration:
     rows = read_rows(frame, settings)
     cells, screened = rows.cells, rows.screened
     quota = quotas(screened, settings.sample_size)
-    sampled = (quota < screened.rows) & (screened.group_of >= 0)
+    sampled = quota < screened.usable_rows
     if not sampled.any():
         return Calibration(tabulate(cells, screened), screened.left_out)
     draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))

@@ -29,13 +29,10 @@ class Census:
     totals: pd.DataFrame
     stratum_sql: str
 
-    @property
-    def usable_rows(self) -> Ints:
-        return np.where(self.screened.group_of >= 0, self.screened.rows, 0)
-
     def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
-        counted = np.bincount(stratum, weights=rows, minlength=len(self.usable_rows))
-        if not np.array_equal(counted, self.usable_rows):
+        expected = self.screened.usable_rows
+        counted = np.bincount(stratum, weights=rows, minlength=len(expected))
+        if not np.array_equal(counted, expected):
             raise FairRankError(
                 "The input gave different rows when it was read again. If it is random or still "
                 "being written, save it to a table first."

@@ -33,7 +33,7 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
     extremes = {"low": f"min({x})", "high": f"max({x})"}
     census = take_census(source, _range_of(x, source.settings.sign), **extremes)
     keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
-    if census.usable_rows.sum() > EXACT_ROWS:
+    if census.screened.usable_rows.sum() > EXACT_ROWS:
         position, size = _bin_of(source, census, np.unique(cuts))
         # One dense integer is the key that Spark aggregates fastest, by far.
         keys = {"key": f"{census.stratum_sql} * {size} + {position}"}
@@ -71,7 +71,7 @@ def _range_of(x: str, sign: float) -> str:
 
 def _ranges(census: Census, most_bins: int) -> Ranges:
     """A range deserves bins half by its share of the rows, and half by its shares of the strata."""
-    totals, rows = census.totals, census.usable_rows
+    totals, rows = census.totals, census.screened.usable_rows
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (

@@ -10,7 +10,7 @@ from pyspark.sql import DataFrame, types
 
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import PathLike
+from spark_fairrank.core.files import PathLike, text_or_file
 from spark_fairrank.core.fitted import HasFittedModel
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
@@ -75,11 +75,7 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
     def to_json(self, path: PathLike) -> None: ...
     def to_json(self, path: PathLike | None = None) -> str | None:
         """Write the model file, on the driver's disk or at a URI; without a path, return it."""
-        text = model_file.dumps(self._fitted)
-        if path is None:
-            return text
-        storage.write_text(path, text)
-        return None
+        return text_or_file(model_file.dumps(self._fitted), path, storage.write_text)
 
     @classmethod
     def from_json(cls, path: PathLike) -> Self:

@@ -27,7 +27,7 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
     census = take_census(source, weight=f"sum({source.weight or '1D'})")
     screened = census.screened
     quota = quotas(screened, settings.sample_size)
-    sampled = bool((quota < census.usable_rows).any())
+    sampled = bool((quota < screened.usable_rows).any())
 
     # Draw a few standard deviations more than each quota; the driver keeps the lowest draws.
     rates = np.minimum((quota + 6 * np.sqrt(quota) + 20) / screened.rows, 1)
@@ -47,7 +47,7 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
         .selectExpr(*(f"{column} AS {name}" for name, column in columns.items() if column))
     )
     # Rows that share an id are drawn together, which must not flood the driver.
-    most = int(MOST_OVERFILL * rates @ census.usable_rows)
+    most = int(MOST_OVERFILL * rates @ screened.usable_rows)
     limited = fetching.limit(most) if sampled and source.ids else fetching
     rows = collect(limited, "draw the sample (pass 2 of 2)")
 

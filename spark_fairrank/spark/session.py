@@ -23,7 +23,7 @@ def spark_context(spark: SparkSession) -> Any:
 
 def is_plain_scan(frame: Any) -> bool:
     """Whether the first rows come cheaply: with no shuffle or Python worker before them."""
-    if spark_context(frame.sparkSession) is None:
+    if not has_jvm(frame.sparkSession):
         plan = frame._explain_string()
     else:
         plan = frame._jdf.queryExecution().executedPlan().toString()

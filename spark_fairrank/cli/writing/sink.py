@@ -77,7 +77,8 @@ class Sink:
         check_apart(disk, "--output", path, source.places, "the input")
         for read in filter(None, [*self._values["model"], self._values.get("config")]):
             check_apart(disk, "--output", path, [small_file_place(read)], "a file of this run")
-        if f"file:{os.getcwd()}/".startswith(disk.resolve(path).rstrip("/") + "/"):
+        resolved = disk.resolve(path)
+        if f"file:{os.getcwd()}/".startswith(resolved.rstrip("/") + "/"):
             raise FairRankError("--output holds the working directory. Name a new directory.")
         if not self._format:
             self._format = disk.table_format(path) or "parquet"
@@ -85,12 +86,12 @@ class Sink:
                 warn(f"{path} is written as {self._format}. Set --output-format {named} for that.")
         if self._format not in _FILE_FORMATS or self._replaces_only_its_partitions():
             return
-        if os.path.ismount(disk.resolve(path).removeprefix("file:")):
+        if os.path.ismount(resolved.removeprefix("file:")):
             raise FairRankError(
                 f"{path} is a mount point, which cannot be swapped. Name a directory inside it."
             )
         if disk.has_jvm:
-            self._use(PathSwap(disk.spark, disk.resolve(path)))
+            self._use(PathSwap(disk.spark, resolved))
         elif disk.exists(path):
             # A failed run leaves a directory with no data in it, which must not block the retry.
             self._mode = "append"
