@@ -5,13 +5,15 @@ import pandas as pd
 
 from spark_fairrank import local
 from spark_fairrank.cli import demo
+from tests.released.record import RELEASED
 
 
 def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys, recwarn):
     demo.run_demo(spark, str(tmp_path / "out"))
     printed = capsys.readouterr().out
 
-    assert printed.startswith("Synthetic")
+    released = (RELEASED / "demo.txt").read_text()
+    assert printed.replace(str(tmp_path / "out"), "fairrank-demo") == released
     for gap in ("xAUC gap", "equalized-odds gap"):
         before, after = re.search(rf"{gap} +(\S+) \(.*?\) +(\S+)", printed).groups()
         assert float(before) > 0.15 and float(after) < 0.04

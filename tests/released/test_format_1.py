@@ -7,7 +7,7 @@ import pytest
 
 from spark_fairrank import local
 
-STORED = Path(__file__).parent / "fixtures" / "format-1"
+STORED = Path(__file__).parents[1] / "fixtures" / "format-1"
 EXPECTED = pd.read_csv(STORED / "expected.csv", dtype=str).astype(
     {
         "id": int,
