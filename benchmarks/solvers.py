@@ -14,11 +14,11 @@ import pandas as pd
 from benchmarks.data import pandas_scores
 from benchmarks.measure import medians, resident_megabytes, seconds, show, show_ratio, watching
 from spark_fairrank import local
-from spark_fairrank.core.settings import XOrderSettings
-from spark_fairrank.local.reading import calibrate
-from spark_fairrank.solvers.dp import Lattice
-from spark_fairrank.solvers.pooling import pool
-from spark_fairrank.solvers.xorder import pose
+from spark_fairrank.local.reading import sample
+from spark_fairrank.methods.pooling import pool
+from spark_fairrank.methods.xorder.dp import Lattice
+from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.methods.xorder.solve import pose
 
 _LAM = 0.1
 _ERROR_PARITY_ENV = Path(__file__).parent.parent / ".venv-error-parity"
@@ -76,7 +76,7 @@ def dp_kernel() -> None:
         gap = unbinned_dp(frame, max_knots=0).summary["solvers"]["dp"]["gap"]
     assert abs(gap - _row_by_row(a, b, _LAM)) < 1e-3, "the two kernels must solve the same problem"
     settings = XOrderSettings(group_cols=("group",), max_bins=0)
-    lattice = Lattice(pose(pool(calibrate(frame, settings).table, settings), settings))
+    lattice = Lattice(pose(pool(sample(frame, settings).table, settings), settings))
     kernels = {"rows": lambda: _row_by_row(a, b, _LAM), "ours": lambda: lattice.walk(_LAM)}
     times = medians(kernels, 5)
     show_ratio("row-by-row kernel / ours, 20,000 x 20,000", times["rows"], times["ours"], least=3)

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from spark_fairrank.core.rules import ScoreMap
+from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 
 SHAPES = {
     "even": lambda z: 300 + 90 * z,
@@ -17,7 +17,7 @@ SHAPES = {
 
 def maps_and_probes(shape, groups, same_knots):
     rng = np.random.default_rng(0)
-    maps = [ScoreMap()]
+    maps = [UNCHANGED]
     for group in range(1, groups):
         z = np.random.default_rng(0 if same_knots else group).standard_normal(1024)
         x = np.unique(SHAPES[shape](z))

@@ -6,12 +6,9 @@ from pathlib import Path
 
 import pytest
 
-from spark_fairrank.core.settings import (
-    AuditSettings,
-    ThresholdSettings,
-    XOrderSettings,
-    camel_case,
-)
+from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.xorder.settings import XOrderSettings
 from tests import naive
 from tests.vectors import COINS
 

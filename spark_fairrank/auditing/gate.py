@@ -2,51 +2,33 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Any
 
+from spark_fairrank.auditing.evidence import Needs
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.intervals import Estimate
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 
-_LABELS, _DECISIONS = (
-    "labels",
-    "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
-)
-# Each figure that an audit can have, and what it takes.
-NEEDS = {
-    "auc": _LABELS,
-    "xauc_gap": _LABELS,
-    "prf_gap": _LABELS,
-    "above_median_ratio": "scores",
-    "selection_rate": _DECISIONS,
-    "selection_rate_gap": _DECISIONS,
-    "impact_ratio": _DECISIONS,
-    "tpr_gap": f"{_LABELS} and {_DECISIONS}",
-    "fpr_gap": f"{_LABELS} and {_DECISIONS}",
-    "equalized_odds_gap": f"{_LABELS} and {_DECISIONS}",
-    "error_rate": f"{_LABELS} and {_DECISIONS}",
-    "coin_share": "a thresholds model",
-    "score_drift": "a model",
-    "share_drift": "a model",
+_NEEDED = {
+    Needs.SCORES: "scores",
+    Needs.LABELS: "labels",
+    Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
+    Needs.MODEL: "a model",
+    Needs.COIN: "thresholds for its method",
 }
-MODEL_FIGURES = ("coin_share", "score_drift", "share_drift")
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
 
 
 def check_gate_names(names: Iterable[str]) -> None:
     for name in names:
-        checks.one_of(*NEEDS)("A gate's figure", name)
+        checks.one_of(*FIGURES)("A gate's figure", name)
 
 
-def figure_named(figures: Mapping[str, Any], name: str) -> Mapping[str, Any]:
+def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
     if name not in figures:
-        raise FairRankError(f"This audit has no figure {name!r}, which needs {NEEDS[name]}.")
+        needed = " and ".join(_NEEDED[need] for need in FIGURES[name].needs)
+        raise FairRankError(f"This audit has no figure {name!r}, which needs {needed}.")
     return figures[name]
-
-
-def figure_text(figure: Mapping[str, Any]) -> str:
-    if figure["value"] is None:
-        return "undefined"
-    return f"{figure['value']:.4f} ({figure['low']:.4f} to {figure['high']:.4f})"
 
 
 @dataclass(frozen=True)
@@ -56,13 +38,11 @@ class Limit:
     name: str
     side: str
     limit: float
-    figure: Mapping[str, Any]
+    found: Estimate
 
     @property
     def verdict(self) -> str:
-        if self.figure["value"] is None:
-            return "too little data"
-        low, high = self.figure["low"], self.figure["high"]
+        low, high = self.found.low, self.found.high
         if high <= self.limit if self.side == "above" else low >= self.limit:
             return "pass"
         if low > self.limit if self.side == "above" else high < self.limit:
@@ -70,7 +50,7 @@ class Limit:
         return "too little data"
 
     def __str__(self) -> str:
-        found = f"{self.name} is {figure_text(self.figure)}"
+        found = f"{self.name} is {self.found}"
         return f"{self.verdict}: {found}, and must not be {self.side} {self.limit:g}"
 
 
@@ -102,18 +82,16 @@ class Gate:
 
 
 def judge(
-    figures: Mapping[str, Any], fail_above: Mapping[str, float], fail_below: Mapping[str, float]
+    figures: Mapping[str, Estimate],
+    fail_above: Mapping[str, float],
+    fail_below: Mapping[str, float],
 ) -> Gate:
     check_gate_names([*fail_above, *fail_below])
-    return Gate(
-        tuple(
-            Limit(
-                name,
-                side,
-                checks.number()(f"The limit on {name}", limit),
-                figure_named(figures, name),
-            )
-            for side, limits in (("above", fail_above), ("below", fail_below))
-            for name, limit in limits.items()
+    limits = [
+        Limit(
+            name, side, checks.number()(f"The limit on {name}", limit), figure_named(figures, name)
         )
-    )
+        for side, given in (("above", fail_above), ("below", fail_below))
+        for name, limit in given.items()
+    ]
+    return Gate(tuple(limits))

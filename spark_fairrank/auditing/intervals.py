@@ -1,4 +1,4 @@
-"""Estimates with confidence intervals, and the interval of the worst of many comparisons."""
+"""Normals with confidence intervals, and the interval of the worst of many comparisons."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -6,10 +6,38 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.core.table import Floats
+from spark_fairrank.core.scores.table import Floats
 
-Figure = dict[str, float]
-UNDEFINED: Figure = {"value": np.nan, "low": np.nan, "high": np.nan}
+FOUR_FIFTHS = 0.8
+
+
+@dataclass(frozen=True)
+class Estimate:
+    """A figure's value and the ends of its interval, which are NaN where it is undefined."""
+
+    value: float = np.nan
+    low: float = np.nan
+    high: float = np.nan
+
+    @classmethod
+    def of(cls, value: float, low: float, high: float) -> "Estimate":
+        """For a figure from 0 to 1."""
+        if np.isnan(value):
+            return cls()
+        return cls(float(value), float(min(max(low, 0), value)), float(max(min(high, 1), value)))
+
+    @property
+    def defined(self) -> bool:
+        return not np.isnan(self.value)
+
+    def __str__(self) -> str:
+        if not self.defined:
+            return "undefined"
+        return f"{self.value:.4f} ({self.low:.4f} to {self.high:.4f})"
+
+
+def meets_four_fifths(ratio: float) -> bool:
+    return ratio >= FOUR_FIFTHS - 1e-12
 
 
 def critical_value(confidence: float, comparisons: int = 1) -> float:
@@ -17,14 +45,8 @@ def critical_value(confidence: float, comparisons: int = 1) -> float:
     return NormalDist().inv_cdf(1 - (1 - confidence) / 2 / max(comparisons, 1))
 
 
-def figure(value: float, low: float, high: float) -> Figure:
-    if np.isnan(value):
-        return UNDEFINED
-    return {"value": value, "low": min(max(low, 0.0), value), "high": max(min(high, 1.0), value)}
-
-
 @dataclass(frozen=True)
-class Estimates:
+class Normals:
     """Values that are about normal, each with a bound on its binning error."""
 
     values: Floats
@@ -63,9 +85,9 @@ def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats
         return Rates(values, np.where(binomial > 1e-12, binomial / variances, weight**2 / squares))
 
 
-def figures(estimates: Estimates | Rates, confidence: float) -> list[Figure]:
+def each(estimates: Normals | Rates, confidence: float) -> list[Estimate]:
     low, high = estimates.ends(critical_value(confidence))
-    return list(map(figure, estimates.values.tolist(), low.tolist(), high.tolist()))
+    return list(map(Estimate.of, estimates.values, low, high))
 
 
 class Differences(NamedTuple):
@@ -91,11 +113,11 @@ def _pairs(matrix: Floats) -> Floats:
     return matrix[np.triu_indices(len(matrix), 1)]
 
 
-def pairwise(values: Floats, variances: Floats, slack: Floats) -> Estimates:
-    return Estimates(_pairs(values), _pairs(variances), _pairs(slack))
+def pairwise(values: Floats, variances: Floats, slack: Floats) -> Normals:
+    return Normals(_pairs(values), _pairs(variances), _pairs(slack))
 
 
-def largest_gap(differences: Estimates | Differences, confidence: float) -> Figure:
+def largest_gap(differences: Normals | Differences, confidence: float) -> Estimate:
     """The largest absolute difference.
 
     Noise inflates the largest of many, so the lower end holds for all pairs at once. The upper end
@@ -104,19 +126,25 @@ def largest_gap(differences: Estimates | Differences, confidence: float) -> Figu
     sizes = np.abs(differences.values)
     known = ~np.isnan(sizes)
     if not known.any():
-        return UNDEFINED
+        return Estimate()
     low, high = differences.ends(critical_value(confidence, int(known.sum())))
     least = np.maximum(low, -high)[known].max()
     low, high = differences.ends(critical_value(confidence))
     most = np.maximum(-low, high).max() if known.all() else 1.0
-    return figure(float(sizes[known].max()), float(least), float(most))
+    return Estimate.of(sizes[known].max(), least, most)
 
 
-def impact_ratios(selection: Rates, confidence: float) -> tuple[list[Figure], Figure]:
+class Ratios(NamedTuple):
     """Each group's rate over the highest rate, and the lowest such ratio."""
+
+    by_group: list[Estimate]
+    lowest: Estimate
+
+
+def ratios_of(selection: Rates, confidence: float) -> Ratios:
     values, count = selection.values, len(selection.values)
     if count < 2 or not values.max() > 0:
-        return [UNDEFINED] * count, UNDEFINED
+        return Ratios([Estimate()] * count, Estimate())
 
     def ends(z: float) -> tuple[Floats, Floats]:
         low, high = selection.ends(z)
@@ -136,5 +164,5 @@ def impact_ratios(selection: Rates, confidence: float) -> tuple[list[Figure], Fi
     least = ends(critical_value(confidence))[0]
     most = ends(critical_value(confidence, count - 1))[1]
     overall_most = ends(critical_value(confidence, count * (count - 1) // 2))[1].min()
-    each = list(map(figure, ratios.tolist(), least.tolist(), most.tolist()))
-    return each, figure(float(ratios.min()), float(least.min()), float(overall_most))
+    by_group = list(map(Estimate.of, ratios, least, most))
+    return Ratios(by_group, Estimate.of(ratios.min(), least.min(), overall_most))

@@ -1,22 +1,43 @@
 """AUC, xAUC and PRF with intervals: DeLong's variances, plus a bound on the error from binning."""
 
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spark_fairrank.auditing.intervals import Estimates, figures, largest_gap, pairwise
-from spark_fairrank.core.metrics import Ranking, rank
-from spark_fairrank.core.table import Bools, Floats, GroupScores, running_total
+from spark_fairrank.auditing.intervals import Normals, pairwise
+from spark_fairrank.core.scores.ranking import Ranking, rank
+from spark_fairrank.core.scores.table import (
+    NEGATIVE,
+    POSITIVE,
+    Bools,
+    Floats,
+    GroupScores,
+    running_total,
+)
 
 # Variances need no more than this many cells a group, nor this many numbers in all.
 _VARIANCE_CELLS = 512
 _VARIANCE_NUMBERS = 10_000_000
 
 
-def ranking_figures(
-    groups: Sequence[GroupScores], known: Bools, confidence: float
-) -> dict[str, Any]:
+class RankingNormals(NamedTuple):
+    xauc: Floats
+    auc: Normals
+    # By group.
+    own_auc: Normals
+    prf: Normals
+    # By pair of compared groups.
+    xauc_gaps: Normals
+    prf_gaps: Normals
+
+    @property
+    def binning_errors(self) -> dict[str, float]:
+        bounded = {"auc": self.auc, "xauc_gap": self.xauc_gaps, "prf_gap": self.prf_gaps}
+        return {name: np.max(normals.slack, initial=0) for name, normals in bounded.items()}
+
+
+def ranking_normals(groups: Sequence[GroupScores], known: Bools) -> RankingNormals:
     """``known`` marks the groups that gaps compare. Every group counts towards AUC and PRF."""
     ranking = rank(groups)
     with np.errstate(all="ignore"):
@@ -26,31 +47,18 @@ def ranking_figures(
         auc_error = prf_error @ (ranking.positives / ranking.positives.sum())
     prf_variance, among = np.diag(prf_covariance), np.ix_(known, known)
     prf_pairs = np.maximum(prf_variance[:, None] + prf_variance - 2 * prf_covariance, 0)
-    pairs = {
-        "xauc": (xauc_variance + xauc_variance.T, error + error.T),
-        "prf": (prf_pairs, prf_error[:, None] + prf_error),
-    }
-    gaps = {
-        metric: pairwise(ranking.differences(metric)[among], variance[among], slack[among])
-        for metric, (variance, slack) in pairs.items()
-    }
-    auc = Estimates(np.array([ranking.auc]), np.array([auc_variance]), auc_error)
-    own = Estimates(np.diag(ranking.xauc), np.diag(xauc_variance), np.diag(error))
-    return {
-        "figures": {
-            "auc": figures(auc, confidence)[0],
-            **{f"{metric}_gap": largest_gap(gap, confidence) for metric, gap in gaps.items()},
-        },
-        "by_group": {
-            "auc": figures(own, confidence),
-            "prf": figures(Estimates(ranking.prf, prf_variance, prf_error), confidence),
-        },
-        "xauc": ranking.xauc,
-        "binning_error": {
-            "auc": auc_error,
-            **{f"{metric}_gap": np.max(gap.slack, initial=0) for metric, gap in gaps.items()},
-        },
-    }
+
+    def gaps(metric: str, variance: Floats, slack: Floats) -> Normals:
+        return pairwise(ranking.differences(metric)[among], variance[among], slack[among])
+
+    return RankingNormals(
+        ranking.xauc,
+        Normals(np.array([ranking.auc]), np.array([auc_variance]), auc_error),
+        Normals(np.diag(ranking.xauc), np.diag(xauc_variance), np.diag(error)),
+        Normals(ranking.prf, prf_variance, prf_error),
+        gaps("xauc", xauc_variance + xauc_variance.T, error + error.T),
+        gaps("prf", prf_pairs, prf_error[:, None] + prf_error),
+    )
 
 
 def _variances(groups: Sequence[GroupScores], ranking: Ranking) -> tuple[Floats, Floats, float]:
@@ -69,8 +77,8 @@ def _variances(groups: Sequence[GroupScores], ranking: Ranking) -> tuple[Floats,
     loses = 1 - np.column_stack(
         [g.weight_below(scores, g.positive / (g.positives or 1)) for g in coarse]
     )
-    p_squares = np.concatenate([group.positive_squares for group in coarse])
-    n_squares = np.concatenate([group.negative_squares for group in coarse])
+    p_squares = np.concatenate([group.squares[POSITIVE] for group in coarse])
+    n_squares = np.concatenate([group.squares[NEGATIVE] for group in coarse])
     positives, negatives = ranking.positives, ranking.negatives
     xauc, prf = np.nan_to_num(ranking.xauc), np.nan_to_num(ranking.prf)
 

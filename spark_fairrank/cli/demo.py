@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from pyspark.sql import DataFrame, SparkSession
 
-from spark_fairrank.auditing.gate import figure_text
+from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.result import Audit
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.spark import storage
@@ -15,12 +15,6 @@ from spark_fairrank.spark.estimators import FairThresholds, XOrder
 from spark_fairrank.spark.models import FairModel
 
 _ROWS = 40_000
-_RANKING_FIGURES = {"xauc_gap": "xAUC gap", "auc": "AUC"}
-_DECISION_FIGURES = {
-    "equalized_odds_gap": "equalized-odds gap",
-    "impact_ratio": "impact ratio",
-    "error_rate": "error rate",
-}
 
 
 def run_demo(spark: SparkSession, output_dir: str) -> None:
@@ -45,12 +39,12 @@ def _run(spark: SparkSession, folder: str) -> None:
     # The default also tries the dp solver, which a first run would have to wait to compile.
     ranker = XOrder(labelCol="repaid", groupCols=["group"], solver="smooth").fit(calibration)
     ranking = audit(held_out, model=ranker)
-    _show(ranker, ranking, _RANKING_FIGURES)
+    _show(ranker, ranking, "xauc_gap", "auc")
 
     print("\nFairThresholds decides, so that error rates match (before: one threshold for all)")
     decider = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(calibration)
     decisions = audit(held_out, model=decider)
-    _show(decider, decisions, _DECISION_FIGURES)
+    _show(decider, decisions, "equalized_odds_gap", "impact_ratio", "error_rate")
 
     print()
     _write(folder, [("xorder", ranker, ranking), ("thresholds", decider, decisions)])
@@ -76,11 +70,12 @@ def _synthetic_loans(spark: SparkSession) -> DataFrame:
     )
 
 
-def _show(model: FairModel, result: Audit, titles: dict[str, str]) -> None:
-    before, after = result.to_dict()["before"]["figures"], result.figures
+def _show(model: FairModel, result: Audit, *names: str) -> None:
+    assert result._findings.comparison
+    before, after = result._findings.comparison.before.view, result._findings.now
     print(f"  {'':20}{'before':28}after")
-    for name, title in titles.items():
-        print(f"  {title:20}{figure_text(before[name]):28}{figure_text(after[name])}")
+    for name in names:
+        print(f"  {FIGURES[name].term:20}{before.figures[name]!s:28}{after.figures[name]}")
     for sentence in model.explain().splitlines():
         print(textwrap.fill(sentence, 96, initial_indent="  ", subsequent_indent="    "))
 

@@ -7,7 +7,8 @@ from typing import Any, Literal, get_args
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import SETTINGS_BY_METHOD, AuditSettings
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.methods.registry import METHODS
 
 # Repeating one of these means "both", so keeping the last would lose rows or a model unseen.
 _NEVER_OVERRIDDEN = ("input", "input_table", "where", "model")
@@ -80,19 +81,17 @@ def _options(settings: Iterable[Field[Any]]) -> list[Option]:
     return [_from_setting(setting) for setting in settings]
 
 
-FIT_SETTINGS = {
-    setting.name: setting for kind in SETTINGS_BY_METHOD.values() for setting in fields(kind)
-}
+FIT_SETTINGS = {s.name: s for method in METHODS.values() for s in fields(method.settings)}
 APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_apply"]}
 # A frontier tries its own tolerances, and applies nothing.
-_NOT_FOR_FRONTIER = (
+_NOT_FOR_FRONTIER = {
     "tolerance",
     "lam",
     "engine",
     "output_col",
     "probability_col",
     "prediction_col",
-)
+}
 _FRONTIER_SETTINGS = [s for key, s in FIT_SETTINGS.items() if key not in _NOT_FOR_FRONTIER]
 
 
@@ -124,9 +123,9 @@ _OUTPUT = [
 ]
 _METHOD = Option(
     "method",
-    "xorder adjusts scores; thresholds makes decisions",
-    "|".join(SETTINGS_BY_METHOD),
-    _one_of(*SETTINGS_BY_METHOD),
+    "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items()),
+    "|".join(METHODS),
+    _one_of(*METHODS),
 )
 _CSV = Option("csv", "write the table of figures to this file", "FILE")
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.text import parse_number
+from spark_fairrank.core.rows.canonical import parse_number
 
 # Takes what to call the option in an error, and its text.
 Parse = Callable[[str, str], object]

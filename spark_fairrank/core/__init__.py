@@ -1,1 +1,1 @@
-"""Tables, metrics, fitted rules and the model file, on numpy alone."""
+"""What all methods share: settings, rows, the table, rules and the model file, on numpy alone."""

@@ -1,14 +1,14 @@
 """Checks on one setting's value. Each returns the value in its plain Python form."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.text import canonical_text
+from spark_fairrank.core.rows.canonical import canonical_text
 
 Check = Callable[[str, Any], Any]
 
@@ -45,6 +45,14 @@ def data_value(name: str, value: Any) -> str:
 def group(name: str, value: Any) -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
     return tuple(data_value(name, part) for part in parts)
+
+
+def key_in(columns: Sequence[str], name: str, value: Any) -> tuple[str, ...]:
+    """A group or an id, with a value for each of its columns."""
+    parts = group(name, value)
+    if columns and len(parts) != len(columns):
+        raise FairRankError(f"{name} needs one value for each of {list(columns)}, not {value!r}.")
+    return parts
 
 
 def one_of(*options: str) -> Check:

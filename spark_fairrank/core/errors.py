@@ -24,6 +24,11 @@ def warn(message: str) -> None:
     warnings.warn(message, FairRankWarning, stacklevel=3)
 
 
+def require(condition: object, problem: str) -> None:
+    if not condition:
+        raise FairRankError(problem)
+
+
 def suggest(name: str, known: Iterable[str]) -> str:
     """A sentence with the nearest known name, or with the known names when none is near."""
     by_folded = {option.casefold(): option for option in known}

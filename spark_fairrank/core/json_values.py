@@ -1,13 +1,19 @@
 """Results as JSON can hold them."""
 
 import math
+from dataclasses import fields, is_dataclass
 from typing import Any
 
 import numpy as np
 
+# A document at the edge: on its way to a user or a file.
+Json = dict[str, Any]
+
 
 def jsonable(value: Any) -> Any:
     """A value in JSON's own types, with None for what is undefined."""
+    if is_dataclass(value):
+        value = {field.name: getattr(value, field.name) for field in fields(value)}
     if isinstance(value, dict):
         return {key: jsonable(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):

@@ -1,62 +1,91 @@
-"""A fitted model: the rule of each group, the settings behind them and what they achieved."""
+"""A fitted model: the rule of each group, the settings behind them and what they achieved.
+
+The types here are also the schema that a model file is checked against.
+"""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Annotated, Any, NamedTuple
 
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from msgspec import Meta
+
+from spark_fairrank.core.errors import FairRankError, listing
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.rules import Rule
-from spark_fairrank.core.screening import Fault, describe_fault
-from spark_fairrank.core.settings import FitSettings, ThresholdSettings, camel_case
-from spark_fairrank.core.text import GroupKey, group_name
+from spark_fairrank.core.settings import FitSettings, camel_case
 
-FORMAT_VERSION = 1
+Count = Annotated[int, Meta(ge=0, le=2**62)]
+Rows = Annotated[int, Meta(ge=1, le=2**62)]
+Weight = Annotated[float, Meta(ge=0)]
 
 
 @dataclass(frozen=True)
 class GroupRecord:
     """A group as the calibration data had it. Pooled groups share a ``rule`` index."""
 
-    rule: int
-    rows: int
+    rule: Count
+    rows: Rows
     # Fewer than the rows when they were sampled or weighted.
-    effective_rows: float
-    positive_weight: float
-    negative_weight: float
+    effective_rows: Annotated[float, Meta(ge=1)]
+    positive_weight: Weight
+    negative_weight: Weight
     # Scores at up to nine deciles with the share of weight ranked below each, to measure drift.
     marks: tuple[float, ...]
-    shares_below_marks: tuple[float, ...]
+    shares_below_marks: tuple[Annotated[float, Meta(ge=0, le=1)], ...]
 
     @property
     def total(self) -> float:
         return self.positive_weight + self.negative_weight
 
 
+@dataclass(frozen=True)
+class Basis:
+    """The rows behind a fit: the part of the summary that every method has."""
+
+    rows: Rows
+    sampled_rows: Count | None
+    binned: bool
+    left_out: dict[str, Count]
+
+
+class Stored(NamedTuple):
+    """Sections of the file as they were first written, which keeps the model's checksum."""
+
+    parameters: Json
+    summary: Json
+
+
 @dataclass(frozen=True, eq=False)
 class FittedModel:
-    """``fallback`` is what handleInvalid='keep' applies to a row whose group has no rule."""
-
     settings: FitSettings
     groups: Mapping[GroupKey, GroupRecord]
     rules: tuple[Rule, ...]
+    # What handleInvalid='keep' applies to a row whose group has no rule.
     fallback: Rule
-    summary: dict[str, Any]
+    basis: Basis
+    # Of the method's own ``summary`` type.
+    summary: Any
     library_version: str
+    stored: Stored
 
     def with_settings(self, **changes: Any) -> "FittedModel":
         """The same rules, applied with other columns, engine, seed or handling of bad rows."""
-        settings = type(self.settings).from_mapping(self.settings.to_mapping() | changes)
-        for setting in fields(settings):
-            changed = getattr(settings, setting.name) != getattr(self.settings, setting.name)
-            if changed and not setting.metadata["at_apply"]:
-                raise fixed_at_fit_error(setting.name)
+        earlier = self.settings.to_mapping()
+        settings = type(self.settings).from_mapping(earlier | changes)
+        now = settings.to_mapping()
+        changed = {name: now.get(name) for name in changes if now.get(name) != earlier.get(name)}
+        for name in changed.keys() - settings.changeable():
+            raise fixed_at_fit_error(name)
         if len(settings.group_cols) != len(self.settings.group_cols):
             raise FairRankError(
                 f"The model was fitted on the group columns {list(self.settings.group_cols)}, "
                 f"but groupCols is {list(settings.group_cols)}. Give as many, in the same order."
             )
-        return replace(self, settings=settings)
+        stored = Stored(self.stored.parameters | changed, self.stored.summary)
+        return replace(self, settings=settings, stored=stored)
 
     def rule_for(self, key: GroupKey) -> Rule:
         return self.rules[self.groups[key].rule] if key in self.groups else self.fallback
@@ -66,28 +95,15 @@ class FittedModel:
         """The rules by index, with the fallback last."""
         return (*self.rules, self.fallback)
 
-    @property
-    def decides(self) -> bool:
-        return isinstance(self.settings, ThresholdSettings)
-
-    def warn_if_no_decisions(self) -> None:
-        settings = self.settings
-        if isinstance(settings, ThresholdSettings) and len(settings.output_cols) == 1:
-            warn(
-                f"Only {settings.probability_col!r} is written, not {settings.prediction_col!r}: "
-                "a repeatable coin toss needs a row id. Set idCols, or fit with randomize=False."
-            )
-
     def refusal(self, fault: Fault) -> tuple[str, str]:
         """What is wrong with a row that cannot be adjusted, and the fix."""
         fix = "set handleInvalid='null' for null outputs"
         if fault != Fault.GROUP:
             return describe_fault(fault, self.settings), f"Mend the data, or {fix}."
-        kept = "the group-blind threshold" if self.decides else "unchanged scores"
         known = listing(group_name(key) for key in self.groups)
         return (
             f"a group in {listing(self.settings.group_cols)} that is null or was not seen at fit",
-            f"The model knows {known}. Refit, or {fix} or 'keep' for {kept}.",
+            f"The model knows {known}. Refit, or {fix} or 'keep' for {self.fallback.as_fallback}.",
         )
 
 

@@ -2,23 +2,43 @@
 
 import hashlib
 import json
-from collections.abc import Callable
-from dataclasses import fields
-from typing import Any
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Annotated, Any, Protocol
 
+import msgspec
 import numpy as np
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.json_values import jsonable
+from spark_fairrank.core.errors import FairRankError, require
+from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_GROUPS, check_model_size
-from spark_fairrank.core.model import FORMAT_VERSION, FittedModel, GroupRecord
-from spark_fairrank.core.rules import Rule, ScoreMap, ThresholdRule
-from spark_fairrank.core.settings import SETTINGS_BY_METHOD, FitSettings, ThresholdSettings
-from spark_fairrank.core.table import Floats
-from spark_fairrank.core.text import GroupKey
+from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
+from spark_fairrank.core.rules import Rule
 
 FORMAT_NAME = "spark-fairrank"
+NEWEST_FORMAT = 2
+
+
+class Layout(Protocol):
+    """The types of the sections that differ between methods."""
+
+    settings: Any
+    summary: Any
+    rule: Any
+
+
+@dataclass
+class _File:
+    format_version: Annotated[int, msgspec.Meta(ge=1)]
+    library_version: str
+    method: str
+    parameters: Json
+    summary: Json
+    groups: Annotated[list[Json], msgspec.Meta(min_length=2, max_length=MAX_GROUPS)]
+    rules: list[Json]
+    fallback: Json
+    checksum: str
 
 
 def dumps(model: FittedModel) -> str:
@@ -42,8 +62,9 @@ def checksum(model: FittedModel) -> str:
     return _checksum(_document(model))
 
 
-def _checksum(document: dict[str, Any]) -> str:
-    text = json.dumps(_numbers_as_floats(document), sort_keys=True, separators=(",", ":"))
+def _checksum(document: Json) -> str:
+    content = _numbers_as_floats(document)
+    text = json.dumps(content, sort_keys=True, separators=(",", ":"), allow_nan=False)
     return hashlib.sha256(text.encode()).hexdigest()
 
 
@@ -56,28 +77,26 @@ def _numbers_as_floats(value: Any) -> Any:
     return float(value) if type(value) is int and abs(value) <= 2**53 else value
 
 
-def _document(model: FittedModel) -> dict[str, Any]:
+def _document(model: FittedModel) -> Json:
     return {
         "format": FORMAT_NAME,
-        "format_version": FORMAT_VERSION,
+        "format_version": model.settings.format_version,
         "library_version": model.library_version,
         "method": model.settings.method,
-        "parameters": model.settings.to_mapping(),
-        "summary": model.summary,
+        "parameters": model.stored.parameters,
+        "summary": model.stored.summary,
         "groups": [jsonable({"key": key, **vars(record)}) for key, record in model.groups.items()],
         "rules": [_rule_document(rule) for rule in model.rules],
         "fallback": _rule_document(model.fallback),
     }
 
 
-def _rule_document(rule: Rule) -> dict[str, list[float]]:
-    if isinstance(rule, ScoreMap):
-        return {"scores": rule.scores.tolist(), "fair_scores": rule.fair_scores.tolist()}
-    return {"cuts": rule.cuts.tolist(), "probabilities": rule.probabilities.tolist()}
+def _rule_document(rule: Rule) -> Json:
+    return {name: v.tolist() for name, v in vars(rule).items() if isinstance(v, np.ndarray)}
 
 
-def loads(data: bytes | str, source: str, method: str | None = None) -> FittedModel:
-    """Parse a model file. ``source`` names it in errors; ``method`` is the kind expected."""
+def parse(data: bytes | str, source: str, layouts: Mapping[str, Layout]) -> FittedModel:
+    """``source`` names the file in errors, and ``layouts`` has each method's by its name."""
     check_model_size(len(data), source)
     try:
         document = json.loads(data)
@@ -89,109 +108,51 @@ def loads(data: bytes | str, source: str, method: str | None = None) -> FittedMo
     if not isinstance(document, dict) or document.get("format") != FORMAT_NAME:
         raise FairRankError(f"{source} is not a spark-fairrank model file. Check the path.")
     version = document.get("format_version")
-    if isinstance(version, int) and version > FORMAT_VERSION:
+    if isinstance(version, int) and version > NEWEST_FORMAT:
         raise FairRankError(
             f"{source} has format version {version}, and this release reads up to "
-            f"{FORMAT_VERSION}. Upgrade spark-fairrank."
+            f"{NEWEST_FORMAT}. Upgrade spark-fairrank."
         )
     try:
-        model = _model_from(document)
-    except (FairRankError, RecursionError) as error:
+        return _model_from(document, layouts)
+    except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
         raise FairRankError(
-            f"{source} is damaged: {error} Restore it from a copy, or fit the model again."
+            f"{source} is damaged: {str(error).rstrip('.')}. "
+            "Restore it from a copy, or fit the model again."
         ) from None
-    if method is not None and model.settings.method != method:
-        raise FairRankError(
-            f"{source} holds a model of the method {model.settings.method!r}, not {method!r}. "
-            "Load it with the other class, or with load(), which takes both."
-        )
-    return model
 
 
-def _model_from(document: dict[str, Any]) -> FittedModel:
-    _entry(document, "format_version", checks.whole(1, FORMAT_VERSION))
-    method = _entry(document, "method", checks.one_of(*SETTINGS_BY_METHOD))
-    settings = SETTINGS_BY_METHOD[method].from_mapping(_entry(document, "parameters", _of(dict)))
-    rules = tuple(_rule_from(entry, settings) for entry in _entry(document, "rules", _of(list)))
-    entries = _entry(document, "groups", _of(list))
-    groups = dict(_group_from(entry, settings, len(rules)) for entry in entries)
-    _require(len(groups) == len(entries), "a group is listed twice.")
-    _require(2 <= len(groups) <= MAX_GROUPS, f"it must have 2 to {MAX_GROUPS:,} groups.")
-    model = FittedModel(
-        settings,
-        groups,
-        rules,
-        _rule_from(_entry(document, "fallback", _of(dict)), settings),
-        _entry(document, "summary", _of(dict)),
-        _entry(document, "library_version", _of(str)),
-    )
+def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
+    file = _typed(document, _File)
+    layout = layouts[checks.one_of(*layouts)("'method'", file.method)]
+    settings = layout.settings.from_mapping(file.parameters)
+    entries = [*file.rules, file.fallback]
+    *rules, fallback = (_typed(entry | {"sign": settings.sign}, layout.rule) for entry in entries)
+    for rule in (*rules, fallback):
+        rule.check(settings)
+    groups = {
+        checks.key_in(settings.group_cols, "a key", entry.get("key")): _typed(entry, GroupRecord)
+        for entry in file.groups
+    }
+    require(len(groups) == len(file.groups), "a group is listed twice.")
+    for record in groups.values():
+        require(record.rule < len(rules), "a group has no rule.")
+        require(record.total > 0, "a group has no weight.")
+        require(len(record.marks) == len(record.shares_below_marks), "a group's marks lack shares.")
+    basis, summary = _typed(file.summary, Basis), _typed(file.summary, layout.summary)
     content = {name: value for name, value in document.items() if name != "checksum"}
-    _require(
-        _entry(document, "checksum", _of(str)) == _checksum(content),
+    require(
+        file.checksum == _checksum(content),
         "its checksum does not match, so it was changed after it was saved.",
     )
-    return model
-
-
-def _rule_from(entry: Any, settings: FitSettings) -> Rule:
-    if not isinstance(settings, ThresholdSettings):
-        x, y = _entry(entry, "scores", _numbers), _entry(entry, "fair_scores", _numbers)
-        _require(len(x) == len(y), "a map has more or fewer scores than fair_scores.")
-        _require(_rises(x) and _rises(y), "the knots of a map are out of order.")
-        return ScoreMap(x, y)
-    cuts, chances = _entry(entry, "cuts", _numbers), _entry(entry, "probabilities", _numbers)
-    _require(len(chances) == len(cuts) + 1, "a rule needs one probability more than it has cuts.")
-    _require(_rises(settings.sign * cuts), "the cuts of a rule are out of order.")
-    _require(((chances >= 0) & (chances <= 1)).all(), "a probability is not between 0 and 1.")
-    in_order = settings.allow_flip or (np.diff(chances) >= 0).all()
-    _require(in_order, "the probabilities of a rule are out of order.")
-    plain_cuts = settings.randomize or np.isin(chances, (0, 1)).all()
-    _require(plain_cuts, "a rule has a coin toss although randomize is false.")
-    return ThresholdRule(cuts, chances, settings.sign)
-
-
-def _group_from(entry: Any, settings: FitSettings, rules: int) -> tuple[GroupKey, GroupRecord]:
-    key = _entry(entry, "key", checks.group)
-    _require(len(key) == len(settings.group_cols), "a group key does not fit group_cols.")
-    readers: dict[str, checks.Check] = {
-        "rule": checks.whole(0, rules - 1),
-        "rows": checks.whole(1),
-        "effective_rows": checks.number(1),
-        "positive_weight": checks.number(0),
-        "negative_weight": checks.number(0),
-        "marks": lambda name, value: tuple(_numbers(name, value).tolist()),
-    }
-    readers["shares_below_marks"] = readers["marks"]
-    record = GroupRecord(*(_entry(entry, f.name, readers[f.name]) for f in fields(GroupRecord)))
-    _require(len(record.marks) == len(record.shares_below_marks), "a group's marks lack shares.")
-    return key, record
-
-
-def _entry(parent: Any, name: str, check: checks.Check) -> Any:
-    _require(isinstance(parent, dict) and name in parent, f"{name!r} is missing.")
-    return check(repr(name), parent[name])
-
-
-def _of(kind: type) -> Callable[[str, Any], Any]:
-    def check(name: str, value: Any) -> Any:
-        _require(isinstance(value, kind), f"{name} is of the wrong type.")
-        return value
-
-    return check
-
-
-def _numbers(name: str, values: Any) -> Floats:
-    numeric = isinstance(values, list) and all(
-        type(value) in (int, float) and abs(value) <= 1.7976931348623157e308 for value in values
+    stored = Stored(file.parameters, file.summary)
+    return FittedModel(
+        settings, groups, tuple(rules), fallback, basis, summary, file.library_version, stored
     )
-    _require(numeric, f"{name} is not a list of finite numbers.")
-    return np.array(values, dtype=float)
 
 
-def _rises(values: Floats) -> bool:
-    return bool((values[1:] > values[:-1]).all())
+def _typed(section: Json, kind: type) -> Any:
+    def array(_: type, values: Any) -> np.ndarray:
+        return np.array(msgspec.convert(values, list[float]), dtype=float)
 
-
-def _require(condition: object, problem: str) -> None:
-    if not condition:
-        raise FairRankError(problem)
+    return msgspec.convert(section, kind, dec_hook=array)

@@ -1,4 +1,4 @@
-"""Every setting, declared once for Spark Params, local arguments, flags and YAML keys."""
+"""The settings that methods and audits share, declared once for Params, arguments and flags."""
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
@@ -6,17 +6,8 @@ from typing import Any, ClassVar, Self
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
-
-# The rates that each constraint holds together across groups.
-HELD_RATES: dict[str, tuple[str, ...]] = {
-    "equalized_odds": ("tpr", "fpr"),
-    "equal_opportunity": ("tpr",),
-    "predictive_equality": ("fpr",),
-    "demographic_parity": ("selection_rate",),
-    "none": (),
-    "group_blind": (),
-}
 
 
 def camel_case(name: str) -> str:
@@ -24,35 +15,42 @@ def camel_case(name: str) -> str:
     return first + "".join(word.title() for word in rest)
 
 
-def _setting(default: Any, check: checks.Check, meaning: str, *, at_apply: bool = False) -> Any:
-    """``at_apply`` marks the settings that may still change on a fitted model."""
-    return field(default=default, metadata={"check": check, "help": meaning, "at_apply": at_apply})
+def setting(
+    default: Any, check: checks.Check, meaning: str, *, at_apply: bool = False, since: int = 1
+) -> Any:
+    """``at_apply`` marks the settings that may still change on a fitted model.
+
+    ``since`` is the first format of the model file that has the setting. One that came after
+    format 1 is written only when it is set, so that it changes no other model's checksum.
+    """
+    about = {"check": check, "help": meaning, "at_apply": at_apply, "since": since}
+    return field(default=default, metadata=about)
 
 
-def checked_value(setting: Field[Any], value: Any) -> Any:
+def checked_value(declared: Field[Any], value: Any) -> Any:
     """The value in its plain form; None stands for the default."""
     if value is None:
-        return setting.default
-    return setting.metadata["check"](camel_case(setting.name), value)
+        return declared.default
+    return declared.metadata["check"](camel_case(declared.name), value)
 
 
 @dataclass(frozen=True, kw_only=True)
 class DataSettings:
     """How to read scores, labels and groups from a table."""
 
-    score_col: str = _setting("score", checks.column, "column of model scores", at_apply=True)
-    label_col: str | None = _setting("label", checks.column, "column of true outcomes")
-    group_cols: tuple[str, ...] = _setting(
+    score_col: str = setting("score", checks.column, "column of model scores", at_apply=True)
+    label_col: str | None = setting("label", checks.column, "column of true outcomes")
+    group_cols: tuple[str, ...] = setting(
         (), checks.columns, "columns whose values together name a row's group", at_apply=True
     )
-    weight_col: str | None = _setting(None, checks.column, "column of row weights")
-    positive_label: str | None = _setting(
+    weight_col: str | None = setting(None, checks.column, "column of row weights")
+    positive_label: str | None = setting(
         None, checks.data_value, "the positive label, unless labels are 0/1 or true/false"
     )
-    score_direction: str = _setting(
+    score_direction: str = setting(
         "high", checks.one_of("high", "low"), "which end of the score means positive: high or low"
     )
-    handle_invalid: str = _setting(
+    handle_invalid: str = setting(
         "error",
         checks.one_of("error", "null", "keep"),
         "what to do with a row that has no usable score, label, group or id: error, null or keep",
@@ -62,24 +60,31 @@ class DataSettings:
     _MAY_BE_ABSENT: ClassVar[tuple[str, ...]] = ()
 
     def __post_init__(self) -> None:
-        for setting in fields(self):
-            value = getattr(self, setting.name)
-            if value is not None or setting.name not in self._MAY_BE_ABSENT:
-                object.__setattr__(self, setting.name, checked_value(setting, value))
+        for declared in fields(self):
+            value = getattr(self, declared.name)
+            if value is not None or declared.name not in self._MAY_BE_ABSENT:
+                object.__setattr__(self, declared.name, checked_value(declared, value))
         if not self.group_cols:
             raise FairRankError("groupCols is required: name the column that holds the group.")
 
     @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
-        known = [setting.name for setting in fields(cls)]
+        known = [declared.name for declared in fields(cls)]
         for name in values:
             if name not in known:
                 raise FairRankError(f"There is no setting {name!r}. {suggest(name, known)}")
         return cls(**values)
 
-    def to_mapping(self) -> dict[str, Any]:
-        values = {setting.name: getattr(self, setting.name) for setting in fields(self)}
-        return {key: list(v) if isinstance(v, tuple) else v for key, v in values.items()}
+    def to_mapping(self) -> Json:
+        return {declared.name: jsonable(getattr(self, declared.name)) for declared in self._written}
+
+    @property
+    def _written(self) -> list[Field[Any]]:
+        return [
+            declared
+            for declared in fields(self)
+            if declared.metadata["since"] == 1 or getattr(self, declared.name) != declared.default
+        ]
 
     @property
     def sign(self) -> float:
@@ -89,31 +94,41 @@ class DataSettings:
 
 @dataclass(frozen=True, kw_only=True)
 class FitSettings(DataSettings):
-    """What both methods share."""
+    """What all methods share. ``since`` is the first format that has the method."""
 
     method: ClassVar[str]
+    since: ClassVar[int] = 1
 
-    id_cols: tuple[str, ...] = _setting(
+    id_cols: tuple[str, ...] = setting(
         (), checks.columns, "columns that the sample and the coin are keyed on", at_apply=True
     )
-    tolerance: float | None = _setting(
+    tolerance: float | None = setting(
         None, checks.number(0, 1), "the largest gap to allow (default 0)"
     )
-    sample_size: int = _setting(
+    sample_size: int = setting(
         1_000_000,
         checks.whole(100, MAX_SAMPLE_SIZE, or_zero=True),
         "calibration rows brought to the driver; 0 counts every row into bins",
     )
-    pool_below: int = _setting(0, checks.whole(), "groups with fewer rows are fitted as one group")
-    engine: str = _setting(
+    pool_below: int = setting(0, checks.whole(), "groups with fewer rows are fitted as one group")
+    engine: str = setting(
         "pandas",
         checks.one_of("pandas", "native"),
         "how Spark applies the rule: pandas (a pandas UDF) or native (Spark expressions)",
         at_apply=True,
     )
-    seed: int = _setting(
+    seed: int = setting(
         0, checks.whole(-(2**63), 2**63 - 1), "seed of the sample and the coin", at_apply=True
     )
+
+    @classmethod
+    def changeable(cls) -> list[str]:
+        """The names of the settings that may change on a fitted model."""
+        return [declared.name for declared in fields(cls) if declared.metadata["at_apply"]]
+
+    @property
+    def format_version(self) -> int:
+        return max(self.since, *(declared.metadata["since"] for declared in self._written))
 
     @property
     def allowed_gap(self) -> float:
@@ -126,101 +141,23 @@ class FitSettings(DataSettings):
 
     @property
     def output_cols(self) -> tuple[str, ...]:
+        """The column for the rule's value, and then any for the decision drawn from it."""
         raise NotImplementedError
 
-
-@dataclass(frozen=True, kw_only=True)
-class XOrderSettings(FitSettings):
-    method = "xorder"
-
-    metric: str = _setting("xauc", checks.one_of("xauc", "prf"), "the gap to close: xauc or prf")
-    lam: float | None = _setting(
-        None, checks.number(0), "maximise AUC - lam * gap in place of meeting a tolerance"
-    )
-    solver: str = _setting(
-        "auto", checks.one_of("auto", "dp", "hull", "smooth"), "auto, dp, hull or smooth"
-    )
-    reference_group: tuple[str, ...] | None = _setting(
-        None, checks.group, "the group whose scores stay as they are (default the largest)"
-    )
-    max_bins: int = _setting(
-        8192, checks.whole(2, or_zero=True), "steps per group that dp walks; 0 is no limit"
-    )
-    max_knots: int = _setting(
-        1024, checks.whole(4, or_zero=True), "knots per group that a map keeps; 0 is no limit"
-    )
-    output_col: str = _setting(
-        "fair_score", checks.column, "column for the adjusted score", at_apply=True
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.lam is not None and self.tolerance is not None:
-            raise FairRankError(
-                "lam and tolerance are both set. Set tolerance to cap the gap, or lam to price it."
-            )
-
-    @property
-    def output_cols(self) -> tuple[str, ...]:
-        return (self.output_col,)
-
-
-@dataclass(frozen=True, kw_only=True)
-class ThresholdSettings(FitSettings):
-    method = "thresholds"
-
-    constraint: str = _setting("equalized_odds", checks.one_of(*HELD_RATES), ", ".join(HELD_RATES))
-    false_positive_cost: float = _setting(1.0, checks.number(0), "cost of selecting a negative")
-    false_negative_cost: float = _setting(1.0, checks.number(0), "cost of rejecting a positive")
-    max_selection_rate: float | None = _setting(
-        None, checks.number(0, 1), "the largest share of rows to select"
-    )
-    randomize: bool = _setting(
-        True, checks.flag, "allow a coin toss in a band of scores; false gives plain thresholds"
-    )
-    allow_flip: bool = _setting(
-        False, checks.flag, "for 0/1 predictions only: the rule may also invert them"
-    )
-    probability_col: str = _setting(
-        "fair_probability", checks.column, "column for the chance of selection", at_apply=True
-    )
-    prediction_col: str = _setting(
-        "fair_decision", checks.column, "column for the 0/1 decision", at_apply=True
-    )
-
-    def __post_init__(self) -> None:
-        super().__post_init__()
-        if self.false_positive_cost == self.false_negative_cost == 0:
-            raise FairRankError(
-                "falsePositiveCost and falseNegativeCost are both 0, so every rule is as good as "
-                "any other. Make one of them positive."
-            )
-        if self.probability_col.casefold() == self.prediction_col.casefold():
-            raise FairRankError(
-                f"probabilityCol and predictionCol are both {self.prediction_col!r}. Rename one."
-            )
-
-    @property
-    def coin_cols(self) -> tuple[str, ...]:
-        return self.id_cols if self.randomize else ()
-
-    @property
-    def output_cols(self) -> tuple[str, ...]:
-        if self.randomize and not self.id_cols:
-            return (self.probability_col,)
-        return (self.probability_col, self.prediction_col)
+    def warn_of_missing_outputs(self) -> None:
+        """Called before each transform."""
 
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
-    decision_col: str | None = _setting(None, checks.column, "column of 0/1 decisions to audit")
-    probability_col: str | None = _setting(
+    decision_col: str | None = setting(None, checks.column, "column of 0/1 decisions to audit")
+    probability_col: str | None = setting(
         None, checks.column, "column of chances of selection to audit"
     )
-    threshold: float | None = _setting(
+    threshold: float | None = setting(
         None, checks.number(), "audit the decision to select from this score on"
     )
-    confidence: float = _setting(0.95, checks.number(0.5, 0.9999), "level of the intervals")
+    confidence: float = setting(0.95, checks.number(0.5, 0.9999), "level of the intervals")
 
     _MAY_BE_ABSENT = ("label_col",)
 
@@ -233,8 +170,3 @@ class AuditSettings(DataSettings):
     @property
     def selection_col(self) -> str | None:
         return self.decision_col or self.probability_col
-
-
-SETTINGS_BY_METHOD: dict[str, type[FitSettings]] = {
-    settings.method: settings for settings in (XOrderSettings, ThresholdSettings)
-}

@@ -9,10 +9,10 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from spark_fairrank.core.columns import find_column
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.table import Floats, Ints
-from spark_fairrank.core.text import canonical_text, parse_number
+from spark_fairrank.core.rows.canonical import canonical_text, parse_number
+from spark_fairrank.core.rows.columns import find_column
+from spark_fairrank.core.scores.table import Floats, Ints
 
 Texts = tuple[str | None, ...]
 

@@ -6,30 +6,25 @@ from typing import Any
 import pandas as pd
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.settings import (
-    SETTINGS_BY_METHOD,
-    FitSettings,
-    ThresholdSettings,
-    XOrderSettings,
-)
 from spark_fairrank.local.model import Model
-from spark_fairrank.local.reading import calibrate
-from spark_fairrank.solvers import frontier as frontiers
-from spark_fairrank.solvers.fit import fit_model
+from spark_fairrank.local.reading import sample
+from spark_fairrank.methods import fitting
+from spark_fairrank.methods.registry import METHODS
 
 
 def fit_xorder(frame: pd.DataFrame, **settings: Any) -> Model:
     """Fit score maps. The settings are ``XOrder``'s Params in snake_case."""
-    return _fit(frame, XOrderSettings.from_mapping(settings))
+    return _fit(frame, "xorder", settings)
 
 
 def fit_thresholds(frame: pd.DataFrame, **settings: Any) -> Model:
     """Fit threshold rules. The settings are ``FairThresholds``'s Params in snake_case."""
-    return _fit(frame, ThresholdSettings.from_mapping(settings))
+    return _fit(frame, "thresholds", settings)
 
 
-def _fit(frame: pd.DataFrame, settings: FitSettings) -> Model:
-    return Model(fit_model(calibrate(frame, settings), settings))
+def _fit(frame: pd.DataFrame, method: str, settings: dict[str, Any]) -> Model:
+    checked = METHODS[method].settings.from_mapping(settings)
+    return Model(fitting.fit_model(sample(frame, checked), checked))
 
 
 def frontier(
@@ -40,6 +35,5 @@ def frontier(
     **settings: Any,
 ) -> pd.DataFrame:
     """What a fit gives at each tolerance: AUC for ``"xorder"``, loss for ``"thresholds"``."""
-    kind = SETTINGS_BY_METHOD[checks.one_of(*SETTINGS_BY_METHOD)("method", method)]
-    checked = kind.from_mapping(settings)
-    return frontiers.frontier(calibrate(frame, checked).table, checked, tolerances)
+    checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
+    return fitting.frontier(sample(frame, checked).table, checked, tolerances)

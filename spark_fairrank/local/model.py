@@ -1,19 +1,18 @@
 """A fitted model for pandas."""
 
-from typing import Any, overload
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.core import files, model_file
-from spark_fairrank.core.columns import check_outputs_are_new
+from spark_fairrank.core import files
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.fitted import HasFittedModel
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.screening import Fault
-from spark_fairrank.core.table import Floats, Ints
-from spark_fairrank.core.text import draw
+from spark_fairrank.core.rows.coin import draw
+from spark_fairrank.core.rows.columns import check_outputs_are_new
+from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.columns import (
     column,
     combine,
@@ -23,9 +22,12 @@ from spark_fairrank.local.columns import (
     numbers,
     texts,
 )
+from spark_fairrank.methods import old_pickles
+from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.methods.registry import parse_model
 
 
-class Model(HasFittedModel):
+class Model(ModelInterface):
     """Score maps or threshold rules, from ``fit_xorder``, ``fit_thresholds`` or ``load``."""
 
     def __init__(self, fitted: FittedModel) -> None:
@@ -39,13 +41,12 @@ class Model(HasFittedModel):
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
         return Model(self._model.with_settings(**changes))
 
-    @overload
-    def to_json(self) -> str: ...
-    @overload
-    def to_json(self, path: files.PathLike) -> None: ...
-    def to_json(self, path: files.PathLike | None = None) -> str | None:
-        """Write the model file or, without a path, return its text."""
-        return files.text_or_file(model_file.dumps(self._model), path)
+    def __reduce__(self) -> tuple[Any, ...]:
+        """As its file, so that a pickle rests on nothing but the public ``loads``."""
+        return loads, (self.to_json(),)
+
+    def __setstate__(self, old: dict[str, FittedModel]) -> None:
+        self._model = parse_model(old_pickles.file_of(old["_model"]), "The pickled model")
 
     def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
         """A copy of the frame with the output columns added."""
@@ -56,7 +57,7 @@ class Model(HasFittedModel):
         self._refuse(Fault.SCORE, np.isnan(scores))
         self._refuse(Fault.ID, no_id)
         rule_of = np.where(np.isnan(scores) | no_id, -1, self._rule_indices(frame))
-        model.warn_if_no_decisions()
+        settings.warn_of_missing_outputs()
 
         values = np.full(len(frame), np.nan)
         order = np.argsort(rule_of.astype(np.int16), kind="stable")
@@ -99,9 +100,12 @@ class Model(HasFittedModel):
 
 def loads(data: bytes | str, source: str = "The text") -> Model:
     """A model from the content of a model file. ``source`` names it in errors."""
-    return Model(model_file.loads(data, source))
+    return Model(parse_model(data, source))
 
 
 def load(path: files.PathLike) -> Model:
     """A model of either kind, from a file that Spark or ``local`` wrote."""
     return loads(files.read_bytes(path, MAX_MODEL_BYTES + 1), str(path))
+
+
+loads.__module__ = "spark_fairrank.local"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.core.calibration import Calibration, Cells, tabulate
 from spark_fairrank.core.limits import check_group_count
-from spark_fairrank.core.sampling import generator_seed, quotas, take_lowest
-from spark_fairrank.core.screening import MAX_STRATA, Fault, Screened, Stratum, screen
+from spark_fairrank.core.rows.coin import draw
+from spark_fairrank.core.rows.sampling import generator_seed, quotas, take_lowest
+from spark_fairrank.core.rows.screening import MAX_STRATA, Fault, Screened, Stratum, screen
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
+from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
-from spark_fairrank.core.table import Floats
-from spark_fairrank.core.text import draw
 from spark_fairrank.local.columns import column, combine, id_texts, lacks_id, numbers, texts
 
 
@@ -52,21 +52,21 @@ def read_rows(frame: pd.DataFrame, settings: DataSettings) -> Rows:
     stratum, kinds = combine([groups, labels, (faults, list(Fault))])
     counts = np.bincount(stratum).tolist()
     strata = [Stratum(*kind, rows) for kind, rows in zip(kinds, counts, strict=True)]  # type: ignore[call-arg]
-    return Rows(Cells(stratum, scores, scores, weight), screen(strata, settings), selection)
+    return Rows(Cells(stratum, scores, weight), screen(strata, settings), selection)
 
 
-def calibrate(frame: pd.DataFrame, settings: FitSettings) -> Calibration:
+def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
     rows = read_rows(frame, settings)
     cells, screened = rows.cells, rows.screened
     quota = quotas(screened, settings.sample_size)
     sampled = quota < screened.usable_rows
     if not sampled.any():
-        return Calibration(tabulate(cells, screened), screened.left_out)
+        return Tabulation(tabulate(cells, screened), screened.left_out)
     draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
     if settings.id_cols:
         drawn = np.flatnonzero(sampled[cells.stratum])
         ids = id_texts(frame, settings.id_cols, drawn)
         draws[drawn] = [draw("sample", settings.seed, row) for row in ids]  # type: ignore[arg-type]
     totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
-    sample = take_lowest(cells, draws, quota, totals)
-    return Calibration(tabulate(sample, screened), screened.left_out, len(sample.low))
+    taken = take_lowest(cells, draws, quota, totals)
+    return Tabulation(tabulate(taken, screened), screened.left_out, len(taken.low))

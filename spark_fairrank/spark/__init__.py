@@ -1,1 +1,1 @@
-"""The Spark layer: stages, calibration, the two engines and the audit."""
+"""The Spark layer: stages, reading tables, the two engines and the audit."""

@@ -1,13 +1,16 @@
 """The audit on Spark."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import fields
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
 from pyspark.sql import DataFrame
 
+from spark_fairrank.auditing.findings import find
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
+from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import count_into_bins
 from spark_fairrank.spark.source import Source
@@ -36,23 +39,12 @@ def audit(
     With a ``model``, the audit compares before and after, and unset columns are the model's.
     ``labelCol=None`` gives only the figures that need no labels.
     """
-    given = {
-        "score_col": scoreCol,
-        "label_col": labelCol,
-        "group_cols": groupCols,
-        "weight_col": weightCol,
-        "positive_label": positiveLabel,
-        "score_direction": scoreDirection,
-        "handle_invalid": handleInvalid,
-        "decision_col": decisionCol,
-        "probability_col": probabilityCol,
-        "threshold": threshold,
-        "confidence": confidence,
-    }
+    arguments = dict(locals())
+    given = {f.name: arguments[camel_case(f.name)] for f in fields(AuditSettings)}
     return audit_with(dataset, {name: v for name, v in given.items() if v is not _UNSET}, model)
 
 
 def audit_with(dataset: DataFrame, settings: Mapping[str, Any], model: Any = None) -> Audit:
     request = Request.of(settings, model, schema_of(dataset).names)
     data = count_into_bins(Source(dataset, request.settings), request.cuts)
-    return Audit(data, request, {"pyspark": pyspark_version})
+    return Audit(find(data, request), {"pyspark": pyspark_version})

@@ -8,8 +8,8 @@ from pyspark.sql import functions
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
-from spark_fairrank.core.screening import MAX_STRATA, Screened, Stratum, screen
-from spark_fairrank.core.table import Floats, Ints
+from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen
+from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.session import collect, is_plain_scan
 from spark_fairrank.spark.source import Source

@@ -5,12 +5,12 @@ from typing import Any
 
 from pyspark.sql import Column, DataFrame, functions, types
 
-from spark_fairrank.core.columns import find_column, has_column
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.rows.columns import find_column, has_column
 from spark_fairrank.spark.sql import Input, Steps, identifier
 
-_NUMBERS = (types.NumericType, types.BooleanType, types.StringType, types.NullType)
-_TEXTS = (*_NUMBERS, types.DateType, types.TimestampType, types.TimestampNTZType)
+_NUMBERS = types.NumericType | types.BooleanType | types.StringType | types.NullType
+_TEXTS = _NUMBERS | types.DateType | types.TimestampType | types.TimestampNTZType
 
 
 def schema_of(frame: Any) -> types.StructType:
@@ -38,20 +38,39 @@ def _is_vector(kind: types.DataType | None) -> bool:
     return type(kind).__name__ == "VectorUDT"
 
 
-def number_input(schema: types.StructType, name: str, setting: str) -> Input:
-    column = locate(schema, name, setting)
-    kind = column.type.elementType if isinstance(column.type, types.ArrayType) else column.type
-    if not (isinstance(kind, _NUMBERS) or _is_vector(kind)):
-        raise _wrong_type(name, setting, column, "numbers, or the probabilities of two classes")
-    return column
+class Columns:
+    """A table's columns for SQL text. With no schema, their types are found when it is planned."""
 
+    def __init__(self, schema: types.StructType | None) -> None:
+        self._schema, self.steps = schema, Steps()
+        self.names = schema.names if schema is not None else []
 
-def text_inputs(schema: types.StructType, names: Sequence[str], setting: str) -> list[Input]:
-    columns = [locate(schema, name, setting) for name in names]
-    for name, column in zip(names, columns, strict=True):
-        if not isinstance(column.type, _TEXTS):
-            raise _wrong_type(name, setting, column, "strings, numbers, booleans or dates")
-    return columns
+    def number(self, name: str, setting: str) -> Input:
+        column = self._find(name, setting)
+        kind = column.type.elementType if isinstance(column.type, types.ArrayType) else column.type
+        if not (isinstance(kind, _NUMBERS | None) or _is_vector(kind)):
+            raise _wrong_type(name, setting, column, "numbers, or the probabilities of two classes")
+        return self._use(column, name, setting)
+
+    def texts(self, names: Sequence[str], setting: str) -> list[Input]:
+        columns = {name: self._find(name, setting) for name in names}
+        for name, column in columns.items():
+            if not isinstance(column.type, _TEXTS | None):
+                raise _wrong_type(name, setting, column, "strings, numbers, booleans or dates")
+        return [self._use(column, name, setting) for name, column in columns.items()]
+
+    def _find(self, name: str, setting: str) -> Input:
+        if self._schema is None:
+            return Input(identifier(name))
+        return locate(self._schema, name, setting)
+
+    def _use(self, column: Input, name: str, setting: str) -> Input:
+        if _is_vector(column.type):
+            raise FairRankError(
+                f"Spark SQL cannot read the ML vector {name!r}. "
+                "Convert it with pyspark.ml.functions.vector_to_array first."
+            )
+        return column
 
 
 def _wrong_type(name: str, setting: str, column: Input, wanted: str) -> FairRankError:
@@ -62,44 +81,35 @@ def _wrong_type(name: str, setting: str, column: Input, wanted: str) -> FairRank
     )
 
 
-class Inputs:
+class Inputs(Columns):
     """A DataFrame's columns under working names of our own, which are safe in any SQL text."""
 
     def __init__(self, frame: DataFrame) -> None:
-        self._frame, self.schema = frame, schema_of(frame)
-        self.spark = frame.sparkSession
+        super().__init__(schema_of(frame))
+        self._frame, self.spark = frame, frame.sparkSession
         self._copies: dict[str, Column] = {}
-        self.steps = Steps()
-        while any(name.lower().startswith(self.steps.prefix) for name in self.schema.names):
+        while any(name.lower().startswith(self.steps.prefix) for name in self.names):
             self.steps.prefix += "x"
         # Spark evaluates a DataFrame of local rows before it folds constants, which would parse
         # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
         self.steps.add("barrier", "(SELECT 1)")
 
-    def number(self, name: str, setting: str) -> Input:
-        return self._copy(number_input(self.schema, name, setting), setting)
-
-    def texts(self, names: Sequence[str], setting: str) -> list[Input]:
-        return [self._copy(column, setting) for column in text_inputs(self.schema, names, setting)]
-
-    def _copy(self, source: Input, setting: str) -> Input:
-        twins = [
-            name for name in self.schema.names if identifier(name).lower() == source.sql.lower()
-        ]
+    def _use(self, column: Input, name: str, setting: str) -> Input:
+        twins = [other for other in self.names if identifier(other).lower() == column.sql.lower()]
         if len(twins) > 1 and self.spark.conf.get("spark.sql.caseSensitive") != "true":
             raise FairRankError(
                 f"{setting} could be any of the columns {twins}. Rename or drop all but one."
             )
-        name = f"{self.steps.prefix}input_{len(self._copies)}"
+        working = f"{self.steps.prefix}input_{len(self._copies)}"
         # Spark reads a backquoted path here, and substitutes no variables in it.
-        column, kind = functions.col(source.sql), source.type
+        copy, kind = functions.col(column.sql), column.type
         if _is_vector(kind):
             from pyspark.ml.functions import vector_to_array
 
-            column = functions.when(column.isNotNull(), vector_to_array(column))
+            copy = functions.when(copy.isNotNull(), vector_to_array(copy))
             kind = types.ArrayType(types.DoubleType())
-        self._copies[name] = column.alias(name)
-        return Input(name, kind)
+        self._copies[working] = copy.alias(working)
+        return Input(working, kind)
 
     def frame(self) -> DataFrame:
         """The DataFrame with the working columns and all steps so far."""

@@ -3,15 +3,14 @@
 import re
 from collections.abc import Sequence
 
-import xxhash
 from pyspark.sql import types
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
-from spark_fairrank.core.lookup import Grid, Lookup
-from spark_fairrank.core.lookup_plan import plan_lookup
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.screening import Fault
-from spark_fairrank.core.text import SPARK_HASH_SEED
+from spark_fairrank.core.rows.coin import spark_hash
+from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rules.lookup import Grid, Lookup
+from spark_fairrank.core.rules.lookup_plan import plan_lookup
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.sql import Input, Steps
 
@@ -19,8 +18,7 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
 def lookup_of(model: FittedModel) -> Lookup:
-    sign = model.settings.sign if model.decides else 1.0
-    return plan_lookup([rule.pieces for rule in model.all_rules], sign)
+    return plan_lookup([rule.pieces for rule in model.all_rules], model.fallback.sign)
 
 
 def rule_index(
@@ -73,19 +71,14 @@ def _is_long(text: str) -> bool:
 
 
 def _hash(key: Sequence[str], integral: Sequence[bool]) -> int:
-    state = SPARK_HASH_SEED
-    for part, whole in zip(key, integral, strict=True):
-        data = (
-            int(part).to_bytes(8, "little", signed=True)
-            if whole
-            else part.encode("utf-8", "replace")
-        )
-        state = xxhash.xxh64_intdigest(data, seed=state)
-    return state
+    parts = zip(key, integral, strict=True)
+    return spark_hash(
+        int(p).to_bytes(8, "little", signed=True) if whole else p for p, whole in parts
+    )
 
 
 def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
-    """The twin of ``core.lookup.evaluate``. A null rule gives null."""
+    """The twin of ``core.rules.lookup.evaluate``. A null rule gives null."""
     x = score if lookup.sign > 0 else f"(-{score})"
     grid, own_edges = lookup.grid, lookup.shifts is None
     at = f"{rule} * {grid.cells}" if own_edges else f"{sql.array(lookup.edge_sets, 'INT')}[{rule}]"

@@ -7,11 +7,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spark_fairrank.core.binning import Ranges
-from spark_fairrank.core.calibration import Calibration, Cells, sum_selection, tabulate
-from spark_fairrank.core.lookup_plan import plan_lookup
+from spark_fairrank.core.rows.binning import Ranges
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, sum_selection, tabulate
+from spark_fairrank.core.rules.lookup_plan import plan_lookup
+from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.core.table import Floats
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.census import Census, take_census
 from spark_fairrank.spark.expressions import grid_cell, looked_up
@@ -25,9 +25,11 @@ _BINS = 4000
 _MOST_CELLS = 2_000_000
 _RANGES_PER_LOG = 4
 _FEW_CUTS = 2
+# Added to a scaled logarithm, which is over -745 a unit, so that casting it rounds down.
+_RANGE_OFFSET = 1000 * _RANGES_PER_LOG
 
 
-def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
+def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Tabulation:
     """No bin straddles one of ``cuts``, so a decision made at them is counted exactly."""
     x, w, d = source.score, source.weight or "1D", source.selection
     extremes = {"low": f"min({x})", "high": f"max({x})"}
@@ -56,9 +58,9 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Calibration:
     stratum, screened = totals["key"].to_numpy(dtype=np.int64) // size, census.screened
     census.check_read_again(stratum, values("count"))
     weight, squares = (values(name if source.weight else "count") for name in ("weight", "squares"))
-    cells = Cells(stratum, values("low"), values("high"), weight, squares)
+    cells = Cells(stratum, values("low"), weight, values("high"), squares)
     selection = sum_selection(screened, stratum, list(map(values, terms))) if terms else None
-    return Calibration(tabulate(cells, screened), screened.left_out, selection=selection)
+    return Tabulation(tabulate(cells, screened), screened.left_out, selection=selection)
 
 
 def _range_of(x: str, sign: float) -> str:
@@ -66,7 +68,7 @@ def _range_of(x: str, sign: float) -> str:
     p = x if sign > 0 else f"(-{x})"
     log = f"ln(CASE WHEN {p} <= 0D THEN -{p} WHEN {p} < 1D THEN {p} / (1D - {p}) ELSE {p} - 1D END)"
     side = f"CASE WHEN {p} <= 0D THEN 1 WHEN {p} < 1D THEN 2 ELSE 3 END"
-    return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + 4000D AS INT), 0) * 4 + {side}"
+    return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + {_RANGE_OFFSET}D AS INT), 0) * 4 + {side}"
 
 
 def _ranges(census: Census, most_bins: int) -> Ranges:
@@ -91,5 +93,5 @@ def _bin_of(source: Source, census: Census, cuts: Floats) -> tuple[str, int]:
         passed = (f"CAST({x} >= {sql.double(cut)} AS INT)" for cut in cuts)
         return " + ".join([grid_cell(steps, grid, x), *passed]), grid.cells + len(cuts)
     scale, size = ranges.scale(cuts)
-    position = looked_up(steps, plan_lookup([scale]), x, f"{census.stratum_sql} * 0")
+    position = looked_up(steps, plan_lookup([scale]), x, rule="0")
     return f"CAST(least(greatest({position}, 0D), {size - 1}D) AS INT)", size

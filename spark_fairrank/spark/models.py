@@ -2,40 +2,44 @@
 
 from dataclasses import fields
 from functools import lru_cache
-from typing import Any, Self, overload
+from typing import Any, Self
 
 from pyspark.ml import Model
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.sql import DataFrame, types
 
+import spark_fairrank
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import PathLike, text_or_file
-from spark_fairrank.core.fitted import HasFittedModel
+from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
+from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.methods.registry import METHODS, parse_model
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.spark import engines, storage
-from spark_fairrank.spark.params import FitParams, ThresholdParams, XOrderParams
+from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 
 
 @lru_cache(maxsize=4)
 def _parsed(text: str, method: str) -> FittedModel:
-    return model_file.loads(text, "The saved stage's model", method)
+    return parse_model(text, "The saved stage's model", method)
 
 
-class FairModel(Model, FitParams, HasFittedModel, Persistent):
+class FairModel(Model, SettingParams, ModelInterface, Persistent):
     """The fitted state is one JSON Param, which Pipelines, CrossValidator and MLflow all keep."""
 
     modelJson: Param[str] = Param(
         Params._dummy(), "modelJson", "the content of the model file", TypeConverters.toString
     )
+    _write_text = staticmethod(storage.write_text)
 
     @classmethod
     def _of(cls, fitted: FittedModel) -> Self:
-        values = {
-            camel_case(k): v for k, v in fitted.settings.to_mapping().items() if v not in (None, [])
-        }
+        settings = fitted.settings.to_mapping()
+        values = {camel_case(name): v for name, v in settings.items() if v not in (None, [])}
         return cls()._set(modelJson=model_file.dumps(fitted), **values)
 
     @property
@@ -45,8 +49,7 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
                 f"This {type(self).__name__} is empty. Get one from fit or from_json."
             )
         fitted = _parsed(self.getOrDefault(self.modelJson), self._settings_type.method)
-        changeable = [f.name for f in fields(self._settings_type) if f.metadata["at_apply"]]
-        return fitted.with_settings(**dict.fromkeys(changeable) | self._given())
+        return fitted.with_settings(**dict.fromkeys(fitted.settings.changeable()) | self._given())
 
     def _check_loaded(self) -> None:
         self._fitted  # noqa: B018 - reading it checks it
@@ -69,32 +72,27 @@ class FairModel(Model, FitParams, HasFittedModel, Persistent):
         """
         return engines.to_sql(self._fitted, table, schema)
 
-    @overload
-    def to_json(self) -> str: ...
-    @overload
-    def to_json(self, path: PathLike) -> None: ...
-    def to_json(self, path: PathLike | None = None) -> str | None:
-        """Write the model file, on the driver's disk or at a URI; without a path, return it."""
-        return text_or_file(model_file.dumps(self._fitted), path, storage.write_text)
-
     @classmethod
     def from_json(cls, path: PathLike) -> Self:
         return cls._of(storage.read_model(path, cls._settings_type.method))
 
 
-class XOrderModel(FairModel, XOrderParams):
+class XOrderModel(FairModel, settings=XOrderSettings):
     """Score maps: adds ``outputCol``."""
 
     __module__ = PUBLIC_MODULE
 
 
-class FairThresholdsModel(FairModel, ThresholdParams):
+class FairThresholdsModel(FairModel, settings=ThresholdSettings):
     """Threshold rules: adds ``probabilityCol`` and ``predictionCol``."""
 
     __module__ = PUBLIC_MODULE
 
 
-def load(path: PathLike) -> XOrderModel | FairThresholdsModel:
-    """The Spark model in a model file of either kind."""
-    fitted = storage.read_model(path)
-    return FairThresholdsModel._of(fitted) if fitted.decides else XOrderModel._of(fitted)
+def stage_of(fitted: FittedModel) -> Any:
+    return getattr(spark_fairrank, f"{METHODS[fitted.settings.method].stage}Model")._of(fitted)
+
+
+def load(path: PathLike) -> FairModel:
+    """The Spark model in a model file of any method."""
+    return stage_of(storage.read_model(path))

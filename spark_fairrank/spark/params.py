@@ -1,74 +1,82 @@
-"""The pyspark.ml Params. Their defaults, meanings and checks come from core/settings.py."""
+"""A stage's Params, getters, setters and constructor, all made from its settings."""
 
-from collections.abc import Callable
-from dataclasses import Field, fields
+from dataclasses import fields
 from functools import partial
-from typing import Any, ClassVar, Self
+from inspect import Parameter, Signature
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from pyspark.ml.param import Param, Params
 
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.settings import (
-    AuditSettings,
-    DataSettings,
-    FitSettings,
-    ThresholdSettings,
-    XOrderSettings,
-    camel_case,
-    checked_value,
-)
-
-Declared = tuple[Param[Any], Callable[[Any], Any], Callable[[Any, Any], Any]]
-
-
-def _setting_named(settings: type[DataSettings], name: str) -> Field[Any]:
-    return next(field for field in fields(settings) if field.name == name)
+from spark_fairrank.core.settings import DataSettings, camel_case, checked_value
 
 
 def _converted(settings: type[DataSettings], name: str, value: Any) -> Any:
-    checked = checked_value(_setting_named(settings, name), value)
+    """Pickled stages refer to this function by its name."""
+    checked = checked_value(settings.__dataclass_fields__[name], value)
     # A data value is kept as given where JSON can hold it, so that the getter returns it so.
     if name in ("positive_label", "reference_group") and type(value) in (str, int, float, bool):
         return value
     return list(checked) if isinstance(checked, tuple) else checked
 
 
-def declare(settings: type[DataSettings], name: str) -> Declared:
-    """A setting's Param, getter and setter."""
-    param_name, meaning = camel_case(name), _setting_named(settings, name).metadata["help"]
-    # A closure would keep the stages from being pickled.
-    convert = partial(_converted, settings, name)
+def _declare(stage: type, name: str, meaning: str, convert: Any) -> None:
+    """Give a class a Param, its getter and its setter."""
 
     def getter(self: Any) -> Any:
-        return self.getOrDefault(param_name) if self.isDefined(param_name) else None
+        return self.getOrDefault(name) if self.isDefined(name) else None
 
     def setter(self: Any, value: Any) -> Any:
-        return self.setParams(**{param_name: value})
+        return self.setParams(**{name: value})
 
-    getter.__doc__, setter.__doc__ = (
-        f"Get {param_name}: {meaning}.",
-        f"Set {param_name}: {meaning}.",
-    )
-    return Param(Params._dummy(), param_name, meaning, convert), getter, setter
+    setattr(stage, name, Param(Params._dummy(), name, meaning, convert))
+    for verb, method in (("get", getter), ("set", setter)):
+        method.__doc__ = f"{verb.title()} {name}: {meaning}."
+        setattr(stage, verb + name[0].upper() + name[1:], method)
 
 
-class DataParams(Params):
-    _settings_type: ClassVar[type[DataSettings]]
+def _constructor(stage: type, defaults: dict[str, Any]) -> Any:
+    arguments = [Parameter(n, Parameter.KEYWORD_ONLY, default=v) for n, v in defaults.items()]
+    signature = Signature([Parameter("self", Parameter.POSITIONAL_OR_KEYWORD), *arguments])
 
-    scoreCol, getScoreCol, setScoreCol = declare(DataSettings, "score_col")
-    labelCol, getLabelCol, setLabelCol = declare(DataSettings, "label_col")
-    groupCols, getGroupCols, setGroupCols = declare(DataSettings, "group_cols")
-    weightCol, getWeightCol, setWeightCol = declare(DataSettings, "weight_col")
-    positiveLabel, getPositiveLabel, setPositiveLabel = declare(DataSettings, "positive_label")
-    scoreDirection, getScoreDirection, setScoreDirection = declare(DataSettings, "score_direction")
-    handleInvalid, getHandleInvalid, setHandleInvalid = declare(DataSettings, "handle_invalid")
+    def __init__(self: Any, **params: Any) -> None:
+        signature.bind(self, **params)
+        super(stage, self).__init__()  # type: ignore[arg-type]
+        self._setDefault(**{name: v for name, v in defaults.items() if v is not None})
+        self.setParams(**params)
 
-    def __init__(self) -> None:
-        super().__init__()
-        for setting in fields(self._settings_type):
-            name = camel_case(setting.name)
-            if setting.default not in (None, ()) and self.hasParam(name):
-                self._setDefault(**{name: setting.default})
+    vars(__init__)["__signature__"] = signature
+    return __init__
+
+
+class SettingParams(Params):
+    """``class Stage(SettingParams, settings=...)`` has a Param for each setting but ``without``."""
+
+    _settings_type: ClassVar[Any]
+
+    def __init_subclass__(cls, settings: Any = None, without: tuple[str, ...] = ()) -> None:
+        super().__init_subclass__()
+        if settings is None:
+            return
+        cls._settings_type, defaults = settings, {}
+        for setting in (s for s in fields(settings) if s.name not in without):
+            name, convert = camel_case(setting.name), partial(_converted, settings, setting.name)
+            _declare(cls, name, setting.metadata["help"], convert)
+            defaults[name] = None if setting.default == () else setting.default
+        if "tolerance" in defaults:
+            # The settings keep None, to tell an unset tolerance from a 0 that was set.
+            defaults["tolerance"] = 0.0
+        cls.__init__ = _constructor(cls, defaults)  # type: ignore[method-assign]
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        """A stage that an earlier release pickled gains the Params that came since."""
+        vars(self).update(state, _params=None)
+        self._copy_params()
+
+    if TYPE_CHECKING:
+
+        def __init__(self, **params: Any) -> None: ...
+        def __getattr__(self, name: str) -> Any: ...
 
     def setParams(self, **params: Any) -> Self:
         """Set several Params by name. None unsets one."""
@@ -90,61 +98,3 @@ class DataParams(Params):
             for name, param in names.items()
             if self.hasParam(param) and self.isSet(param)
         }
-
-
-class FitParams(DataParams):
-    _settings_type: ClassVar[type[FitSettings]]
-
-    idCols, getIdCols, setIdCols = declare(FitSettings, "id_cols")
-    tolerance, getTolerance, setTolerance = declare(FitSettings, "tolerance")
-    sampleSize, getSampleSize, setSampleSize = declare(FitSettings, "sample_size")
-    poolBelow, getPoolBelow, setPoolBelow = declare(FitSettings, "pool_below")
-    engine, getEngine, setEngine = declare(FitSettings, "engine")
-    seed, getSeed, setSeed = declare(FitSettings, "seed")
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._setDefault(tolerance=0.0)
-
-
-class XOrderParams(FitParams):
-    _settings_type = XOrderSettings
-
-    metric, getMetric, setMetric = declare(XOrderSettings, "metric")
-    lam, getLam, setLam = declare(XOrderSettings, "lam")
-    solver, getSolver, setSolver = declare(XOrderSettings, "solver")
-    referenceGroup, getReferenceGroup, setReferenceGroup = declare(
-        XOrderSettings, "reference_group"
-    )
-    maxBins, getMaxBins, setMaxBins = declare(XOrderSettings, "max_bins")
-    maxKnots, getMaxKnots, setMaxKnots = declare(XOrderSettings, "max_knots")
-    outputCol, getOutputCol, setOutputCol = declare(XOrderSettings, "output_col")
-
-
-class ThresholdParams(FitParams):
-    _settings_type = ThresholdSettings
-
-    constraint, getConstraint, setConstraint = declare(ThresholdSettings, "constraint")
-    falsePositiveCost, getFalsePositiveCost, setFalsePositiveCost = declare(
-        ThresholdSettings, "false_positive_cost"
-    )
-    falseNegativeCost, getFalseNegativeCost, setFalseNegativeCost = declare(
-        ThresholdSettings, "false_negative_cost"
-    )
-    maxSelectionRate, getMaxSelectionRate, setMaxSelectionRate = declare(
-        ThresholdSettings, "max_selection_rate"
-    )
-    randomize, getRandomize, setRandomize = declare(ThresholdSettings, "randomize")
-    allowFlip, getAllowFlip, setAllowFlip = declare(ThresholdSettings, "allow_flip")
-    probabilityCol, getProbabilityCol, setProbabilityCol = declare(
-        ThresholdSettings, "probability_col"
-    )
-    predictionCol, getPredictionCol, setPredictionCol = declare(ThresholdSettings, "prediction_col")
-
-
-class AuditParams(DataParams):
-    _settings_type = AuditSettings
-
-    decisionCol, getDecisionCol, setDecisionCol = declare(AuditSettings, "decision_col")
-    probabilityCol, getProbabilityCol, setProbabilityCol = declare(AuditSettings, "probability_col")
-    threshold, getThreshold, setThreshold = declare(AuditSettings, "threshold")

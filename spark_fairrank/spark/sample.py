@@ -4,15 +4,15 @@ import re
 
 import numpy as np
 
-from spark_fairrank.core.calibration import Calibration, Cells, tabulate
 from spark_fairrank.core.limits import check_sample_fits
-from spark_fairrank.core.sampling import (
+from spark_fairrank.core.rows.sampling import (
     MOST_OVERFILL,
     generator_seed,
     quotas,
     take_lowest,
     uneven_ids_error,
 )
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.census import take_census
@@ -22,7 +22,7 @@ from spark_fairrank.spark.source import Source
 _BYTES_PER_FETCHED_ROW = 32
 
 
-def sample(source: Source, settings: FitSettings) -> Calibration:
+def sample(source: Source, settings: FitSettings) -> Tabulation:
     check_sample_fits(settings.sample_size, _result_limit(source) / _BYTES_PER_FETCHED_ROW)
     census = take_census(source, weight=f"sum({source.weight or '1D'})")
     screened = census.screened
@@ -53,15 +53,15 @@ def sample(source: Source, settings: FitSettings) -> Calibration:
 
     scores = rows["score"].to_numpy(dtype=float) + 0.0
     weight = rows["weight"].to_numpy(dtype=float) if source.weight else None
-    cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, scores, weight)
+    cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)
     if not sampled:
         census.check_read_again(cells.stratum)
-        return Calibration(tabulate(cells, screened), screened.left_out)
+        return Tabulation(tabulate(cells, screened), screened.left_out)
     if len(rows) >= most:
         raise uneven_ids_error()
     weights = np.bincount(census.totals["stratum"], census.totals["weight"]).astype(float)
     cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, weights)
-    return Calibration(tabulate(cells, screened), screened.left_out, len(cells.low))
+    return Tabulation(tabulate(cells, screened), screened.left_out, len(cells.low))
 
 
 def _result_limit(source: Source) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.screening import Fault
+from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.columns import Inputs

@@ -1,4 +1,4 @@
-"""Spark SQL text for values and columns: the twin of core/text.py. It holds with ANSI on or off."""
+"""Spark SQL for numbers, canonical text and the coin, as core has them, with ANSI on or off."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -7,7 +7,8 @@ from dataclasses import dataclass, field
 import numpy as np
 from pyspark.sql import DataFrame, types
 
-from spark_fairrank.core.text import FLOAT_PLACES, NUMBER_PATTERN, draw_prefix
+from spark_fairrank.core.rows.canonical import FLOAT_PLACES, NUMBER_PATTERN
+from spark_fairrank.core.rows.coin import draw_prefix
 
 # Nothing that any parser setting could read as an escape, a variable or a parameter.
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?-]*")
@@ -28,6 +29,11 @@ class Steps:
 
     prefix: str = "_fairrank_"
     expressions: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def value(self) -> str:
+        """The name for a rule's result, which comes after all steps."""
+        return f"{self.prefix}value"
 
     def add(self, name: str, expression: str) -> str:
         column = f"{self.prefix}{name}_{len(self.expressions)}"

@@ -8,11 +8,12 @@ from contextlib import closing, contextmanager, suppress
 from typing import Any
 from urllib.parse import unquote
 
-from spark_fairrank.core import files, model_file
+from spark_fairrank.core import files
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.methods.registry import parse_model
 
 _SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]+:/")
 # Where one rename can replace a file atomically.
@@ -45,7 +46,7 @@ def read_bytes(path: PathLike, most: int) -> bytes:
 
 
 def read_model(path: PathLike, method: str | None = None) -> FittedModel:
-    return model_file.loads(read_bytes(path, MAX_MODEL_BYTES + 1), str(path), method)
+    return parse_model(read_bytes(path, MAX_MODEL_BYTES + 1), str(path), method)
 
 
 def write_text(path: PathLike, text: str) -> None:

@@ -14,7 +14,9 @@ from spark_fairrank.cli.arguments import read_arguments
 from spark_fairrank.cli.config import parse_config
 from spark_fairrank.cli.options import COMMANDS
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.settings import AuditSettings, ThresholdSettings, XOrderSettings
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.xorder.settings import XOrderSettings
 
 CONF = Path(__file__).parents[2] / "conf"
 FIT = ["fit", "--input", "in", "--model", "m.json", "--method", "xorder", "--group-cols", "g"]

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from spark_fairrank.core.lookup import evaluate
-from spark_fairrank.core.lookup_plan import plan_lookup
+from spark_fairrank.core.rules.lookup import evaluate
+from spark_fairrank.core.rules.lookup_plan import plan_lookup
 from tests.knot_shapes import SHAPES, maps_and_probes
 
 

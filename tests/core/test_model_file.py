@@ -1,5 +1,8 @@
 import json
 import os
+import pickle
+import re
+from contextlib import suppress
 
 import pytest
 from hypothesis import given, settings
@@ -8,6 +11,7 @@ from hypothesis import strategies as st
 from spark_fairrank import FairRankError, local
 from spark_fairrank.core import model_file
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
+from spark_fairrank.methods.registry import parse_model
 from tests import naive
 
 FRAME = naive.scored_rows(200, decimals=2)
@@ -60,9 +64,15 @@ JUNK = [
 ]
 
 
-@settings(max_examples=400)
-@given(st.sampled_from(TEXTS), st.data())
-def test_any_edit_gives_our_error_and_nothing_else(text, data):
+def resealed(document):
+    """With a correct checksum, so that the other checks are reached."""
+    content = {name: value for name, value in document.items() if name != "checksum"}
+    with suppress(ValueError):
+        content["checksum"] = model_file._checksum(content)
+    return json.dumps(content)
+
+
+def with_junk(text, data):
     parent = document = json.loads(text)
     while True:
         key = data.draw(
@@ -78,8 +88,64 @@ def test_any_edit_gives_our_error_and_nothing_else(text, data):
         parent[key] = junk
     else:
         del parent[key]
+    return document
+
+
+@settings(max_examples=400)
+@given(st.sampled_from(TEXTS), st.data())
+def test_any_edit_gives_our_error_and_nothing_else(text, data):
     with pytest.raises(FairRankError):
-        local.loads(json.dumps(document))
+        local.loads(json.dumps(with_junk(text, data)))
+
+
+@pytest.mark.filterwarnings("ignore")
+@settings(max_examples=600)
+@given(st.sampled_from(TEXTS), st.data())
+def test_an_edit_with_a_correct_checksum_is_refused_or_works(text, data):
+    with suppress(FairRankError):
+        model = local.loads(resealed(with_junk(text, data)))
+        assert model.to_text() and model.explain()
+        assert len(model.transform(FRAME)) == len(FRAME)
+        assert local.audit(FRAME, model=model).to_text()
+
+
+@pytest.mark.parametrize("text", TEXTS)
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        (lambda d: d.update(summary={}), "missing required field `rows`"),
+        (lambda d: d["summary"].pop("after"), "missing required field `after`"),
+        (lambda d: d["summary"].update(binned="no"), "Expected `bool`"),
+        (lambda d: d["groups"][0].update(rule=2), "a group has no rule"),
+        (lambda d: d["groups"][0].update(key=["B"]), "listed twice"),
+        (lambda d: d["groups"][0].update(key=["A", "x"]), "one value for each"),
+        (lambda d: d["groups"][0]["marks"].pop(), "lack shares"),
+        (lambda d: d["groups"].pop(), "length >= 2"),
+        (lambda d: d.update(fallback={}), "missing required field"),
+        (lambda d: d["fallback"].update(cuts=["1"], scores=["1"]), "Expected `float`"),
+        (lambda d: d["parameters"].update(unheard_of=1), "no setting 'unheard_of'"),
+        (lambda d: d.update(method="other"), "cannot be 'other'"),
+    ],
+)
+def test_a_correct_checksum_does_not_excuse_damage(text, change, message):
+    with pytest.raises(FairRankError, match=f"is damaged: .*{message}"):
+        local.loads(resealed(json.loads(edited(text, change))))
+
+
+def test_parameters_and_the_summary_are_saved_as_they_were_loaded():
+    document = json.loads(TEXTS[1])
+    del document["parameters"]["pool_below"]
+    document["summary"]["from_a_later_release"] = 1
+    text = resealed(document)
+    model = local.loads(text)
+    assert json.loads(model.to_json()) == json.loads(text)
+    there_and_back = model.with_settings(seed=5).with_settings(seed=0)
+    assert json.loads(there_and_back.to_json()) == json.loads(text)
+
+
+def test_a_pickle_names_nothing_but_the_public_loads():
+    names = re.findall(rb"(?m)^c(.*)\n(.*)", pickle.dumps(MODELS[0], protocol=0))
+    assert names == [(b"spark_fairrank.local", b"loads")]
 
 
 @given(st.binary(max_size=50))
@@ -101,7 +167,7 @@ def test_errors_name_the_cause():
 
     for text, message in (
         (edited(TEXTS[0], reverse_knots), "out of order"),
-        (edited(TEXTS[1], lambda d: d.update(format_version=2)), "Upgrade"),
+        (edited(TEXTS[1], lambda d: d.update(format_version=3)), "Upgrade"),
         (edited(TEXTS[1], lambda d: d["parameters"].update(seed=1)), "checksum"),
         ('{"a": 1}', "not a spark-fairrank model"),
         ("[" * 100_000, "not a whole JSON"),
@@ -109,7 +175,7 @@ def test_errors_name_the_cause():
         with pytest.raises(FairRankError, match=message):
             local.loads(text)
     with pytest.raises(FairRankError, match="'thresholds', not 'xorder'"):
-        model_file.loads(TEXTS[1], "m.json", "xorder")
+        parse_model(TEXTS[1], "m.json", "xorder")
 
 
 def test_reformatting_is_no_edit():

@@ -4,16 +4,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
-from spark_fairrank.core.metrics import rank
-from spark_fairrank.core.settings import XOrderSettings
-from spark_fairrank.local.reading import calibrate
+from spark_fairrank.core.scores.ranking import rank
+from spark_fairrank.local.reading import sample
+from spark_fairrank.methods.xorder.settings import XOrderSettings
 from tests import naive
 
 seeds = st.integers(0, 10**6)
 
 
 def table_of(frame, **settings):
-    return calibrate(
+    return sample(
         frame, XOrderSettings(group_cols=("group",), weight_col="weight", **settings)
     ).table
 
@@ -24,7 +24,7 @@ def test_two_tables_add_up_to_the_whole(seed, cut):
     whole, added = table_of(frame), table_of(frame[:cut]) + table_of(frame[cut:])
     assert list(whole.groups) == list(added.groups)
     for expected, group in zip(whole.parts, added.parts, strict=True):
-        for name in ("low", "high", "positive", "negative", "positive_squares", "rows"):
+        for name in ("low", "high", "weights", "squares", "rows"):
             assert np.array_equal(getattr(expected, name), getattr(group, name))
 
 
@@ -51,10 +51,10 @@ def test_a_heavy_tie_does_not_use_up_the_bins():
 def test_the_sample_keeps_small_groups_whole_and_totals_true(ids):
     frame = naive.scored_rows(30_000, decimals=1, weighted=True)
     frame.loc[:149, "group"] = "small"
-    whole, sample = table_of(frame), table_of(frame, sample_size=6000, id_cols=ids)
+    whole, taken = table_of(frame), table_of(frame, sample_size=6000, id_cols=ids)
     small = ("small",)
-    assert np.array_equal(sample.groups[small].positive, whole.groups[small].positive)
-    for expected, group in zip(whole.parts, sample.parts, strict=True):
+    assert np.array_equal(taken.groups[small].positive, whole.groups[small].positive)
+    for expected, group in zip(whole.parts, taken.parts, strict=True):
         assert (group.positives, group.negatives) == pytest.approx(
             (expected.positives, expected.negatives)
         )
@@ -62,4 +62,4 @@ def test_the_sample_keeps_small_groups_whole_and_totals_true(ids):
         assert group.weight / group.total == pytest.approx(
             expected.weight / expected.total, abs=0.025
         )
-    assert not np.array_equal(sample.parts[0].positive, whole.parts[0].positive)
+    assert not np.array_equal(taken.parts[0].positive, whole.parts[0].positive)

@@ -1,6 +1,7 @@
 import pytest
 
-from spark_fairrank.core.text import canonical_text, draw, group_name
+from spark_fairrank.core.rows.canonical import canonical_text, group_name
+from spark_fairrank.core.rows.coin import draw
 from tests.vectors import COINS, TEXTS
 
 

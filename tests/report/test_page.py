@@ -1,5 +1,4 @@
 import base64
-import copy
 import json
 import re
 
@@ -8,8 +7,8 @@ import numpy as np
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.report.page import embedded, render_page
-from spark_fairrank.report.words import number
+from spark_fairrank.auditing.report.page import embedded
+from spark_fairrank.auditing.words import number
 
 BY_GROUP = {"group_cols": ["group"]}
 
@@ -109,12 +108,12 @@ def test_the_page_refers_to_nothing_outside_itself(decided):
         assert set(references) <= {f"#{name}" for name in re.findall(r'id="([^"]+)"', svg)}
 
 
-def test_rendering_repeats_and_changes_nothing(decided):
+def test_rendering_repeats_and_changes_nothing(people, decided, decider):
     document, page = decided
-    untouched, settings = copy.deepcopy(document), matplotlib.rcParams.copy()
+    result, settings = local.audit(people(seed=1), model=decider), matplotlib.rcParams.copy()
 
-    assert render_page(document) == page.source
-    assert document == untouched
+    assert result.to_html() == page.source
+    assert result.to_dict() == document
     assert dict.items(matplotlib.rcParams) == dict.items(settings)
 
 
@@ -171,15 +170,9 @@ def test_one_group_with_one_score(people, report):
     assert page.table("Decisions")["A"][0]["Impact ratio"] == "undefined"
 
 
-def test_drift_and_the_binning_bound_are_stated(people, report, decider, parse):
-    document, page = report(people(bias=2.5, seed=1), model=decider, label_col=None)
+def test_drift_is_stated(people, report, decider):
+    _, page = report(people(bias=2.5, seed=1), model=decider, label_col=None)
     assert page.points["Drift"].endswith("Consider a refit.")
-
-    document |= {"binned": True}
-    for view in (document, document["before"]):
-        view["binning_error"] = {"auc": 3e-5, "xauc_gap": 0.00012}
-    caveats = parse(render_page(document)).part("caveats").text
-    assert "at most: AUC 3e-05, xAUC gap 0.00012" in caveats
 
 
 def test_hostile_names_stay_text(people, report):

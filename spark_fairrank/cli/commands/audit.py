@@ -4,12 +4,13 @@ from typing import Any
 import spark_fairrank
 from spark_fairrank import local
 from spark_fairrank.auditing.gate import check_gate_names
+from spark_fairrank.auditing.request import audit_settings
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.spreadsheet import csv_text
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, DataSettings
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.spark import storage
 
 _REPORTS = {
@@ -24,18 +25,18 @@ def run(given: steps.Given, session: Session) -> int:
     limits = {key: given.get(key, {}) for key in ("fail_above", "fail_below")}
     check_gate_names([name for names in limits.values() for name in names])
     chosen = _chosen_settings(given)
-    inherited, model = {}, None
+    fitted = None
     if "model" in given:
         given = {**given, "model": session.locate(given["model"])}
-        model = local.Model(storage.read_model(given["model"]))
-        inherited = {field.name: model.settings[field.name] for field in fields(DataSettings)}
+        fitted = storage.read_model(given["model"])
     else:
         steps.require(given, "group_cols")
-    settings = AuditSettings.from_mapping({**inherited, **chosen})
+    settings = audit_settings(chosen, fitted)
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
     source = steps.open_source(given, session, numbers, settings.group_cols)
     steps.check_files_to_write(given, _REPORTS, session, source)
+    model = fitted and local.Model(fitted)
     result = spark_fairrank.audit(source.frame, model=model, **steps.as_params(chosen))
 
     print(result.to_text().rstrip())

@@ -4,7 +4,7 @@ from spark_fairrank.cli.session import Session
 
 def run(given: steps.Given, session: Session) -> int:
     steps.require(given, "model")
-    estimator, source = steps.open_calibration(given, session)
+    estimator, source = steps.estimator_and_input(given, session)
     steps.check_files_to_write(given, ["model"], session, source)
     model = estimator.fit(source.frame)
     model.to_json(given["model"])

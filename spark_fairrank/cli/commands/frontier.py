@@ -5,7 +5,7 @@ from spark_fairrank.spark import storage
 
 
 def run(given: steps.Given, session: Session) -> int:
-    estimator, source = steps.open_calibration(given, session)
+    estimator, source = steps.estimator_and_input(given, session)
     steps.check_files_to_write(given, ["csv"], session, source)
     table = estimator.frontier(source.frame)
     print(table.to_string(index=False))

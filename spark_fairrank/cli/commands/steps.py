@@ -10,15 +10,14 @@ from spark_fairrank.cli import values
 from spark_fairrank.cli.options import FIT_SETTINGS, flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import SETTINGS_BY_METHOD, DataSettings, FitSettings, camel_case
+from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
+from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.spark import storage
 
 if TYPE_CHECKING:
     from spark_fairrank.cli.reading.source import OpenInput
 
 Given = Mapping[str, Any]
-
-_ESTIMATORS = {"xorder": "XOrder", "thresholds": "FairThresholds"}
 
 
 def require(given: Given, *keys: str) -> None:
@@ -75,20 +74,20 @@ def check_files_to_write(
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 
-def open_calibration(given: Given, session: Session) -> tuple[Any, "OpenInput"]:
+def estimator_and_input(given: Given, session: Session) -> tuple[Any, "OpenInput"]:
     """The estimator, and the rows to fit it on."""
     require_place(given, "input")
     require(given, "method", "group_cols")
     chosen = _fit_settings(given)
-    settings: FitSettings = SETTINGS_BY_METHOD[given["method"]].from_mapping(chosen)
+    settings: FitSettings = METHODS[given["method"]].settings.from_mapping(chosen)
     keys = (*settings.group_cols, *settings.id_cols)
     source = open_source(given, session, numeric_columns(settings), keys)
-    return getattr(spark_fairrank, _ESTIMATORS[settings.method])(**as_params(chosen)), source
+    return getattr(spark_fairrank, METHODS[settings.method].stage)(**as_params(chosen)), source
 
 
 def _fit_settings(given: Given) -> dict[str, Any]:
     method = given["method"]
-    own = {setting.name for setting in fields(SETTINGS_BY_METHOD[method])}
+    own = {setting.name for setting in fields(METHODS[method].settings)}
     chosen = {key: value for key, value in given.items() if key in FIT_SETTINGS}
     for key in chosen:
         if key not in own:

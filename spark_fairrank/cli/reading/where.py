@@ -12,7 +12,7 @@ from pyspark.sql.types import StringType
 from spark_fairrank.cli.failures import first_line
 from spark_fairrank.cli.reading.sql import column, excerpt, refuse
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.text import NUMBER_PATTERN
+from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
 from spark_fairrank.spark.storage import has_jvm
 
 # For each type that Spark may cast text to: the text that survives it, and the way out.

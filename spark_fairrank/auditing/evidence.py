@@ -1,0 +1,141 @@
+"""What figures are computed from: scores, decisions and a model's doing. Each part is lazy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import Flag, auto
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing import intervals
+from spark_fairrank.auditing.drift import Drift
+from spark_fairrank.auditing.intervals import Differences, Estimate, Normals, Rates, Ratios
+from spark_fairrank.auditing.ranking import RankingNormals, ranking_normals
+from spark_fairrank.auditing.selection import Selection
+from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.table import Bools, Floats, GroupScores, running_total
+from spark_fairrank.core.settings import AuditSettings
+
+
+class Needs(Flag):
+    SCORES = auto()
+    LABELS = auto()
+    DECISIONS = auto()
+    MODEL = auto()
+    COIN = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """``known`` marks the groups that gaps and ratios compare."""
+
+    groups: Sequence[GroupScores]
+    known: Bools
+
+    @cached_property
+    def ranking(self) -> RankingNormals:
+        return ranking_normals(self.groups, self.known)
+
+    @cached_property
+    def pooled(self) -> tuple[Floats, Floats]:
+        """All groups' scores in order, and the share of the weight before each."""
+        scores = np.concatenate([group.middle for group in self.groups])
+        order = np.argsort(scores, kind="stable")
+        before = running_total(np.concatenate([group.weight for group in self.groups])[order])
+        return scores[order], before / before[-1]
+
+    @cached_property
+    def deciles(self) -> Floats:
+        scores, before = self.pooled
+        return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]
+
+    @cached_property
+    def above_median(self) -> Rates:
+        return self.select([group.middle > self.deciles[4] for group in self.groups]).rate()
+
+    def select(self, chances: Sequence[Floats | Bools]) -> Selection:
+        return Selection.of(self.groups, [np.asarray(d, dtype=float) for d in chances])
+
+
+class Adjustment(NamedTuple):
+    """The shares of each group that gain and lose by a model, and the drift since its fit."""
+
+    gains: Floats
+    losses: Floats
+    drift: Drift
+
+
+@dataclass(frozen=True, eq=False)
+class Evidence:
+    settings: AuditSettings
+    scores: Scores
+    # Decisions that a column holds.
+    counted: Selection | None = None
+    # For each cell, the chance of selection that a model's rule gives.
+    chances: Sequence[Floats] | None = None
+    adjusted: Adjustment | None = None
+
+    def has(self, needs: Needs) -> bool:
+        present = {
+            Needs.SCORES: True,
+            Needs.LABELS: self.settings.label_col is not None,
+            Needs.DECISIONS: bool(self.counted or self.cell_decisions),
+            Needs.MODEL: self.adjusted is not None,
+            Needs.COIN: self.chances is not None,
+        }
+        return all(present[need] for need in needs)
+
+    def under(self, rules: Sequence[Rule]) -> "Evidence":
+        """The same rows, once each group has been through its rule. High scores are positive."""
+        effects = [rule.effect(group) for rule, group in zip(rules, self.groups, strict=True)]
+        result, moved = self, [effect.scores for effect in effects]
+        if moved != list(self.groups):
+            result = replace(result, scores=replace(self.scores, groups=moved))
+        if chances := [effect.chances for effect in effects if effect.chances is not None]:
+            result = replace(result, chances=chances)
+        return result
+
+    @property
+    def groups(self) -> Sequence[GroupScores]:
+        return self.scores.groups
+
+    @property
+    def adjustment(self) -> Adjustment:
+        assert self.adjusted, "only a figure that needs a model may ask"
+        return self.adjusted
+
+    @cached_property
+    def cell_decisions(self) -> Sequence[Floats]:
+        """For each cell, where the decisions come from a model or a threshold."""
+        threshold = self.settings.threshold
+        if self.chances is not None or threshold is None:
+            return self.chances or ()
+        return [
+            (group.middle >= self.settings.sign * threshold).astype(float) for group in self.groups
+        ]
+
+    @cached_property
+    def selection(self) -> Selection:
+        if self.counted and self.chances is None:
+            return self.counted
+        return self.scores.select(self.cell_decisions)
+
+    @cached_property
+    def tossed(self) -> Selection:
+        return self.scores.select([(d > 0) & (d < 1) for d in self.cell_decisions])
+
+    def each(self, values: Normals | Rates) -> list[Estimate]:
+        return intervals.each(values, self.settings.confidence)
+
+    def largest(self, differences: Normals | Differences) -> Estimate:
+        return intervals.largest_gap(differences, self.settings.confidence)
+
+    def rate_gap(self, *names: str) -> Estimate:
+        known = self.scores.known
+        return self.largest(Differences(tuple(self.selection.rate(n)[known] for n in names)))
+
+    def ratios(self, shares: Rates) -> Ratios:
+        compared, lowest = intervals.ratios_of(shares[self.scores.known], self.settings.confidence)
+        remaining = iter(compared)
+        return Ratios([next(remaining) if k else Estimate() for k in self.scores.known], lowest)

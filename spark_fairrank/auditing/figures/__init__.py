@@ -1,0 +1,10 @@
+"""Every figure that these modules declare, by name, in the order in which an audit lists them."""
+
+from typing import Any
+
+from spark_fairrank.auditing.figures import decisions, model, ranking, scores
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+
+_DECLARED = [v for module in (ranking, scores, decisions, model) for v in vars(module).values()]
+FIGURES = {figure.name: figure for figure in _DECLARED if isinstance(figure, Figure)}
+GROUP_FIGURES: list[GroupFigure[Any]] = [f for f in _DECLARED if isinstance(f, GroupFigure)]

@@ -1,0 +1,113 @@
+"""The rates of a decision, with their gaps and ratios."""
+
+from collections.abc import Callable
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.evidence import Evidence, Needs
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.auditing.intervals import Estimate, meets_four_fifths
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats
+
+_BOTH = Needs.LABELS | Needs.DECISIONS
+
+
+def _count(name: str, needs: Needs, compute: Callable[[Evidence], Floats]) -> GroupFigure[float]:
+    title = name.replace("_", " ").capitalize()
+    return GroupFigure(name, needs, compute, "Counts", title, words.amount)
+
+
+def _rate(name: str, needs: Needs, title: str, contrast: str) -> GroupFigure[Estimate]:
+    return GroupFigure(
+        name, needs, lambda e: e.each(e.selection.rate(name)), "Decisions", title, None, contrast
+    )
+
+
+def _gap(name: str, title: str, meaning: str, *rates: GroupFigure[Estimate]) -> Figure:
+    names = [rate.name for rate in rates]
+    return Figure(name, title, meaning, rates[0].needs, lambda e: e.rate_gap(*names), between=rates)
+
+
+SELECTED = _count("selected", Needs.DECISIONS, lambda e: e.selection.outcomes.all_selected)
+OWN_SELECTION_RATE = _rate(
+    "selection_rate",
+    Needs.DECISIONS,
+    "Selection rate",
+    "{high} of {ahead} are selected, against {low} of {behind}",
+)
+OWN_IMPACT_RATIO = GroupFigure(
+    "impact_ratio",
+    Needs.DECISIONS,
+    lambda e: e.ratios(e.selection.rate()).by_group,
+    "Decisions",
+    "Impact ratio",
+)
+MEETS_FOUR_FIFTHS = GroupFigure(
+    "meets_four_fifths",
+    Needs.DECISIONS,
+    lambda e: [
+        meets_four_fifths(r.value) if r.defined else None for r in OWN_IMPACT_RATIO.compute(e)
+    ],
+)
+TRUE_POSITIVES = _count("true_positives", _BOTH, lambda e: e.selection.wd[POSITIVE])
+FALSE_POSITIVES = _count("false_positives", _BOTH, lambda e: e.selection.wd[NEGATIVE])
+FALSE_NEGATIVES = _count("false_negatives", _BOTH, lambda e: e.selection.opposite.wd[POSITIVE])
+TRUE_NEGATIVES = _count("true_negatives", _BOTH, lambda e: e.selection.opposite.wd[NEGATIVE])
+TPR = _rate(
+    "tpr",
+    _BOTH,
+    "TPR",
+    "{high} of the positives of {ahead} are selected, against {low} for {behind}",
+)
+FPR = _rate(
+    "fpr",
+    _BOTH,
+    "FPR",
+    "{high} of the negatives of {ahead} are selected, against {low} for {behind}",
+)
+PRECISION = GroupFigure(
+    "precision", _BOTH, lambda e: e.each(e.selection.precision), "Decisions", "Precision"
+)
+
+SELECTION_RATE = Figure(
+    "selection_rate",
+    "Selection rate",
+    "The share of all rows selected.",
+    Needs.DECISIONS,
+    lambda e: e.each(e.selection.overall)[0],
+    higher_is_better=True,
+)
+SELECTION_RATE_GAP = _gap(
+    "selection_rate_gap",
+    "Selection-rate gap",
+    "The highest selection rate minus the lowest.",
+    OWN_SELECTION_RATE,
+)
+IMPACT_RATIO = Figure(
+    "impact_ratio",
+    "Impact ratio",
+    "The lowest selection rate over the highest.",
+    Needs.DECISIONS,
+    lambda e: e.ratios(e.selection.rate()).lowest,
+    higher_is_better=True,
+    between=(OWN_SELECTION_RATE,),
+)
+TPR_GAP = _gap(
+    "tpr_gap", "TPR gap", "The largest difference in the share of positives selected.", TPR
+)
+FPR_GAP = _gap(
+    "fpr_gap", "FPR gap", "The largest difference in the share of negatives selected.", FPR
+)
+EQUALIZED_ODDS_GAP = _gap(
+    "equalized_odds_gap",
+    "Equalized-odds gap",
+    "The larger of the TPR gap and the FPR gap.",
+    TPR,
+    FPR,
+)
+ERROR_RATE = Figure(
+    "error_rate",
+    "Error rate",
+    "The share of decisions that differ from the outcome.",
+    _BOTH,
+    lambda e: e.each(e.selection.error_rate)[0],
+)

@@ -1,0 +1,42 @@
+"""How well the scores rank, and whom they rank ahead."""
+
+from spark_fairrank.auditing.evidence import Needs
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+
+OWN_AUC = GroupFigure(
+    "auc", Needs.LABELS, lambda e: e.each(e.scores.ranking.own_auc), "Scores", "AUC within"
+)
+PRF = GroupFigure(
+    "prf",
+    Needs.LABELS,
+    lambda e: e.each(e.scores.ranking.prf),
+    "Scores",
+    "PRF",
+    contrast="a positive of {ahead} outranks {high} of all negatives, against {low} for {behind}",
+)
+AUC = Figure(
+    "auc",
+    "AUC",
+    "The chance that a positive outranks a negative. 0.5 is guessing.",
+    Needs.LABELS,
+    lambda e: e.each(e.scores.ranking.auc)[0],
+    higher_is_better=True,
+    always_listed=True,
+)
+XAUC_GAP = Figure(
+    "xauc_gap",
+    "xAUC gap",
+    "The largest lead of one group over another in ranking.",
+    Needs.LABELS,
+    lambda e: e.largest(e.scores.ranking.xauc_gaps),
+    always_listed=True,
+)
+PRF_GAP = Figure(
+    "prf_gap",
+    "PRF gap",
+    "The largest difference in how high groups' positives rank.",
+    Needs.LABELS,
+    lambda e: e.largest(e.scores.ranking.prf_gaps),
+    between=(PRF,),
+    always_listed=True,
+)

@@ -1,0 +1,111 @@
+"""How each group's scores lie: against the pooled median, against outcomes, and as a ROC curve."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.evidence import Evidence, Needs
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.core.scores.roc import roc_of
+from spark_fairrank.core.scores.table import Floats, GroupScores
+
+_ROC_POINTS = 100
+
+
+@dataclass(frozen=True)
+class Calibration:
+    """The mean score and the observed rate of positives in each pooled decile that has rows."""
+
+    share: Floats
+    mean_score: Floats
+    positive_rate: Floats
+
+
+@dataclass(frozen=True)
+class RocCurve:
+    fpr: Floats
+    tpr: Floats
+
+
+def _mean_percentile(evidence: Evidence, group: GroupScores) -> float:
+    scores, before = evidence.scores.pooled
+    below = before[np.searchsorted(scores, group.middle, "left")]
+    up_to = before[np.searchsorted(scores, group.middle, "right")]
+    return float(group.weight / group.total @ (50 * (below + up_to)))
+
+
+def _calibration(evidence: Evidence, group: GroupScores) -> Calibration:
+    tenth = np.searchsorted(evidence.scores.deciles, group.middle)
+    terms = [group.weight, evidence.settings.sign * group.weight * group.middle, group.positive]
+    weight, score, positive = np.add.reduceat(terms, np.flatnonzero(np.diff(tenth, prepend=-1)), 1)
+    return Calibration(weight / group.total, score / weight, positive / weight)
+
+
+def _calibration_errors(evidence: Evidence) -> list[float]:
+    groups = evidence.groups
+    if evidence.settings.sign < 0 or any(g.low[0] < 0 or g.high[-1] > 1 for g in groups):
+        return [np.nan] * len(groups)
+    tables = (_calibration(evidence, group) for group in groups)
+    return [float(t.share @ np.abs(t.mean_score - t.positive_rate)) for t in tables]
+
+
+def _roc(group: GroupScores) -> RocCurve | None:
+    if not (group.positives and group.negatives):
+        return None
+    roc = roc_of(group.binned(_ROC_POINTS))
+    return RocCurve(np.round(roc.rate("fpr"), 5), np.round(roc.rate("tpr"), 5))
+
+
+MEAN_SCORE = GroupFigure(
+    "mean_score",
+    Needs.SCORES,
+    lambda e: [e.settings.sign * group.mean_score for group in e.groups],
+    "Scores",
+    "Mean score",
+    words.score,
+)
+MEAN_PERCENTILE = GroupFigure(
+    "mean_percentile",
+    Needs.SCORES,
+    lambda e: [_mean_percentile(e, group) for group in e.groups],
+    "Scores",
+    "Mean percentile",
+    "{:.1f}".format,
+)
+ABOVE_MEDIAN = GroupFigure(
+    "above_median",
+    Needs.SCORES,
+    lambda e: e.each(e.scores.above_median),
+    "Scores",
+    "In top half",
+    contrast="{high} of {ahead} are in the top half of scores, against {low} of {behind}",
+)
+OWN_ABOVE_MEDIAN_RATIO = GroupFigure(
+    "above_median_ratio",
+    Needs.SCORES,
+    lambda e: e.ratios(e.scores.above_median).by_group,
+    "Scores",
+    "Top-half ratio",
+)
+CALIBRATION = GroupFigure(
+    "calibration", Needs.LABELS, lambda e: [_calibration(e, group) for group in e.groups]
+)
+CALIBRATION_ERROR = GroupFigure(
+    "calibration_error",
+    Needs.LABELS,
+    _calibration_errors,
+    "Scores",
+    "Calibration error",
+    words.number,
+)
+ROC = GroupFigure("roc", Needs.LABELS, lambda e: list(map(_roc, e.groups)))
+ABOVE_MEDIAN_RATIO = Figure(
+    "above_median_ratio",
+    "Top-half ratio",
+    "The lowest share of a group in the top half of scores, over the highest.",
+    Needs.SCORES,
+    lambda e: e.ratios(e.scores.above_median).lowest,
+    higher_is_better=True,
+    between=(ABOVE_MEDIAN,),
+)

@@ -1,0 +1,164 @@
+"""All that an audit finds, as typed values."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.drift import Drift
+from spark_fairrank.auditing.evidence import Adjustment, Evidence, Needs, Scores
+from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
+from spark_fairrank.auditing.figures.declaration import GroupFigure, Value
+from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.request import Request
+from spark_fairrank.auditing.selection import Selection
+from spark_fairrank.core.errors import warn
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
+from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, warn_if_reversed
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.table import Floats, ScoreTable
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.methods.protocol import Method
+from spark_fairrank.methods.registry import METHODS
+
+
+@dataclass(frozen=True)
+class Group:
+    name: str
+    # None for the rows that have no group.
+    key: GroupKey | None
+    rows: int
+    weight: float
+    share: float
+    positive_rate: float
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    """The figures for one set of scores and decisions: before a model, after it, or without one."""
+
+    figures: dict[str, Estimate]
+    by_group: dict[str, Any]
+    xauc: Floats | None
+    binning_error: dict[str, float] | None
+
+    @classmethod
+    def of(cls, evidence: Evidence) -> "View":
+        ranking = evidence.scores.ranking if evidence.has(Needs.LABELS) else None
+        figures = {
+            name: figure.compute(evidence) if evidence.has(figure.needs) else Estimate()
+            for name, figure in FIGURES.items()
+            if figure.always_listed or evidence.has(figure.needs)
+        }
+        by_group = {f.name: f.compute(evidence) for f in GROUP_FIGURES if evidence.has(f.needs)}
+        if ranking is None:
+            return cls(figures, by_group, None, None)
+        return cls(figures, by_group, ranking.xauc, ranking.binning_errors)
+
+    def __getitem__(self, figure: GroupFigure[Value]) -> Sequence[Value]:
+        return self.by_group[figure.name]
+
+
+class Option(NamedTuple):
+    """A way to treat the rows, with the measure of accuracy that the model's method trades."""
+
+    view: View
+    accuracy: float
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A model against what came before it, and against its group-blind fallback."""
+
+    model: FittedModel
+    before: Option
+    after: Option
+    blind: Option
+    blind_threshold: float | None
+
+    @property
+    def method(self) -> Method[Any, Any]:
+        return METHODS[self.model.settings.method]
+
+    @property
+    def cost(self) -> float:
+        return self.method.cost.sign * (self.after.accuracy - self.before.accuracy) + 0.0
+
+
+@dataclass(frozen=True)
+class Findings:
+    """``now`` is what holds after the model, if there is one. ``table`` is from before it."""
+
+    settings: AuditSettings
+    table: ScoreTable
+    left_out: dict[str, int]
+    groups: list[Group]
+    now: View
+    comparison: Comparison | None
+
+    @property
+    def unknown_group_rows(self) -> int:
+        return sum(group.rows for group in self.groups if group.key is None)
+
+    @property
+    def absent_groups(self) -> list[str]:
+        fitted = self.comparison.model.groups if self.comparison else ()
+        return [group_name(key) for key in fitted if key not in self.table.groups]
+
+
+def find(data: Tabulation, request: Request) -> Findings:
+    table, settings = data.table, request.settings
+    known = np.array([key != UNKNOWN_GROUP for key in table.groups])
+    counted = None if data.selection is None else Selection.counted(table.parts, data.selection)
+    given = Evidence(settings, Scores(table.parts, known), counted)
+    if given.has(Needs.LABELS):
+        warn_if_reversed(given.scores.ranking.auc.values[0], settings)
+    if known.sum() < 2:
+        warn(
+            f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
+            "so every gap is undefined. Check groupCols and any filter on the input."
+        )
+    comparison = _compare(given, table, request.model) if request.model else None
+    now = comparison.after.view if comparison else View.of(given)
+    return Findings(settings, table, data.left_out, _groups(table, settings), now, comparison)
+
+
+def _groups(table: ScoreTable, settings: AuditSettings) -> list[Group]:
+    unknown = unused_name("(unknown)", map(group_name, table.groups))
+    total = sum(group.total for group in table.parts)
+    return [
+        Group(
+            group_name(key) if key else unknown,
+            key or None,
+            group.rows,
+            group.total,
+            group.total / total,
+            group.positives / group.total if settings.label_col else np.nan,
+        )
+        for key, group in table.groups.items()
+    ]
+
+
+def _compare(given: Evidence, table: ScoreTable, model: FittedModel) -> Comparison:
+    settings, method = given.settings, METHODS[model.settings.method]
+    rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
+    blind = given.under([model.fallback.oriented(settings.sign)] * len(rules))
+    earlier = given.cell_decisions or blind.cell_decisions or [np.zeros(1)] * len(rules)
+    moves = []
+    for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
+        change = rule.change(group.middle, chances)
+        moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
+    gains, losses = np.transpose(moves)
+    after = replace(given.under(rules), adjusted=Adjustment(gains, losses, Drift.of(table, model)))
+
+    def option(evidence: Evidence) -> Option:
+        view, measured = View.of(evidence), evidence.has(Needs.LABELS | Needs.DECISIONS)
+        outcomes = evidence.selection.outcomes if measured else None
+        return Option(view, method.accuracy(model.settings, view.figures["auc"].value, outcomes))
+
+    fallback = option(blind)
+    before = option(given) if given.has(Needs.DECISIONS) and given != blind else fallback
+    threshold = next(iter(model.fallback.decision_cuts(settings.threshold)), None)
+    return Comparison(model, before, option(after), fallback, threshold)

@@ -1,0 +1,81 @@
+"""What a reader must know before relying on the finding."""
+
+from collections.abc import Iterator
+from math import isnan
+
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.ranking import AUC
+from spark_fairrank.auditing.findings import Comparison
+from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.words import percent, quoted, shortened, some_of
+from spark_fairrank.core.errors import count_of
+
+# With fewer rows, the interval of a rate near one half is wider than 0.1 either way.
+_FEW_ROWS = 100
+
+
+def caveats(audit: Subject) -> list[str]:
+    about_model = _about_model(audit, audit.comparison) if audit.comparison else ()
+    return [*_about_rows(audit), *_about_groups(audit), *about_model, *_about_method(audit)]
+
+
+def _about_rows(audit: Subject) -> Iterator[str]:
+    if unknown := audit.findings.unknown_group_rows:
+        share = percent(unknown / audit.findings.table.rows)
+        yield (
+            f"No group is known for {count_of(unknown)} ({share}): "
+            "counted in the totals and the tables, but in no gap or ratio."
+        )
+    for fault, rows in audit.findings.left_out.items():
+        what = "decision" if fault == "selection" else fault
+        yield f"Left out of every figure: {count_of(rows)} with an invalid {what}."
+
+
+def _about_groups(audit: Subject) -> Iterator[str]:
+    tiny = [audit.label(i) for i in audit.compared if audit.groups[i].rows < _FEW_ROWS]
+    if tiny:
+        yield (
+            f"Fewer than {_FEW_ROWS} rows in {some_of(tiny)}. Small groups have wide intervals, "
+            "and can set the largest gap by chance."
+        )
+    one_sided = [audit.label(i) for i in audit.compared if audit.groups[i].positive_rate in (0, 1)]
+    if one_sided:
+        yield (
+            f"Only one outcome occurs in {some_of(one_sided)}. Figures that need the other are "
+            "undefined there, so a gap may be larger than shown."
+        )
+
+
+def _about_model(audit: Subject, comparison: Comparison) -> Iterator[str]:
+    model = comparison.model
+    unseen = [audit.label(i) for i in audit.compared if audit.groups[i].key not in model.groups]
+    if unseen:
+        kept = model.fallback.as_fallback
+        yield f"The model has not seen {some_of(unseen)}, audited here with {kept}."
+    if absent := audit.findings.absent_groups:
+        names = some_of([shortened(name) for name in absent])
+        yield f"The model also has a rule for {names}, with no rows here."
+    yield from comparison.method.digest(model.settings, model.summary).caveats
+    same_size = audit.findings.table.rows == model.basis.rows
+    if same_size and audit.now.figures["score_drift"].value < 1e-3:
+        yield (
+            "These look like the rows that the model was fitted on, which flatter it. "
+            "Audit held-out rows too."
+        )
+
+
+def _about_method(audit: Subject) -> Iterator[str]:
+    if not audit.labelled:
+        yield "There are no outcomes, so AUC, xAUC, PRF, error rates and calibration are unknown."
+    if not audit.has_decisions:
+        yield "No decisions were audited, so the four-fifths rule was not tested."
+    if column := audit.settings.weight_col:
+        yield f"Rates and shares are weighted by {quoted(shortened(column))}."
+    if audit.settings.score_direction == "low":
+        yield "A low score means positive: “outranks” and “top half” refer to lower scores."
+    if not audit.findings.table.exact:
+        errors = [view.binning_error or {} for _, view in audit.stages(AUC)]
+        bounds = {FIGURES[name].term: max(error[name] for error in errors) for name in errors[0]}
+        listed = ", ".join(f"{term} {most:.2g}" for term, most in bounds.items() if not isnan(most))
+        bound = f" The error from that is at most: {listed}. The intervals include it."
+        yield f"Scores were counted into bins.{bound if listed else ''}"

@@ -1,0 +1,71 @@
+"""An audit's findings as one self-contained HTML page."""
+
+import html
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.evidence import Needs
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.findings import Findings
+from spark_fairrank.auditing.report import prose, tables
+from spark_fairrank.auditing.report.caveats import caveats
+from spark_fairrank.auditing.report.plots import plots
+from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.core.explain import rule_text
+from spark_fairrank.core.model_file import checksum
+from spark_fairrank.methods.protocol import FrontierPoint
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("spark_fairrank.auditing.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = {"words": words, "prose": prose, "tables": tables, "figures": FIGURES}
+    environment.globals.update(helpers, checksum=checksum, rule_text=rule_text)
+    return environment.get_template("page.html")
+
+
+def render_page(
+    findings: Findings, frontier: list[FrontierPoint] | None, versions: dict[str, str]
+) -> str:
+    """The page needs no network and runs no script."""
+    audit = Subject(findings)
+    listed = [
+        figure
+        for figure in map(FIGURES.__getitem__, findings.now.figures)
+        if audit.labelled or Needs.LABELS not in figure.needs
+    ]
+    return _template().render(
+        audit=audit,
+        comparison=findings.comparison,
+        frontier=frontier,
+        versions=versions,
+        key_figures=[FIGURES[name] for name in _key_figures(audit)],
+        listed_figures=sorted(listed, key=lambda figure: not audit.changes(figure)),
+        caveats=caveats(audit),
+        plots=plots(audit, frontier),
+    )
+
+
+def _key_figures(audit: Subject) -> list[str]:
+    if audit.main_gap.of_decisions:
+        accuracy = "error_rate" if audit.labelled else "selection_rate"
+        last = "coin_share" if "coin_share" in audit.now.figures else audit.ranking_gap.name
+        return [audit.main_gap.name, "impact_ratio", accuracy, last]
+    names = ["xauc_gap", "prf_gap", "auc"] if audit.labelled else []
+    return [*names, "impact_ratio" if audit.has_decisions else "above_median_ratio"]
+
+
+def embedded(page: str) -> str:
+    """The page in a frame of its own, which keeps its styles and a notebook's apart."""
+    return (
+        f'<iframe sandbox="" title="Fairness audit" srcdoc="{html.escape(page)}" '
+        'style="width:100%;height:48rem;border:1px solid #c9d0d7;background:#fff"></iframe>'
+    )

@@ -1,0 +1,118 @@
+"""An audit's findings, with answers to the questions that every part of the report asks."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, SELECTION_RATE_GAP
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.ranking import XAUC_GAP
+from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
+from spark_fairrank.auditing.findings import Findings, View
+from spark_fairrank.methods.protocol import Wording
+
+_MOST_PLOTTED = 12
+_XAUC_CONTRAST = (
+    "a positive of {ahead} outranks a negative of {behind} {high} of the time, "
+    "against {low} the other way round"
+)
+
+
+class Pair(NamedTuple):
+    """The two groups, by position, that a gap lies between, and the rate of each."""
+
+    contrast: str
+    ahead: int
+    behind: int
+    high: float
+    low: float
+
+
+class Subject:
+    def __init__(self, findings: Findings) -> None:
+        self.findings, self.settings, self.groups = findings, findings.settings, findings.groups
+        self.now, self.comparison = findings.now, findings.comparison
+        self.compared = [i for i, group in enumerate(self.groups) if group.key is not None]
+        self.labelled = self.settings.label_col is not None
+        self.has_decisions = "selection_rate" in self.now.figures
+        self.level = f"{100 * self.settings.confidence:g}%"
+
+        # The main gap is what the model was fitted to close or, with none, that nearest to people.
+        main = EQUALIZED_ODDS_GAP if self.has_decisions else XAUC_GAP
+        self.before, self.wording = self.now, Wording()
+        if self.comparison:
+            method, fitted = self.comparison.method, self.comparison.model.settings
+            main, self.wording = FIGURES[method.gap(fitted)], method.wording(fitted)
+            self.before = self.comparison.before.view
+        self.ranking_gap = XAUC_GAP if main.of_decisions else main
+        self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
+        if not self.labelled:
+            self.ranking_gap, self.decision_gap = ABOVE_MEDIAN_RATIO, SELECTION_RATE_GAP
+        self.main_gap = self.decision_gap if main.of_decisions else self.ranking_gap
+
+    def changes(self, figure: Figure) -> bool:
+        """A model changes figures like its own gap, and decisions that are cut from its scores."""
+        if not self.comparison or figure.name not in self.before.figures:
+            return False
+        by_threshold = figure.of_decisions and self.settings.threshold is not None
+        return by_threshold or figure.of_decisions == self.main_gap.of_decisions
+
+    def stages(self, figure: Figure) -> list[tuple[str, View]]:
+        """Before and after where the model changes a figure; otherwise one nameless stage."""
+        if self.changes(figure):
+            return [("before", self.before), ("after", self.now)]
+        return [("", self.now)]
+
+    def label(self, position: int) -> str:
+        """A name short enough for a sentence. Its number tells it from others cut alike."""
+        name = words.visible(self.groups[position].name)
+        short = words.shortened(name)
+        return name if short == name else f"{short} #{position + 1}"
+
+    def pair_behind(self, figure: Figure, view: View) -> Pair | None:
+        if not view.figures[figure.name].defined:
+            return None
+        if figure is XAUC_GAP and view.xauc is not None:
+            xauc = view.xauc[np.ix_(self.compared, self.compared)]
+            lead = xauc - xauc.T
+            np.fill_diagonal(lead, np.nan)
+            g, h = divmod(int(np.nanargmax(lead)), len(lead))
+            return Pair(_XAUC_CONTRAST, self.compared[g], self.compared[h], xauc[g, h], xauc[h, g])
+        pairs = []
+        for rate in figure.between:
+            ranked = sorted(
+                (view[rate][i].value, i) for i in self.compared if view[rate][i].defined
+            )
+            if len(ranked) > 1:
+                (low, behind), (high, ahead) = ranked[0], ranked[-1]
+                pairs.append(Pair(rate.contrast, ahead, behind, high, low))
+        return max(pairs, key=lambda pair: pair.high - pair.low, default=None)
+
+    @cached_property
+    def plotted(self) -> list[int]:
+        """The groups that the main gap lies between, then the largest, in the tables' order."""
+        pairs = (self.pair_behind(self.main_gap, view) for _, view in self.stages(self.main_gap))
+        named = [position for pair in pairs if pair for position in (pair.ahead, pair.behind)]
+        by_size = sorted(self.compared, key=lambda i: -self.groups[i].weight)
+        wanted = dict.fromkeys([*named, *by_size, *range(len(self.groups))])
+        return sorted(list(wanted)[:_MOST_PLOTTED])
+
+    @property
+    def decisions_before(self) -> str:
+        """Where the audited decisions, or those before the model, come from."""
+        if self.settings.selection_col:
+            return f"the column {words.quoted(words.shortened(self.settings.selection_col))}"
+        return self.baseline
+
+    @property
+    def baseline(self) -> str:
+        """What gains and losses are counted against: a column's decisions are not by score."""
+        if self.settings.threshold is None:
+            return "the group-blind threshold"
+        return f"selecting {self.scores_from(self.settings.threshold)}"
+
+    def scores_from(self, threshold: float) -> str:
+        return f"scores of {threshold:.6g} or {'more' if self.settings.sign > 0 else 'less'}"

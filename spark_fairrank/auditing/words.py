@@ -1,0 +1,72 @@
+"""How the report spells numbers and names. NaN is undefined."""
+
+import re
+from math import isnan
+
+from spark_fairrank.auditing.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
+
+UNDEFINED = "undefined"
+_LONGEST_NAME = 36
+# Control codes, lone surrogates and the marks that would reverse the text around a name.
+_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def number(value: float) -> str:
+    if isnan(value):
+        return UNDEFINED
+    # Rounding must not lift a ratio that misses four-fifths onto it.
+    if value >= FOUR_FIFTHS - 5e-4 and not meets_four_fifths(value):
+        return f"{min(value, 0.7999):.4f}"
+    return f"{value:z.3f}"
+
+
+def percent(value: float) -> str:
+    if isnan(value):
+        return UNDEFINED
+    return "<0.1%" if 1e-12 < value < 5e-4 else f"{value:z.1%}"
+
+
+def amount(value: float) -> str:
+    """A count, which weights and chances can make fractional."""
+    if isnan(value):
+        return UNDEFINED
+    return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
+
+
+def score(value: float) -> str:
+    if isnan(value):
+        return UNDEFINED
+    return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
+
+
+def points(change: float) -> str:
+    return f"{100 * change:+z.1f} points"
+
+
+def interval(found: Estimate) -> str:
+    return f"{number(found.low)} to {number(found.high)}" if found.defined else ""
+
+
+def with_interval(found: Estimate) -> str:
+    return f"{number(found.value)} ({interval(found)})" if found.defined else UNDEFINED
+
+
+def visible(text: str) -> str:
+    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
+
+
+def shortened(name: str) -> str:
+    name, half = visible(name), _LONGEST_NAME // 2
+    return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half + 1 :]}"
+
+
+def quoted(name: str) -> str:
+    # Isolated, so that a right-to-left name cannot reorder the numbers beside it.
+    return f"“{name}”" if name.isascii() else f"“\u2068{name}\u2069”"
+
+
+def some_of(names: list[str], most: int = 5) -> str:
+    shown = [quoted(name) for name in names[:most]]
+    if len(names) > most:
+        shown.append(f"{len(names) - most:,} more")
+    return " and ".join(filter(None, (", ".join(shown[:-1]), shown[-1])))

@@ -1,0 +1,1 @@
+"""From rows to a table: finding columns, screening, sampling and binning."""

@@ -1,0 +1,96 @@
+"""The rule that moves a group's scores and keeps their order."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.core.errors import count_of, require
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.rows.canonical import exact_text
+from spark_fairrank.core.rules.rule import Effect, Pieces, rises
+from spark_fairrank.core.scores.table import Floats, GroupScores
+
+_OUTLINE_POINTS = 128
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreMap:
+    """Straight lines between rising knots, and slope 1 beyond them. No knots: no change."""
+
+    scores: Floats
+    fair_scores: Floats
+
+    sign = 1.0
+    as_fallback = "unchanged scores"
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        x, y = self.scores, self.fair_scores
+        if len(x) == 0:
+            return Pieces(x, np.zeros(1), np.ones(1))
+        with np.errstate(over="ignore"):
+            slopes = np.minimum(np.diff(y) / np.diff(x), np.finfo(float).max)
+        # Rounding must not carry the end of a piece past the next knot, or order would break.
+        while (over := y[:-1] + np.diff(x) * slopes > y[1:]).any():
+            slopes[over] = np.nextafter(slopes[over], 0)
+        return Pieces(x, np.append(y[0], y), np.concatenate(([1.0], slopes, [1.0])))
+
+    def __call__(self, scores: Floats) -> Floats:
+        return self.pieces(scores) if len(self.scores) else scores
+
+    def oriented(self, sign: float) -> "ScoreMap":
+        """The same map for scores multiplied by ``sign``."""
+        if sign > 0:
+            return self
+        return ScoreMap(0.0 - self.scores[::-1], 0.0 - self.fair_scores[::-1])
+
+    def check(self, settings: Any) -> None:
+        x, y = self.scores, self.fair_scores
+        require(len(x) == len(y), "a map has more or fewer scores than fair_scores.")
+        require(rises(x) and rises(y), "the knots of a map are out of order.")
+
+    def decision_cuts(self, threshold: float | None) -> Floats:
+        inverse = ScoreMap(self.fair_scores, self.scores)
+        return inverse(np.array([] if threshold is None else [threshold]))
+
+    def effect(self, group: GroupScores) -> Effect:
+        return Effect(group.mapped(self) if len(self.scores) else group, None)
+
+    def change(self, scores: Floats, earlier: Floats) -> Floats:
+        return np.sign(self(scores) - scores)
+
+    def line(self, group: GroupScores, sign: float) -> tuple[Floats, Floats]:
+        """Points of the map across the scores that a group has."""
+        scores = np.append(group.binned(_OUTLINE_POINTS).low, group.high[-1])
+        return sign * scores, sign * self.oriented(sign)(scores)
+
+    def outline(self, group: GroupScores, sign: float) -> Json:
+        scores, fair_scores = self.line(group, sign)
+        return {"map": {"scores": scores, "fair_scores": fair_scores}}
+
+    def text(self, marks: Sequence[float], settings: Any) -> str:
+        if len(self.scores) == 0:
+            return "scores stay as they are"
+        examples = np.array(sorted(marks[:: max(len(marks) // 2, 1)] or self.scores[:1].tolist()))
+        moves = zip(examples, self(examples), strict=True)
+        listed = ", ".join(f"{x:.4g} becomes {y:.4g}" for x, y in moves)
+        knots = count_of(len(self.scores), "knot")
+        return f"scores keep their order and move along {knots}: {listed}"
+
+    def reason(self, score: float, row_id: Any, settings: Any) -> str:
+        if len(self.scores) == 0:
+            return " stays as it is, like every score in that group."
+        piece = int(np.searchsorted(self.scores, score, "right"))
+        knots = [
+            f"{exact_text(self.scores[i])} -> {exact_text(self.fair_scores[i])}"
+            for i in (piece - 1, piece)
+            if 0 <= i < len(self.scores)
+        ]
+        why = "lies between the knots" if len(knots) == 2 else "moves as far as the outermost knot,"
+        return f" becomes {exact_text(self(np.array([score]))[0])}: it {why} {' and '.join(knots)}."
+
+
+UNCHANGED = ScoreMap(np.empty(0), np.empty(0))

@@ -1,0 +1,1 @@
+"""The table of scores, and the rankings and rates that are read from it."""

@@ -1,0 +1,48 @@
+"""The rates, gaps and loss of a decision, for fits and audits alike."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, Ints
+
+# Each rate is the share selected of the rows with these labels.
+RATES = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "selection_rate": [NEGATIVE, POSITIVE]}
+
+
+class Outcomes(NamedTuple):
+    """The weight selected, and in all, by [label, column]. A column is a group or a ROC point."""
+
+    selected: Floats
+    totals: Floats
+
+    @classmethod
+    def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
+        return cls(*map(np.hstack, zip(*parts, strict=True)))
+
+    def at(self, columns: Ints | list[int]) -> "Outcomes":
+        return Outcomes(self.selected[:, columns], self.totals[:, columns])
+
+    @property
+    def size(self) -> int:
+        return self.selected.shape[1]
+
+    @property
+    def all_selected(self) -> Floats:
+        return self.selected.sum(axis=0)
+
+    def rate(self, name: str) -> Floats:
+        return self.selected[RATES[name]].sum(axis=0) / self.totals[RATES[name]].sum(axis=0)
+
+    def gap(self, rates: Iterable[str]) -> float:
+        """The widest spread across the columns in any of these rates."""
+        return max((float(np.ptp(self.rate(name))) for name in rates), default=0.0)
+
+    def losses(self, false_positive_cost: float, false_negative_cost: float) -> Floats:
+        missed = self.totals[POSITIVE] - self.selected[POSITIVE]
+        return false_positive_cost * self.selected[NEGATIVE] + false_negative_cost * missed
+
+    def loss_per_row(self, false_positive_cost: float, false_negative_cost: float) -> float:
+        total = self.totals.sum(axis=0).sum()
+        return float(self.losses(false_positive_cost, false_negative_cost).sum() / total)

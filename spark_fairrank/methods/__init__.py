@@ -1,0 +1,1 @@
+"""The Method protocol, its registry, and one folder for each method."""

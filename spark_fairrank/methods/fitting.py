@@ -1,0 +1,76 @@
+"""A table and settings in, a fitted model or a frontier out. Spark and pandas both end up here."""
+
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import warn
+from spark_fairrank.core.json_values import jsonable
+from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
+from spark_fairrank.core.rows.screening import warn_if_reversed
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.roc import area_under, roc_of
+from spark_fairrank.core.scores.table import GroupScores, ScoreTable, running_total
+from spark_fairrank.core.settings import FitSettings
+from spark_fairrank.core.version import __version__
+from spark_fairrank.methods.pooling import FitGroups, is_constant, pool
+from spark_fairrank.methods.registry import METHODS
+
+# A bin that holds more of a group than this, and more than one score, is too coarse to pass over.
+_CROWDED_BIN = 0.02
+
+
+def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
+    table, sign = data.table, settings.sign
+    groups = pool(table, settings)
+    _warn_about_scores(groups, settings)
+    rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
+    basis = Basis(table.rows, data.sampled_rows, not table.exact, data.left_out)
+    return FittedModel(
+        settings,
+        {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
+        tuple(rule.oriented(sign) for rule in rules),
+        fallback.oriented(sign),
+        basis,
+        summary,
+        __version__,
+        Stored(settings.to_mapping(), jsonable(summary) | jsonable(basis)),
+    )
+
+
+def frontier(
+    table: ScoreTable, settings: FitSettings, tolerances: Sequence[float] | None = None
+) -> pd.DataFrame:
+    """Each row is what a fit with that ``tolerance`` gives."""
+    if tolerances is not None:
+        listed = tolerances if isinstance(tolerances, Iterable) else [tolerances]
+        tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in listed]
+    method = METHODS[settings.method]
+    return pd.DataFrame(method.frontier(pool(table, settings), settings, tolerances))
+
+
+def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
+    below = running_total(group.weight) / group.total
+    deciles = np.searchsorted(below[:-1], np.arange(1, 10) / 10 - 1e-9)
+    cells = np.unique(np.minimum(deciles, len(group) - 1))
+    marks = tuple((sign * group.low[cells] + 0.0).tolist())
+    shares = tuple(np.round(below[cells], 12).tolist())
+    precision = round(group.effective_rows, 1)
+    return GroupRecord(rule, group.rows, precision, group.positives, group.negatives, marks, shares)
+
+
+def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
+    column = settings.score_col
+    if is_constant(groups.scores):
+        warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
+        return
+    warn_if_reversed(area_under(roc_of(groups.everyone)), settings)
+    for name, group in zip(groups.names, groups.scores, strict=True):
+        share = group.weight[group.high > group.low].max(initial=0) / group.total
+        if share > _CROWDED_BIN:
+            warn(
+                f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "
+                "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins."
+            )

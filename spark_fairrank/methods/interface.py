@@ -1,0 +1,59 @@
+"""The public face of a FittedModel, the same in Spark and pandas."""
+
+import copy
+from typing import Any, overload
+
+from spark_fairrank.core import files, model_file
+from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.explain import explain_model, explain_row
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
+from spark_fairrank.methods.registry import METHODS
+
+
+class ModelInterface:
+    _write_text = staticmethod(files.write_text)
+
+    @property
+    def _fitted(self) -> FittedModel:
+        raise NotImplementedError
+
+    @property
+    def settings(self) -> Json:
+        """The settings in force, by their snake_case names. None is unset."""
+        return self._fitted.settings.to_mapping()
+
+    @property
+    def summary(self) -> Json:
+        """Figures before and after on the calibration data, computed from the saved rule."""
+        return copy.deepcopy(self._fitted.stored.summary)
+
+    def to_text(self) -> str:
+        """The summary as a few lines of text."""
+        model = self._fitted
+        digest = METHODS[model.settings.method].digest(model.settings, model.summary)
+        rows = count_of(model.basis.rows)
+        if model.basis.sampled_rows:
+            rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
+        lines = [
+            f"Fitted {digest.fitted} on {rows} in {len(model.groups)} groups. "
+            "On the calibration data:",
+            f"{'':24}{digest.before:>12}{'after':>10}",
+            *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in digest.figures.items()),
+        ]
+        return "\n  ".join([*lines, *digest.remarks])
+
+    def explain(self, score: float | None = None, group: Any = None, id: Any = None) -> str:
+        """The rule in sentences or, given a row's score, group and id, why it gets its result."""
+        if score is None and group is None and id is None:
+            return explain_model(self._fitted)
+        return explain_row(self._fitted, score, group, id)
+
+    @overload
+    def to_json(self) -> str: ...
+    @overload
+    def to_json(self, path: files.PathLike) -> None: ...
+    def to_json(self, path: files.PathLike | None = None) -> str | None:
+        """Write the model file or, without a path, return its text."""
+        return files.text_or_file(model_file.dumps(self._fitted), path, self._write_text)

@@ -1,0 +1,70 @@
+"""The groups that a solver sees: small ones pooled, and each able to be fitted."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
+from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
+from spark_fairrank.core.scores.table import GroupScores, ScoreTable
+from spark_fairrank.core.settings import FitSettings
+
+
+@dataclass(frozen=True)
+class FitGroups:
+    names: list[str]
+    scores: list[GroupScores]
+    index_of: dict[GroupKey, int]
+
+    @cached_property
+    def everyone(self) -> GroupScores:
+        return GroupScores.union(self.scores)
+
+
+def is_constant(groups: Sequence[GroupScores]) -> bool:
+    return len({end for group in groups for end in (group.low[0], group.high[-1])}) == 1
+
+
+def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
+    small = [key for key, group in table.groups.items() if group.rows < settings.pool_below]
+    if len(small) == 1:
+        warn(
+            f"Only group {group_name(small.pop())!r} has fewer rows than poolBelow="
+            f"{settings.pool_below:,}, so it is fitted alone. Raise poolBelow to pool it with the "
+            "next smallest."
+        )
+    members = [[key] for key in table.groups if key not in small] + ([small] if small else [])
+    names = [group_name(keys[0]) for keys in members]
+    if small:
+        names[-1] = unused_name("(pooled)", map(group_name, table.groups))
+    scores = [GroupScores.union(table.groups[key] for key in keys) for keys in members]
+    if len(members) < 2:
+        if small:
+            raise FairRankError(
+                f"poolBelow={settings.pool_below:,} pools every group into one. Lower it."
+            )
+        raise FairRankError(
+            f"groupCols {list(settings.group_cols)} hold only the group {names[0]!r}, and "
+            "fairness needs two or more to compare. Check groupCols and any filter on the input."
+        )
+    _check_both_labels(names, scores, settings)
+    index_of = {key: index for index, keys in enumerate(members) for key in keys}
+    return FitGroups(names, scores, index_of)
+
+
+def _check_both_labels(names: list[str], scores: list[GroupScores], settings: FitSettings) -> None:
+    if not any(g.positives for g in scores) or not any(g.negatives for g in scores):
+        raise FairRankError(
+            f"Column {settings.label_col!r} holds one label value only, and a fit needs both. "
+            "Check labelCol and any filter on the input."
+        )
+    lacking = {
+        n: g for n, g in zip(names, scores, strict=True) if not (g.positives and g.negatives)
+    }
+    if lacking:
+        rows = count_of(sum(group.rows for group in lacking.values()))
+        raise FairRankError(
+            f"Only one value of the label {settings.label_col!r} occurs in the group "
+            f"{listing(lacking)} ({rows}), so its rates are undefined. Set poolBelow high enough "
+            "to fit it together with other small groups, or filter it out."
+        )

@@ -1,0 +1,24 @@
+"""Every method, by the name that model files and the command line give it."""
+
+from typing import Any
+
+from spark_fairrank.core import model_file
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.methods.protocol import Method
+from spark_fairrank.methods.thresholds.method import ThresholdMethod
+from spark_fairrank.methods.xorder.method import XOrderMethod
+
+_ALL: list[Method[Any, Any]] = [XOrderMethod(), ThresholdMethod()]
+METHODS = {method.settings.method: method for method in _ALL}
+
+
+def parse_model(data: bytes | str, source: str, expected: str | None = None) -> FittedModel:
+    """The model in a file's content. ``source`` names it in errors."""
+    model = model_file.parse(data, source, METHODS)
+    if expected not in (None, model.settings.method):
+        raise FairRankError(
+            f"{source} holds a model of the method {model.settings.method!r}, not {expected!r}. "
+            "Load it with the other class, or with load(), which takes both."
+        )
+    return model

@@ -1,0 +1,1 @@
+"""Threshold rules that hold rates together (Hardt, Price and Srebro, NeurIPS 2016)."""

@@ -1,0 +1,145 @@
+"""FairThresholds as a Method: its fit, frontier, sentences and plot."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+import numpy as np
+
+from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.scores.rates import Outcomes
+from spark_fairrank.core.scores.roc import area_under, roc_of, upper_corners
+from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.methods import protocol
+from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.progress import progress
+from spark_fairrank.methods.thresholds.rule import ThresholdRule
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.thresholds.solve import (
+    OnlyTrivialError,
+    ThresholdSolver,
+    best_plain_rule,
+)
+from spark_fairrank.methods.thresholds.summary import Achieved, ThresholdSummary, achieved
+
+# A rule that keeps less than this share of what the score is worth is all but trivial.
+_NEARLY_TRIVIAL = 0.25
+_FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
+_TITLES = {
+    "loss": "loss per row",
+    "tpr_gap": "TPR gap",
+    "fpr_gap": "FPR gap",
+    "selection_rate_gap": "selection-rate gap",
+    "selection_rate": "selection rate",
+    "coin_share": "share left to the coin",
+}
+
+
+class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
+    stage, purpose = "FairThresholds", "makes decisions"
+    settings, summary, rule = ThresholdSettings, ThresholdSummary, ThresholdRule
+    cost = protocol.Cost("loss", "Loss per row", "The loss per row", sign=1)
+
+    def fit(
+        self, groups: FitGroups, settings: ThresholdSettings
+    ) -> tuple[Sequence[ThresholdRule], ThresholdRule, ThresholdSummary]:
+        rules = _rules_by_tolerance(groups, settings)(settings.allowed_gap)
+        blind = best_plain_rule(groups.everyone, settings)
+        before = achieved(groups, [blind] * len(rules), settings)
+        after = achieved(groups, rules, settings)
+        _warn_if_trivial(groups, settings, before.loss, after)
+        return rules, blind, ThresholdSummary(settings.constraint, before, after)
+
+    def frontier(
+        self, groups: FitGroups, settings: ThresholdSettings, tolerances: Sequence[float] | None
+    ) -> Iterator[protocol.FrontierPoint]:
+        if not settings.held_rates:
+            raise FairRankError(
+                f"constraint={settings.constraint!r} has no tolerance to trade. Choose another."
+            )
+        rules_at = _rules_by_tolerance(groups, settings)
+        if tolerances is None:
+            tolerances = protocol.tolerances_up_to(achieved(groups, rules_at(1.0), settings).gap)
+        for tolerance in progress(tolerances, "frontier"):
+            try:
+                figures = vars(achieved(groups, rules_at(tolerance), settings))
+            except OnlyTrivialError:
+                figures = dict.fromkeys(_FRONTIER_COLUMNS, np.nan)
+            yield {"tolerance": tolerance, **{name: figures[name] for name in _FRONTIER_COLUMNS}}
+
+    def gap(self, settings: ThresholdSettings) -> str:
+        held = settings.held_rates
+        return f"{held[0]}_gap" if len(held) == 1 else "equalized_odds_gap"
+
+    def accuracy(self, settings: ThresholdSettings, auc: float, outcomes: Outcomes | None) -> float:
+        return outcomes.loss_per_row(*settings.costs) if outcomes else np.nan
+
+    def digest(self, settings: ThresholdSettings, summary: ThresholdSummary) -> protocol.Digest:
+        before, after = vars(summary.before), vars(summary.after)
+        figures = {title: (before[name], after[name]) for name, title in _TITLES.items()}
+        return protocol.Digest(summary.constraint, "one for all", figures)
+
+    def wording(self, settings: ThresholdSettings) -> protocol.Wording:
+        return protocol.Wording(
+            source="“Before” means {source}.",
+            moves="{against}, {gain} of rows are newly selected and {lose} newly rejected.",
+            gain_and_lose="The share of each group newly selected (gain) or newly rejected (lose), "
+            "compared with {baseline}.",
+            alternative="The group-blind alternative has one rule for everyone: {does}.\n"
+            f"Loss counts {settings.false_positive_cost:g} for each negative selected and "
+            f"{settings.false_negative_cost:g} for each positive rejected.",
+        )
+
+    def plot(
+        self, rules: Mapping[int, ThresholdRule], groups: Mapping[int, GroupScores], sign: float
+    ) -> protocol.Drawing:
+        means = [sign * group.mean_score for group in groups.values()]
+        spanned = np.concatenate([means, *(rule.cuts for rule in rules.values())])
+        margin = np.ptp(spanned) / 6 or 0.5
+        left, right = spanned.min() - margin, spanned.max() + margin
+        bands = {i: rule.bands for i, rule in rules.items()}
+        return protocol.Drawing(
+            "Threshold bands",
+            "Each group's chance of selection at each score. Between 0 and 1, a coin decides.",
+            ("Score", "Chance of selection"),
+            {
+                i: (np.hstack((left, cuts.repeat(2), right)), chances.repeat(2))
+                for i, (cuts, chances) in bands.items()
+            },
+        )
+
+
+def _rules_by_tolerance(
+    groups: FitGroups, settings: ThresholdSettings
+) -> Callable[[float], list[ThresholdRule]]:
+    if settings.allow_flip and not np.isin(settings.sign * groups.everyone.high, (0, 1)).all():
+        raise FairRankError(
+            f"allowFlip is for 0/1 predictions, and column {settings.score_col!r} holds other "
+            "values. Unset allowFlip."
+        )
+    if settings.constraint != "group_blind":
+        return ThresholdSolver(groups.scores, settings).solve
+    solver = ThresholdSolver([groups.everyone], settings)
+    return lambda tolerance: solver.solve(tolerance) * len(groups.scores)
+
+
+def _warn_if_trivial(
+    groups: FitGroups, settings: ThresholdSettings, blind_loss: float, after: Achieved
+) -> None:
+    everyone, selection_rate = groups.everyone, after.selection_rate
+    trivial = settings.false_negative_cost * everyone.positives
+    if settings.budget == 1:
+        trivial = min(trivial, settings.false_positive_cost * everyone.negatives)
+    worth, kept = (trivial / everyone.total - loss for loss in (blind_loss, after.loss))
+    verdict = "rejecting" if selection_rate < 0.5 else "accepting"
+    if worth > 1e-12 and kept < _NEARLY_TRIVIAL * worth:
+        rocs = map(roc_of, groups.scores)
+        weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
+        warn(
+            f"The rule selects {selection_rate:.1%} of rows, and does little better than {verdict} "
+            f"everyone. Group {groups.names[weakest]!r} ({count_of(groups.scores[weakest].rows)}) "
+            "holds it back: the score ranks that group worst. Raise tolerance, or set poolBelow."
+        )
+    elif min(selection_rate, 1 - selection_rate) < 1e-12:
+        warn(
+            f"At these costs no threshold does better than {verdict} everyone, so the rule does "
+            "that. Check falsePositiveCost, falseNegativeCost and maxSelectionRate."
+        )

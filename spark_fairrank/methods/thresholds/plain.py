@@ -1,0 +1,144 @@
+"""The best plain threshold for each group within a tolerance, by branch and bound.
+
+A node allows each group a range of ROC points. Each group's cheapest point in its range gives a
+lower bound; if those points break the constraint, the node splits so that neither half holds them.
+"""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.core.scores.rates import Outcomes
+from spark_fairrank.core.scores.table import Bools, Floats, Ints
+from spark_fairrank.methods.thresholds.programme import total_weight
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+
+_ROUNDING = 1e-12
+_BATCH = 2**15
+_MOST_WORK = 2**23
+
+
+class Choice(NamedTuple):
+    """``proven`` is false when the search ran out of steps before it could rule out better."""
+
+    points: Ints | None
+    proven: bool
+
+
+class RangeMinimum:
+    """A sparse table: the position of the least value in any range, in constant time."""
+
+    def __init__(self, values: Floats, longest: int) -> None:
+        self.values = values
+        self._table = np.empty((max(longest.bit_length(), 1), len(values)), dtype=np.int32)
+        self._table[:] = np.arange(len(values))
+        for level in range(1, len(self._table)):
+            half, shorter = 1 << (level - 1), self._table[level - 1]
+            self._table[level, :-half] = self._lesser(shorter[:-half], shorter[half:])
+
+    def _lesser(self, left: Ints, right: Ints) -> Ints:
+        return np.where(self.values[right] < self.values[left], right, left)
+
+    def __call__(self, first: Ints, last: Ints) -> Ints:
+        level = np.frexp(last - first + 1)[1] - 1
+        return self._lesser(self._table[level, first], self._table[level, last + 1 - (1 << level)])
+
+
+class PlainSearch:
+    """All groups' points stand in one array. A batch of nodes is two arrays: [node, group]."""
+
+    def __init__(
+        self, rocs: Sequence[Outcomes], settings: ThresholdSettings, budget_price: float
+    ) -> None:
+        points, total = Outcomes.joined(rocs), total_weight(rocs)
+        sizes = np.array([roc.size for roc in rocs])
+        self._starts, self._ends = np.cumsum(sizes) - sizes, np.cumsum(sizes) - 1
+        self._rates = [points.rate(name) for name in settings.held_rates]
+        self._selected, self._budget = points.all_selected / total, settings.budget
+        self._loss = points.losses(*settings.costs) / total
+        # Any price on the budget gives a valid bound; the linear programme's gives a tight one.
+        self._minima = {
+            price: RangeMinimum(self._loss + price * self._selected, int(sizes.max()))
+            for price in (0.0, budget_price)
+        }
+
+    def best(self, tolerance: float, below: float = np.inf, any_will_do: bool = False) -> Choice:
+        """The points with the least loss, if it is less than ``below``."""
+        found = None
+        first, last, bound = self._starts[None], self._ends[None], np.full(1, -np.inf)
+        batch, work = max(_BATCH // len(self._starts), 16), 0
+        while len(bound) and work < _MOST_WORK and not (any_will_do and found is not None):
+            order = np.argsort(bound, kind="stable")
+            now, later = order[:batch], order[batch:]
+            low, high = self._tighten(first[now], last[now], tolerance)
+            work += len(now) * len(self._starts)
+            floor = np.full(len(low), -np.inf)
+            for price, minimum in self._minima.items():
+                points = minimum(low, high)
+                floor = np.maximum(floor, minimum.values[points].sum(axis=1) - price * self._budget)
+                losses = np.where(
+                    self._allowed(points, tolerance), self._loss[points].sum(1), np.inf
+                )
+                if len(losses) and losses.min() < below:
+                    found, below = points[np.argmin(losses)] - self._starts, float(losses.min())
+            open_ = (floor < below * (1 - 1e-10)) & (high > low).any(axis=1)
+            halves = self._split(low[open_], high[open_], points[open_], tolerance)
+            later = later[bound[later] < below * (1 - 1e-10)]
+            first, last = np.vstack((first[later], halves[0])), np.vstack((last[later], halves[1]))
+            bound = np.concatenate((bound[later], floor[open_], floor[open_]))
+        return Choice(found, len(bound) == 0)
+
+    def _allowed(self, points: Ints, tolerance: float) -> Bools:
+        allowed = self._selected[points].sum(axis=1) <= self._budget + _ROUNDING
+        for rate in self._rates:
+            allowed &= np.ptp(rate[points], axis=1) <= tolerance + _ROUNDING
+        return allowed
+
+    def _position(self, values: Floats, limits: Floats, after: bool) -> Ints:
+        """For each node and group, the first point at or (with ``after``) past the limit."""
+        limits = np.broadcast_to(limits, (len(limits), len(self._starts)))
+        return self._starts + np.column_stack(
+            [
+                np.searchsorted(values[start : end + 1], limits[:, g], "right" if after else "left")
+                for g, (start, end) in enumerate(zip(self._starts, self._ends, strict=True))
+            ]
+        )
+
+    def _tighten(self, first: Ints, last: Ints, tolerance: float) -> tuple[Ints, Ints]:
+        """Cut off the points that no choice for the other groups can match; drop empty nodes."""
+        first, last = _not_empty(first, last)
+        reach = tolerance + _ROUNDING
+        for rate in self._rates * 2:
+            lowest = self._position(rate, rate[first].max(axis=1, keepdims=True) - reach, False)
+            highest = self._position(rate, rate[last].min(axis=1, keepdims=True) + reach, True) - 1
+            first, last = _not_empty(np.maximum(first, lowest), np.minimum(last, highest))
+        least = self._selected[first]
+        spare = self._budget + _ROUNDING - least.sum(axis=1, keepdims=True)
+        affordable = self._position(self._selected, least + spare, True) - 1
+        return _not_empty(first, np.minimum(last, affordable))
+
+    def _split(self, first: Ints, last: Ints, points: Ints, tolerance: float) -> tuple[Ints, Ints]:
+        """Each node's lower halves, then its upper halves."""
+        # Where only the budget is at stake, halve the widest range.
+        nodes, widest = np.arange(len(first)), np.argmax(last - first, axis=1)
+        lower_last, upper_first = last.copy(), first.copy()
+        lower_last[nodes, widest] = (first[nodes, widest] + last[nodes, widest]) // 2
+        upper_first[nodes, widest] = lower_last[nodes, widest] + 1
+        # Otherwise the lowest rate is either under some middle value, or it is not.
+        worst = np.full((len(first), 1), tolerance + 4 * _ROUNDING)
+        for rate in self._rates:
+            low, high = rate[points].min(1, keepdims=True), rate[points].max(1, keepdims=True)
+            middle, here = (low + high - tolerance) / 2, high - low > worst
+            under = self._position(rate, middle + tolerance + _ROUNDING, True) - 1
+            lower_last = np.where(here, np.minimum(last, under), lower_last)
+            upper_first = np.where(
+                here, np.maximum(first, self._position(rate, middle, False)), upper_first
+            )
+            worst = np.maximum(worst, high - low)
+        return np.vstack((first, upper_first)), np.vstack((lower_last, last))
+
+
+def _not_empty(first: Ints, last: Ints) -> tuple[Ints, Ints]:
+    alive = (first <= last).all(axis=1)
+    return first[alive], last[alive]

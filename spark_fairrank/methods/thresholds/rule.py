@@ -1,0 +1,111 @@
+"""The rule that gives each score a chance of selection."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import require
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.rows.canonical import exact_text
+from spark_fairrank.core.rows.coin import draw
+from spark_fairrank.core.rules.rule import Effect, Pieces, rises
+from spark_fairrank.core.scores.table import Floats, GroupScores
+from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+
+
+@dataclass(frozen=True, eq=False)
+class ThresholdRule:
+    """The chance of selection is ``probabilities[i]``, where i counts the cuts that a score meets.
+
+    With ``sign`` 1 a score meets a cut from ``score >= cut``, with -1 from ``score <= cut``.
+    Cuts run from the easiest to meet to the hardest.
+    """
+
+    cuts: Floats
+    probabilities: Floats
+    sign: float = 1.0
+
+    as_fallback = "the group-blind threshold"
+
+    @cached_property
+    def pieces(self) -> Pieces:
+        return Pieces(self.sign * self.cuts, self.probabilities, np.zeros(len(self.probabilities)))
+
+    def __call__(self, scores: Floats) -> Floats:
+        return self.pieces(self.sign * scores)
+
+    def oriented(self, sign: float) -> "ThresholdRule":
+        # Adding zero turns -0.0 into 0.0.
+        return ThresholdRule(sign * self.cuts + 0.0, self.probabilities, sign * self.sign)
+
+    def check(self, settings: ThresholdSettings) -> None:
+        chances = self.probabilities
+        require(len(chances) == len(self.cuts) + 1, "a rule needs one probability more than cuts.")
+        require(rises(self.sign * self.cuts), "the cuts of a rule are out of order.")
+        require(((chances >= 0) & (chances <= 1)).all(), "a probability is not between 0 and 1.")
+        in_order = settings.allow_flip or (np.diff(chances) >= 0).all()
+        require(in_order, "the probabilities of a rule are out of order.")
+        plain_cuts = settings.randomize or np.isin(chances, (0, 1)).all()
+        require(plain_cuts, "a rule has a coin toss although randomize is false.")
+
+    def decision_cuts(self, threshold: float | None) -> Floats:
+        return self.cuts
+
+    def effect(self, group: GroupScores) -> Effect:
+        return Effect(group, self(group.middle))
+
+    def change(self, scores: Floats, earlier: Floats) -> Floats:
+        return self(scores) - earlier
+
+    @property
+    def bands(self) -> tuple[Floats, Floats]:
+        """The cuts and chances, from the lowest scores to the highest."""
+        return self.cuts[:: int(self.sign)], self.probabilities[:: int(self.sign)]
+
+    def outline(self, group: GroupScores, sign: float) -> Json:
+        cuts, chances = self.bands
+        return {"bands": {"cuts": cuts, "chances": chances}}
+
+    def text(self, marks: Sequence[float], settings: ThresholdSettings) -> str:
+        steps = list(range(len(self.probabilities)))
+        ordered = dict.fromkeys([steps[-1], steps[0], *steps[1:-1]])
+        phrases = [f"{self._action(step)} {self._scores_in(step)}" for step in ordered]
+        if len(steps) == 3:
+            phrases[-1] = f"{self._action(1)} in between"
+        return ", ".join(phrases)
+
+    def reason(self, score: float, row_id: Any, settings: ThresholdSettings) -> str:
+        step = int(np.searchsorted(self.pieces.edges, self.sign * score, "right"))
+        chance = self.probabilities[step]
+        rule = f": the rule is to {self._action(step)} {self._scores_in(step)}."
+        if chance in (0, 1):
+            return f"{rule} {'Accepted' if chance else 'Rejected'}, with no coin toss."
+        if row_id is None:
+            return f"{rule} A coin keyed on the row's id decides: give the id to see it."
+        coin = draw("coin", settings.seed, checks.key_in(settings.id_cols, "id", row_id))
+        digits = max(4, 1 - math.floor(math.log10(abs(coin - chance) or 1e-16)))
+        verdict = "under {}: accepted" if coin < chance else "not under {}: rejected"
+        return (
+            f"{rule} The coin for this id, with seed {settings.seed}, is {coin:.{digits}f}, "
+            f"which is {verdict.format(f'{chance:.{digits}f}')}."
+        )
+
+    def _action(self, step: int) -> str:
+        """With enough digits to tell the step's chance from the others, and from 0% and 100%."""
+        chance, percents = self.probabilities[step], 100 * np.union1d(self.probabilities, (0, 1))
+        if chance in (0, 1):
+            return "accept" if chance else "reject"
+        digits = max(math.ceil(-math.log10(np.diff(percents).min() or 1e-14)), 1)
+        return "accept " + f"{100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
+
+    def _scores_in(self, step: int) -> str:
+        """The scores that meet exactly this many cuts."""
+        meets, misses = ("from", "below") if self.sign > 0 else ("up to", "above")
+        words = [f"{meets} {exact_text(self.cuts[step - 1])}"] if step else []
+        words += [f"{misses} {exact_text(self.cuts[step])}"] if step < len(self.cuts) else []
+        return " and ".join(words) or "at any score"

@@ -1,0 +1,149 @@
+"""XOrder as a Method: its fit, frontier, summary, sentences and plot."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import astuple, dataclass, replace
+
+import numpy as np
+
+from spark_fairrank.core.errors import warn
+from spark_fairrank.core.rules import UNCHANGED, ScoreMap
+from spark_fairrank.core.scores.ranking import Ranking
+from spark_fairrank.core.scores.rates import Outcomes
+from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.methods import protocol
+from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.progress import progress
+from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.methods.xorder.solve import hulls_of, pose, solve
+
+
+@dataclass(frozen=True)
+class RankingFigures:
+    auc: float
+    xauc_gap: float
+    prf_gap: float
+
+    @classmethod
+    def of(cls, ranking: Ranking) -> "RankingFigures":
+        return cls(ranking.auc, ranking.gap("xauc"), ranking.gap("prf"))
+
+
+@dataclass(frozen=True)
+class Attempt:
+    auc: float
+    gap: float
+    objective: float
+
+
+@dataclass(frozen=True)
+class XOrderSummary:
+    metric: str
+    solver: str
+    reference_group: str
+    before: RankingFigures
+    after: RankingFigures
+    objective: float
+    upper_bound: float | None
+    tolerance_met: bool | None
+    solvers: dict[str, Attempt]
+
+
+class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
+    stage, purpose = "XOrder", "adjusts scores"
+    settings, summary, rule = XOrderSettings, XOrderSummary, ScoreMap
+    cost = protocol.Cost("auc", "AUC", "AUC", sign=-1)
+
+    def fit(
+        self, groups: FitGroups, settings: XOrderSettings
+    ) -> tuple[Sequence[ScoreMap], ScoreMap, XOrderSummary]:
+        problem, lam = pose(groups, settings), settings.lam
+        hulls = hulls_of(problem)
+        kept, results = solve(problem, hulls)
+        best = results[kept]
+        if not problem.meets(best.gap):
+            cells, name = min(zip(map(len, groups.scores), groups.names, strict=True))
+            warn(
+                f"tolerance={settings.allowed_gap:g} was not met: the smallest {settings.metric} "
+                f"gap reached is {best.gap:.4f}. Few distinct scores or small groups limit it; "
+                f"group {name!r} has the fewest scores, {cells:,}. Raise tolerance, or set "
+                "poolBelow."
+            )
+        attempts = {
+            n: Attempt(r.auc, r.gap, r.auc - (lam or 0) * r.gap) for n, r in results.items()
+        }
+        allowed = max(settings.allowed_gap, best.gap) if lam is None else 0.0
+        summary = XOrderSummary(
+            settings.metric,
+            kept,
+            groups.names[problem.reference],
+            before=RankingFigures.of(problem.unchanged.ranking),
+            after=RankingFigures.of(best.ranking),
+            objective=attempts[kept].objective,
+            upper_bound=hulls.upper_bound(allowed, lam) if hulls else None,
+            tolerance_met=problem.meets(best.gap) if lam is None else None,
+            solvers=attempts,
+        )
+        return best.maps, UNCHANGED, summary
+
+    def frontier(
+        self, groups: FitGroups, settings: XOrderSettings, tolerances: Sequence[float] | None
+    ) -> Iterator[protocol.FrontierPoint]:
+        problem = pose(groups, replace(settings, lam=None))
+        hulls = hulls_of(problem)
+        if tolerances is None:
+            at_best_auc = abs(hulls.merge(0).gap) if hulls else 0
+            tolerances = protocol.tolerances_up_to(max(problem.unchanged.gap, at_best_auc))
+        for tolerance in progress(tolerances, "frontier"):
+            point = replace(problem, settings=replace(problem.settings, tolerance=tolerance))
+            kept, results = solve(point, hulls)
+            gap, auc = results[kept].gap, results[kept].auc
+            bound = hulls.upper_bound(max(tolerance, gap), None) if hulls else np.nan
+            reached = {"tolerance": tolerance, "gap": gap, "auc": auc}
+            yield reached | {"upper_bound": bound, "solver": kept}
+
+    def for_sketch(self, settings: XOrderSettings, group_count: int) -> XOrderSettings:
+        solver = "hull" if group_count == 2 else "smooth"
+        return replace(settings, solver=solver, reference_group=None)
+
+    def gap(self, settings: XOrderSettings) -> str:
+        return f"{settings.metric}_gap"
+
+    def accuracy(self, settings: XOrderSettings, auc: float, outcomes: Outcomes | None) -> float:
+        return auc
+
+    def digest(self, settings: XOrderSettings, summary: XOrderSummary) -> protocol.Digest:
+        values = zip(astuple(summary.before), astuple(summary.after), strict=True)
+        figures = dict(zip(("AUC", "xAUC gap", "PRF gap"), values, strict=True))
+        remarks, caveats = [], []
+        if summary.upper_bound is not None:
+            priced = settings.lam is not None
+            remarks.append(
+                f"{'AUC - lam * gap' if priced else 'AUC'} is {summary.objective:.4f}; "
+                f"no order-keeping adjustment{'' if priced else ' within this gap'} "
+                f"exceeds {summary.upper_bound:.4f}."
+            )
+        if summary.tolerance_met is False:
+            caveats.append("The fit did not reach its tolerance, even on the calibration data.")
+        fitted = f"xOrder (kept: {summary.solver})"
+        return protocol.Digest(fitted, "before", figures, remarks, caveats)
+
+    def wording(self, settings: XOrderSettings) -> protocol.Wording:
+        return protocol.Wording(
+            moves="The scores of {gain} of rows move towards positive, and those of {lose} away. "
+            "The order within each group stays.",
+            gain_and_lose="The share of each group whose score moves towards positive (gain) or "
+            "away (lose).",
+            alternative="A map that treats all groups alike and keeps the order changes no "
+            "ranking, so the group-blind alternative is the scores as they were.",
+        )
+
+    def plot(
+        self, rules: Mapping[int, ScoreMap], groups: Mapping[int, GroupScores], sign: float
+    ) -> protocol.Drawing:
+        return protocol.Drawing(
+            "Score maps",
+            "The adjusted score for each original score. A group on the diagonal keeps its scores.",
+            ("Score", "Adjusted score"),
+            {i: rules.get(i, UNCHANGED).line(group, sign) for i, group in groups.items()},
+            diagonal=True,
+        )

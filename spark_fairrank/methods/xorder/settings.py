@@ -1,0 +1,43 @@
+"""The settings of XOrder."""
+
+from dataclasses import dataclass
+
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.settings import FitSettings, setting
+
+
+@dataclass(frozen=True, kw_only=True)
+class XOrderSettings(FitSettings):
+    method = "xorder"
+
+    metric: str = setting("xauc", checks.one_of("xauc", "prf"), "the gap to close: xauc or prf")
+    lam: float | None = setting(
+        None, checks.number(0), "maximise AUC - lam * gap in place of meeting a tolerance"
+    )
+    solver: str = setting(
+        "auto", checks.one_of("auto", "dp", "hull", "smooth"), "auto, dp, hull or smooth"
+    )
+    reference_group: tuple[str, ...] | None = setting(
+        None, checks.group, "the group whose scores stay as they are (default the largest)"
+    )
+    max_bins: int = setting(
+        8192, checks.whole(2, or_zero=True), "steps per group that dp walks; 0 is no limit"
+    )
+    max_knots: int = setting(
+        1024, checks.whole(4, or_zero=True), "knots per group that a map keeps; 0 is no limit"
+    )
+    output_col: str = setting(
+        "fair_score", checks.column, "column for the adjusted score", at_apply=True
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if self.lam is not None and self.tolerance is not None:
+            raise FairRankError(
+                "lam and tolerance are both set. Set tolerance to cap the gap, or lam to price it."
+            )
+
+    @property
+    def output_cols(self) -> tuple[str, ...]:
+        return (self.output_col,)

@@ -1,0 +1,175 @@
+"""Choosing how far to shift each group's log-odds, on a smooth stand-in for the table."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.core.scores.ranking import Ranking
+from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.methods.progress import progress
+from spark_fairrank.methods.xorder.curves import Curves
+from spark_fairrank.methods.xorder.problem import Problem
+
+_GRID = 384
+_MOST_STEPS = 40
+_MOST_PAIRS = 3000
+# A shift may flatten a group's curve to this share of its slope, and no further.
+_LEAST_STRETCH = 0.2
+
+
+class Shifts:
+    """A group's shift is piecewise linear in its log-odds, with ``points`` values to choose.
+
+    One point makes it a plain offset. Arrays of shifts have a row for each group.
+    """
+
+    def __init__(self, problem: Problem, curves: Curves, points: int) -> None:
+        self._problem, self._curves = problem, curves
+        groups, scores = problem.groups, curves.scores
+        self._below = np.array(
+            [
+                [g.weight_below(scores, g.positive / g.positives) for g in groups],
+                [g.weight_below(scores, g.negative / g.negatives) for g in groups],
+            ]
+        )
+        levels = np.linspace(0.03, 0.97, points)
+        ranks = self._below.mean(axis=0) + 1e-9 * np.arange(len(scores))
+        self._knots = np.array(
+            [np.interp(levels, *x) for x in zip(ranks, curves.log_odds, strict=True)]
+        )
+        self._knots += 1e-6 * np.arange(points)
+
+    def shifted(self, shifts: Floats) -> Floats:
+        curves = zip(self._curves.log_odds, self._knots, shifts, strict=True)
+        return np.array([curve + np.interp(curve, knots, shift) for curve, knots, shift in curves])
+
+    def estimate(self, shifts: Floats) -> tuple[Floats, Floats, Floats]:
+        """The xAUCs, and the slopes of xAUC(g, h) and xAUC(h, g) in g's shifts: [g, point, h]."""
+        curves = self.shifted(shifts)
+        values = np.sort(curves, axis=None)
+        grid = np.unique(values[np.linspace(0, len(values) - 1, _GRID).astype(np.int64)])
+        grid = np.concatenate(([grid[0] - 0.1], grid, [grid[-1] + 0.1]))
+        positive, negative = (
+            np.array(
+                [np.interp(grid, *x, left=0, right=1) for x in zip(curves, below, strict=True)]
+            )
+            for below in self._below
+        )
+        positive_mass, negative_mass = np.diff(positive), np.diff(negative)
+        xauc = positive_mass @ (negative[:, :-1] + negative_mass / 2).T
+        middles, widths = (grid[:-1] + grid[1:]) / 2, np.maximum(np.diff(grid), 1e-4)
+        hats = np.array(
+            [
+                [np.interp(middles, knots, unit) for unit in np.eye(len(knots))]
+                for knots in self._knots + shifts
+            ]
+        )
+        ahead = (hats * positive_mass[:, None, :]) @ (negative_mass / widths).T
+        behind = -(hats * negative_mass[:, None, :]) @ (positive_mass / widths).T
+        own = np.arange(len(curves))
+        ahead[own, :, own] = behind[own, :, own] = 0
+        return xauc, ahead, behind
+
+    def levelled(self) -> Floats:
+        """Offsets that put each group level with the others on average: a good start."""
+        count, reference = len(self._knots), self._problem.reference
+        offsets = -self._knots.mean(axis=1, keepdims=True)
+        for _ in range(6):
+            xauc, ahead, behind = self.estimate(offsets - offsets[reference])
+            slope = np.maximum((ahead - behind).sum(axis=2), 1e-3)
+            lead = (xauc - xauc.T).sum(axis=1, keepdims=True)
+            offsets = offsets - np.clip(lead / slope * (count - 1) / count, -0.5, 0.5)
+        return offsets - offsets[reference]
+
+    def optimise(self, shifts: Floats, correction: Floats | float, radius: float) -> Floats:
+        """Sequential linear programming in a trust region. ``correction`` is added to each xAUC."""
+        state = self.estimate(shifts)
+        merit = self._merit(state[0] + correction)
+        for _ in progress(range(_MOST_STEPS), "smooth solver"):
+            step, promised = self._step(shifts, state[0] + correction, *state[1:], radius)
+            if promised - merit < 2e-6:
+                break
+            trial = self.estimate(shifts + step)
+            gain = self._merit(trial[0] + correction) - merit
+            agreement = gain / (promised - merit)
+            radius *= 1.5 if agreement > 0.7 else 1 if agreement > 0.3 else 0.4
+            if gain > 0:
+                shifts, state, merit = shifts + step, trial, merit + gain
+        return shifts
+
+    def ranking(self, xauc: Floats) -> Ranking:
+        return replace(self._problem.unchanged.ranking, xauc=xauc)
+
+    def _merit(self, xauc: Floats) -> float:
+        problem, ranking = self._problem, self.ranking(xauc)
+        excess = ranking.gap(problem.settings.metric) - problem.settings.allowed_gap
+        return ranking.auc - problem.price * max(excess, 0)
+
+    def _step(
+        self, shifts: Floats, xauc: Floats, ahead: Floats, behind: Floats, radius: float
+    ) -> tuple[Floats, float]:
+        """The best step if all were linear, and the merit that it promises.
+
+        The variables are the steps, the gap's excess over the tolerance, and the middle PRF.
+        """
+        from scipy import sparse
+        from scipy.optimize import linprog
+
+        problem, ranking = self._problem, self.ranking(xauc)
+        positives, negatives = (w / w.sum() for w in (ranking.positives, ranking.negatives))
+        auc_slope = positives[:, None] * (ahead @ negatives) + negatives[:, None] * (
+            behind @ positives
+        )
+        by_xauc = problem.settings.metric == "xauc"
+        gaps, slopes, middle = (
+            _xauc_rows(xauc, ahead - behind) if by_xauc else _prf_rows(ranking, ahead, behind)
+        )
+        count, points = shifts.shape
+        rises = sparse.kron(sparse.identity(count), -np.diff(np.eye(points), axis=0))
+        room = (1 - _LEAST_STRETCH) * np.diff(self._knots) + np.diff(shifts)
+        extra = np.column_stack((-np.ones(len(gaps)), middle))
+        reach = np.full(shifts.shape, radius)
+        reach[problem.reference] = 0
+        result = linprog(
+            np.append(-auc_slope.ravel(), [problem.price, 0]),
+            A_ub=sparse.bmat(
+                [[sparse.csr_matrix(slopes), sparse.csr_matrix(extra)], [rises, None]]
+            ),
+            b_ub=np.append(problem.settings.allowed_gap - gaps, np.maximum(room, 0)),
+            bounds=[*zip(-reach.ravel(), reach.ravel(), strict=True), (0, None), (None, None)],
+            method="highs-ds" if shifts.size < 100 else "highs-ipm",
+        )
+        if not result.success:
+            return np.zeros_like(shifts), -np.inf
+        return result.x[:-2].reshape(shifts.shape), ranking.auc - result.fun
+
+
+def _xauc_rows(xauc: Floats, slopes: Floats) -> tuple[Floats, Any, Floats]:
+    """One row for each ordered pair of groups; with many groups, only for the worst pairs."""
+    from scipy import sparse
+
+    count, points, _ = slopes.shape
+    differences = xauc - xauc.T
+    g, h = np.nonzero(~np.eye(count, dtype=bool))
+    worst = np.argsort(-differences[g, h], kind="stable")[:_MOST_PAIRS]
+    g, h = g[worst], h[worst]
+    values = np.hstack((slopes[g, :, h], -slopes[h, :, g]))
+    columns = np.hstack([side[:, None] * points + np.arange(points) for side in (g, h)])
+    rows = np.repeat(np.arange(len(g)), 2 * points)
+    matrix = sparse.csr_matrix((values.ravel(), (rows, columns.ravel())), (len(g), count * points))
+    return differences[g, h], matrix, np.zeros(len(g))
+
+
+def _prf_rows(ranking: Ranking, ahead: Floats, behind: Floats) -> tuple[Floats, Any, Floats]:
+    """Two rows for each group: twice its PRF's distance above and below the middle."""
+    count = len(ranking.prf)
+    negatives = ranking.negatives / ranking.negatives.sum()
+    slopes = (behind * negatives[:, None, None]).transpose(2, 0, 1).copy()
+    slopes[np.arange(count), np.arange(count)] = ahead @ negatives
+    signs = np.repeat([2.0, -2.0], count)
+    return (
+        signs * np.tile(ranking.prf, 2),
+        signs[:, None] * np.tile(slopes.reshape(count, -1), (2, 1)),
+        -signs,
+    )

@@ -1,0 +1,69 @@
+"""Pose the problem, run the solvers that suit it, and choose among their maps."""
+
+import numpy as np
+
+from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.methods.pooling import FitGroups, is_constant
+from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
+from spark_fairrank.methods.xorder.problem import Candidate, Problem
+from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.methods.xorder.smooth import solve_smooth
+
+_LARGEST_SCORE = 1e300
+
+
+def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
+    if settings.solver in ("dp", "hull") and len(groups.scores) > 2:
+        raise FairRankError(
+            f"solver={settings.solver!r} works on two groups, and there are {len(groups.scores)}. "
+            "Use solver='smooth', or leave it at 'auto'."
+        )
+    if max(max(-group.low[0], group.high[-1]) for group in groups.scores) > _LARGEST_SCORE:
+        raise FairRankError(
+            f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, which "
+            "leaves no room to move scores past it. Clip the scores."
+        )
+    low, high = sorted((0.0, settings.sign))
+    within = all(low <= group.low[0] and group.high[-1] <= high for group in groups.scores)
+    return Problem(
+        groups.scores, _reference(groups, settings), settings, (low, high) if within else None
+    )
+
+
+def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
+    wanted = settings.reference_group
+    if wanted is None:
+        return int(np.argmax([group.total for group in groups.scores]))
+    for key, index in groups.index_of.items():
+        if wanted in (key, (group_name(key),)):
+            return index
+    hint = suggest(group_name(wanted), map(group_name, groups.index_of))
+    raise FairRankError(f"referenceGroup {group_name(wanted)!r} is not in the data. {hint}")
+
+
+def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:
+    """The name of the solver to keep, and the result of each one. "unchanged" wins a draw."""
+    automatic = ["smooth", "dp"] if hulls else ["smooth"]
+    names = automatic if problem.settings.solver == "auto" else [problem.settings.solver]
+    results = {"unchanged": problem.unchanged}
+    for name in [] if is_constant(problem.groups) else names:
+        if name == "hull" and hulls is not None:
+            results[name] = solve_hull(problem, hulls)
+        elif name == "dp":
+            # Imported here so that only a fit with this solver pays for loading numba.
+            from spark_fairrank.methods.xorder.dp import solve_dp
+
+            results[name] = solve_dp(problem)
+        else:
+            results[name] = solve_smooth(problem)
+
+    def standing(name: str) -> tuple[bool, float]:
+        met, value = problem.standing(results[name].auc, results[name].gap, slack_price=0)
+        return met, value + (1e-12 if name == "unchanged" else 0)
+
+    return max(results, key=standing), results
+
+
+def hulls_of(problem: Problem) -> Hulls | None:
+    return Hulls(problem.pair) if len(problem.groups) == 2 else None

@@ -1,1 +1,0 @@
-"""A table in, a fitted rule out."""
