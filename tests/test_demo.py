@@ -4,7 +4,7 @@ import sys
 import pandas as pd
 
 from spark_fairrank import local
-from spark_fairrank.cli import demo
+from spark_fairrank.cli.commands import demo
 from tests.released.record import RELEASED
 
 

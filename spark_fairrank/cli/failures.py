@@ -7,6 +7,7 @@ from urllib.parse import unquote
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START, FairRankError
 
+_SPARK_PACKAGES = ("pyspark", "py4j")
 # A raised message follows its exception's name. In a printed plan it follows a bracket or comma.
 _ROW_ERROR = re.compile(
     rf"(?:^|Error: |Exception: |_EXCEPTION\] ){re.escape(ROW_ERROR_START)}"
@@ -31,7 +32,9 @@ def user_message(error: BaseException) -> str | None:
     """What to tell the user, or None for a crash, which keeps its trace."""
     if isinstance(error, FairRankError):
         return str(error)
-    if not type(error).__module__.startswith(("pyspark", "py4j")):
+    if isinstance(error, ModuleNotFoundError) and str(error.name).startswith(_SPARK_PACKAGES):
+        return "This command needs pyspark. Install it: pip install 'spark-fairrank[spark]'."
+    if not type(error).__module__.startswith(_SPARK_PACKAGES):
         return None
     text = _full_text(error)
     if found := _ROW_ERROR.search(text):

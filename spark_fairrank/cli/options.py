@@ -1,6 +1,6 @@
 """What each command accepts. The stages' settings come from their one declaration in core."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, fields, replace
 from typing import Any, Literal, get_args
 
@@ -9,6 +9,9 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.registry import METHODS
+
+# The options of one run, from its flags and its config.
+Given = Mapping[str, Any]
 
 # Repeating one of these means "both", so keeping the last would lose rows or a model unseen.
 _NEVER_OVERRIDDEN = ("input", "input_table", "where", "model")
@@ -58,6 +61,12 @@ class Option:
 
 def flag_of(key: str) -> str:
     return "--" + key.replace("_", "-").replace("-options", "-option")
+
+
+def require(given: Given, *keys: str) -> None:
+    for key in keys:
+        if not given.get(key):
+            raise FairRankError(f"{flag_of(key)} is required, or {key} in the --config file.")
 
 
 def _from_setting(setting: Field[Any]) -> Option:

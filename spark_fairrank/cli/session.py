@@ -102,12 +102,8 @@ class Session:
         return None
 
     def _open(self) -> "SparkSession":
-        try:
-            from pyspark.sql import SparkSession
-        except ModuleNotFoundError:
-            raise FairRankError(
-                "This command needs pyspark. Install it: pip install 'spark-fairrank[spark]'."
-            ) from None
+        from pyspark.sql import SparkSession
+
         if active := _active_session():
             return active
         self._started = True

@@ -75,15 +75,12 @@ def apply(spark, cli, files):
 @pytest.fixture
 def read(spark):
     """The rows that a command would be given, with failures worded as it would word them."""
-    from spark_fairrank.cli.filesystem import FileSystem
-    from spark_fairrank.cli.reading.source import open_input
+    from spark_fairrank.cli.reading.source import open_source
     from spark_fairrank.cli.session import Session
 
     def rows(path, *columns, **given):
-        with Session():
-            source = open_input(
-                FileSystem(spark), {"input": str(path), **given}, ["score"], ["group"]
-            )
+        with Session() as session:
+            source = open_source({"input": str(path), **given}, session, ["score"], ["group"])
             frame = source.frame.select(*columns) if columns else source.frame
             return sorted((tuple(row) for row in frame.collect()), key=repr)
 

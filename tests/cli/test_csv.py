@@ -169,13 +169,14 @@ def test_reader_options_pass_through(read, tmp_path):
 
 
 def test_plain_file_is_split_between_tasks(spark, tmp_path):
-    from spark_fairrank.cli.filesystem import FileSystem
-    from spark_fairrank.cli.reading.source import open_input
+    from spark_fairrank.cli.reading.source import open_source
+    from spark_fairrank.cli.session import Session
 
     path = save(tmp_path / "a.csv", MANY)
     spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
     try:
-        frame = open_input(FileSystem(spark), {"input": str(path)}, ["score"], []).frame
+        with Session() as session:
+            frame = open_source({"input": str(path)}, session, ["score"], []).frame
         assert frame.rdd.getNumPartitions() > 1
         assert frame.count() == 50
     finally:

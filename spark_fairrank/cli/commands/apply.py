@@ -2,11 +2,15 @@ from dataclasses import replace
 from typing import Any
 
 from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.options import APPLY_SETTINGS, flag_of
+from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import storage
+from spark_fairrank.spark.engines import transform
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -21,11 +25,6 @@ def run(given: steps.Given, session: Session) -> int:
 
     keys = [name for each in settings for name in (*each.group_cols, *each.coin_cols)]
     source = steps.open_source(given, session, [each.score_col for each in settings], keys)
-    from spark_fairrank.cli.filesystem import FileSystem
-    from spark_fairrank.cli.reading.decimal_commas import as_typed
-    from spark_fairrank.cli.writing.sink import Sink
-    from spark_fairrank.spark.engines import transform
-
     sink = Sink(FileSystem(session.spark), {**given, "model": paths}, source)
     frame = source.frame
     for model in models:

@@ -1,13 +1,13 @@
 from spark_fairrank.cli import values
-from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.options import Given, require
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.spark import storage
 
 
-def run(given: steps.Given, session: Session) -> int:
-    steps.require(given, "model")
+def run(given: Given, session: Session) -> int:
+    require(given, "model")
     about_a_row = {"score", "group", "id"} & given.keys()
     if about_a_row and not {"score", "group"} <= about_a_row:
         raise FairRankError("To explain one row, give both --score and --group.")

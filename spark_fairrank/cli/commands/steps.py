@@ -1,29 +1,21 @@
-"""Steps that several commands share. pyspark is imported only once the settings have passed."""
+"""Steps that several commands share. Spark starts only once the settings have passed."""
 
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable
 from dataclasses import fields
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 import spark_fairrank
 from spark_fairrank.cli import values
-from spark_fairrank.cli.options import FIT_SETTINGS, flag_of
+from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.options import FIT_SETTINGS, Given, flag_of, require
+from spark_fairrank.cli.reading.source import OpenInput, open_source
 from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.spark import storage
-
-if TYPE_CHECKING:
-    from spark_fairrank.cli.reading.source import OpenInput
-
-Given = Mapping[str, Any]
-
-
-def require(given: Given, *keys: str) -> None:
-    for key in keys:
-        if not given.get(key):
-            raise FairRankError(f"{flag_of(key)} is required, or {key} in the --config file.")
 
 
 def require_place(given: Given, side: str) -> None:
@@ -45,23 +37,10 @@ def numeric_columns(settings: DataSettings) -> list[str | None]:
     return [settings.score_col, settings.weight_col, label]
 
 
-def open_source(
-    given: Given, session: Session, numbers: Iterable[str | None], keys: Iterable[str]
-) -> "OpenInput":
-    spark = session.spark
-    from spark_fairrank.cli.filesystem import FileSystem
-    from spark_fairrank.cli.reading.source import open_input
-
-    return open_input(FileSystem(spark), given, [name for name in numbers if name], list(keys))
-
-
 def check_files_to_write(
-    given: Given, keys: Iterable[str], session: Session, source: "OpenInput"
+    given: Given, keys: Iterable[str], session: Session, source: OpenInput
 ) -> None:
     """Model and report files replace earlier ones, but nothing that this run reads or writes."""
-    from spark_fairrank.cli.filesystem import FileSystem
-    from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
-
     disk = FileSystem(session.spark)
     files = {key: given[key] for key in ("config", "model", *keys) if key in given}
     for key in (key for key in keys if key in given):
@@ -74,7 +53,7 @@ def check_files_to_write(
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 
-def estimator_and_input(given: Given, session: Session) -> tuple[Any, "OpenInput"]:
+def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]:
     """The estimator, and the rows to fit it on."""
     require_place(given, "input")
     require(given, "method", "group_cols")

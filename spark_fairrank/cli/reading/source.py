@@ -2,19 +2,20 @@
 
 import os
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
-from typing import Any
 
 from pyspark.sql import DataFrame
 
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
+from spark_fairrank.cli.options import Given
 from spark_fairrank.cli.reading.csv_reader import read_csv
 from spark_fairrank.cli.reading.decimal_commas import uses_decimal_commas, with_decimal_points
 from spark_fairrank.cli.reading.json_reader import read_json
 from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
 from spark_fairrank.cli.reading.where import filter_rows
+from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.tables import describe_table
 from spark_fairrank.core.errors import FairRankError, count_of, warn
 
@@ -47,13 +48,14 @@ def format_by_name(path: str) -> str | None:
     return _FORMATS.get(os.path.splitext(_COMPRESSED.sub("", path.lower()))[1][1:])
 
 
-def open_input(
-    disk: FileSystem, values: Mapping[str, Any], numbers: Collection[str], keys: Collection[str]
+def open_source(
+    given: Given, session: Session, numeric: Iterable[str | None], keys: Collection[str]
 ) -> OpenInput:
-    """``numbers`` and ``keys`` (groups and ids) are the columns that the command will read."""
-    path, table = values.get("input"), values.get("input_table")
-    options = values.get("input_options", {})
-    given_format = values.get("input_format", "").lower()
+    """``numeric`` and ``keys`` (groups and ids) are the columns that the command will read."""
+    disk, numbers = FileSystem(session.spark), [name for name in numeric if name]
+    path, table = given.get("input"), given.get("input_table")
+    options = given.get("input_options", {})
+    given_format = given.get("input_format", "").lower()
     source_format = _FORMATS.get(given_format, given_format)
     samples: list[dict[str, str]] = []
     with spark_refusals(f"Cannot read {path or table or source_format}"):
@@ -70,11 +72,11 @@ def open_input(
             places = files_of(frame)
         frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
     _warn_of_reformatted_keys(samples, keys)
-    mark = values.get("decimal")
+    mark = given.get("decimal")
     if mark == "comma" or (mark is None and uses_decimal_commas(samples, numbers)):
         frame = with_decimal_points(frame, numbers)
-    if "where" in values:
-        frame = filter_rows(frame, values["where"])
+    if "where" in given:
+        frame = filter_rows(frame, given["where"])
     return OpenInput(frame, places)
 
 
