@@ -1,7 +1,8 @@
 """Holds back Spark's task-failure logging until it is known whether a bad row caused it."""
 
+import sys
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from typing import Any
 
@@ -24,65 +25,56 @@ _HEADER_CHECKER = "org.apache.spark.sql.catalyst.csv.CSVHeaderChecker"
 
 
 @contextmanager
-def no_query_echo() -> Iterator[None]:
-    """PySpark 4 logs a failed query, trace and all, and then raises the same as an exception."""
-    loggers = []
-    if find_spec("pyspark.logger"):
-        from pyspark.logger import PySparkLogger
-
-        names = ("DataFrameQueryContextLogger", "SQLQueryContextLogger")
-        loggers = [log for log in map(PySparkLogger.getLogger, names) if not log.disabled]
-    for logger in loggers:
-        logger.disabled = True
+def held_logs(jvm: Any) -> Iterator[None]:
+    """Prints what was held on leaving, unless it is left by the error that words a bad input."""
+    held, undo = jvm.java.io.StringWriter(), ExitStack()
+    # A platform with a logging backend of its own keeps its logs as they are.
+    with suppress(Py4JError, TypeError):
+        _divert(jvm.org.apache.logging.log4j, held, undo)
     try:
         yield
     finally:
-        for logger in loggers:
-            logger.disabled = False
-
-
-class HeldLogs:
-    """Warnings and errors of these loggers go to a buffer; their progress lines pass as before."""
-
-    def __init__(self, jvm: Any) -> None:
-        self._held: list[str] = []
-        self._buffer = jvm.java.io.StringWriter()
-        # A platform with a logging backend of its own keeps its logs as they are.
-        with suppress(Py4JError, TypeError):
-            self._hold(jvm.org.apache.logging.log4j)
-
-    def release(self) -> str:
-        """Puts the logging back as it was, and returns what was held."""
         with suppress(Py4JError, OSError):
-            for name in self._held:
-                self._context.getConfiguration().removeLogger(name)
-            if self._held:
-                self._context.updateLoggers()
-            return str(self._buffer.toString())
-        return ""
+            undo.close()
+    with suppress(Py4JError, OSError):
+        sys.stderr.write(held.toString())
 
-    def _hold(self, log4j: Any) -> None:
-        core, warn = log4j.core, log4j.Level.WARN
-        deny, neutral = core.Filter.Result.DENY, core.Filter.Result.NEUTRAL
-        self._context = log4j.LogManager.getContext(False)
-        configuration = self._context.getConfiguration()
-        layout = core.layout.PatternLayout.newBuilder().withPattern("%d %p %c{1}: %m%n%ex").build()
-        buffer = core.appender.WriterAppender.createAppender(
-            layout, None, self._buffer, "spark-fairrank", False, True
-        )
-        buffer.start()
-        # The scheduler repeats a failed task's trace at level INFO.
-        traces = core.filter.RegexFilter.createFilter("(?s).*\n\tat .*", None, False, deny, neutral)
-        progress = core.filter.CompositeFilter.createFilters(None).addFilter(traces)
-        progress = progress.addFilter(core.filter.ThresholdFilter.createFilter(warn, deny, neutral))
-        for name in (*_LOGGERS, _HEADER_CHECKER):
-            if configuration.getLoggers().containsKey(name):
-                continue
-            logger = core.config.LoggerConfig(name, None, False)
-            if name != _HEADER_CHECKER:
-                logger.addAppender(buffer, warn, None)
-            for appender in configuration.getRootLogger().getAppenders().values():
-                logger.addAppender(appender, None, progress)
-            configuration.addLogger(name, logger)
-            self._held.append(name)
-        self._context.updateLoggers()
+
+def silence_query_echo(undo: ExitStack) -> None:
+    """PySpark 4 logs a failed query, trace and all, and then raises the same as an exception."""
+    if find_spec("pyspark.logger"):
+        from pyspark.logger import PySparkLogger
+
+        for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+            logger = PySparkLogger.getLogger(name)
+            undo.callback(setattr, logger, "disabled", logger.disabled)
+            logger.disabled = True
+
+
+def _divert(log4j: Any, held: Any, undo: ExitStack) -> None:
+    """Warnings and errors of these loggers go to ``held``; their progress lines pass as before."""
+    core, warn = log4j.core, log4j.Level.WARN
+    deny, neutral = core.Filter.Result.DENY, core.Filter.Result.NEUTRAL
+    context = log4j.LogManager.getContext(False)
+    configuration = context.getConfiguration()
+    layout = core.layout.PatternLayout.newBuilder().withPattern("%d %p %c{1}: %m%n%ex").build()
+    buffer = core.appender.WriterAppender.createAppender(
+        layout, None, held, "spark-fairrank", False, True
+    )
+    buffer.start()
+    # The scheduler repeats a failed task's trace at level INFO.
+    traces = core.filter.RegexFilter.createFilter("(?s).*\n\tat .*", None, False, deny, neutral)
+    progress = core.filter.CompositeFilter.createFilters(None).addFilter(traces)
+    progress = progress.addFilter(core.filter.ThresholdFilter.createFilter(warn, deny, neutral))
+    undo.callback(context.updateLoggers)
+    for name in (*_LOGGERS, _HEADER_CHECKER):
+        if configuration.getLoggers().containsKey(name):
+            continue
+        logger = core.config.LoggerConfig(name, None, False)
+        if name != _HEADER_CHECKER:
+            logger.addAppender(buffer, warn, None)
+        for appender in configuration.getRootLogger().getAppenders().values():
+            logger.addAppender(appender, None, progress)
+        configuration.addLogger(name, logger)
+        undo.callback(configuration.removeLogger, name)
+    context.updateLoggers()

@@ -17,8 +17,6 @@ from spark_fairrank.spark import storage
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
-    from spark_fairrank.cli.held_logs import HeldLogs
-
 _JAVA_FIX = (
     "Install Java 17 or 21 (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
     "and put java on PATH or set JAVA_HOME."
@@ -36,7 +34,6 @@ class Session:
         self.needs_catalog = True
         self._spark: SparkSession | None = None
         self._started = False
-        self._held_logs: HeldLogs | None = None
         self._java_log: IO[bytes] | None = None
         self._cleanup = ExitStack()
 
@@ -50,20 +47,20 @@ class Session:
             if self._spark and self._started:
                 with suppress(Exception):
                     self._spark.stop()
-            held = self._held_logs.release() if self._held_logs else ""
             if message is not None:
                 raise FairRankError(message) from None
-            sys.stderr.write(held + (self._java_output() if isinstance(error, Exception) else ""))
+            if isinstance(error, Exception):
+                sys.stderr.write(self._java_output())
 
     @property
     def spark(self) -> "SparkSession":
         if self._spark is None:
             self._spark = self._open()
-            from spark_fairrank.cli.held_logs import HeldLogs, no_query_echo
+            from spark_fairrank.cli.held_logs import held_logs, silence_query_echo
 
-            self._cleanup.enter_context(no_query_echo())
+            silence_query_echo(self._cleanup)
             if storage.has_jvm(self._spark) and self._java_log is None:
-                self._held_logs = HeldLogs(self._spark._jvm)
+                self._cleanup.enter_context(held_logs(self._spark._jvm))
         return self._spark
 
     def locate(self, path: str) -> str:

@@ -1,8 +1,7 @@
 """What differs between classic Spark and Spark Connect, and between versions."""
 
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack
 from typing import Any
 
 import pandas as pd
@@ -35,7 +34,8 @@ def is_plain_scan(frame: Any) -> bool:
 def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
     """Run one job, named so in the Spark UI and the log, and fetch its result through Arrow."""
     spark = frame.sparkSession
-    with _named_job(spark, f"spark-fairrank: {purpose}"):
+    with ExitStack() as undo:
+        _name_jobs(spark, f"spark-fairrank: {purpose}", undo)
         if hasattr(type(frame), "toArrow"):
             return frame.toArrow().to_pandas()
         if not has_jvm(spark):
@@ -47,19 +47,12 @@ def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
         return pa.Table.from_batches(batches).to_pandas()
 
 
-@contextmanager
-def _named_job(spark: SparkSession, name: str) -> Iterator[None]:
+def _name_jobs(spark: SparkSession, name: str, undo: ExitStack) -> None:
     logger.info(name)
-    context = spark_context(spark)
-    if context is None:
-        spark.addTag(name)
-    else:
+    if context := spark_context(spark):
         earlier = context.getLocalProperty(_DESCRIPTION)
         context.setLocalProperty(_DESCRIPTION, name)
-    try:
-        yield
-    finally:
-        if context is None:
-            spark.removeTag(name)
-        else:
-            context.setLocalProperty(_DESCRIPTION, earlier)
+        undo.callback(context.setLocalProperty, _DESCRIPTION, earlier)
+    else:
+        spark.addTag(name)
+        undo.callback(spark.removeTag, name)
