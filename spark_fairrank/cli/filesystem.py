@@ -1,9 +1,10 @@
-"""Data paths as Spark sees them, on a classic session and on Spark Connect."""
+"""Data paths and tables as Spark sees them, on a classic session and on Spark Connect."""
 
 import os
 import re
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import dropwhile
 from typing import Any
 from urllib.parse import unquote
 
@@ -32,6 +33,13 @@ def files_of(frame: DataFrame) -> list[str]:
 def shown(path: str) -> str:
     """A path that Spark listed, as its user would write it."""
     return re.sub("^file:/+", "/", path)
+
+
+def describe_table(spark: SparkSession, name: str) -> dict[str, str]:
+    """Details such as Type, Provider and Location."""
+    rows = spark.sql(f"DESCRIBE TABLE EXTENDED {name}").collect()
+    details = dropwhile(lambda row: row[0] != "# Detailed Table Information", rows)
+    return {row[0]: row[1] for row in details}
 
 
 class FileSystem:

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pyspark.sql import DataFrame
 
 from spark_fairrank.cli.failures import spark_refusals
-from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
+from spark_fairrank.cli.filesystem import FileSystem, describe_table, files_of, shown
 from spark_fairrank.cli.options import Given
 from spark_fairrank.cli.reading.csv_reader import read_csv
 from spark_fairrank.cli.reading.decimal_commas import uses_decimal_commas, with_decimal_points
@@ -16,7 +16,6 @@ from spark_fairrank.cli.reading.json_reader import read_json
 from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
 from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.tables import describe_table
 from spark_fairrank.core.errors import FairRankError, count_of, warn
 
 _FORMAT_BY_ENDING = {

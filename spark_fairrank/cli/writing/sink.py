@@ -7,9 +7,8 @@ from typing import Any
 from pyspark.sql import DataFrame
 
 from spark_fairrank.cli.failures import spark_refusals
-from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.filesystem import FileSystem, describe_table
 from spark_fairrank.cli.reading.source import OpenInput, format_by_name
-from spark_fairrank.cli.tables import describe_table, name_parts
 from spark_fairrank.cli.writing.overlap import check_apart, check_options_apart, small_file_place
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
@@ -108,7 +107,7 @@ class Sink:
         swap.recover()
         details = describe_table(spark, name) if swap.is_taken() else {}
         read = self._values.get("input_table")
-        if details and read and name_parts(spark, read) == name_parts(spark, name):
+        if details and read and spark.catalog.getTable(read) == spark.catalog.getTable(name):
             raise FairRankError(
                 f"--output-table is the input, {read}, which is never written over. Choose another."
             )

@@ -6,8 +6,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import Any
 
-from spark_fairrank.cli.tables import describe_table, sql_name
+from spark_fairrank.cli.filesystem import describe_table
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.spark.sql import identifier
 from spark_fairrank.spark.storage import hadoop_path, has_jvm, literal_glob
 
 
@@ -17,7 +18,8 @@ class TableSwap:
     def __init__(self, spark: Any, name: str) -> None:
         self._spark = spark
         parts = re.findall(r"`((?:[^`]|``)+)`|([^.`]+)", name)
-        *self._database, self._name = (plain or inner.replace("``", "`") for inner, plain in parts)
+        *database, self._name = (plain or inner.replace("``", "`") for inner, plain in parts)
+        self._database = [identifier(part) for part in database]
         self._draft_prefix = f"{self._name.lower()}__fairrank_new_"
         self._earlier = f"{self._name}__fairrank_old"
 
@@ -52,7 +54,7 @@ class TableSwap:
 
     def _remove_leftovers(self, prefix: str | None = None) -> None:
         prefix = prefix or self._draft_prefix
-        database = sql_name(self._database or [self._spark.catalog.currentDatabase()])
+        database = ".".join(self._database) or identifier(self._spark.catalog.currentDatabase())
         for row in self._spark.sql(f"SHOW TABLES IN {database}").collect():
             name = row["tableName"]
             if name.startswith(prefix):
@@ -78,4 +80,4 @@ class TableSwap:
             self._spark.sql(f"MSCK REPAIR TABLE {renamed} SYNC PARTITIONS")
 
     def _full(self, name: str) -> str:
-        return sql_name([*self._database, name])
+        return ".".join([*self._database, identifier(name)])
