@@ -6,9 +6,9 @@ from spark_fairrank import local
 from spark_fairrank.auditing.gate import check_gate_names
 from spark_fairrank.auditing.request import audit_settings
 from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.spreadsheet import csv_text
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.spark import storage

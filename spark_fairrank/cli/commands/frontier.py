@@ -1,6 +1,5 @@
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.spreadsheet import csv_text
 from spark_fairrank.spark import storage
 
 
@@ -10,6 +9,6 @@ def run(given: steps.Given, session: Session) -> int:
     table = estimator.frontier(source.frame)
     print(table.to_string(index=False))
     if "csv" in given:
-        storage.write_text(given["csv"], csv_text(table))
+        storage.write_text(given["csv"], steps.csv_text(table))
         print(f"Wrote {given['csv']}")
     return 0

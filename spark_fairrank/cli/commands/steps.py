@@ -5,6 +5,8 @@ from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
+import pandas as pd
+
 import spark_fairrank
 from spark_fairrank.cli import values
 from spark_fairrank.cli.filesystem import FileSystem
@@ -16,6 +18,8 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.spark import storage
+
+_FORMULA_START = r"^([ \n]*[-=+@\t\r])"
 
 
 def require_place(given: Given, side: str) -> None:
@@ -51,6 +55,12 @@ def check_files_to_write(
         for other, path in files.items():
             if other != key and small_file_place(path) == place:
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
+
+
+def csv_text(table: pd.DataFrame) -> str:
+    """Group names come from the data, and a spreadsheet would run one such as =1+1."""
+    as_text = table.replace(_FORMULA_START, r"'\1", regex=True)
+    return as_text.to_csv(index=False, lineterminator="\r\n")
 
 
 def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]:
