@@ -38,7 +38,7 @@ class Option:
     def read(self, name: str, typed: list[str]) -> Any:
         """The value of a flag that was given once for each text."""
         if self.shape == "columns":
-            return [column for text in typed for column in values.comma_list(name, text)]
+            return [values.text(name, part).strip() for text in typed for part in text.split(",")]
         if self.shape == "list":
             return [self.parse(name, text) for text in typed]
         if self.shape == "pairs":

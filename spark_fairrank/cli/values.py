@@ -38,10 +38,6 @@ def number(name: str, typed: str) -> float:
     return value
 
 
-def comma_list(name: str, typed: str) -> list[str]:
-    return [text(name, part).strip() for part in typed.split(",")]
-
-
 def key_and_value(name: str, typed: str) -> tuple[str, str]:
     key, equals, value = typed.partition("=")
     if not (equals and key.strip()):
@@ -49,9 +45,8 @@ def key_and_value(name: str, typed: str) -> tuple[str, str]:
     return key.strip(), value
 
 
-def row_key(name: str, typed: str | list[str], columns: int) -> list[str]:
+def row_key(name: str, parts: list[str], columns: int) -> list[str]:
     """A group or id. With one column there is nothing to separate, so a comma is just text."""
-    parts = [typed] if isinstance(typed, str) else typed
     if len(parts) == 1 and columns > 1:
         parts = parts[0].split(",")
     if columns and len(parts) != columns:

@@ -146,34 +146,27 @@ def _is_row(
         misfit.isNull() | (F.btrim(misfit, F.lit(_BLANKS + layout.separator + layout.quote)) == "")
     )
     heading = content.isin([_content(record, layout) for record in layout.heading])
-    verdict = F.when(blank | heading, False).when(
-        misfit.isNotNull(),
-        refuse(
-            file_name(),
-            f" has a record without the header's {len(cells)} fields: ",
-            excerpt(misfit),
-            ". Mend or remove it."
-            + ("" if multiline else " If values span lines, set --input-option multiLine=true."),
-        ),
-    )
+    fix = " Mend or remove it."
+    if not multiline:
+        fix += " If values span lines, set --input-option multiLine=true."
+    ragged = _bad_record(f"a record without the header's {len(cells)} fields:", misfit, fix)
+    verdict = F.when(blank | heading, False).when(misfit.isNotNull(), ragged)
     if not trust_encoding:
-        verdict = verdict.when(
-            content.contains("\ufffd"),
-            refuse(
-                file_name(),
-                f" has characters that are not {layout.encoding.upper()}, near ",
-                excerpt(content),
-                f". {ENCODING_FIX}",
-            ),
-        )
+        fault = f"characters that are not {layout.encoding.upper()}, near"
+        garbled = _bad_record(fault, content, f" {ENCODING_FIX}")
+        verdict = verdict.when(content.contains("\ufffd"), garbled)
     if multiline and len(cells) > 1:
         # A quote left open in the last column swallows the rest of the file, and all counts fit.
         sep = f"\\x{{{ord(layout.separator):x}}}"
         verdict = verdict.when(
             cells[-1].rlike(f"\n([^{sep}\n]*{sep}){{{len(cells) - 1}}}[^\n]*\n+\\z"),
-            refuse(file_name(), " has a quote that is never closed, at ", excerpt(cells[-1]), "."),
+            _bad_record("a quote that is never closed, at", cells[-1]),
         )
     return verdict.otherwise(True)
+
+
+def _bad_record(fault: str, text: Column, fix: str = "") -> Column:
+    return refuse(file_name(), f" has {fault} ", excerpt(text), f".{fix}")
 
 
 def _content(record: Record, layout: Layout) -> str:

@@ -1,7 +1,6 @@
 """The --where filter."""
 
 import re
-from collections.abc import Iterator
 from typing import Any
 
 from pyspark.errors import AnalysisException
@@ -34,25 +33,22 @@ def filter_rows(frame: DataFrame, condition: str) -> DataFrame:
         ) from None
     if not has_jvm(frame.sparkSession):
         return filtered
-    # One expression, because Spark is free to reorder separate filters.
-    guarded = F.expr(condition)
-    lossy_casts = list(_lossy_casts(frame, filtered))
-    for is_lossy, refusal in lossy_casts:
-        guarded = F.when(is_lossy, refusal).otherwise(guarded)
-    return frame.where(guarded) if lossy_casts else filtered
+    return frame.where(_refusing_lossy_casts(F.expr(condition), filtered))
 
 
-def _lossy_casts(frame: DataFrame, filtered: Any) -> Iterator[tuple[Column, Column]]:
+def _refusing_lossy_casts(condition: Column, filtered: Any) -> Column:
     """Without ANSI, Spark finds '0.5' > 0 false and 'n/a' > 0 null, and the row is just gone."""
     plan = filtered._jdf.queryExecution().analyzed()
     if plan.nodeName() != "Filter":
         # A condition on _metadata is wrapped in a projection.
         plan = plan.children().head()
     resolved = plan.condition().toString()
-    texts = [field.name for field in frame.schema.fields if isinstance(field.dataType, StringType)]
+    texts = [field.name for field in filtered.schema if isinstance(field.dataType, StringType)]
     for name in texts:
         for types, (pattern, fix) in _SAFE_CASTS.items():
             if re.search(rf"(?i)(?<!try_)cast\({re.escape(name)}#\d+ as ({types})", resolved):
                 text = column(name)
                 refusal = refuse("--where reads ", excerpt(text), f" in column {name!r} as {fix}")
-                yield ~text.rlike(f"^{pattern}$"), refusal
+                # One expression, because Spark is free to reorder separate filters.
+                condition = F.when(~text.rlike(f"^{pattern}$"), refusal).otherwise(condition)
+    return condition

@@ -32,7 +32,7 @@ class TableSwap:
         return self._exists(self._name)
 
     def write(self, write_to: Callable[[str], None]) -> None:
-        self._remove_leftovers()
+        self._remove_leftovers(self._draft_prefix)
         draft = self._draft_prefix + uuid.uuid4().hex[:12]
         claim = f"{draft}_claim"
         self._spark.sql(f"CREATE VIEW {self._full(claim)} AS SELECT 1 AS running")
@@ -52,8 +52,7 @@ class TableSwap:
                 self.recover()
                 self._remove_leftovers(draft)
 
-    def _remove_leftovers(self, prefix: str | None = None) -> None:
-        prefix = prefix or self._draft_prefix
+    def _remove_leftovers(self, prefix: str) -> None:
         database = ".".join(self._database) or identifier(self._spark.catalog.currentDatabase())
         for row in self._spark.sql(f"SHOW TABLES IN {database}").collect():
             name = row["tableName"]
