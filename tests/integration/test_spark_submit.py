@@ -7,9 +7,20 @@ import pandas as pd
 import pytest
 import yaml
 
-from tests.integration.support import JOBS, ROOT, auc, odds_gap, python_with, run, xauc_gap
+from tests.integration.support import (
+    JOBS,
+    ROOT,
+    auc,
+    biased_rows,
+    odds_gap,
+    python_with,
+    run,
+    xauc_gap,
+)
 
 pytestmark = pytest.mark.integration
+
+ROWS = 6000
 
 
 @pytest.fixture(scope="module")
@@ -18,8 +29,10 @@ def folder(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def submit(data_dir, folder, spark_home, tmp_path_factory):
+def submit(folder, spark_home, tmp_path_factory):
     shipped = tmp_path_factory.mktemp("shipped")
+    rows = biased_rows(ROWS).assign(split=["calibration", "test"] * (ROWS // 2))
+    rows.to_csv(shipped / "scored.csv", index=False)
     package = shipped / "spark_fairrank.zip"
     run(sys.executable, "-m", "zipfile", "-c", package, "spark_fairrank", cwd=ROOT)
     python = python_with(shipped / "python", lambda name: "spark_fairrank" not in name)
@@ -27,7 +40,7 @@ def submit(data_dir, folder, spark_home, tmp_path_factory):
 
     def job(name, status=0, **settings):
         config = shipped / f"{name}.yaml"
-        config.write_text(yaml.safe_dump({"input": str(data_dir / "compas.csv"), **settings}))
+        config.write_text(yaml.safe_dump({"input": str(shipped / "scored.csv"), **settings}))
         return run(
             *(spark_home / "bin" / "spark-submit", "--master", "local-cluster[1,2,1024]"),
             *("--py-files", package, "--files", config),
@@ -51,10 +64,10 @@ def adjusted(submit, folder):
 
 def test_ranking_gap_falls_on_held_out_rows(adjusted):
     held_out = adjusted[adjusted["split"] == "test"]
-    assert len(adjusted) == 6172
-    assert xauc_gap(held_out, "score") == pytest.approx(0.20, abs=0.01)
+    assert len(adjusted) == ROWS
+    assert xauc_gap(held_out, "score") > 0.3
     assert xauc_gap(held_out, "fair_score") < 0.05
-    assert auc(held_out, "fair_score") >= 0.74
+    assert auc(held_out, "fair_score") > auc(held_out, "score")
 
 
 def test_odds_are_equal_on_calibration_rows(adjusted):
@@ -66,10 +79,10 @@ def test_odds_are_equal_on_calibration_rows(adjusted):
 
 def test_audit_reports_and_hands_its_verdict_to_spark_submit(submit, folder, adjusted):
     reports = {"json": "audit.json", "html": "audit.html"}
-    gate = {"fail_below": {"auc": 0.9}}
+    gate = {"fail_below": {"auc": 0.95}}
     submit("audit", status=3, where="split = 'test'", model="xorder.json", **reports, **gate)
     figures = json.loads((folder / "audit.json").read_text())
     held_out = adjusted[adjusted["split"] == "test"]
     assert figures["xauc_gap"] == pytest.approx(xauc_gap(held_out, "fair_score"), abs=1e-3)
     assert figures["auc"] == pytest.approx(auc(held_out, "fair_score"), abs=1e-3)
-    assert "non-white" in (folder / "audit.html").read_text()
+    assert "south" in (folder / "audit.html").read_text()

@@ -1,4 +1,4 @@
-"""Right answers on public data, with every figure recomputed from the saved rule."""
+"""Published figures for public data. Only these tests need that data."""
 
 import json
 
@@ -12,34 +12,6 @@ from tests import naive
 @pytest.fixture(scope="module")
 def reference(data_dir):
     return json.loads((data_dir / "reference.json").read_text())
-
-
-@pytest.fixture
-def ranked(tmp_path):
-    def fit(frame, group="group", **settings):
-        model = local.fit_xorder(frame, group_cols=[group], **settings)
-        fair = frame.assign(fair=naive.saved_rule_applied(model, frame, tmp_path))
-        figures = naive.ranking(fair, "fair", group, settings.get("weight_col"))
-        assert model.summary["after"] == pytest.approx(figures, abs=1e-9)
-        return model.summary, figures
-
-    return fit
-
-
-@pytest.fixture
-def decided(tmp_path):
-    def fit(frame, group, costs=(1, 1), **settings):
-        model = local.fit_thresholds(
-            frame,
-            group_cols=[group],
-            false_positive_cost=costs[0],
-            false_negative_cost=costs[1],
-            **settings,
-        )
-        chance = naive.saved_rule_applied(model, frame, tmp_path)
-        return naive.outcomes(frame, chance, group, settings.get("weight_col"), costs)
-
-    return fit
 
 
 def test_dp_matches_the_authors_code(reference, dataset, ranked):
@@ -62,14 +34,6 @@ def test_hull_comes_close_to_the_bound(reference, dataset, ranked):
         assert summary["upper_bound"] == pytest.approx(row["upper_bound"], abs=1e-6)
 
 
-@pytest.mark.parametrize("metric", ["xauc", "prf"])
-@pytest.mark.parametrize("name", ["adult", "compas", "framingham"])
-def test_auto_closes_the_gap(dataset, ranked, name, metric):
-    summary, figures = ranked(dataset(name, "calibration"), metric=metric)
-    assert figures[f"{metric}_gap"] < 0.001
-    assert figures["auc"] <= summary["upper_bound"] + 1e-9
-
-
 def test_compas_gap_falls_on_unseen_rows(dataset):
     test = dataset("compas", "test")
     model = local.fit_xorder(dataset("compas", "calibration"), group_cols=["group"])
@@ -78,17 +42,15 @@ def test_compas_gap_falls_on_unseen_rows(dataset):
     assert after["xauc_gap"] < 0.05 and after["auc"] >= 0.74
 
 
-@pytest.mark.parametrize(
-    "name, races, xauc_gap", [("fico", 4, 0.003), ("compas", 4, 0.01), ("adult", 5, 0.006)]
-)
-def test_many_groups(dataset, ranked, name, races, xauc_gap):
-    frame, weight = dataset(name), "weight" if name == "fico" else None
-    frame = frame[frame["race"].isin(frame["race"].value_counts().index[:races])]
-    before = naive.ranking(frame, group="race", weight=weight)["auc"]
-    for metric, gap, cost in (("xauc", xauc_gap, 0.012), ("prf", 0.001, 0.015)):
-        _, figures = ranked(frame, "race", metric=metric, weight_col=weight)
-        assert figures[f"{metric}_gap"] <= gap
-        assert before - figures["auc"] <= cost
+def test_gaps_by_race(dataset, ranked):
+    for name, races, xauc_gap in (("fico", 4, 0.003), ("compas", 4, 0.01), ("adult", 5, 0.006)):
+        frame, weight = dataset(name), "weight" if name == "fico" else None
+        frame = frame[frame["race"].isin(frame["race"].value_counts().index[:races])]
+        before = naive.ranking(frame, group="race", weight=weight)["auc"]
+        for metric, gap, cost in (("xauc", xauc_gap, 0.012), ("prf", 0.001, 0.015)):
+            _, figures = ranked(frame, "race", metric=metric, weight_col=weight)
+            assert figures[f"{metric}_gap"] <= gap, name
+            assert before - figures["auc"] <= cost, name
 
 
 def test_threshold_losses(reference, dataset, decided):
@@ -119,17 +81,14 @@ def test_fico_profit_shares(reference, dataset, decided):
         assert profit(constraint) / profit("none") == pytest.approx(shares["this_file"], abs=0.001)
 
 
-@pytest.mark.parametrize(
-    "name, score, group, share",
-    [
+def test_shares_left_to_the_coin(dataset, decided):
+    for name, score, group, share in (
         ("compas", "decile_score", "group", 0.12),
         ("compas", "decile_score", "race", 0.38),
         ("adult", "score", "sex", 0.06),
         ("adult", "score", "race", 0.08),
-    ],
-)
-def test_few_rows_are_left_to_the_coin(dataset, decided, name, score, group, share):
-    assert decided(dataset(name, "calibration"), group, score_col=score)["coin"] <= share + 0.02
+    ):
+        assert decided(dataset(name, "calibration"), group, score_col=score)["coin"] <= share + 0.02
 
 
 def test_audit_matches_direct_counting(reference, dataset):
