@@ -24,6 +24,9 @@ class Local:
         fit = local.fit_xorder if method == "xorder" else local.fit_thresholds
         return fit(self.frame(columns), **{"group_cols": ["group"]} | settings)
 
+    def audit(self, columns, **settings):
+        return local.audit(self.frame(columns), **{"group_cols": ["group"]} | settings)
+
     def apply(self, model, columns):
         result = model.transform(self.frame(columns))
         return {name: [None if pd.isna(v) else v for v in result[name].tolist()] for name in result}
@@ -59,6 +62,12 @@ class Spark:
         settings = {"group_cols": ["group"]} | self.defaults | settings
         stage = XOrder if method == "xorder" else FairThresholds
         return stage(**{camel_case(k): v for k, v in settings.items()}).fit(self.frame(columns))
+
+    def audit(self, columns, **settings):
+        from spark_fairrank import audit
+
+        settings = {"group_cols": ["group"]} | settings
+        return audit(self.frame(columns), **{camel_case(k): v for k, v in settings.items()})
 
     def apply(self, model, columns):
         result = model.transform(self.frame(columns))

@@ -6,6 +6,8 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
+from tests.backends import Local, Spark
+
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("FAIRRANK_DATA", ROOT.parent / "shared" / "data"))
 
@@ -49,3 +51,16 @@ def dataset(data_dir):
         return frame[frame["split"] == split].reset_index(drop=True) if split else frame
 
     return read
+
+
+@pytest.fixture(params=["local", "pandas-ansi-sample", "native-lax-bins"])
+def backend(request):
+    if request.param == "local":
+        yield Local()
+        return
+    spark = request.getfixturevalue("spark")
+    engine, mode, reading = request.param.split("-")
+    earlier = spark.conf.get("spark.sql.ansi.enabled")
+    spark.conf.set("spark.sql.ansi.enabled", mode == "ansi")
+    yield Spark(spark, engine=engine, sample_size=0 if reading == "bins" else 1000)
+    spark.conf.set("spark.sql.ansi.enabled", earlier)

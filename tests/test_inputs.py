@@ -8,7 +8,6 @@ import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
 from tests import naive
-from tests.backends import Local, Spark
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(not met|is written):spark_fairrank.FairRankWarning"
@@ -25,19 +24,6 @@ BASE = {
 EXPECTED = local.fit_thresholds(ROWS, group_cols=["group"], id_cols=["id"]).transform(ROWS)
 CHANCES = EXPECTED["fair_probability"].tolist()
 TOSSED = EXPECTED[EXPECTED["fair_probability"].between(0.1, 0.9)].iloc[0]
-
-
-@pytest.fixture(params=["local", "pandas-ansi-sample", "native-lax-bins"])
-def backend(request):
-    if request.param == "local":
-        yield Local()
-        return
-    spark = request.getfixturevalue("spark")
-    engine, mode, reading = request.param.split("-")
-    earlier = spark.conf.get("spark.sql.ansi.enabled")
-    spark.conf.set("spark.sql.ansi.enabled", mode == "ansi")
-    yield Spark(spark, engine=engine, sample_size=0 if reading == "bins" else 1000)
-    spark.conf.set("spark.sql.ansi.enabled", earlier)
 
 
 def with_rows(columns, **extra):
@@ -142,6 +128,7 @@ def test_bad_labels(backend):
     with pytest.raises(FairRankError, match="1 row with a null label in column 'label'"):
         backend.fit("xorder", columns)
     model = backend.fit("thresholds", columns, handle_invalid="null")
+    assert (model.summary["unlabelled_rows"], model.summary["left_out"]) == (1, {})
     assert (
         backend.apply(model, {n: BASE[n] for n in ("score", "group")})["fair_probability"]
         == CHANCES
@@ -223,6 +210,46 @@ def test_lookalike_groups(backend):
     }
     with pytest.warns(FairRankWarning, match="'White', 'white ' look alike"):
         assert chances(backend, columns) == CHANCES
+
+
+@pytest.mark.parametrize(
+    "a, b", [("Jos\u00e9", "Jose\u0301"), ("AB", "\uff21\uff22"), ("A", "A\u200b")]
+)
+def test_groups_that_differ_only_in_unicode_form(backend, a, b):
+    columns = BASE | {"group": ("string", [a if group == "A" else b for group in GROUPS])}
+    with pytest.warns(FairRankWarning, match=r"spelt .*\\u.* look alike"):
+        backend.fit("thresholds", columns)
+
+
+@pytest.mark.parametrize("method", ["xorder", "thresholds"])
+def test_weights_at_the_ends_of_the_floats(backend, method):
+    def weighing(weights):
+        return BASE | {"w": ("double", weights)}
+
+    expected = backend.fit(method, weighing([1.0] * 60), weight_col="w")
+    figures = backend.audit(weighing([1.0] * 60), model=expected).figures
+    for weight in (1e160, 1e-200):
+        assert (
+            backend.fit(method, weighing([weight] * 60), weight_col="w").to_json()
+            == expected.to_json()
+        )
+        assert backend.audit(weighing([weight] * 60), model=expected).figures == figures
+    with pytest.raises(FairRankError, match="within a factor of 1e100"):
+        backend.fit(method, weighing([1e-200 if g == "A" else 1.0 for g in GROUPS]), weight_col="w")
+
+
+def test_a_group_blind_model_needs_no_group_column(backend):
+    model = backend.fit(
+        "thresholds", BASE, constraint="group_blind", id_cols=["id"], max_selection_rate=0.31
+    )
+    expected, blind = (
+        backend.apply(model, BASE),
+        backend.apply(model, {n: BASE[n] for n in ("id", "score")}),
+    )
+    assert blind == {name: expected[name] for name in blind} and len(blind) == 4
+    assert model.explain(score=0.7).startswith("Score 0.7: the rule is to accept")
+    with pytest.raises(FairRankError, match="no column 'group'"):
+        backend.apply(backend.fit("thresholds", BASE), {"score": BASE["score"]})
 
 
 def test_weights(backend):

@@ -5,11 +5,14 @@ from spark_fairrank.auditing.figures import GROUP_FIGURES
 from spark_fairrank.auditing.findings import Comparison, Findings, View
 from spark_fairrank.core.explain import rule_text
 from spark_fairrank.core.json_values import Json, jsonable
-from spark_fairrank.core.model_file import checksum
 
 
 def document_of(findings: Findings) -> Json:
     now, comparison = findings.now, findings.comparison
+    where_any = {
+        "unlabelled_rows": findings.unlabelled_rows,
+        "doubts": list(map(str, findings.doubts)),
+    }
     return jsonable(
         {
             **{name: now.figures[name].value for name in ("auc", "xauc_gap", "prf_gap")},
@@ -17,10 +20,11 @@ def document_of(findings: Findings) -> Json:
             "unknown_group_rows": findings.unknown_group_rows,
             "left_out": findings.left_out,
             "binned": not findings.table.exact,
-            **_view(findings, now),
-            "before": comparison and _view(findings, comparison.before.view),
+            **view_of(findings, now),
+            "before": comparison and view_of(findings, comparison.before.view),
             "model": comparison and _model(findings, comparison),
             "settings": findings.settings.to_mapping(),
+            **{name: value for name, value in where_any.items() if value},
         }
     )
 
@@ -30,7 +34,7 @@ def own_figures(view: View, position: int, of_model: bool = False) -> Json:
     return {f.name: view[f][position] for f in listed if f.name in view.by_group}
 
 
-def _view(findings: Findings, view: View) -> Json:
+def view_of(findings: Findings, view: View) -> Json:
     return {
         "figures": view.figures,
         "groups": [vars(group) | own_figures(view, i) for i, group in enumerate(findings.groups)],
@@ -56,14 +60,16 @@ def _model(findings: Findings, comparison: Comparison) -> Json:
         "groups": [
             {
                 "name": findings.groups[i].name,
-                "rule": rule_text(model, key) if key in model.groups else None,
+                "rule": rule_text(model, key, findings.settings.adverse)
+                if key in model.groups
+                else None,
                 **own_figures(findings.now, i, of_model=True),
                 **model.rule_for(key).outline(group, model.settings.sign),
             }
             for i, (key, group) in enumerate(findings.table.groups.items())
         ],
         "method": model.settings.method,
-        "sha256": checksum(model),
+        "sha256": findings.sha256,
         "library_version": model.library_version,
         "parameters": model.stored.parameters,
         "summary": model.stored.summary,

@@ -8,7 +8,7 @@ import numpy as np
 from spark_fairrank.auditing.intervals import Normals
 from spark_fairrank.core.model import FittedModel, GroupRecord
 from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.scores.table import Floats, GroupScores, ScoreTable
+from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, ScoreTable
 
 
 class Drift(NamedTuple):
@@ -38,9 +38,16 @@ class Drift(NamedTuple):
         )
 
 
+def _draws(group: GroupScores | GroupRecord) -> float:
+    """How many independent rows a group is worth. A cluster is taken as one, to be safe."""
+    if isinstance(group, GroupScores) and group.members:
+        return min(group.effective_rows, group.members.clusters(LABELS))
+    return group.effective_rows
+
+
 def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[GroupKey]) -> Floats:
     """The share of each key, which is 0 if it is absent; and the variances."""
-    totals, rows = np.array([(group.total, group.effective_rows) for group in groups.values()]).T
+    totals, rows = np.array([(group.total, _draws(group)) for group in groups.values()]).T
     shares = totals / totals.sum()
     squares = shares**2 / rows
     variances = (1 - shares) ** 2 * squares + shares**2 * (squares.sum() - squares)
@@ -55,7 +62,7 @@ def _score_moves(group: GroupScores, record: GroupRecord | None, sign: float) ->
     just_under = np.nextafter(sign * np.array(record.marks), -np.inf)
     now = group.weight_below(just_under, group.weight / group.total)
     then = np.array(record.shares_below_marks)
-    rows_now, rows_then = group.effective_rows, record.effective_rows
+    rows_now, rows_then = _draws(group), record.effective_rows
     common = (now * rows_now + then * rows_then + 1) / (rows_now + rows_then + 2)
     variances = common * (1 - common) * (1 / rows_now + 1 / rows_then)
     return np.array([now - then, variances])

@@ -10,10 +10,11 @@ import numpy as np
 
 from spark_fairrank.auditing import intervals
 from spark_fairrank.auditing.drift import Drift
-from spark_fairrank.auditing.intervals import Differences, Estimate, Normals, Rates, Ratios
+from spark_fairrank.auditing.intervals import Differences, Estimate, Level, Normals, Rates, Ratios
 from spark_fairrank.auditing.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.selection import Selection
 from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.rates import RATES
 from spark_fairrank.core.scores.table import Bools, Floats, GroupScores, running_total
 from spark_fairrank.core.settings import AuditSettings
 
@@ -24,6 +25,7 @@ class Needs(Flag):
     DECISIONS = auto()
     MODEL = auto()
     COIN = auto()
+    SOME_UNLABELLED = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -51,11 +53,21 @@ class Scores:
         return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]
 
     @cached_property
-    def above_median(self) -> Rates:
-        return self.select([group.middle > self.deciles[4] for group in self.groups]).rate()
+    def above_median(self) -> Selection:
+        return self.above(self.deciles[4])
+
+    @cached_property
+    def clusters(self) -> dict[str, Floats] | None:
+        members = [group.members for group in self.groups if group.members]
+        counts = {n: np.array([m.clusters(labels) for m in members]) for n, labels in RATES.items()}
+        return counts if members else None
+
+    def above(self, score: float) -> Selection:
+        return self.select([group.middle > score for group in self.groups])
 
     def select(self, chances: Sequence[Floats | Bools]) -> Selection:
-        return Selection.of(self.groups, [np.asarray(d, dtype=float) for d in chances])
+        sums = map(Selection.sum_over, self.groups, [np.asarray(d, dtype=float) for d in chances])
+        return Selection(np.stack(list(sums), axis=2), self.clusters)
 
 
 class Adjustment(NamedTuple):
@@ -69,6 +81,7 @@ class Adjustment(NamedTuple):
 @dataclass(frozen=True, eq=False)
 class Evidence:
     settings: AuditSettings
+    level: Level
     scores: Scores
     # Decisions that a column holds.
     counted: Selection | None = None
@@ -78,10 +91,11 @@ class Evidence:
 
     def has(self, needs: Needs) -> bool:
         present = {
-            Needs.SCORES: True,
+            Needs.SCORES: self.settings.score_col is not None,
             Needs.LABELS: self.settings.label_col is not None,
             Needs.DECISIONS: bool(self.counted or self.cell_decisions),
             Needs.MODEL: self.adjusted is not None,
+            Needs.SOME_UNLABELLED: any(group.unlabelled for group in self.groups),
             Needs.COIN: self.chances is not None,
         }
         return all(present[need] for need in needs)
@@ -108,11 +122,11 @@ class Evidence:
     @cached_property
     def cell_decisions(self) -> Sequence[Floats]:
         """For each cell, where the decisions come from a model or a threshold."""
-        threshold = self.settings.threshold
-        if self.chances is not None or threshold is None:
+        cuts = self.settings.sign * np.array(self.settings.thresholds)
+        if self.chances is not None or not len(cuts):
             return self.chances or ()
         return [
-            (group.middle >= self.settings.sign * threshold).astype(float) for group in self.groups
+            np.where((g.middle >= cuts[0]) | (g.middle == cuts[-1]), 1.0, 0.0) for g in self.groups
         ]
 
     @cached_property
@@ -126,16 +140,18 @@ class Evidence:
         return self.scores.select([(d > 0) & (d < 1) for d in self.cell_decisions])
 
     def each(self, values: Normals | Rates) -> list[Estimate]:
-        return intervals.each(values, self.settings.confidence)
+        return intervals.each(values, self.level)
 
     def largest(self, differences: Normals | Differences) -> Estimate:
-        return intervals.largest_gap(differences, self.settings.confidence)
+        return intervals.largest_gap(differences, self.level)
 
     def rate_gap(self, *names: str) -> Estimate:
         known = self.scores.known
         return self.largest(Differences(tuple(self.selection.rate(n)[known] for n in names)))
 
-    def ratios(self, shares: Rates) -> Ratios:
-        compared, lowest = intervals.ratios_of(shares[self.scores.known], self.settings.confidence)
+    def ratios(self, selection: Selection) -> Ratios:
+        """Of the shares that get the favourable result."""
+        shares = (selection.opposite if self.settings.adverse else selection).rate()
+        compared, lowest = intervals.ratios_of(shares[self.scores.known], self.level)
         remaining = iter(compared)
         return Ratios([next(remaining) if k else Estimate() for k in self.scores.known], lowest)

@@ -6,18 +6,22 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spark_fairrank.auditing import doubts
+from spark_fairrank.auditing.doubts import Doubt
 from spark_fairrank.auditing.drift import Drift
 from spark_fairrank.auditing.evidence import Adjustment, Evidence, Needs, Scores
 from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
 from spark_fairrank.auditing.figures.declaration import GroupFigure, Value
-from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.intervals import Estimate, Level
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.selection import Selection
 from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.protocol import Method
@@ -43,19 +47,23 @@ class View:
     by_group: dict[str, Any]
     xauc: Floats | None
     binning_error: dict[str, float] | None
+    # Where there are labels and decisions.
+    outcomes: Outcomes | None
 
     @classmethod
     def of(cls, evidence: Evidence) -> "View":
-        ranking = evidence.scores.ranking if evidence.has(Needs.LABELS) else None
+        ranking = evidence.scores.ranking if evidence.has(Needs.SCORES | Needs.LABELS) else None
         figures = {
             name: figure.compute(evidence) if evidence.has(figure.needs) else Estimate()
             for name, figure in FIGURES.items()
             if figure.always_listed or evidence.has(figure.needs)
         }
         by_group = {f.name: f.compute(evidence) for f in GROUP_FIGURES if evidence.has(f.needs)}
+        judged = evidence.has(Needs.LABELS | Needs.DECISIONS)
+        outcomes = evidence.selection.outcomes if judged else None
         if ranking is None:
-            return cls(figures, by_group, None, None)
-        return cls(figures, by_group, ranking.xauc, ranking.binning_errors)
+            return cls(figures, by_group, None, None, outcomes)
+        return cls(figures, by_group, ranking.xauc, ranking.binning_errors, outcomes)
 
     def __getitem__(self, figure: GroupFigure[Value]) -> Sequence[Value]:
         return self.by_group[figure.name]
@@ -97,10 +105,23 @@ class Findings:
     groups: list[Group]
     now: View
     comparison: Comparison | None
+    doubts: list[Doubt]
+    # With ``adverse`` unset: each ratio as it would be if being selected were bad.
+    other_reading: dict[str, Estimate]
+    # The model as it was fitted, where its pooled groups are one group here.
+    levelled_from: FittedModel | None = None
 
     @property
     def unknown_group_rows(self) -> int:
         return sum(group.rows for group in self.groups if group.key is None)
+
+    @property
+    def unlabelled_rows(self) -> int:
+        return self.table.unlabelled_rows if self.settings.label_col else 0
+
+    @property
+    def sha256(self) -> str | None:
+        return checksum(self.levelled_from or self.comparison.model) if self.comparison else None
 
     @property
     def absent_groups(self) -> list[str]:
@@ -110,22 +131,38 @@ class Findings:
 
 def find(data: Tabulation, request: Request) -> Findings:
     table, settings = data.table, request.settings
-    known = np.array([key != UNKNOWN_GROUP for key in table.groups])
-    counted = None if data.selection is None else Selection.counted(table.parts, data.selection)
-    given = Evidence(settings, Scores(table.parts, known), counted)
-    if given.has(Needs.LABELS):
-        warn_if_reversed(given.scores.ranking.auc.values[0], settings)
-    if known.sum() < 2:
+    scores = Scores(table.parts, np.array([key != UNKNOWN_GROUP for key in table.groups]))
+    counted = None if data.selection is None else Selection(data.selection, scores.clusters)
+    evidence = Evidence(settings, Level(settings.confidence, settings.clustered), scores, counted)
+    comparison = None
+    if request.model:
+        evidence, comparison = _compare(evidence, table, request.model)
+    now, groups = comparison.after.view if comparison else View.of(evidence), _groups(table)
+    in_doubt = [
+        *doubts.about_groups(evidence, [group.name for group in groups]),
+        *doubts.about_rows_left_out(data, settings.selection_col),
+    ]
+    adverse = replace(evidence, settings=replace(settings, adverse=True))
+    ratios = [FIGURES[name] for name in now.figures if FIGURES[name].adverse_meaning]
+    other = {ratio.name: ratio.compute(adverse) for ratio in ratios if settings.adverse is None}
+    return Findings(settings, table, data.left_out, groups, now, comparison, in_doubt, other)
+
+
+def warn_about(findings: Findings) -> None:
+    settings, comparison = findings.settings, findings.comparison
+    warn_if_reversed(
+        (comparison.before.view if comparison else findings.now).figures["auc"].value, settings
+    )
+    if sum(group.key is not None for group in findings.groups) < 2:
         warn(
             f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
             "so every gap is undefined. Check groupCols and any filter on the input."
         )
-    comparison = _compare(given, table, request.model) if request.model else None
-    now = comparison.after.view if comparison else View.of(given)
-    return Findings(settings, table, data.left_out, _groups(table, settings), now, comparison)
+    for doubt in findings.doubts:
+        warn(str(doubt))
 
 
-def _groups(table: ScoreTable, settings: AuditSettings) -> list[Group]:
+def _groups(table: ScoreTable) -> list[Group]:
     unknown = unused_name("(unknown)", map(group_name, table.groups))
     total = sum(group.total for group in table.parts)
     return [
@@ -135,30 +172,32 @@ def _groups(table: ScoreTable, settings: AuditSettings) -> list[Group]:
             group.rows,
             group.total,
             group.total / total,
-            group.positives / group.total if settings.label_col else np.nan,
+            group.positives / (group.labelled or np.nan),
         )
         for key, group in table.groups.items()
     ]
 
 
-def _compare(given: Evidence, table: ScoreTable, model: FittedModel) -> Comparison:
+def _compare(given: Evidence, table: ScoreTable, model: FittedModel) -> tuple[Evidence, Comparison]:
+    """The evidence after the model, and how it compares."""
     settings, method = given.settings, METHODS[model.settings.method]
     rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
     blind = given.under([model.fallback.oriented(settings.sign)] * len(rules))
     earlier = given.cell_decisions or blind.cell_decisions or [np.zeros(1)] * len(rules)
     moves = []
     for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
-        change = rule.change(group.middle, chances)
+        change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
         moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
     gains, losses = np.transpose(moves)
     after = replace(given.under(rules), adjusted=Adjustment(gains, losses, Drift.of(table, model)))
 
     def option(evidence: Evidence) -> Option:
-        view, measured = View.of(evidence), evidence.has(Needs.LABELS | Needs.DECISIONS)
-        outcomes = evidence.selection.outcomes if measured else None
-        return Option(view, method.accuracy(model.settings, view.figures["auc"].value, outcomes))
+        view = View.of(evidence)
+        return Option(
+            view, method.accuracy(model.settings, view.figures["auc"].value, view.outcomes)
+        )
 
     fallback = option(blind)
     before = option(given) if given.has(Needs.DECISIONS) and given != blind else fallback
     threshold = next(iter(model.fallback.decision_cuts(settings.threshold)), None)
-    return Comparison(model, before, option(after), fallback, threshold)
+    return after, Comparison(model, before, option(after), fallback, threshold)

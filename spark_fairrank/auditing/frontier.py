@@ -20,7 +20,8 @@ def frontier_of(findings: Findings) -> list[FrontierPoint] | None:
     if not (findings.comparison and findings.settings.label_col and len(table.groups) > 1):
         return None
     model, method = findings.comparison.model, findings.comparison.method
-    pool_below = round(model.settings.pool_below * table.rows / model.basis.rows)
+    then, now = (of.rows - of.unlabelled_rows for of in (model.basis, table))
+    pool_below = round(model.settings.pool_below * now / max(then, 1))
     settings = replace(model.settings, pool_below=pool_below)
     try:
         with warnings.catch_warnings(action="ignore"):

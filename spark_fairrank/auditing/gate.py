@@ -1,13 +1,17 @@
 """The gate: pass only when a figure's whole interval is on the good side of a limit."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
 
+from spark_fairrank.auditing.doubts import Doubt
 from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.intervals import Estimate
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.json_values import Json, jsonable
 
 _NEEDED = {
     Needs.SCORES: "scores",
@@ -39,19 +43,23 @@ class Limit:
     side: str
     limit: float
     found: Estimate
+    doubts: tuple[Doubt, ...] = ()
+
+    def allows(self, value: float) -> bool:
+        return value <= self.limit if self.side == "above" else value >= self.limit
 
     @property
     def verdict(self) -> str:
-        low, high = self.found.low, self.found.high
-        if high <= self.limit if self.side == "above" else low >= self.limit:
-            return "pass"
-        if low > self.limit if self.side == "above" else high < self.limit:
+        ends = {self.allows(self.found.low), self.allows(self.found.high)}
+        if not self.found.defined or any(doubt.of_labels for doubt in self.doubts):
+            return "too little data"
+        if ends == {False}:
             return "fail"
-        return "too little data"
+        return "pass" if ends == {True} and not self.doubts else "too little data"
 
     def __str__(self) -> str:
-        found = f"{self.name} is {self.found}"
-        return f"{self.verdict}: {found}, and must not be {self.side} {self.limit:g}"
+        found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
+        return ". ".join([f"{self.verdict}: {found}", *(d.cause.rstrip(".") for d in self.doubts)])
 
 
 @dataclass(frozen=True)
@@ -59,6 +67,9 @@ class Gate:
     """The verdict of ``Audit.gate``. It is true when it passes."""
 
     _limits: tuple[Limit, ...]
+    _warnings: tuple[str, ...] = ()
+    _levelled: bool = False
+    _date: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
 
     @property
     def verdict(self) -> str:
@@ -82,16 +93,72 @@ class Gate:
 
 
 def judge(
-    figures: Mapping[str, Estimate],
-    fail_above: Mapping[str, float],
-    fail_below: Mapping[str, float],
+    findings: Findings, fail_above: Mapping[str, float], fail_below: Mapping[str, float]
 ) -> Gate:
     check_gate_names([*fail_above, *fail_below])
-    limits = [
+    limits = tuple(
         Limit(
-            name, side, checks.number()(f"The limit on {name}", limit), figure_named(figures, name)
+            name,
+            side,
+            checks.number()(f"The limit on {name}", limit),
+            figure_named(findings.now.figures, name),
+            tuple(doubt for doubt in findings.doubts if doubt.touches(FIGURES[name])),
         )
         for side, given in (("above", fail_above), ("below", fail_below))
         for name, limit in given.items()
+    )
+    cautions = tuple(text for limit in limits for text in _cautions(limit, findings))
+    for text in cautions:
+        warn(text)
+    return Gate(limits, cautions, findings.levelled_from is not None)
+
+
+def _cautions(limit: Limit, findings: Findings) -> Iterator[str]:
+    """Ways in which a pass may not mean what was intended."""
+    figure, other = FIGURES[limit.name], findings.other_reading.get(limit.name)
+    if limit.allows(0) and limit.allows(1):
+        yield f"{limit.name} lies from 0 to 1, so it is never {limit.side} {limit.limit:g}."
+    elif limit.name.endswith(("_gap", "_ratio")) and figure.higher_is_better == (
+        limit.side == "above"
+    ):
+        yield (
+            f"This limit fails when {limit.name} is {limit.side} {limit.limit:g}, which is the "
+            "fair side. Did you mean to swap fail_above and fail_below?"
+        )
+    elif other and other.defined and not limit.allows(other.value) and limit.verdict != "fail":
+        yield (
+            f"{limit.name} takes being selected as good. If it is bad for the person, as a decline "
+            f"or a fraud hold is, the ratio is {other}, {limit.side} {limit.limit:g}. Set "
+            "adverse=True, or adverse=False to confirm that it is good."
+        )
+
+
+def record_of(gate: Gate) -> Json:
+    """The gate as an audit's JSON holds it."""
+    limits = [
+        {
+            "figure": limit.name,
+            f"fail_{limit.side}": limit.limit,
+            **jsonable(limit.found),
+            "verdict": limit.verdict,
+            "doubts": [doubt.cause for doubt in limit.doubts],
+        }
+        for limit in gate._limits
     ]
-    return Gate(tuple(limits))
+    return {
+        "verdict": gate.verdict,
+        "passed": gate.passed,
+        "date": gate._date.isoformat(timespec="seconds"),
+        "levelled": gate._levelled,
+        "limits": limits,
+        "warnings": list(gate._warnings),
+    }
+
+
+def check_judged(gate: object, findings: Findings, levelled: Findings) -> None:
+    """A report must not show the verdict on some other audit."""
+    if not isinstance(gate, Gate):
+        raise FairRankError(f"gate must be what Audit.gate returns, not {type(gate).__name__}.")
+    figures = (levelled if gate._levelled else findings).now.figures
+    if any(jsonable(limit.found) != jsonable(figures.get(limit.name)) for limit in gate._limits):
+        raise FairRankError("This gate judged another audit. Call gate() on this one.")

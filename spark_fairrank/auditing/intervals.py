@@ -6,9 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.table import Floats
 
 FOUR_FIFTHS = 0.8
+_FEW_BUCKETS = 10
 
 
 @dataclass(frozen=True)
@@ -40,9 +42,26 @@ def meets_four_fifths(ratio: float) -> bool:
     return ratio >= FOUR_FIFTHS - 1e-12
 
 
-def critical_value(confidence: float, comparisons: int = 1) -> float:
-    """Two-sided, with Bonferroni's correction."""
-    return NormalDist().inv_cdf(1 - (1 - confidence) / 2 / max(comparisons, 1))
+class Level(NamedTuple):
+    """With ``at_once``, the far end of the worst comparison holds for all of them together."""
+
+    confidence: float
+    clustered: bool = False
+    at_once: bool = False
+
+    def critical(self, comparisons: int = 1) -> float:
+        """Two-sided, with Bonferroni's correction. A jackknife's variance needs Student's t."""
+        share = 1 - (1 - self.confidence) / 2 / max(comparisons, 1)
+        if not self.clustered:
+            return NormalDist().inv_cdf(share)
+        from scipy.special import stdtrit
+
+        return float(stdtrit(BUCKETS - 1, share))
+
+
+def jackknife_variance(left_out: Floats) -> Floats:
+    """From a figure with each bucket left out in turn, along the last axis."""
+    return (BUCKETS - 1) * left_out.var(axis=-1)
 
 
 @dataclass(frozen=True)
@@ -64,6 +83,8 @@ class Rates:
 
     values: Floats
     rows: Floats
+    # Where clusters can span groups: a unit vector for each, whose products are correlations.
+    directions: Floats | None = None
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
         with np.errstate(all="ignore"):
@@ -72,8 +93,16 @@ class Rates:
             middle = self.values + pull / 2
             return (middle - half) / (1 + pull), (middle + half) / (1 + pull)
 
-    def __getitem__(self, which: np.ndarray) -> "Rates":
-        return Rates(self.values[which], self.rows[which])
+    def __getitem__(self, which: np.ndarray | list[int]) -> "Rates":
+        directions = None if self.directions is None else self.directions[which]
+        return Rates(self.values[which], self.rows[which], directions)
+
+    def joint(self, first: Floats, second: Floats) -> Floats:
+        """The margin of each rate less each other, from the margins of each on its own."""
+        if self.directions is None:
+            return np.hypot(first[:, None], second)
+        shared = 2 * (self.directions @ self.directions.T) * first[:, None] * second
+        return np.sqrt(np.maximum(first[:, None] ** 2 + second**2 - shared, 0))
 
 
 def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats) -> Rates:
@@ -85,8 +114,23 @@ def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats
         return Rates(values, np.where(binomial > 1e-12, binomial / variances, weight**2 / squares))
 
 
-def each(estimates: Normals | Rates, confidence: float) -> list[Estimate]:
-    low, high = estimates.ends(critical_value(confidence))
+def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) -> Rates:
+    """The same rates, with the rows that a jackknife finds them worth. Sums are by bucket."""
+    with np.errstate(all="ignore"):
+        left_out = (wd.sum(1)[:, None] - wd) / (weight.sum(1)[:, None] - weight)
+        worth = plain.values * (1 - plain.values) / jackknife_variance(left_out)
+        deviations = left_out - left_out.mean(axis=1, keepdims=True)
+        directions = np.nan_to_num(deviations / np.linalg.norm(deviations, axis=1, keepdims=True))
+    rows = np.fmin(plain.rows, worth)
+    # With few events the jackknife sees too little spread, so each cluster counts as one row.
+    few = np.minimum((wd > 0).sum(1), (wd < weight * (1 - 1e-9)).sum(1)) < _FEW_BUCKETS
+    return Rates(
+        plain.values, np.where(few, np.fmin(rows, clusters), rows), directions * ~few[:, None]
+    )
+
+
+def each(estimates: Normals | Rates, level: Level) -> list[Estimate]:
+    low, high = estimates.ends(level.critical())
     return list(map(Estimate.of, estimates.values, low, high))
 
 
@@ -103,7 +147,7 @@ class Differences(NamedTuple):
         under, over = [], []
         for rate in self.rates:
             low, high = rate.ends(z)
-            margins = np.hypot((rate.values - low)[:, None], high - rate.values)
+            margins = rate.joint(rate.values - low, high - rate.values)
             under.append(_pairs(margins))
             over.append(_pairs(margins.T))
         return self.values - np.concatenate(under), self.values + np.concatenate(over)
@@ -117,7 +161,7 @@ def pairwise(values: Floats, variances: Floats, slack: Floats) -> Normals:
     return Normals(_pairs(values), _pairs(variances), _pairs(slack))
 
 
-def largest_gap(differences: Normals | Differences, confidence: float) -> Estimate:
+def largest_gap(differences: Normals | Differences, level: Level) -> Estimate:
     """The largest absolute difference.
 
     Noise inflates the largest of many, so the lower end holds for all pairs at once. The upper end
@@ -127,9 +171,10 @@ def largest_gap(differences: Normals | Differences, confidence: float) -> Estima
     known = ~np.isnan(sizes)
     if not known.any():
         return Estimate()
-    low, high = differences.ends(critical_value(confidence, int(known.sum())))
+    low, high = differences.ends(level.critical(int(known.sum())))
     least = np.maximum(low, -high)[known].max()
-    low, high = differences.ends(critical_value(confidence))
+    if not level.at_once:
+        low, high = differences.ends(level.critical())
     most = np.maximum(-low, high).max() if known.all() else 1.0
     return Estimate.of(sizes[known].max(), least, most)
 
@@ -141,7 +186,7 @@ class Ratios(NamedTuple):
     lowest: Estimate
 
 
-def ratios_of(selection: Rates, confidence: float) -> Ratios:
+def ratios_of(selection: Rates, level: Level) -> Ratios:
     values, count = selection.values, len(selection.values)
     if count < 2 or not values.max() > 0:
         return Ratios([Estimate()] * count, Estimate())
@@ -151,8 +196,8 @@ def ratios_of(selection: Rates, confidence: float) -> Ratios:
         with np.errstate(all="ignore"):
             down, up = np.log(values / low), np.log(high / values)
             ratios = values[:, None] / values
-            least = ratios * np.exp(-np.hypot(down[:, None], up))
-            most = ratios * np.exp(np.hypot(up[:, None], down))
+            least = ratios * np.exp(-selection.joint(down, up))
+            most = ratios * np.exp(selection.joint(up, down))
             # The logarithm fails at a rate of 0, where the plain ends serve.
             zero = (values[:, None] == 0) | (values == 0)
             least = np.where(zero, np.maximum(low, 0)[:, None] / high, least)
@@ -161,8 +206,9 @@ def ratios_of(selection: Rates, confidence: float) -> Ratios:
         return least.min(axis=1), most.min(axis=1)
 
     ratios = values / values.max()
-    least = ends(critical_value(confidence))[0]
-    most = ends(critical_value(confidence, count - 1))[1]
-    overall_most = ends(critical_value(confidence, count * (count - 1) // 2))[1].min()
+    pairs = count * (count - 1) // 2
+    least = ends(level.critical(pairs if level.at_once else 1))[0]
+    most = ends(level.critical(count - 1))[1]
+    overall_most = ends(level.critical(pairs))[1].min()
     by_group = list(map(Estimate.of, ratios, least, most))
     return Ratios(by_group, Estimate.of(ratios.min(), least.min(), overall_most))

@@ -1,20 +1,20 @@
 """What an audit is asked for, with the defaults that a model and the data supply."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import Any
 
 from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.rows.columns import is_present
 from spark_fairrank.core.rules import UNCHANGED
-from spark_fairrank.core.settings import AuditSettings, DataSettings
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.interface import ModelInterface
 
 
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
     """The given settings, and the model's where they are unset."""
-    inherited = {f.name: getattr(model.settings, f.name) for f in fields(DataSettings) if model}
+    inherited = model.settings.for_audits if model else {}
     # For these two, None says that there is no such column.
     chosen = {n: v for n, v in given.items() if v is not None or n in ("label_col", "weight_col")}
     settings = AuditSettings.from_mapping(inherited | chosen)
@@ -34,7 +34,13 @@ class Request:
     model: FittedModel | None
 
     @classmethod
-    def of(cls, given: Mapping[str, Any], model: object, columns: Sequence[str]) -> "Request":
+    def of(
+        cls,
+        given: Mapping[str, Any],
+        model: object,
+        columns: Sequence[str],
+        default_score_col: str = "score",
+    ) -> "Request":
         if not (model is None or isinstance(model, ModelInterface)):
             raise FairRankError(
                 f"model must be a fitted model, not {type(model).__name__}. "
@@ -42,10 +48,11 @@ class Request:
             )
         fitted = None if model is None else model._fitted
         settings = audit_settings(given, fitted)
+        if fitted is None and given.get("score_col") is None:
+            alone = settings.selection_col and not is_present(default_score_col, columns)
+            settings = replace(settings, score_col=None if alone else default_score_col)  # type: ignore[arg-type]
         label = settings.label_col or ""
-        if "label_col" not in given and not (
-            has_column(label, columns) or has_column(label.partition(".")[0], columns)
-        ):
+        if "label_col" not in given and not is_present(label, columns):
             warn(f"There is no column {label!r}, so the audit gives only what needs no labels.")
             settings = replace(settings, label_col=None)
         return cls(settings, fitted)
@@ -54,5 +61,6 @@ class Request:
     def cuts(self) -> list[float]:
         """Every score, turned so that high is positive, at which an audited decision changes."""
         rules = (UNCHANGED, *(self.model.all_rules if self.model else ()))
-        cuts = (cut for rule in rules for cut in rule.decision_cuts(self.settings.threshold))
+        thresholds = (None, *self.settings.thresholds)
+        cuts = (cut for rule in rules for at in thresholds for cut in rule.decision_cuts(at))
         return [self.settings.sign * cut for cut in cuts]

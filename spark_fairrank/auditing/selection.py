@@ -1,60 +1,93 @@
 """The sums behind a decision's rates. Where decisions are chances, these are expected values."""
 
-from collections.abc import Sequence
-from typing import NamedTuple
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spark_fairrank.auditing.intervals import Rates, rates
+from spark_fairrank.auditing.intervals import Rates, clustered_rates, rates
+from spark_fairrank.core.rows.tabulation import sum_by_label
 from spark_fairrank.core.scores.rates import RATES, Outcomes
-from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, GroupScores
+from spark_fairrank.core.scores.table import (
+    LABELLED,
+    NEGATIVE,
+    POSITIVE,
+    UNLABELLED,
+    Bools,
+    Floats,
+    GroupScores,
+)
+
+W, WW, WD, WWD, WWDD = range(5)
 
 
-class Selection(NamedTuple):
-    """For weights w and decisions d, the sums of w, w², wd, w²d and w²d², by [label, group]."""
+@dataclass(frozen=True, eq=False)
+class Selection:
+    """For weights w and decisions d: w, w², wd, w²d and w²d², summed by [label, group, bucket].
 
-    w: Floats
-    ww: Floats
-    wd: Floats
-    wwd: Floats
-    wwdd: Floats
+    ``clusters`` has, for each of the RATES, how many clusters each group has behind it.
+    """
 
-    @classmethod
-    def counted(cls, groups: Sequence[GroupScores], sums: Floats) -> "Selection":
-        """From the last three sums."""
-        totals = [(group.weights.sum(axis=1), group.squares.sum(axis=1)) for group in groups]
-        return cls(*np.stack(totals, axis=-1), *sums)
+    sums: Floats
+    clusters: dict[str, Floats] | None
 
-    @classmethod
-    def of(cls, groups: Sequence[GroupScores], chances: Sequence[Floats]) -> "Selection":
-        """From d for each cell."""
-        pairs = zip(groups, chances, strict=True)
-        sums = [(g.weights @ d, g.squares @ d, g.squares @ d**2) for g, d in pairs]
-        return cls.counted(groups, np.stack(sums, axis=-1))
+    @staticmethod
+    def sum_over(group: GroupScores, d: Floats) -> Floats:
+        """One group's sums, given d for each of its cells."""
+        if members := group.members:
+            w, ww, d = members.weight, members.squares, d[group.member_cells]
+            return sum_by_label([w, ww, w * d, ww * d, ww * d**2], members.label, members.bucket)
+        w, ww = group.weights, group.squares
+        return np.array([w.sum(axis=1), ww.sum(axis=1), w @ d, ww @ d, ww @ d**2])[..., None]
 
     @property
     def opposite(self) -> "Selection":
         """The sums for 1 - d."""
-        w, ww, wd, wwd, wwdd = self
-        return Selection(w, ww, np.maximum(w - wd, 0), ww - wwd, ww - 2 * wwd + wwdd)
+        w, ww, wd, wwd, wwdd = self.sums
+        # Where all are selected, rounding must leave none over.
+        rest = np.array([w - wd, ww - wwd, ww - 2 * wwd + wwdd]) * (w - wd > 1e-12 * w)
+        return replace(self, sums=np.array([w, ww, *rest]))
 
     @property
     def outcomes(self) -> Outcomes:
-        return Outcomes(self.wd, self.w)
+        return Outcomes(self.sums[WD].sum(axis=-1), self.sums[W].sum(axis=-1))
 
     def rate(self, name: str = "selection_rate") -> Rates:
-        return rates(*np.array(self)[:, RATES[name]].sum(axis=1))
+        found = self._rates(self.sums[:, RATES[name]].sum(axis=1), name)
+        if UNLABELLED in RATES[name]:
+            return found
+        return replace(found, values=np.where(self._labels_on_one_side, np.nan, found.values))
+
+    @property
+    def _labels_on_one_side(self) -> Bools:
+        """Then TPR and FPR are 1, or 0, by construction: they are undefined, and not equal."""
+        sides = np.array([self.outcomes.selected, self.opposite.outcomes.selected])
+        return ((sides[:, LABELLED].sum(axis=1) == 0) & (sides[:, UNLABELLED] > 0)).any(axis=0)
 
     @property
     def overall(self) -> Rates:
-        return rates(*np.array(self).sum(axis=(1, 2))[:, None])
+        return self._rates(self.sums.sum(axis=(1, 2))[:, None])
 
     @property
     def error_rate(self) -> Rates:
-        wrong = np.array(self)[:, NEGATIVE] + np.array(self.opposite)[:, POSITIVE]
-        return rates(*wrong.sum(axis=1, keepdims=True))
+        wrong = self.sums[:, NEGATIVE] + self.opposite.sums[:, POSITIVE]
+        return self._rates(wrong.sum(axis=1, keepdims=True))
 
     @property
     def precision(self) -> Rates:
-        right = self.wwdd[POSITIVE]
-        return rates(self.wd.sum(axis=0), self.wwdd.sum(axis=0), self.wd[POSITIVE], right, right)
+        return self.share_of([POSITIVE], among=LABELLED)
+
+    def share_of(self, labels: list[int], among: list[int]) -> Rates:
+        """Of each group's selected rows with some labels, the share that has certain of them."""
+        weight, squares = self.sums[[WD, WWDD]]
+        part = squares[labels].sum(axis=0)
+        whole = weight[among].sum(axis=0), squares[among].sum(axis=0)
+        return self._rates(np.array([*whole, weight[labels].sum(axis=0), part, part]))
+
+    def _rates(self, sums: Floats, behind: str = "selection_rate") -> Rates:
+        plain = rates(*sums.sum(axis=-1))
+        if self.clusters is None:
+            return plain
+        clusters = self.clusters[behind]
+        # Groups can share clusters, so all of them together surely have only as many as one has.
+        known = clusters if len(clusters) == len(plain.values) else clusters.max(keepdims=True)
+        return clustered_rates(plain, sums[W], sums[WD], known)

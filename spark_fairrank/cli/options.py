@@ -192,6 +192,12 @@ COMMANDS = {
                 values.number,
                 "pairs",
             ),
+            Option(
+                "gate_levelled",
+                "gate with the groups that the model pooled as one",
+                "true|false",
+                values.truth,
+            ),
             *_options(fields(AuditSettings)),
         ],
     ),

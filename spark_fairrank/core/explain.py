@@ -10,22 +10,25 @@ from spark_fairrank.core.rows.canonical import GroupKey, exact_text, group_name
 from spark_fairrank.core.rows.screening import Fault
 
 
-def rule_text(model: FittedModel, key: GroupKey) -> str:
-    return model.rule_for(key).text(model.groups[key].marks, model.settings)
+def rule_text(model: FittedModel, key: GroupKey, adverse: bool | None) -> str:
+    return model.rule_for(key).text(model.groups[key].marks, bool(adverse))
 
 
 def explain_model(model: FittedModel) -> str:
-    lines = [f"group {group_name(key)}: {rule_text(model, key)}" for key in model.groups]
+    adverse = bool(model.settings.for_audits.get("adverse"))
+    lines = [f"group {group_name(key)}: {rule_text(model, key, adverse)}" for key in model.groups]
     other = {"error": "refused", "null": "null outputs"}.get(model.settings.handle_invalid)
-    lines.append(f"any other group: {other or model.fallback.text((), model.settings)}")
+    lines.append(f"any other group: {other or model.fallback.text((), adverse)}")
     return "\n".join(lines)
 
 
 def explain_row(model: FittedModel, score: Any, group: Any, row_id: Any) -> str:
     """Why one row gets its result."""
-    if score is None or group is None:
+    if score is None or (group is None and not model.settings.ignores_groups):
         raise FairRankError("To explain one row, give both its score and its group.")
     value = checks.number()("score", float(score) if isinstance(score, Decimal) else score)
+    if group is None:
+        return f"Score {exact_text(value)}{model.rules[0].reason(value, row_id, model.settings)}"
     key = checks.key_in(model.settings.group_cols, "group", group)
     opening = f"Score {exact_text(value)} in group {group_name(key)}"
     if key not in model.groups:

@@ -1,7 +1,7 @@
 """Results as JSON can hold them."""
 
 import math
-from dataclasses import fields, is_dataclass
+from dataclasses import field, fields, is_dataclass
 from typing import Any
 
 import numpy as np
@@ -10,10 +10,16 @@ import numpy as np
 Json = dict[str, Any]
 
 
+def optional(default: Any = None) -> Any:
+    """A dataclass field that JSON has only when it is set, so that earlier documents stay."""
+    return field(default=default, metadata={"optional": True})
+
+
 def jsonable(value: Any) -> Any:
     """A value in JSON's own types, with None for what is undefined."""
     if is_dataclass(value):
-        value = {field.name: getattr(value, field.name) for field in fields(value)}
+        items = ((declared, getattr(value, declared.name)) for declared in fields(value))
+        value = {d.name: item for d, item in items if not (d.metadata and item == d.default)}
     if isinstance(value, dict):
         return {key: jsonable(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):

@@ -3,16 +3,17 @@
 The types here are also the schema that a model file is checked against.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.json_values import Json, optional
+from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
+from spark_fairrank.core.rows.columns import is_present
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.settings import FitSettings, camel_case
@@ -35,10 +36,20 @@ class GroupRecord:
     # Scores at up to nine deciles with the share of weight ranked below each, to measure drift.
     marks: tuple[float, ...]
     shares_below_marks: tuple[Annotated[float, Meta(ge=0, le=1)], ...]
+    unlabelled_weight: Weight = optional(0.0)
 
     @property
     def total(self) -> float:
-        return self.positive_weight + self.negative_weight
+        return self.positive_weight + self.negative_weight + self.unlabelled_weight
+
+
+@dataclass(frozen=True)
+class Assurance:
+    """What a fit with ``confidence`` aimed at, and the far end of the interval that it reached."""
+
+    figure: str
+    inner: float
+    bound: float
 
 
 @dataclass(frozen=True)
@@ -49,6 +60,9 @@ class Basis:
     sampled_rows: Count | None
     binned: bool
     left_out: dict[str, Count]
+    unlabelled_rows: Count = optional(0)
+    # By the name of the setting.
+    assured: dict[str, Assurance] | None = optional()
 
 
 class Stored(NamedTuple):
@@ -94,6 +108,23 @@ class FittedModel:
     def all_rules(self) -> tuple[Rule, ...]:
         """The rules by index, with the fallback last."""
         return (*self.rules, self.fallback)
+
+    def group_cols_among(self, columns: Sequence[str]) -> tuple[str, ...]:
+        """Those that a transform reads: none, if they are absent and all groups have one rule."""
+        names = self.settings.group_cols
+        absent = not all(is_present(name, columns) for name in names)
+        return () if absent and self.settings.ignores_groups else names
+
+    def warn_of_float32(self) -> None:
+        """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
+        sign, rules = self.fallback.sign, self.rules
+        for cut in (float(cut) for rule in rules for cut in rule.decision_cuts(None)):
+            if not is_float32(cut) and sign * float32_twin(cut) < sign * cut:
+                warn(
+                    f"Column {self.settings.score_col!r} is float32, in which {cut!r} falls just "
+                    "short of the model's cut there. Cast the column to text, or refit on it."
+                )
+                return
 
     def refusal(self, fault: Fault) -> tuple[str, str]:
         """What is wrong with a row that cannot be adjusted, and the fix."""

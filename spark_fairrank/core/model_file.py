@@ -85,7 +85,7 @@ def _document(model: FittedModel) -> Json:
         "method": model.settings.method,
         "parameters": model.stored.parameters,
         "summary": model.stored.summary,
-        "groups": [jsonable({"key": key, **vars(record)}) for key, record in model.groups.items()],
+        "groups": [{"key": list(key), **jsonable(record)} for key, record in model.groups.items()],
         "rules": [_rule_document(rule) for rule in model.rules],
         "fallback": _rule_document(model.fallback),
     }

@@ -8,6 +8,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
+from spark_fairrank.core.rows.canonical import float32_twin
 
 
 def camel_case(name: str) -> str:
@@ -25,6 +26,11 @@ def setting(
     """
     about = {"check": check, "help": meaning, "at_apply": at_apply, "since": since}
     return field(default=default, metadata=about)
+
+
+def adverse_setting() -> Any:
+    meaning = "being selected is bad for the person, as with a decline or a fraud hold"
+    return setting(None, checks.flag, meaning, since=2)
 
 
 def checked_value(declared: Field[Any], value: Any) -> Any:
@@ -87,6 +93,16 @@ class DataSettings:
         ]
 
     @property
+    def key_cols(self) -> tuple[str, tuple[str, ...]]:
+        """The setting that names a row's id or cluster, and its columns."""
+        raise NotImplementedError
+
+    @property
+    def clustered(self) -> bool:
+        """Whether intervals take rows with the same key as one draw."""
+        return bool(self.key_cols[1])
+
+    @property
     def sign(self) -> float:
         """The factor that turns a score into one where higher means positive."""
         return 1.0 if self.score_direction == "high" else -1.0
@@ -120,6 +136,12 @@ class FitSettings(DataSettings):
     seed: int = setting(
         0, checks.whole(-(2**63), 2**63 - 1), "seed of the sample and the coin", at_apply=True
     )
+    confidence: float | None = setting(
+        None,
+        checks.number(0.5, 0.9999),
+        "the chance with which the tolerance must hold on unseen rows",
+        since=2,
+    )
 
     @classmethod
     def changeable(cls) -> list[str]:
@@ -129,6 +151,23 @@ class FitSettings(DataSettings):
     @property
     def format_version(self) -> int:
         return max(self.since, *(declared.metadata["since"] for declared in self._written))
+
+    @property
+    def key_cols(self) -> tuple[str, tuple[str, ...]]:
+        return "idCols", self.id_cols
+
+    @property
+    def clustered(self) -> bool:
+        return bool(self.id_cols and self.confidence)
+
+    @property
+    def for_audits(self) -> Json:
+        """What an audit of the model inherits."""
+        return {declared.name: getattr(self, declared.name) for declared in fields(DataSettings)}
+
+    @property
+    def ignores_groups(self) -> bool:
+        return False
 
     @property
     def allowed_gap(self) -> float:
@@ -150,7 +189,7 @@ class FitSettings(DataSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
-    decision_col: str | None = setting(None, checks.column, "column of 0/1 decisions to audit")
+    decision_col: str | None = setting(None, checks.column, "column of decisions to audit")
     probability_col: str | None = setting(
         None, checks.column, "column of chances of selection to audit"
     )
@@ -158,14 +197,35 @@ class AuditSettings(DataSettings):
         None, checks.number(), "audit the decision to select from this score on"
     )
     confidence: float = setting(0.95, checks.number(0.5, 0.9999), "level of the intervals")
+    adverse: bool | None = adverse_setting()
+    positive_decision: str | None = setting(
+        None, checks.data_value, "the value of the decision column that means selected", since=2
+    )
+    cluster_cols: tuple[str, ...] = setting(
+        (), checks.columns, "columns shared by rows that are not independent", since=2
+    )
 
-    _MAY_BE_ABSENT = ("label_col",)
+    _MAY_BE_ABSENT = ("label_col", "score_col")
 
     def __post_init__(self) -> None:
         super().__post_init__()
         sources = (self.decision_col, self.probability_col, self.threshold)
         if sum(source is not None for source in sources) > 1:
             raise FairRankError("Set only one of decisionCol, probabilityCol and threshold.")
+        if self.positive_decision is not None and not self.decision_col:
+            raise FairRankError("positiveDecision is a value of decisionCol. Set that too.")
+
+    @property
+    def key_cols(self) -> tuple[str, tuple[str, ...]]:
+        return "clusterCols", self.cluster_cols
+
+    @property
+    def thresholds(self) -> list[float]:
+        """The threshold, and the same score as a float32 if that would fall just short of it."""
+        if self.threshold is None:
+            return []
+        twin = float32_twin(self.threshold)
+        return [self.threshold, *([twin] if self.sign * twin < self.sign * self.threshold else [])]
 
     @property
     def selection_col(self) -> str | None:

@@ -14,8 +14,6 @@ from spark_fairrank.core.rows.canonical import canonical_text, parse_number
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.core.scores.table import Floats, Ints
 
-Texts = tuple[str | None, ...]
-
 
 def names_of(frame: Any) -> list[str]:
     if not isinstance(frame, pd.DataFrame):
@@ -60,8 +58,7 @@ def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | Non
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
     plain = np.asarray(distinct)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
-    stored = getattr(values.dtype, "numpy_dtype", values.dtype)
-    items = list(plain.astype(np.float32)) if stored == np.float32 else list(distinct)
+    items = list(plain.astype(np.float32)) if is_float32(values) else list(distinct)
     return np.where(codes < 0, len(items), codes), [
         *(_text(item, values.name) for item in items),
         None,
@@ -102,17 +99,21 @@ def combine(
     return codes, combinations
 
 
-def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[Texts]:
+def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[tuple[Any, ...]]:
     coded = [texts(column(frame, name, "idCols").iloc[rows]) for name in names]
     return list(
         zip(*([values[code] for code in codes.tolist()] for codes, values in coded), strict=True)
     )
 
 
-def lacks_id(frame: pd.DataFrame, names: Sequence[str]) -> Any:
+def is_float32(values: pd.Series) -> bool:
+    return bool(getattr(values.dtype, "numpy_dtype", values.dtype) == np.float32)
+
+
+def lacks_id(frame: pd.DataFrame, names: Sequence[str], setting: str = "idCols") -> Any:
     lacking = np.zeros(len(frame), dtype=bool)
     for name in names:
-        values = column(frame, name, "idCols")
+        values = column(frame, name, setting)
         if types.is_integer_dtype(values) or types.infer_dtype(values) == "string":
             lacking |= values.isna().to_numpy()
         else:

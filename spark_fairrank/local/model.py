@@ -17,6 +17,7 @@ from spark_fairrank.local.columns import (
     column,
     combine,
     id_texts,
+    is_float32,
     lacks_id,
     names_of,
     numbers,
@@ -52,7 +53,10 @@ class Model(ModelInterface):
         """A copy of the frame with the output columns added."""
         model, settings = self._model, self._model.settings
         check_outputs_are_new(settings.output_cols, names_of(frame))
-        scores = numbers(column(frame, settings.score_col, "scoreCol"))
+        given = column(frame, settings.score_col, "scoreCol")
+        if is_float32(given):
+            model.warn_of_float32()
+        scores = numbers(given)
         no_id = lacks_id(frame, settings.coin_cols)
         self._refuse(Fault.SCORE, np.isnan(scores))
         self._refuse(Fault.ID, no_id)
@@ -73,6 +77,8 @@ class Model(ModelInterface):
 
     def _rule_indices(self, frame: pd.DataFrame) -> Ints:
         model, settings = self._model, self._model.settings
+        if not model.group_cols_among(names_of(frame)):
+            return np.zeros(len(frame), dtype=np.int64)
         codes, keys = combine([texts(column(frame, n, "groupCols")) for n in settings.group_cols])
         known = np.array([key in model.groups for key in keys], dtype=bool)
         unknown = [key if len(key) > 1 else key[0] for key in keys if key not in model.groups]
@@ -91,7 +97,7 @@ class Model(ModelInterface):
         decisions = (chances == 1).astype(np.int32)
         tossed = np.flatnonzero((chances > 0) & (chances < 1))
         ids = id_texts(frame, settings.coin_cols, tossed)
-        coins = np.array([draw("coin", settings.seed, row) for row in ids])  # type: ignore[arg-type]
+        coins = np.array([draw("coin", settings.seed, row) for row in ids])
         decisions[tossed] = coins < chances[tossed]
         if settings.handle_invalid == "error":
             return decisions

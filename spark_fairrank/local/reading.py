@@ -1,42 +1,77 @@
 """From a pandas frame to a ScoreTable."""
 
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_group_count
-from spark_fairrank.core.rows.coin import draw
+from spark_fairrank.core.rows.coin import cluster_hash, draw
 from spark_fairrank.core.rows.sampling import generator_seed, quotas, take_lowest
-from spark_fairrank.core.rows.screening import MAX_STRATA, Fault, Screened, Stratum, screen
-from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.rows.screening import (
+    MAX_STRATA,
+    Fault,
+    Screened,
+    Stratum,
+    screen,
+    weight_unit,
+)
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, decision_terms, tabulate
+from spark_fairrank.core.scores.clusters import split_hashes
+from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.local.columns import column, combine, id_texts, lacks_id, numbers, texts
 
-
-@dataclass(frozen=True)
-class Rows:
-    """``selection`` is each row's decision or chance of selection, where an audit has one."""
-
-    cells: Cells
-    screened: Screened
-    selection: Floats | None
+Coded = tuple[Ints, list[Any]]
 
 
-def read_rows(frame: pd.DataFrame, settings: DataSettings) -> Rows:
-    scores = settings.sign * numbers(column(frame, settings.score_col, "scoreCol")) + 0.0
-    faults = np.zeros(len(frame), dtype=np.int64)
-    selection = weight = None
-    if isinstance(settings, AuditSettings) and settings.selection_col:
-        setting = "decisionCol" if settings.decision_col else "probabilityCol"
-        selection = numbers(column(frame, settings.selection_col, setting))
-        valid = (
-            np.isin(selection, (0, 1)) if settings.decision_col else np.abs(selection - 0.5) <= 0.5
-        )
-        faults[~valid] = Fault.SELECTION
-    if isinstance(settings, FitSettings):
-        faults[lacks_id(frame, settings.id_cols)] = Fault.ID
+def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
+    cells, screened = _read(frame, settings)
+    quota = quotas(screened, settings.sample_size)
+    sampled = quota < screened.usable_rows
+    if not sampled.any():
+        return tabulate(cells, screened)
+    draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
+    if settings.id_cols:
+        drawn = np.flatnonzero(sampled[cells.stratum])
+        ids = id_texts(frame, settings.id_cols, drawn)
+        draws[drawn] = [draw("sample", settings.seed, row) for row in ids]
+    totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
+    return tabulate(take_lowest(cells, draws, quota, totals), screened, sampled=True)
+
+
+def count_every_row(frame: pd.DataFrame, settings: AuditSettings) -> Tabulation:
+    chances = decisions = None
+    if settings.probability_col:
+        chances = numbers(column(frame, settings.probability_col, "probabilityCol"))
+    if settings.decision_col:
+        values = column(frame, settings.decision_col, "decisionCol")
+        try:
+            decisions = texts(values, MAX_STRATA)
+        except FairRankError:
+            # A pair of probabilities has no text, and is read as a score would be.
+            decisions = texts(pd.Series(numbers(values)), MAX_STRATA)
+    cells, screened = _read(frame, settings, decisions, chances)
+    if decisions is not None:
+        chances = screened.selected[cells.stratum]
+    decided = None if chances is None else decision_terms(cells, chances)
+    return tabulate(cells, screened, decided=decided)
+
+
+def _read(
+    frame: pd.DataFrame,
+    settings: DataSettings,
+    decisions: Coded | None = None,
+    chances: Floats | None = None,
+) -> tuple[Cells, Screened]:
+    scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
+    if settings.score_col:
+        scores = settings.sign * numbers(column(frame, settings.score_col, "scoreCol")) + 0.0
+    if chances is not None:
+        faults[~(np.abs(chances - 0.5) <= 0.5)] = Fault.SELECTION
+    key_setting, key_cols = settings.key_cols
+    faults[lacks_id(frame, key_cols, key_setting)] = Fault.ID
     faults[np.isnan(scores)] = Fault.SCORE
     if settings.weight_col:
         weight = numbers(column(frame, settings.weight_col, "weightCol"))
@@ -46,27 +81,24 @@ def read_rows(frame: pd.DataFrame, settings: DataSettings) -> Rows:
     group_columns = [column(frame, name, "groupCols") for name in settings.group_cols]
     groups = combine([texts(values, MAX_STRATA) for values in group_columns])
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
-    labels = (np.zeros_like(faults), [None])
+    labels = absent = np.zeros_like(faults), list[Any]([None])
     if settings.label_col:
-        labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)  # type: ignore[assignment]
-    stratum, kinds = combine([groups, labels, (faults, list(Fault))])
+        labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)
+    stratum, kinds = combine([groups, labels, decisions or absent, (faults, list(Fault))])
     counts = np.bincount(stratum).tolist()
-    strata = [Stratum(*kind, rows) for kind, rows in zip(kinds, counts, strict=True)]  # type: ignore[call-arg]
-    return Rows(Cells(stratum, scores, weight), screen(strata, settings), selection)
+    screened = screen(
+        [Stratum._make((*k, n)) for k, n in zip(kinds, counts, strict=True)], settings
+    )
 
-
-def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
-    rows = read_rows(frame, settings)
-    cells, screened = rows.cells, rows.screened
-    quota = quotas(screened, settings.sample_size)
-    sampled = quota < screened.usable_rows
-    if not sampled.any():
-        return Tabulation(tabulate(cells, screened), screened.left_out)
-    draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
-    if settings.id_cols:
-        drawn = np.flatnonzero(sampled[cells.stratum])
-        ids = id_texts(frame, settings.id_cols, drawn)
-        draws[drawn] = [draw("sample", settings.seed, row) for row in ids]  # type: ignore[arg-type]
-    totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
-    taken = take_lowest(cells, draws, quota, totals)
-    return Tabulation(tabulate(taken, screened), screened.left_out, len(taken.low))
+    kept = screened.group_of >= 0
+    if weight is not None:
+        weight = np.where(kept[stratum], weight, 0.0)
+        largest = pd.Series(weight).groupby(stratum).max().to_numpy()
+        weight = weight / weight_unit(largest[kept], settings)
+    cells = Cells(stratum, scores, weight)
+    if settings.clustered:
+        codes, keys = combine([texts(column(frame, name, key_setting)) for name in key_cols])
+        hashes = np.array([0 if None in key else cluster_hash(key) for key in keys])
+        bucket, masks = split_hashes(hashes[codes])
+        cells = cells._replace(bucket=bucket, masks=masks)
+    return cells, screened

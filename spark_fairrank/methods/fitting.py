@@ -1,4 +1,4 @@
-"""A table and settings in, a fitted model or a frontier out. Spark and pandas both end up here."""
+"""A table and settings in, a fitted model or a frontier out, for any method."""
 
 from collections.abc import Iterable, Sequence
 
@@ -6,11 +6,12 @@ import numpy as np
 import pandas as pd
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import warn
+from spark_fairrank.core.errors import count_of, warn
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
 from spark_fairrank.core.rows.screening import warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.roc import area_under, roc_of
 from spark_fairrank.core.scores.table import GroupScores, ScoreTable, running_total
 from spark_fairrank.core.settings import FitSettings
@@ -27,7 +28,10 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
     groups = pool(table, settings)
     _warn_about_scores(groups, settings)
     rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
-    basis = Basis(table.rows, data.sampled_rows, not table.exact, data.left_out)
+    _warn_of_merged_scores(groups, rules, settings)
+    basis = Basis(
+        table.rows, data.sampled_rows, not table.exact, data.left_out, table.unlabelled_rows
+    )
     return FittedModel(
         settings,
         {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
@@ -58,7 +62,8 @@ def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
     marks = tuple((sign * group.low[cells] + 0.0).tolist())
     shares = tuple(np.round(below[cells], 12).tolist())
     precision = round(group.effective_rows, 1)
-    return GroupRecord(rule, group.rows, precision, group.positives, group.negatives, marks, shares)
+    weights = group.positives, group.negatives
+    return GroupRecord(rule, group.rows, precision, *weights, marks, shares, group.unlabelled)
 
 
 def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
@@ -73,4 +78,18 @@ def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
             warn(
                 f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "
                 "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins."
+            )
+
+
+def _warn_of_merged_scores(groups: FitGroups, rules: Sequence[Rule], settings: FitSettings) -> None:
+    for name, group, rule in zip(groups.names, groups.scores, rules, strict=True):
+        moved = rule.effect(group).scores
+        if len(moved) < len(group):
+            before, after = (area_under(roc_of(scores)) for scores in (group, moved))
+            warn(
+                f"Rounding merges {count_of(len(group) - len(moved), 'distinct score')} of group "
+                f"{name!r}, whose own AUC goes from {before:.4f} to {after:.4f}. Column "
+                f"{settings.score_col!r} holds scores so close together, as probabilities are near "
+                "0 and 1, that doubles cannot keep them apart where they move to. Fit on the "
+                "model's log-odds, or on ranks, in their place."
             )

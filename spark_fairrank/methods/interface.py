@@ -8,6 +8,7 @@ from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
 
@@ -42,6 +43,13 @@ class ModelInterface:
             f"{'':24}{digest.before:>12}{'after':>10}",
             *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in digest.figures.items()),
         ]
+        if unlabelled := model.basis.unlabelled_rows:
+            lines.append(f"{count_of(unlabelled)} with no label: counted where none is needed.")
+        for name, held in (model.basis.assured or {}).items():
+            lines.append(
+                f"With confidence {model.settings.confidence:g}, {held.figure} is {held.bound:.4f} "
+                f"or better on unseen rows: the fit aimed at {camel_case(name)}={held.inner:.4f}."
+            )
         return "\n  ".join([*lines, *digest.remarks])
 
     def explain(self, score: float | None = None, group: Any = None, id: Any = None) -> str:

@@ -1,6 +1,6 @@
 """The groups that a solver sees: small ones pooled, and each able to be fitted."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -21,12 +21,18 @@ class FitGroups:
         return GroupScores.union(self.scores)
 
 
+def pooled_name(keys: Iterable[GroupKey]) -> str:
+    return unused_name("(pooled)", map(group_name, keys))
+
+
 def is_constant(groups: Sequence[GroupScores]) -> bool:
     return len({end for group in groups for end in (group.low[0], group.high[-1])}) == 1
 
 
 def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
-    small = [key for key, group in table.groups.items() if group.rows < settings.pool_below]
+    small = [
+        key for key, group in table.groups.items() if group.labelled_rows < settings.pool_below
+    ]
     if len(small) == 1:
         warn(
             f"Only group {group_name(small.pop())!r} has fewer rows than poolBelow="
@@ -36,7 +42,7 @@ def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
     members = [[key] for key in table.groups if key not in small] + ([small] if small else [])
     names = [group_name(keys[0]) for keys in members]
     if small:
-        names[-1] = unused_name("(pooled)", map(group_name, table.groups))
+        names[-1] = pooled_name(table.groups)
     scores = [GroupScores.union(table.groups[key] for key in keys) for keys in members]
     if len(members) < 2:
         if small:
@@ -55,16 +61,17 @@ def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
 def _check_both_labels(names: list[str], scores: list[GroupScores], settings: FitSettings) -> None:
     if not any(g.positives for g in scores) or not any(g.negatives for g in scores):
         raise FairRankError(
-            f"Column {settings.label_col!r} holds one label value only, and a fit needs both. "
-            "Check labelCol and any filter on the input."
+            f"Column {settings.label_col!r} holds fewer than two label values, and a fit needs "
+            "both. Check labelCol and any filter on the input."
         )
     lacking = {
         n: g for n, g in zip(names, scores, strict=True) if not (g.positives and g.negatives)
     }
     if lacking:
+        found = "Only one value" if any(g.labelled for g in lacking.values()) else "No value"
         rows = count_of(sum(group.rows for group in lacking.values()))
         raise FairRankError(
-            f"Only one value of the label {settings.label_col!r} occurs in the group "
+            f"{found} of the label {settings.label_col!r} occurs in the group "
             f"{listing(lacking)} ({rows}), so its rates are undefined. Set poolBelow high enough "
             "to fit it together with other small groups, or filter it out."
         )

@@ -30,6 +30,17 @@ class Cost(NamedTuple):
     sign: float
 
 
+class Limit(NamedTuple):
+    """A setting that bounds a figure of the audit, and the hardest value that it can take."""
+
+    setting: str
+    figure: str
+    asked: float
+    strictest: float
+    # Under 1 for a fit that follows its rows' noise, and so flatters the figure on them.
+    share_of_risk: float = 1.0
+
+
 class Digest(NamedTuple):
     """A summary as text. ``figures`` has each one's value before and after, by its title."""
 
@@ -89,12 +100,16 @@ class Method(Protocol[Settings, Summary]):
     def gap(self, settings: Settings) -> str:
         """The name of the audit's figure that the method closes."""
 
+    def limits(self, settings: Settings) -> list[Limit]:
+        """What ``confidence`` must hold on unseen rows."""
+        return [Limit("tolerance", self.gap(settings), settings.allowed_gap, 0.0)]
+
     def accuracy(self, settings: Settings, auc: float, outcomes: Outcomes | None) -> float:
         """The measure that ``cost`` names, on labelled rows."""
 
     def digest(self, settings: Settings, summary: Summary) -> Digest: ...
 
-    def wording(self, settings: Settings) -> Wording: ...
+    def wording(self, settings: Settings, adverse: bool) -> Wording: ...
 
     def plot(
         self, rules: Mapping[int, Any], groups: Mapping[int, GroupScores], sign: float

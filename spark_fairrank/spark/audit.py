@@ -7,7 +7,6 @@ from typing import Any
 from pyspark import __version__ as pyspark_version
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.findings import find
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
 from spark_fairrank.core.settings import AuditSettings, camel_case
@@ -32,6 +31,9 @@ def audit(
     probabilityCol: str | None = None,
     threshold: float | None = None,
     confidence: float = 0.95,
+    adverse: bool | None = None,
+    positiveDecision: Any = None,
+    clusterCols: Sequence[str] | None = None,
     model: Any = None,
 ) -> Audit:
     """Measure the fairness of scores, and of decisions, in two passes over any number of rows.
@@ -44,7 +46,12 @@ def audit(
     return audit_with(dataset, {name: v for name, v in given.items() if v is not _UNSET}, model)
 
 
-def audit_with(dataset: DataFrame, settings: Mapping[str, Any], model: Any = None) -> Audit:
-    request = Request.of(settings, model, schema_of(dataset).names)
+def audit_with(
+    dataset: DataFrame,
+    settings: Mapping[str, Any],
+    model: Any = None,
+    default_score_col: str = "score",
+) -> Audit:
+    request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
     data = count_into_bins(Source(dataset, request.settings), request.cuts)
-    return Audit(find(data, request), {"pyspark": pyspark_version})
+    return Audit(data, request, {"pyspark": pyspark_version})

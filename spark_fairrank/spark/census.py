@@ -8,7 +8,7 @@ from pyspark.sql import functions
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
-from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen
+from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.session import collect, is_plain_scan
@@ -28,6 +28,8 @@ class Census:
     screened: Screened
     totals: pd.DataFrame
     stratum_sql: str
+    # What to divide weights by.
+    unit: float
 
     def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
         expected = self.screened.usable_rows
@@ -42,18 +44,20 @@ class Census:
 def take_census(source: Source, part: str = "0", **measures: str) -> Census:
     _probe_groups(source)
     texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
-    texts["label"] = source.label
+    texts |= source.coded
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: _key(column) for name, column in texts.items()}
     keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
     measures["count"] = "count(1)"
+    if source.weight:
+        measures["heaviest"] = f"max({source.weight})"
     stored = [Input(name, column.type) for name, column in texts.items()]
     spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
     counting = source.aggregate(keys, measures).selectExpr(
         *spelt, "part", "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
     )
     totals = collect(counting.limit(_MOST_TOTALS), "count groups and labels (pass 1 of 2)")
-    strata, index = _strata_of(totals, [*texts, "fault"])
+    strata, index = _strata_of(totals, list(texts), len(source.groups))
     screened = screen(strata, source.settings)
     if len(totals) == _MOST_TOTALS or len(strata) > MAX_STRATA:
         raise FairRankError(
@@ -64,11 +68,12 @@ def take_census(source: Source, part: str = "0", **measures: str) -> Census:
 
     steps, distinct = source.inputs.steps, totals.drop_duplicates("hash")
     by_hash = dict(zip(distinct["hash"].tolist(), distinct["stratum"].tolist(), strict=True))
-    found = sql.value_by_hash(steps, _hash([*source.groups, source.label]), by_hash, "NULL")
-    usable = f"{source.fault} = 0"
-    if source.settings.label_col:
-        usable += f" AND {source.label.sql} IS NOT NULL"
-    return Census(screened, totals, steps.add("stratum", f"IF({usable}, {found}, NULL)"))
+    found = sql.value_by_hash(steps, _hash(list(texts.values())), by_hash, "NULL")
+    stratum = steps.add("stratum", f"IF({source.fault} = 0, {found}, NULL)")
+    unit = 1.0
+    if source.weight:
+        unit = weight_unit(totals.groupby("stratum")["heaviest"].max().to_numpy(), source.settings)
+    return Census(screened, totals, stratum, unit)
 
 
 def _key(column: Input) -> str:
@@ -77,7 +82,7 @@ def _key(column: Input) -> str:
 
 def _hash(columns: list[Input]) -> str:
     """Spark's hash skips nulls, so (a, null) and (null, a) need flags to tell them apart."""
-    flags = [f"{column.sql} IS NULL" for column in columns[:-1]] if len(columns) > 2 else []
+    flags = [f"{column.sql} IS NULL" for column in columns[:-1]]
     return f"xxhash64({', '.join([*map(_key, columns), *flags])})"
 
 
@@ -91,16 +96,20 @@ def _probe_groups(source: Source) -> None:
         check_group_count(first["group"].nunique(), source.settings.group_cols)
 
 
-def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
+def _strata_of(
+    totals: pd.DataFrame, names: list[str], group_cols: int
+) -> tuple[list[Stratum], Ints]:
     """The strata in the totals, and each total's index among them."""
     index = np.zeros(len(totals), dtype=np.int64)
-    for name in names:
+    for name in (*names, "fault"):
         codes, values = pd.factorize(totals[name])
         index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
     firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
     rows = np.bincount(index, weights=totals["count"].to_numpy(dtype=float))
     strata = []
-    for values, count in zip(totals[names].iloc[firsts].to_numpy(dtype=object), rows, strict=False):
-        *group, label = (value if isinstance(value, str) else None for value in values[:-1])
-        strata.append(Stratum(tuple(group), label, int(values[-1]), int(count)))
+    for first, count in zip(totals.iloc[firsts].to_dict("records"), rows, strict=False):
+        spelt = {name: first[name] for name in names if isinstance(first[name], str)}
+        group = tuple(map(spelt.get, names[:group_cols]))
+        coded = spelt.get("label"), spelt.get("decision")
+        strata.append(Stratum(group, *coded, int(first["fault"]), int(count)))
     return strata, index

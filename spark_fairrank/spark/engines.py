@@ -23,8 +23,11 @@ def _plan(model: FittedModel, columns: Columns) -> tuple[str, str, dict[str, str
     """SQL for a row's score and its rule's index, and each output given the rule's value."""
     settings, steps = model.settings, columns.steps
     check_outputs_are_new(settings.output_cols, columns.names)
-    score = steps.add("score", sql.number(columns.number(settings.score_col, "scoreCol")))
-    groups = columns.texts(settings.group_cols, "groupCols")
+    given = columns.number(settings.score_col, "scoreCol")
+    if isinstance(given.type, types.FloatType):
+        model.warn_of_float32()
+    score = steps.add("score", sql.number(given))
+    groups = columns.texts(model.group_cols_among(columns.names), "groupCols")
     ids = columns.texts(settings.coin_cols, "idCols")
     settings.warn_of_missing_outputs()
     rule = steps.add("rule", expressions.rule_index(steps, model, score, groups, ids))

@@ -1,6 +1,6 @@
 """An audit's figure as a pyspark.ml Evaluator, for CrossValidator."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 
 from pyspark.ml.evaluation import Evaluator
 from pyspark.sql import DataFrame
@@ -16,7 +16,7 @@ from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 
 _PRICED = {"auc_minus_xauc_gap": "xauc_gap", "auc_minus_prf_gap": "prf_gap"}
-_METRICS = [*(name for name, f in FIGURES.items() if Needs.MODEL not in f.needs), *_PRICED]
+_METRICS = [*(name for name, f in FIGURES.items() if Needs.MODEL not in f.needs), *_PRICED, "loss"]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,12 +24,18 @@ class EvaluatorSettings(AuditSettings):
     metric_name: str = setting("xauc_gap", checks.one_of(*_METRICS), ", ".join(_METRICS))
     lam: float = setting(1.0, checks.number(0), "the price of the gap in the auc_minus metrics")
     score_col: str = setting("fair_score", checks.column, "column of model scores")
+    false_positive_cost: float = setting(1.0, checks.number(0), "for loss: selecting a negative")
+    false_negative_cost: float = setting(1.0, checks.number(0), "for loss: rejecting a positive")
 
 
 class FairnessEvaluator(
-    SettingParams, Evaluator, Persistent, settings=EvaluatorSettings, without=("confidence",)
+    SettingParams,
+    Evaluator,
+    Persistent,
+    settings=EvaluatorSettings,
+    without=("confidence", "cluster_cols"),
 ):
-    """One of the audit's overall figures, or AUC minus ``lam`` times a gap.
+    """One of the audit's overall figures, AUC minus ``lam`` times a gap, or the loss per row.
 
     ``scoreCol`` defaults to ``"fair_score"``, so that tuning does not judge the unadjusted score.
     """
@@ -37,14 +43,16 @@ class FairnessEvaluator(
     __module__ = PUBLIC_MODULE
 
     def isLargerBetter(self) -> bool:
-        return self.getMetricName() in _PRICED or FIGURES[self.getMetricName()].higher_is_better
+        name = self.getMetricName()
+        return FIGURES[name].higher_is_better if name in FIGURES else name in _PRICED
 
     def _evaluate(self, dataset: DataFrame) -> float:
-        given = {name: v for name, v in self._given().items() if name not in ("metric_name", "lam")}
-        audit = audit_with(dataset, given | {"score_col": self.getScoreCol()})
+        audited = {field.name for field in fields(AuditSettings)}
+        given = {name: value for name, value in self._given().items() if name in audited}
+        now = audit_with(dataset, given, default_score_col=self.getScoreCol())._findings.now
 
         def value(name: str) -> float:
-            result = figure_named(audit._findings.now.figures, name)
+            result = figure_named(now.figures, name)
             if not result.defined:
                 raise FairRankError(
                     f"{name} is undefined on these rows: it needs two groups and, where it uses "
@@ -53,6 +61,13 @@ class FairnessEvaluator(
             return result.value
 
         name = self.getMetricName()
+        if name == "loss":
+            # It needs what the error rate needs, and has the same refusals.
+            value("error_rate")
+            assert now.outcomes
+            return now.outcomes.loss_per_row(
+                self.getFalsePositiveCost(), self.getFalseNegativeCost()
+            )
         return (
             value("auc") - self.getLam() * value(_PRICED[name]) if name in _PRICED else value(name)
         )

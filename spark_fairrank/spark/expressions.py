@@ -48,6 +48,8 @@ def rule_index(
 
 
 def _known_rule(steps: Steps, model: FittedModel, groups: Sequence[Input], otherwise: str) -> str:
+    if not groups:
+        return "0"
     # Integer columns are matched as integers, which saves making a string for every row.
     integral = [isinstance(column.type, types.IntegralType) for column in groups]
     columns = [

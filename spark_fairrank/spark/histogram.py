@@ -8,8 +8,9 @@ from collections.abc import Sequence
 import numpy as np
 
 from spark_fairrank.core.rows.binning import Ranges
-from spark_fairrank.core.rows.tabulation import Cells, Tabulation, sum_selection, tabulate
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, decision_terms, tabulate
 from spark_fairrank.core.rules.lookup_plan import plan_lookup
+from spark_fairrank.core.scores.clusters import BUCKET_BITS, BUCKETS, MASK_BITS, MASKS
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.spark import sql
@@ -31,24 +32,31 @@ _RANGE_OFFSET = 1000 * _RANGES_PER_LOG
 
 def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Tabulation:
     """No bin straddles one of ``cuts``, so a decision made at them is counted exactly."""
-    x, w, d = source.score, source.weight or "1D", source.selection
+    x, d, clustered = source.score, source.chance, source.settings.clustered
     extremes = {"low": f"min({x})", "high": f"max({x})"}
     census = take_census(source, _range_of(x, source.settings.sign), **extremes)
     keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
-    if census.screened.usable_rows.sum() > EXACT_ROWS:
+    if source.settings.score_col and census.screened.usable_rows.sum() > EXACT_ROWS:
         position, size = _bin_of(source, census, np.unique(cuts))
         # One dense integer is the key that Spark aggregates fastest, by far.
         keys = {"key": f"{census.stratum_sql} * {size} + {position}"}
 
+    w = source.weight or "1D"
+    if census.unit != 1:
+        w = f"({w} / {sql.double(census.unit)})"
     measures = {"count": "count(1)", **extremes}
     if source.weight:
         measures |= {"weight": f"sum({w})", "squares": f"sum({w} * {w})"}
-    terms = (
-        {"wd": f"{w} * {d}", "wwd": f"{w} * {w} * {d}", "wwdd": f"{w} * {w} * {d} * {d}"}
-        if d
-        else {}
-    )
-    measures |= {name: f"sum({term})" for name, term in terms.items()}
+    terms = {"wd": f"{w} * {d}", "wwd": f"{w} * {w} * {d}", "wwdd": f"{w} * {w} * {d} * {d}"}
+    if d:
+        measures |= {name: f"sum({term})" for name, term in terms.items()}
+    masks = [f"mask_{index}" for index in range(MASKS)]
+    if clustered:
+        hashed = source.cluster_hash()
+        keys["bucket"] = f"{hashed} & {BUCKETS - 1}"
+        for index, name in enumerate(masks):
+            bit = f"CAST(shiftright({hashed}, {BUCKET_BITS + MASK_BITS * index}) & 63 AS INT)"
+            measures[name] = f"bit_or(shiftleft(1L, {bit}))"
     totals = collect(source.aggregate(keys, measures), "count every row (pass 2 of 2)")
     totals = totals.dropna(subset=["key"])
 
@@ -59,8 +67,13 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Tabulation:
     census.check_read_again(stratum, values("count"))
     weight, squares = (values(name if source.weight else "count") for name in ("weight", "squares"))
     cells = Cells(stratum, values("low"), weight, values("high"), squares)
-    selection = sum_selection(screened, stratum, list(map(values, terms))) if terms else None
-    return Tabulation(tabulate(cells, screened), screened.left_out, selection=selection)
+    if clustered:
+        bucket, *bits = totals[["bucket", *masks]].to_numpy(dtype=np.int64).T
+        cells = cells._replace(bucket=bucket, masks=np.array(bits))
+    decided = np.array(list(map(values, terms))) if d else None
+    if "decision" in source.coded:
+        decided = decision_terms(cells, screened.selected[stratum])
+    return tabulate(cells, screened, decided=decided)
 
 
 def _range_of(x: str, sign: float) -> str:
@@ -71,13 +84,13 @@ def _range_of(x: str, sign: float) -> str:
     return f"coalesce(CAST({_RANGES_PER_LOG}D * {log} + {_RANGE_OFFSET}D AS INT), 0) * 4 + {side}"
 
 
-def _ranges(census: Census, most_bins: int) -> Ranges:
+def _ranges(census: Census, most_bins: int, buckets: int) -> Ranges:
     """A range deserves bins half by its share of the rows, and half by its shares of the strata."""
     totals, rows = census.totals, census.screened.usable_rows
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (
-        totals.assign(bins=shares * min(most_bins, _MOST_CELLS // strata))
+        totals.assign(bins=shares * min(most_bins, max(_MOST_CELLS // strata // buckets, 2)))
         .groupby("part")
         .agg(low=("low", "min"), high=("high", "max"), bins=("bins", "sum"))
         .sort_values("low")
@@ -88,7 +101,8 @@ def _ranges(census: Census, most_bins: int) -> Ranges:
 def _bin_of(source: Source, census: Census, cuts: Floats) -> tuple[str, int]:
     """SQL for a row's bin, and a bound on it."""
     x, steps = source.score, source.inputs.steps
-    ranges = _ranges(census, _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2)
+    bins = _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2
+    ranges = _ranges(census, bins, BUCKETS if source.settings.clustered else 1)
     if len(cuts) <= _FEW_CUTS and (grid := ranges.grid()):
         passed = (f"CAST({x} >= {sql.double(cut)} AS INT)" for cut in cuts)
         return " + ".join([grid_cell(steps, grid, x), *passed]), grid.cells + len(cuts)

@@ -4,6 +4,7 @@ import re
 
 import numpy as np
 
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_sample_fits
 from spark_fairrank.core.rows.sampling import (
     MOST_OVERFILL,
@@ -13,6 +14,7 @@ from spark_fairrank.core.rows.sampling import (
     uneven_ids_error,
 )
 from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
+from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.census import take_census
@@ -40,6 +42,7 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
         "score": source.score,
         "draw": draw,
         "weight": source.weight,
+        "cluster": source.cluster_hash() if settings.clustered else None,
     }
     fetching = (
         source.inputs.frame()
@@ -52,16 +55,24 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     rows = collect(limited, "draw the sample (pass 2 of 2)")
 
     scores = rows["score"].to_numpy(dtype=float) + 0.0
-    weight = rows["weight"].to_numpy(dtype=float) if source.weight else None
+    weight = rows["weight"].to_numpy(dtype=float) / census.unit if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)
+    if settings.clustered:
+        bucket, masks = split_hashes(rows["cluster"].to_numpy(dtype=np.int64))
+        cells = cells._replace(bucket=bucket, masks=masks)
     if not sampled:
         census.check_read_again(cells.stratum)
-        return Tabulation(tabulate(cells, screened), screened.left_out)
+        return tabulate(cells, screened)
     if len(rows) >= most:
         raise uneven_ids_error()
-    weights = np.bincount(census.totals["stratum"], census.totals["weight"]).astype(float)
-    cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, weights)
-    return Tabulation(tabulate(cells, screened), screened.left_out, len(cells.low))
+    weights = np.bincount(census.totals["stratum"], census.totals["weight"] / census.unit)
+    if not np.isfinite(weights).all():
+        raise FairRankError(
+            f"The weights in column {settings.weight_col!r} are too large to add up. Divide them "
+            "all by one number, which changes nothing."
+        )
+    cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, weights.astype(float))
+    return tabulate(cells, screened, sampled=True)
 
 
 def _result_limit(source: Source) -> float:

@@ -5,8 +5,9 @@ from collections.abc import Mapping
 from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.rows.coin import CLUSTER_PREFIX
 from spark_fairrank.core.rows.screening import Fault
-from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
+from spark_fairrank.core.settings import AuditSettings, DataSettings
 from spark_fairrank.spark import sql
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.sql import Input
@@ -20,16 +21,18 @@ class Source:
         if frame.isStreaming:
             raise FairRankError("A fit or an audit needs a batch DataFrame, not a stream.")
         inputs, steps = self.inputs, self.inputs.steps
-        score = sql.number(inputs.number(settings.score_col, "scoreCol"))
+        score = "0D"
+        if settings.score_col:
+            score = sql.number(inputs.number(settings.score_col, "scoreCol"))
         self.score = steps.add("score", score if settings.sign > 0 else f"-({score})")
         self.groups = inputs.texts(settings.group_cols, "groupCols")
-        self.label = Input("CAST(NULL AS INT)", types.IntegerType())
+        # What a stratum has besides its group, by the name of its field.
+        self.coded: dict[str, Input] = {}
         if settings.label_col:
-            self.label = inputs.texts([settings.label_col], "labelCol")[0]
-        self.ids = (
-            inputs.texts(settings.id_cols, "idCols") if isinstance(settings, FitSettings) else []
-        )
-        self.weight = self.selection = None
+            self.coded["label"] = inputs.texts([settings.label_col], "labelCol")[0]
+        key_setting, key_cols = settings.key_cols
+        self.ids = inputs.texts(key_cols, key_setting)
+        self.weight = self.chance = None
 
         sound: dict[Fault, str] = {}
         if settings.weight_col:
@@ -40,17 +43,29 @@ class Source:
         sound[Fault.SCORE] = sql.is_finite(self.score)
         if self.ids:
             sound[Fault.ID] = " AND ".join(map(sql.has_text, self.ids))
-        if isinstance(settings, AuditSettings) and settings.selection_col:
-            setting = "decisionCol" if settings.decision_col else "probabilityCol"
-            value = steps.add(
-                "selection", sql.number(inputs.number(settings.selection_col, setting))
-            )
-            allowed = "IN (0D, 1D)" if settings.decision_col else "BETWEEN 0D AND 1D"
-            self.selection, sound[Fault.SELECTION] = value, f"{value} {allowed}"
+        if isinstance(settings, AuditSettings):
+            if settings.decision_col:
+                self.coded["decision"] = self._decision(settings.decision_col)
+            if settings.probability_col:
+                chance = sql.number(inputs.number(settings.probability_col, "probabilityCol"))
+                self.chance = steps.add("chance", chance)
+                sound[Fault.SELECTION] = f"{self.chance} BETWEEN 0D AND 1D"
         fault = "0"
         for kind, condition in reversed(sound.items()):
             fault = f"IF({condition}, {fault}, {int(kind)})"
         self.fault = steps.add("fault", fault)
+
+    def _decision(self, name: str) -> Input:
+        try:
+            return self.inputs.texts([name], "decisionCol")[0]
+        except FairRankError:
+            # A pair of probabilities has no text, and is read as a score would be.
+            value = sql.number(self.inputs.number(name, "decisionCol"))
+            return Input(self.inputs.steps.add("decision", value), types.DoubleType())
+
+    def cluster_hash(self) -> str:
+        parts = ", ".join([sql.binary(CLUSTER_PREFIX), *map(sql.text_bytes, self.ids)])
+        return self.inputs.steps.add("cluster", f"xxhash64({parts})")
 
     def aggregate(self, keys: Mapping[str, str], measures: Mapping[str, str]) -> DataFrame:
         def named(expressions: Mapping[str, str]) -> list[Column]:

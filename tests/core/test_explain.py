@@ -5,17 +5,15 @@ import pytest
 
 from spark_fairrank import FairRankError, local
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
-from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from tests import naive
 
 FRAME = naive.scored_rows(400, decimals=1)
 
 
 def test_a_rule_in_words():
-    settings = ThresholdSettings(group_cols=("group",))
     rule = ThresholdRule(np.array([0.48, 0.62]), np.array([0, 0.31, 1]))
-    assert rule.text((), settings) == "accept from 0.62, reject below 0.48, accept 31% in between"
-    assert rule.oriented(-1).text((), settings).startswith("accept up to -0.62, reject above -0.48")
+    assert rule.text((), False) == "accept from 0.62, reject below 0.48, accept 31% in between"
+    assert rule.oriented(-1).text((), False).startswith("accept up to -0.62, reject above -0.48")
 
 
 def test_each_explanation_tells_the_decision_that_was_made():

@@ -143,6 +143,15 @@ def test_parameters_and_the_summary_are_saved_as_they_were_loaded():
     assert json.loads(there_and_back.to_json()) == json.loads(text)
 
 
+def test_a_later_setting_is_written_only_when_set_and_makes_format_2():
+    for later, version in (({"adverse": None}, 1), ({"adverse": False}, 2)):
+        text = local.fit_thresholds(FRAME, **COMMON, **later).to_json()
+        document = json.loads(text)
+        assert document["format_version"] == version
+        assert ("adverse" in document["parameters"]) == (version == 2) == (text != TEXTS[1])
+        assert local.loads(text).with_settings(seed=0).to_json() == text
+
+
 def test_a_pickle_names_nothing_but_the_public_loads():
     names = re.findall(rb"(?m)^c(.*)\n(.*)", pickle.dumps(MODELS[0], protocol=0))
     assert names == [(b"spark_fairrank.local", b"loads")]

@@ -97,3 +97,14 @@ def test_audit_matches_direct_counting(reference, dataset):
         result = local.audit(frame, score_col=row["score"], group_cols=[row["group"]]).to_dict()
         for name in ("auc", "xauc_gap", "prf_gap"):
             assert result[name] == pytest.approx(row[name], abs=1e-6)
+
+
+@pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+def test_adult_labelled_only_where_approved(dataset):
+    adult = dataset("adult")
+    adult["label"] = adult["label"].where(adult["score"] >= 0.4)
+    settings = {"group_cols": ["sex"], "constraint": "demographic_parity", "handle_invalid": "null"}
+    for budget in (None, 0.1):
+        model = local.fit_thresholds(adult, max_selection_rate=budget, **settings)
+        female, male = model.transform(adult).groupby("sex")["fair_probability"].mean()
+        assert female == pytest.approx(male, abs=1e-8) and 0.05 < male <= (budget or 0.3) + 1e-8

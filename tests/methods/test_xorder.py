@@ -244,3 +244,15 @@ def test_the_hull_is_isotonic_regression(seed):
     rates = np.diff(y[corners]) / np.diff((x + y)[corners])
     expected = isotonic_regression(positive / weight, sample_weight=weight, increasing=False)
     assert np.repeat(rates, np.diff(corners)) == pytest.approx(expected)
+
+
+@pytest.mark.filterwarnings("error")
+def test_scores_that_rounding_merges_are_named_with_the_fix():
+    rng = np.random.default_rng(0)
+    label, group = rng.integers(2, size=(2, 3000))
+    z = rng.normal(1.3 * label - 0.8 * group)
+    frame = pd.DataFrame({"score": 1 / (1 + np.exp(-50 * z)), "label": label, "group": group})
+    with pytest.warns(FairRankWarning, match=r"merges \d+ distinct scores of group '1'.* log-odds"):
+        fit(frame, reference_group=0)
+    fair = fit(frame.assign(score=50 * z), reference_group=0).transform(frame.assign(score=50 * z))
+    assert fair["fair_score"].groupby(group).nunique().sum() == len(frame)

@@ -50,7 +50,7 @@ class CentreMethod(protocol.Method):
     def digest(self, settings, summary):
         return protocol.Digest("centring", "before", {"spread": (summary.spread, 0)})
 
-    def wording(self, settings):
+    def wording(self, settings, adverse):
         return protocol.Wording(moves="{gain} of scores rise.")
 
     def plot(self, rules, groups, sign):

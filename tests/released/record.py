@@ -38,7 +38,10 @@ def members(kind):
     owners = [base for base in kind.__mro__ if base.__module__.startswith("spark_fairrank")]
     names = {name for base in owners for name in vars(base) if not name.startswith("_")}
     found = {name: getattr(kind, name) for name in sorted(names)}
-    return {n: arguments(value) if inspect.isroutine(value) else [] for n, value in found.items()}
+    return {
+        n: arguments(value) if inspect.isroutine(value) and callable(value) else []
+        for n, value in found.items()
+    }
 
 
 def surface():

@@ -102,6 +102,25 @@ def test_the_evaluator(frame):
         evaluator.evaluate(frame.where("label = 1"))
 
 
+def test_the_evaluator_gives_the_loss_of_decisions_alone(frame):
+    decided = frame.selectExpr("label", "group", "score > 0.4 AS fair_decision")
+    evaluator = FairnessEvaluator(
+        metricName="loss", groupCols=["group"], decisionCol="fair_decision", falseNegativeCost=3
+    )
+    expected = naive.outcomes(ROWS, ROWS["score"] > 0.4, costs=(1, 3))["loss"]
+    assert evaluator.evaluate(decided) == pytest.approx(expected) and not evaluator.isLargerBetter()
+
+
+def test_sql_of_a_group_blind_model_needs_no_group(spark, frame):
+    model = FairThresholds(groupCols=["group"], constraint="group_blind", randomize=False).fit(
+        frame
+    )
+    blind = frame.drop("group")
+    blind.createOrReplaceTempView("scores")
+    for query in (model.to_sql(), model.to_sql("scores", blind.schema)):
+        assert spark.sql(query).collect() == model.transform(frame).drop("group").collect()
+
+
 def test_stages_can_be_pickled():
     for stage in (XOrder(groupCols=["g"], lam=1), FairnessEvaluator(groupCols=["g"], lam=1)):
         assert pickle.loads(pickle.dumps(stage)).getLam() == 1

@@ -8,6 +8,7 @@ from pyspark.sql import functions
 from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
 from spark_fairrank.core import model_file
 from spark_fairrank.core.rows.binning import Ranges
+from spark_fairrank.core.settings import camel_case
 from spark_fairrank.spark import histogram
 from tests import naive
 
@@ -180,3 +181,53 @@ def test_both_kinds_of_bins_keep_a_threshold_exact(frame, binned, monkeypatch, s
     assert (grids[0] is not None) == by_formula
     selected = (exact["score"] >= 0.4).groupby(exact["group"]).sum()
     assert result.to_pandas()["selected"].tolist() == selected.tolist()
+
+
+@pytest.fixture(scope="module")
+def lending(frame):
+    """Five rows a person, and labels for most of the approved alone."""
+    approved = "score > 0.4 OR id % 50 = 0"
+    return frame.selectExpr(
+        "CAST(id / 5 AS INT) AS id",
+        "score",
+        "group",
+        "weight",
+        f"IF({approved}, label, NULL) AS label",
+        f"IF({approved}, 'yes', 'no') AS approved",
+    )
+
+
+@pytest.mark.parametrize("counting", ["exact", "binned"])
+def test_clusters_and_unlabelled_rows_give_what_local_gives(lending, counting, request):
+    if counting == "binned":
+        request.getfixturevalue("binned")
+    rows = lending.toPandas()
+    model = local.fit_xorder(rows, group_cols=["group"], weight_col="weight", handle_invalid="null")
+    for source in ({"threshold": 0.6}, {"decision_col": "approved", "positive_decision": "yes"}):
+        settings = {"cluster_cols": ["id"], "model": model} | source
+        result = audit(lending.repartition(3), **{camel_case(k): v for k, v in settings.items()})
+        expected = local.audit(rows, **settings)
+        near = 1e-9 if counting == "exact" else 4e-3
+        assert table_of(result) == pytest.approx(table_of(expected), abs=near, nan_ok=True)
+        assert result.figures["impact_ratio"] == pytest.approx(expected.figures["impact_ratio"])
+
+
+@pytest.mark.parametrize("size", [0, 20_000])
+def test_a_fit_with_confidence_on_such_rows_is_locals(lending, size):
+    settings = {
+        "group_cols": ["group"],
+        "id_cols": ["id"],
+        "handle_invalid": "null",
+        "sample_size": size,
+    }
+    settings |= {"constraint": "demographic_parity", "tolerance": 0.05, "confidence": 0.9}
+    model = FairThresholds(**{camel_case(k): v for k, v in settings.items()}).fit(lending)
+    assert model.to_json() == local.fit_thresholds(lending.toPandas(), **settings).to_json()
+    rates = model.transform(lending).toPandas().groupby("group")["fair_probability"].mean()
+    assert 0.01 < np.ptp(rates.to_numpy()) < 0.05
+
+
+def test_a_float32_score_meets_its_threshold_on_bins(frame, binned):
+    rows = frame.withColumn("score", functions.expr("CAST(IF(id % 9 = 0, 0.7, score) AS FLOAT)"))
+    selected = audit(rows, groupCols=["group"], threshold=0.7).to_pandas()["selected"].sum()
+    assert selected == rows.where("score >= 0.7F").count()

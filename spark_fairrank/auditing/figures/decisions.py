@@ -37,7 +37,7 @@ OWN_SELECTION_RATE = _rate(
 OWN_IMPACT_RATIO = GroupFigure(
     "impact_ratio",
     Needs.DECISIONS,
-    lambda e: e.ratios(e.selection.rate()).by_group,
+    lambda e: e.ratios(e.selection).by_group,
     "Decisions",
     "Impact ratio",
 )
@@ -48,10 +48,16 @@ MEETS_FOUR_FIFTHS = GroupFigure(
         meets_four_fifths(r.value) if r.defined else None for r in OWN_IMPACT_RATIO.compute(e)
     ],
 )
-TRUE_POSITIVES = _count("true_positives", _BOTH, lambda e: e.selection.wd[POSITIVE])
-FALSE_POSITIVES = _count("false_positives", _BOTH, lambda e: e.selection.wd[NEGATIVE])
-FALSE_NEGATIVES = _count("false_negatives", _BOTH, lambda e: e.selection.opposite.wd[POSITIVE])
-TRUE_NEGATIVES = _count("true_negatives", _BOTH, lambda e: e.selection.opposite.wd[NEGATIVE])
+TRUE_POSITIVES = _count("true_positives", _BOTH, lambda e: e.selection.outcomes.selected[POSITIVE])
+FALSE_POSITIVES = _count(
+    "false_positives", _BOTH, lambda e: e.selection.outcomes.selected[NEGATIVE]
+)
+FALSE_NEGATIVES = _count(
+    "false_negatives", _BOTH, lambda e: e.selection.opposite.outcomes.selected[POSITIVE]
+)
+TRUE_NEGATIVES = _count(
+    "true_negatives", _BOTH, lambda e: e.selection.opposite.outcomes.selected[NEGATIVE]
+)
 TPR = _rate(
     "tpr",
     _BOTH,
@@ -66,6 +72,14 @@ FPR = _rate(
 )
 PRECISION = GroupFigure(
     "precision", _BOTH, lambda e: e.each(e.selection.precision), "Decisions", "Precision"
+)
+LABELLED_SHARE = GroupFigure(
+    "labelled_share",
+    Needs.LABELS | Needs.SOME_UNLABELLED,
+    lambda e: [group.labelled / group.total for group in e.groups],
+    "Size",
+    "Labelled",
+    words.percent,
 )
 
 SELECTION_RATE = Figure(
@@ -87,9 +101,10 @@ IMPACT_RATIO = Figure(
     "Impact ratio",
     "The lowest selection rate over the highest.",
     Needs.DECISIONS,
-    lambda e: e.ratios(e.selection.rate()).lowest,
+    lambda e: e.ratios(e.selection).lowest,
     higher_is_better=True,
     between=(OWN_SELECTION_RATE,),
+    adverse_meaning="The lowest share of a group that is not selected, over the highest.",
 )
 TPR_GAP = _gap(
     "tpr_gap", "TPR gap", "The largest difference in the share of positives selected.", TPR

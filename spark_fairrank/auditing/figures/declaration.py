@@ -40,6 +40,8 @@ class Figure:
     between: tuple[GroupFigure[Estimate], ...] = ()
     # Whether an audit that lacks what it needs lists it as undefined, and does not leave it out.
     always_listed: bool = False
+    # For a ratio, which is of those not selected where being selected is adverse.
+    adverse_meaning: str = ""
 
     @property
     def term(self) -> str:

@@ -3,12 +3,14 @@
 from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 
+_BOTH = Needs.SCORES | Needs.LABELS
+
 OWN_AUC = GroupFigure(
-    "auc", Needs.LABELS, lambda e: e.each(e.scores.ranking.own_auc), "Scores", "AUC within"
+    "auc", _BOTH, lambda e: e.each(e.scores.ranking.own_auc), "Scores", "AUC within"
 )
 PRF = GroupFigure(
     "prf",
-    Needs.LABELS,
+    _BOTH,
     lambda e: e.each(e.scores.ranking.prf),
     "Scores",
     "PRF",
@@ -18,7 +20,7 @@ AUC = Figure(
     "auc",
     "AUC",
     "The chance that a positive outranks a negative. 0.5 is guessing.",
-    Needs.LABELS,
+    _BOTH,
     lambda e: e.each(e.scores.ranking.auc)[0],
     higher_is_better=True,
     always_listed=True,
@@ -27,7 +29,7 @@ XAUC_GAP = Figure(
     "xauc_gap",
     "xAUC gap",
     "The largest lead of one group over another in ranking.",
-    Needs.LABELS,
+    _BOTH,
     lambda e: e.largest(e.scores.ranking.xauc_gaps),
     always_listed=True,
 )
@@ -35,7 +37,7 @@ PRF_GAP = Figure(
     "prf_gap",
     "PRF gap",
     "The largest difference in how high groups' positives rank.",
-    Needs.LABELS,
+    _BOTH,
     lambda e: e.largest(e.scores.ranking.prf_gaps),
     between=(PRF,),
     always_listed=True,

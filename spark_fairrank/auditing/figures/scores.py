@@ -37,9 +37,11 @@ def _mean_percentile(evidence: Evidence, group: GroupScores) -> float:
 
 def _calibration(evidence: Evidence, group: GroupScores) -> Calibration:
     tenth = np.searchsorted(evidence.scores.deciles, group.middle)
-    terms = [group.weight, evidence.settings.sign * group.weight * group.middle, group.positive]
-    weight, score, positive = np.add.reduceat(terms, np.flatnonzero(np.diff(tenth, prepend=-1)), 1)
-    return Calibration(weight / group.total, score / weight, positive / weight)
+    labelled = group.positive + group.negative
+    terms = [labelled, evidence.settings.sign * labelled * group.middle, group.positive]
+    sums = np.add.reduceat(terms, np.flatnonzero(np.diff(tenth, prepend=-1)), axis=1)
+    weight, score, positive = sums[:, sums[0] > 0]
+    return Calibration(weight / weight.sum(), score / weight, positive / weight)
 
 
 def _calibration_errors(evidence: Evidence) -> list[float]:
@@ -47,13 +49,14 @@ def _calibration_errors(evidence: Evidence) -> list[float]:
     if evidence.settings.sign < 0 or any(g.low[0] < 0 or g.high[-1] > 1 for g in groups):
         return [np.nan] * len(groups)
     tables = (_calibration(evidence, group) for group in groups)
-    return [float(t.share @ np.abs(t.mean_score - t.positive_rate)) for t in tables]
+    errors = (t.share * np.abs(t.mean_score - t.positive_rate) for t in tables)
+    return [float(error.sum()) if len(error) else np.nan for error in errors]
 
 
 def _roc(group: GroupScores) -> RocCurve | None:
     if not (group.positives and group.negatives):
         return None
-    roc = roc_of(group.binned(_ROC_POINTS))
+    roc = roc_of(group.labelled_part().binned(_ROC_POINTS))
     return RocCurve(np.round(roc.rate("fpr"), 5), np.round(roc.rate("tpr"), 5))
 
 
@@ -76,7 +79,7 @@ MEAN_PERCENTILE = GroupFigure(
 ABOVE_MEDIAN = GroupFigure(
     "above_median",
     Needs.SCORES,
-    lambda e: e.each(e.scores.above_median),
+    lambda e: e.each(e.scores.above_median.rate()),
     "Scores",
     "In top half",
     contrast="{high} of {ahead} are in the top half of scores, against {low} of {behind}",
@@ -89,17 +92,19 @@ OWN_ABOVE_MEDIAN_RATIO = GroupFigure(
     "Top-half ratio",
 )
 CALIBRATION = GroupFigure(
-    "calibration", Needs.LABELS, lambda e: [_calibration(e, group) for group in e.groups]
+    "calibration",
+    Needs.SCORES | Needs.LABELS,
+    lambda e: [_calibration(e, group) for group in e.groups],
 )
 CALIBRATION_ERROR = GroupFigure(
     "calibration_error",
-    Needs.LABELS,
+    Needs.SCORES | Needs.LABELS,
     _calibration_errors,
     "Scores",
     "Calibration error",
     words.number,
 )
-ROC = GroupFigure("roc", Needs.LABELS, lambda e: list(map(_roc, e.groups)))
+ROC = GroupFigure("roc", Needs.SCORES | Needs.LABELS, lambda e: list(map(_roc, e.groups)))
 ABOVE_MEDIAN_RATIO = Figure(
     "above_median_ratio",
     "Top-half ratio",
@@ -108,4 +113,5 @@ ABOVE_MEDIAN_RATIO = Figure(
     lambda e: e.ratios(e.scores.above_median).lowest,
     higher_is_better=True,
     between=(ABOVE_MEDIAN,),
+    adverse_meaning="The lowest share of a group outside the top half of scores, over the highest.",
 )

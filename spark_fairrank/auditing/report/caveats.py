@@ -7,7 +7,7 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.ranking import AUC
 from spark_fairrank.auditing.findings import Comparison
 from spark_fairrank.auditing.report.subject import Subject
-from spark_fairrank.auditing.words import percent, quoted, shortened, some_of
+from spark_fairrank.auditing.words import percent, quoted, shortened, some_of, visible
 from spark_fairrank.core.errors import count_of
 
 # With fewer rows, the interval of a rate near one half is wider than 0.1 either way.
@@ -16,7 +16,14 @@ _FEW_ROWS = 100
 
 def caveats(audit: Subject) -> list[str]:
     about_model = _about_model(audit, audit.comparison) if audit.comparison else ()
-    return [*_about_rows(audit), *_about_groups(audit), *about_model, *_about_method(audit)]
+    doubts = (visible(str(doubt)) for doubt in audit.findings.doubts)
+    return [
+        *doubts,
+        *_about_rows(audit),
+        *_about_groups(audit),
+        *about_model,
+        *_about_method(audit),
+    ]
 
 
 def _about_rows(audit: Subject) -> Iterator[str]:
@@ -25,6 +32,11 @@ def _about_rows(audit: Subject) -> Iterator[str]:
         yield (
             f"No group is known for {count_of(unknown)} ({share}): "
             "counted in the totals and the tables, but in no gap or ratio."
+        )
+    if unlabelled := audit.findings.unlabelled_rows:
+        yield (
+            f"No outcome is known for {count_of(unlabelled)}: counted in selection rates, ratios "
+            "and drift, but in no figure that needs one."
         )
     for fault, rows in audit.findings.left_out.items():
         what = "decision" if fault == "selection" else fault
@@ -56,6 +68,8 @@ def _about_model(audit: Subject, comparison: Comparison) -> Iterator[str]:
         names = some_of([shortened(name) for name in absent])
         yield f"The model also has a rule for {names}, with no rows here."
     yield from comparison.method.digest(model.settings, model.summary).caveats
+    if audit.findings.levelled_from:
+        yield "The groups that the model pooled count as one here, which hides gaps among them."
     same_size = audit.findings.table.rows == model.basis.rows
     if same_size and audit.now.figures["score_drift"].value < 1e-3:
         yield (
@@ -67,6 +81,10 @@ def _about_model(audit: Subject, comparison: Comparison) -> Iterator[str]:
 def _about_method(audit: Subject) -> Iterator[str]:
     if not audit.labelled:
         yield "There are no outcomes, so AUC, xAUC, PRF, error rates and calibration are unknown."
+    if not audit.scored:
+        yield "There are no scores, so the decisions are audited alone."
+    if columns := [shortened(name) for name in audit.settings.cluster_cols]:
+        yield f"Intervals take the rows that share {some_of(columns)} as one draw."
     if not audit.has_decisions:
         yield "No decisions were audited, so the four-fifths rule was not tested."
     if column := audit.settings.weight_col:

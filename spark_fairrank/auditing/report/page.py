@@ -6,15 +6,14 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from spark_fairrank.auditing import words
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
+from spark_fairrank.auditing.gate import Gate
 from spark_fairrank.auditing.report import prose, tables
 from spark_fairrank.auditing.report.caveats import caveats
 from spark_fairrank.auditing.report.plots import plots
 from spark_fairrank.auditing.report.subject import Subject
 from spark_fairrank.core.explain import rule_text
-from spark_fairrank.core.model_file import checksum
 from spark_fairrank.methods.protocol import FrontierPoint
 
 
@@ -28,26 +27,34 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     helpers = {"words": words, "prose": prose, "tables": tables, "figures": FIGURES}
-    environment.globals.update(helpers, checksum=checksum, rule_text=rule_text)
+    environment.globals.update(helpers, rule_text=rule_text)
     return environment.get_template("page.html")
 
 
 def render_page(
-    findings: Findings, frontier: list[FrontierPoint] | None, versions: dict[str, str]
+    findings: Findings,
+    frontier: list[FrontierPoint] | None,
+    versions: dict[str, str],
+    gate: Gate | None,
+    levelled: Findings | None,
 ) -> str:
     """The page needs no network and runs no script."""
     audit = Subject(findings)
     listed = [
         figure
         for figure in map(FIGURES.__getitem__, findings.now.figures)
-        if audit.labelled or Needs.LABELS not in figure.needs
+        if not figure.always_listed or findings.now.xauc is not None
     ]
     return _template().render(
         audit=audit,
         comparison=findings.comparison,
         frontier=frontier,
         versions=versions,
-        key_figures=[FIGURES[name] for name in _key_figures(audit)],
+        gate=gate,
+        levelled=levelled,
+        key_figures=[
+            FIGURES[name] for name in dict.fromkeys(_key_figures(audit)) if FIGURES[name] in listed
+        ],
         listed_figures=sorted(listed, key=lambda figure: not audit.changes(figure)),
         caveats=caveats(audit),
         plots=plots(audit, frontier),

@@ -37,7 +37,7 @@ def plots(audit: Subject, frontier: list[FrontierPoint] | None) -> list[Plot]:
     found: list[Plot] = []
     if audit.comparison:
         found += _rules(audit, audit.comparison)
-    if audit.labelled:
+    if audit.labelled and audit.scored:
         found += _roc(audit)
         for stage, view in audit.stages(AUC):
             found += _calibration(audit, stage, view)
@@ -114,6 +114,7 @@ def _roc(audit: Subject) -> Iterator[Plot]:
 def _calibration(audit: Subject, stage: str, view: View) -> Iterator[Plot]:
     tables = view[CALIBRATION]
     lines = {i: (tables[i].mean_score, tables[i].positive_rate) for i in audit.plotted}
+    lines = {i: line for i, line in lines.items() if len(line[0])}
     caption = (
         "The share of positive outcomes in each tenth of the pooled scores. Where lines part, "
         "one score means different things in different groups."
@@ -121,7 +122,7 @@ def _calibration(audit: Subject, stage: str, view: View) -> Iterator[Plot]:
     if stage == "after":
         caption = "The same for the adjusted scores. Closing a ranking gap can part the lines."
     title, labels = f"Calibration {stage}".strip(), ("Mean score", "Share of positives")
-    drawing = Drawing(title, caption, labels, lines, not isnan(view[CALIBRATION_ERROR][0]))
+    drawing = Drawing(title, caption, labels, lines, not all(map(isnan, view[CALIBRATION_ERROR])))
     return _by_group(audit, drawing, lambda axes, i, style: _mark(axes, *lines[i], style, 3))
 
 

@@ -46,6 +46,8 @@ def headline(audit: Subject) -> str:
     if not found.defined:
         return f"The {gap.term} is undefined on these rows."
     was, now = number(before.value), number(found.value)
+    if audit.doubted(gap):
+        return f"The {gap.term} is {now} on rows that cannot be relied on to show it."
     if not (audit.changes(gap) and before.defined):
         return f"The {gap.term} is {now}, which {_verdict(gap, found)}."
     change = f"leaves the {gap.term} at {now}"
@@ -58,7 +60,8 @@ def headline(audit: Subject) -> str:
 def points(audit: Subject) -> list[Point]:
     found = []
     if len(audit.compared) > 1:
-        found.append(Point("Ranking", _gap(audit, audit.ranking_gap)))
+        if audit.scored:
+            found.append(Point("Ranking", _gap(audit, audit.ranking_gap)))
         if audit.has_decisions:
             source = audit.wording.source.format(source=audit.decisions_before)
             decisions = Point("Decisions", f"{_gap(audit, audit.decision_gap)}\n{source}")
@@ -90,6 +93,8 @@ def _gap(audit: Subject, gap: Figure) -> str:
     if not audit.now.figures[gap.name].defined:
         return f"The {gap.term} is undefined: no two groups have the rows that it needs."
     now = _state(audit, gap, audit.now)
+    if audit.doubted(gap):
+        now += " See the doubts below before relying on it."
     if audit.changes(gap):
         return f"Before, the {_state(audit, gap, audit.before)}\nAfter, the {now}"
     return f"The {now}{' The adjustment does not change this.' if audit.comparison else ''}"
@@ -123,7 +128,7 @@ def four_fifths_result(ratio: Estimate) -> str:
 def _four_fifths(audit: Subject) -> str:
     ratio = audit.now.figures["impact_ratio"]
     if not ratio.defined:
-        return "Undefined: no group has anyone selected."
+        return f"Undefined: no group has anyone {'not ' if audit.settings.adverse else ''}selected."
     text = f"{four_fifths_result(ratio).capitalize()}: the impact ratio is {with_interval(ratio)}"
     if "doubt" in text:
         text += ", an interval that reaches both sides of 0.8"
@@ -134,7 +139,15 @@ def _four_fifths(audit: Subject) -> str:
     if audit.changes(IMPACT_RATIO):
         was = audit.before.figures["impact_ratio"]
         text += f". Before the adjustment the ratio was {with_interval(was)}"
-    return f"{text}. The rule presumes that being selected is the favourable result."
+    if audit.doubted(IMPACT_RATIO):
+        text = f"In doubt, for the reason below. On these rows: {text[0].lower()}{text[1:]}"
+    if audit.settings.adverse:
+        return f"{text}. Being selected is adverse, so the ratio is of those not selected."
+    text += ". The rule presumes that being selected is the favourable result."
+    other = audit.findings.other_reading.get("impact_ratio")
+    if other and other.value < FOUR_FIFTHS and meets_four_fifths(ratio.value):
+        text += f" If it is not, the rule is not met: the ratio is then {with_interval(other)}."
+    return text
 
 
 def _cost(audit: Subject, comparison: Comparison) -> Iterator[str]:

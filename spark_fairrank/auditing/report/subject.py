@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing import words
+from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, SELECTION_RATE_GAP
 from spark_fairrank.auditing.figures.declaration import Figure
@@ -37,6 +38,7 @@ class Subject:
         self.now, self.comparison = findings.now, findings.comparison
         self.compared = [i for i, group in enumerate(self.groups) if group.key is not None]
         self.labelled = self.settings.label_col is not None
+        self.scored = self.settings.score_col is not None
         self.has_decisions = "selection_rate" in self.now.figures
         self.level = f"{100 * self.settings.confidence:g}%"
 
@@ -45,13 +47,29 @@ class Subject:
         self.before, self.wording = self.now, Wording()
         if self.comparison:
             method, fitted = self.comparison.method, self.comparison.model.settings
-            main, self.wording = FIGURES[method.gap(fitted)], method.wording(fitted)
+            main, self.wording = (
+                FIGURES[method.gap(fitted)],
+                method.wording(fitted, bool(self.settings.adverse)),
+            )
             self.before = self.comparison.before.view
         self.ranking_gap = XAUC_GAP if main.of_decisions else main
         self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
         if not self.labelled:
-            self.ranking_gap, self.decision_gap = ABOVE_MEDIAN_RATIO, SELECTION_RATE_GAP
+            self.ranking_gap = ABOVE_MEDIAN_RATIO
+        distorted = any(doubt.of_labels for doubt in findings.doubts)
+        if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):
+            self.decision_gap = SELECTION_RATE_GAP
         self.main_gap = self.decision_gap if main.of_decisions else self.ranking_gap
+
+    def doubted(self, figure: Figure) -> bool:
+        return any(doubt.touches(figure) for doubt in self.findings.doubts)
+
+    def meaning(self, figure: Figure) -> str:
+        return (
+            figure.adverse_meaning
+            if self.settings.adverse and figure.adverse_meaning
+            else figure.meaning
+        )
 
     def changes(self, figure: Figure) -> bool:
         """A model changes figures like its own gap, and decisions that are cut from its scores."""

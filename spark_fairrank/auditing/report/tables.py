@@ -9,11 +9,12 @@ from spark_fairrank.auditing import words
 from spark_fairrank.auditing.figures import GROUP_FIGURES
 from spark_fairrank.auditing.figures.decisions import (
     IMPACT_RATIO,
+    LABELLED_SHARE,
     OWN_IMPACT_RATIO,
 )
 from spark_fairrank.auditing.figures.model import GAIN
 from spark_fairrank.auditing.figures.ranking import AUC
-from spark_fairrank.auditing.findings import Group, View
+from spark_fairrank.auditing.findings import View
 from spark_fairrank.auditing.report.prose import four_fifths_result
 from spark_fairrank.auditing.report.subject import Subject
 from spark_fairrank.core.json_values import Json
@@ -72,19 +73,22 @@ def _table(audit: Subject, title: str, note: str, stages: Stages) -> Table:
     return Table(title, note, groups)
 
 
-def _sizes(audit: Subject, group: Group) -> dict[str, Cell]:
+def _sizes(audit: Subject, position: int) -> dict[str, Cell]:
+    group = audit.groups[position]
     row = {"Rows": words.amount(group.rows)}
     if audit.settings.weight_col:
         row["Weight"] = words.amount(group.weight)
     row["Share"] = words.percent(group.share)
     if audit.labelled:
         row["Positive outcomes"] = words.percent(group.positive_rate)
+    if LABELLED_SHARE.name in audit.now.by_group:
+        row[LABELLED_SHARE.title] = words.percent(audit.now[LABELLED_SHARE][position])
     return {title: Cell(text) for title, text in row.items()}
 
 
 def group_tables(audit: Subject) -> Iterator[Table]:
     sizes = [
-        (f"#{i + 1} {words.visible(group.name)}", [("", _sizes(audit, group))])
+        (f"#{i + 1} {words.visible(group.name)}", [("", _sizes(audit, i))])
         for i, group in enumerate(audit.groups)
     ]
     yield Table("Size", "", sizes)
@@ -94,12 +98,14 @@ def group_tables(audit: Subject) -> Iterator[Table]:
         note = "Weighted where rows have weights. A row decided by chance counts as its chance."
         yield _table(audit, "Counts", note, audit.stages(IMPACT_RATIO))
     note = "Calibration error is defined only for scores that are probabilities."
-    yield _table(audit, "Scores", note if audit.labelled else "", audit.stages(AUC))
+    if audit.scored:
+        yield _table(audit, "Scores", note if audit.labelled else "", audit.stages(AUC))
 
 
 def effects_table(audit: Subject) -> Table:
     note = audit.wording.gain_and_lose.format(baseline=audit.baseline)
-    note += " Where positive is the unwelcome outcome, the two swap meaning."
+    if audit.settings.adverse is None:
+        note += " Where positive is the unwelcome outcome, the two swap meaning."
     return _table(audit, GAIN.table, note, [("", audit.now)])
 
 

@@ -14,9 +14,9 @@ from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.spark import storage
 
 _REPORTS = {
-    "json": lambda result: result.to_json(),
-    "csv": lambda result: csv_text(result.to_pandas()),
-    "html": lambda result: result.to_html(),
+    "json": lambda result, gate: result.to_json(gate=gate),
+    "csv": lambda result, gate: csv_text(result.to_pandas()),
+    "html": lambda result, gate: result.to_html(gate=gate),
 }
 
 
@@ -24,6 +24,8 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require_place(given, "input")
     limits = {key: given.get(key, {}) for key in ("fail_above", "fail_below")}
     check_gate_names([name for names in limits.values() for name in names])
+    if given.get("gate_levelled"):
+        steps.require(given, "model")
     chosen = _chosen_settings(given)
     fitted = None
     if "model" in given:
@@ -34,21 +36,28 @@ def run(given: steps.Given, session: Session) -> int:
     settings = audit_settings(chosen, fitted)
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
-    source = steps.open_source(given, session, numbers, settings.group_cols)
+    source = steps.open_source(
+        given, session, numbers, (*settings.group_cols, *settings.cluster_cols)
+    )
     steps.check_files_to_write(given, _REPORTS, session, source)
     model = fitted and local.Model(fitted)
     result = spark_fairrank.audit(source.frame, model=model, **steps.as_params(chosen))
 
     print(result.to_text().rstrip())
-    for key, render in _REPORTS.items():
-        if key in given:
-            storage.write_text(given[key], render(result))
-            print(f"Wrote {given[key]}")
-    if not any(limits.values()):
+    gate = None
+    try:
+        if any(limits.values()):
+            gate = (result.levelled if given.get("gate_levelled") else result).gate(**limits)
+    finally:
+        # The reports show which figures there are, should a limit name one that is lacking.
+        for key, render in _REPORTS.items():
+            if key in given:
+                storage.write_text(given[key], render(result, gate))
+                print(f"Wrote {given[key]}")
+    if gate is None:
         return 0
-    verdict = result.gate(**limits)
-    print(verdict)
-    return int(verdict.exit_status)
+    print(gate)
+    return int(gate.exit_status)
 
 
 def _chosen_settings(given: steps.Given) -> dict[str, Any]:

@@ -67,6 +67,21 @@ def parse_number(text: str) -> float:
     return float(text) if _NUMBER.fullmatch(text) else math.nan
 
 
+def is_float32(value: float) -> bool:
+    with np.errstate(over="ignore"):
+        return float(np.float32(value)) == value
+
+
+def float32_twin(value: float) -> float:
+    """A float32 becomes one double when widened, and another through its text: 0.699999988 and 0.7.
+
+    Given either, this is the other. Any other number is its own twin.
+    """
+    with np.errstate(over="ignore"):
+        widened, spelt = float(np.float32(value)), float(str(np.float32(value)))
+    return {widened: spelt, spelt: widened}.get(value, value)
+
+
 def exact_text(value: float) -> str:
     """Every digit, so that a reader can redo a comparison."""
     return repr(float(value)).removesuffix(".0")

@@ -22,3 +22,11 @@ def draw_prefix(purpose: str, seed: int) -> str:
 def draw(purpose: str, seed: int, id_texts: Iterable[str]) -> float:
     """A number in [0, 1) that depends on nothing but its arguments."""
     return (spark_hash((draw_prefix(purpose, seed), *id_texts)) >> 11) * 2.0**-53
+
+
+CLUSTER_PREFIX = "cluster"
+
+
+def cluster_hash(texts: Iterable[str]) -> int:
+    """The low bits, which are all that buckets and masks read."""
+    return spark_hash((CLUSTER_PREFIX, *texts)) & 0xFFFFFFFF

@@ -25,6 +25,11 @@ def has_column(name: str, available: Iterable[str]) -> bool:
     return name.casefold() in {column.casefold() for column in available}
 
 
+def is_present(name: str, available: Sequence[str]) -> bool:
+    """As a column, or as what may be a field of one."""
+    return has_column(name, available) or has_column(name.partition(".")[0], available)
+
+
 def check_outputs_are_new(outputs: Iterable[str], available: Sequence[str]) -> None:
     for name in outputs:
         if has_column(name, available):

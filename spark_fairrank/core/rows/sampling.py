@@ -41,12 +41,12 @@ def take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Float
     opens = (np.diff(draws[order], prepend=-1) != 0) | (np.diff(stratum, prepend=-1) != 0)
     place = np.maximum.accumulate(np.where(opens, np.arange(len(order)), 0)) - first[stratum]
     taken = order[place < quota[stratum]]
-    stratum, scores, weight = cells.stratum[taken], cells.low[taken], weight[taken]
+    stratum, weight = cells.stratum[taken], weight[taken]
     sampled = np.bincount(stratum, weights=weight, minlength=len(quota))
     overfull = np.bincount(stratum, minlength=len(quota)) > MOST_OVERFILL * (quota + 20)
     if overfull.any() or (sampled[quota > 0] == 0).any():
         raise uneven_ids_error()
-    return Cells(stratum, scores, weight * (stratum_weights[stratum] / sampled[stratum]))
+    return cells.at(taken)._replace(weight=weight * (stratum_weights[stratum] / sampled[stratum]))
 
 
 def uneven_ids_error() -> FairRankError:

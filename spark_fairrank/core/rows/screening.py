@@ -1,10 +1,12 @@
 """Every check on the data. Spark and pandas both come through here.
 
-Either sorts its rows into strata (same group, label and fault), so the checks read a few counts.
+Either sorts its rows into strata (same group, label, decision and fault), so that the checks
+read a few counts.
 """
 
+import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
 from typing import NamedTuple
@@ -13,9 +15,10 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger, warn
 from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
-from spark_fairrank.core.rows.canonical import GroupKey, canonical_text, group_name, parse_number
-from spark_fairrank.core.scores.table import Ints
-from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Floats, Ints
+from spark_fairrank.core.settings import AuditSettings, DataSettings
 
 # Where an audit counts the rows that have no group.
 UNKNOWN_GROUP: GroupKey = ()
@@ -39,6 +42,7 @@ class Fault(IntEnum):
 class Stratum(NamedTuple):
     group: tuple[str | None, ...]
     label: str | None
+    decision: str | None
     fault: int
     rows: int
 
@@ -50,8 +54,11 @@ class Screened:
     keys: list[GroupKey]
     group_of: Ints
     label_of: Ints
+    # 1 or 0, where there is a decision column.
+    selected: Floats
     rows: Ints
     left_out: dict[str, int]
+    left_out_by_group: Counter[GroupKey]
 
     @property
     def usable_rows(self) -> Ints:
@@ -64,10 +71,10 @@ def describe_fault(fault: Fault, settings: DataSettings) -> str:
         return f"a negative, null or non-finite weight in column {settings.weight_col!r}"
     if fault == Fault.SCORE:
         return f"a null, NaN, infinite or unparsable score in column {settings.score_col!r}"
-    if fault == Fault.ID and isinstance(settings, FitSettings):
-        return f"a null or unusable id in {_columns(settings.id_cols)}"
+    if fault == Fault.ID:
+        return f"a null or unusable id in {_columns(settings.key_cols[1])}"
     if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
-        wanted = "0/1 or true/false" if settings.decision_col else "between 0 and 1"
+        wanted = "one of its two decisions" if settings.decision_col else "between 0 and 1"
         return f"a value that is not {wanted} in column {settings.selection_col!r}"
     if fault == Fault.LABEL:
         return f"a null label in column {settings.label_col!r}"
@@ -81,14 +88,25 @@ def _columns(names: Sequence[str]) -> str:
 def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     """Refuse what must be refused, and say which strata stay."""
     check_group_count(len({s.group for s in strata if None not in s.group}), settings.group_cols)
-    faults = [_fault_of(stratum, settings) for stratum in strata]
+    decisions = None
+    if isinstance(settings, AuditSettings) and settings.decision_col:
+        sound = [stratum for stratum in strata if not stratum.fault]
+        found, labels = _codes(s.decision for s in sound), _codes(s.label for s in sound)
+        decisions = decision_codes(found, labels, settings)
+    faults = [_fault_of(stratum, settings, decisions) for stratum in strata]
     counts: Counter[Fault] = Counter()
+    lost: Counter[GroupKey] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
         counts[fault] += stratum.rows
+        if fault not in (Fault.NONE, Fault.ZERO_WEIGHT):
+            lost[_key_of(stratum)] += stratum.rows
     left_out = _refuse_or_count(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
-    positive_label = _positive_label({_label_text(s.label) for s in kept}, settings)
+    label_index = {
+        "": UNLABELLED,
+        positive_label(_codes(s.label for s in kept), settings): POSITIVE,
+    }
     keys = sorted({_key_of(stratum) for stratum in kept})
     _warn_of_lookalikes(keys)
     index = {key: position for position, key in enumerate(keys)}
@@ -96,19 +114,33 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         index[_key_of(stratum)] if fault == Fault.NONE else -1
         for stratum, fault in zip(strata, faults, strict=True)
     ]
-    positive = [_label_text(stratum.label) == positive_label for stratum in strata]
-    rows = np.array([stratum.rows for stratum in strata], dtype=np.int64)
-    return Screened(keys, np.array(group_of), np.array(positive, dtype=int), rows, left_out)
+    return Screened(
+        keys,
+        np.array(group_of),
+        np.array([label_index.get(code_of(stratum.label), NEGATIVE) for stratum in strata]),
+        np.array([(decisions or {}).get(code_of(stratum.decision), 0.0) for stratum in strata]),
+        np.array([stratum.rows for stratum in strata], dtype=np.int64),
+        left_out,
+        lost,
+    )
+
+
+def _codes(texts: Iterable[str | None]) -> set[str]:
+    return set(map(code_of, set(texts))) - {""}
 
 
 def _key_of(stratum: Stratum) -> GroupKey:
     return UNKNOWN_GROUP if None in stratum.group else tuple(map(str, stratum.group))
 
 
-def _fault_of(stratum: Stratum, settings: DataSettings) -> Fault:
+def _fault_of(
+    stratum: Stratum, settings: DataSettings, decisions: Mapping[str, float] | None
+) -> Fault:
     if stratum.fault:
         return Fault(stratum.fault)
-    if settings.label_col is not None and not _label_text(stratum.label):
+    if decisions is not None and code_of(stratum.decision) not in decisions:
+        return Fault.SELECTION
+    if settings.handle_invalid == "error" and settings.label_col and not code_of(stratum.label):
         return Fault.LABEL
     if None in stratum.group and not isinstance(settings, AuditSettings):
         return Fault.GROUP
@@ -122,9 +154,10 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str
         if fault == Fault.WEIGHT:
             raise FairRankError(f"Found {found}. Mend them, or unset weightCol.")
         if settings.handle_invalid == "error":
-            raise FairRankError(
-                f"Found {found}. Mend them, or set handleInvalid='null' to leave them out."
+            way = (
+                "count them where no label is needed" if fault == Fault.LABEL else "leave them out"
             )
+            raise FairRankError(f"Found {found}. Mend them, or set handleInvalid='null' to {way}.")
         logger.warning("Left out %s.", found)
         left_out[fault.name.lower()] = counts[fault]
     if not counts[Fault.NONE]:
@@ -136,43 +169,22 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str
     return left_out
 
 
-def _label_text(text: str | None) -> str:
-    """One spelling for 1, 1.0, " 1" and TRUE. Empty for a missing label."""
-    text = (text or "").strip()
-    if text.lower() in ("true", "false"):
-        return "1" if text.lower() == "true" else "0"
-    return canonical_text(parse_number(text)) or text
-
-
-def _positive_label(labels: set[str], settings: DataSettings) -> str | None:
-    if settings.label_col is None:
-        return None
-    holds = f"Column {settings.label_col!r} holds the labels {listing(sorted(labels))}"
-    if len(labels) > 2:
-        raise FairRankError(f"{holds}, but a label takes two values. Recode it to 0 and 1.")
-    if settings.positive_label is None:
-        if not labels <= {"0", "1"}:
-            raise FairRankError(
-                f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them."
-            )
-        return "1"
-    wanted = _label_text(settings.positive_label)
-    if wanted not in labels:
-        raise FairRankError(
-            f"{holds}, and positiveLabel={settings.positive_label!r} is not among them."
-        )
-    return wanted
+def _looks(text: str) -> str:
+    """Without what a reader would not notice: case, spaces, width, and how an accent is stored."""
+    plain = unicodedata.normalize("NFKC", text).casefold()
+    return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
 
 
 def _warn_of_lookalikes(keys: list[GroupKey]) -> None:
     alike = defaultdict(list)
     for key in keys:
-        alike[tuple(" ".join(part.casefold().split()) for part in key)].append(group_name(key))
+        alike[tuple(map(_looks, key))].append(group_name(key))
     for names in alike.values():
         if len(names) > 1:
+            spelt = "" if "".join(names).isascii() else f" (spelt {names!a})"
             warn(
-                f"The groups {listing(names)} look alike, and are kept apart. "
-                "If they are one group, clean up their letter case and spaces."
+                f"The groups {listing(names)}{spelt} look alike, and are kept apart. "
+                "If they are one group, clean up their letter case, spaces and Unicode form."
             )
 
 
@@ -183,3 +195,14 @@ def warn_if_reversed(auc: float, settings: DataSettings) -> None:
             f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. If a {other} "
             f"score means the positive label, set scoreDirection={other!r}."
         )
+
+
+def weight_unit(largest: Floats, settings: DataSettings) -> float:
+    """What to divide weights by, so that their squares stay finite. ``largest`` is by stratum."""
+    most = float(largest.max())
+    if largest.min() / most < 1e-100:
+        raise FairRankError(
+            f"Column {settings.weight_col!r} holds weights of {most:g}, and none over "
+            f"{largest.min():g} for some group and label. Bring them within a factor of 1e100."
+        )
+    return 1.0 if 1e-15 <= most <= 1e15 else most

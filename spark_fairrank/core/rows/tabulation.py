@@ -1,16 +1,18 @@
 """From screened rows, or bins of rows, to the table that a fit or an audit reads."""
 
-from collections.abc import Sequence
+from collections import Counter
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import Screened
-from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, ScoreTable
+from spark_fairrank.core.scores.clusters import BUCKETS, Members
+from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
 
 
-@dataclass(frozen=True)
-class Cells:
+class Cells(NamedTuple):
     """Rows, or bins of rows, of known strata. ``weight`` of None means 1 each."""
 
     stratum: Ints
@@ -19,45 +21,79 @@ class Cells:
     # Only bins need these.
     high: Floats | None = None
     squares: Floats | None = None
+    # Only clustered rows need these: see core/scores/clusters.py.
+    bucket: Ints | None = None
+    masks: Ints | None = None
+
+    def at(self, chosen: Ints) -> "Cells":
+        return Cells._make(None if array is None else array[..., chosen] for array in self)
+
+    def sums(self) -> tuple[Floats, Floats]:
+        """Of the weights in each cell, and of their squares."""
+        weight = np.ones(len(self.low)) if self.weight is None else self.weight
+        return weight, weight**2 if self.squares is None else self.squares
 
 
 @dataclass(frozen=True)
 class Tabulation:
-    """What a fit or an audit reads. ``sampled_rows`` is None when the table holds every row.
-
-    ``selection`` has an audited decision d's sums of wd, w²d and w²d², as ``sum_selection`` gives.
-    """
+    """What a fit or an audit reads. ``sampled_rows`` is None when the table holds every row."""
 
     table: ScoreTable
     left_out: dict[str, int]
+    left_out_by_group: Counter[GroupKey]
     sampled_rows: int | None = None
+    # For a column of decisions d: the sums of w, w², wd, w²d and w²d² by [label, group, bucket].
     selection: Floats | None = None
 
 
-def tabulate(cells: Cells, screened: Screened) -> ScoreTable:
+def tabulate(
+    cells: Cells, screened: Screened, sampled: bool = False, decided: Floats | None = None
+) -> Tabulation:
+    """``decided`` has each cell's sums of wd, w²d and w²d²."""
     group_of = screened.group_of.astype(np.int16)[cells.stratum]
     order = np.argsort(group_of, kind="stable")
     bounds = np.cumsum(np.bincount(group_of + 1, minlength=len(screened.keys) + 1))
-    rows = np.bincount(screened.group_of + 1, weights=screened.rows)[1:]
-    groups = {}
+    groups, selection = {}, []
     for index, key in enumerate(screened.keys):
-        own = order[bounds[index] : bounds[index + 1]]
-        weights = np.eye(2).take(screened.label_of[cells.stratum[own]], axis=1)
-        squares = None
-        if cells.weight is not None:
-            weight = cells.weight[own]
-            squares = weights * (weight**2 if cells.squares is None else cells.squares[own])
-            weights *= weight
-        tops = None if cells.high is None else cells.high[own]
-        groups[key] = GroupScores(cells.low[own], tops, weights, squares, int(rows[index])).sorted()
-    return ScoreTable(groups)
+        chosen = order[bounds[index] : bounds[index + 1]]
+        own, strata = cells.at(chosen), screened.group_of == index
+        label, (weight, squares) = screened.label_of[own.stratum], own.sums()
+        rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS))
+        members = None
+        if own.bucket is not None and own.masks is not None:
+            members = Members(own.low, label, own.bucket, weight, squares, own.masks)
+        in_label = np.eye(len(LABELS)).take(label, axis=1)
+        weighted = own.weight is not None
+        groups[key] = GroupScores(
+            own.low,
+            own.high,
+            in_label * weight if weighted else in_label,
+            in_label * squares if weighted else None,
+            rows.astype(int),
+            members,
+        ).sorted()
+        if decided is not None:
+            selection.append(
+                sum_by_label([weight, squares, *decided[:, chosen]], label, own.bucket)
+            )
+    return Tabulation(
+        ScoreTable(groups),
+        screened.left_out,
+        screened.left_out_by_group,
+        len(cells.low) if sampled else None,
+        np.stack(selection, axis=2) if selection else None,
+    )
 
 
-def sum_selection(screened: Screened, stratum: Ints, terms: Sequence[Floats]) -> Floats:
-    """Totals of some terms by [term, label, group]."""
-    totals = np.zeros((len(terms), 2, len(screened.keys)))
-    kept = screened.group_of >= 0
-    for total, term in zip(totals, terms, strict=True):
-        by_stratum = np.bincount(stratum, weights=term, minlength=len(kept))
-        np.add.at(total, (screened.label_of[kept], screened.group_of[kept]), by_stratum[kept])
-    return totals
+def sum_by_label(terms: list[Floats], label: Ints, bucket: Ints | None) -> Floats:
+    """Totals by [term, label, bucket]. Rows without clusters are all in one bucket."""
+    count = 1 if bucket is None else BUCKETS
+    slot = label if bucket is None else label * BUCKETS + bucket
+    sums = [np.bincount(slot, term, len(LABELS) * count) for term in terms]
+    return np.reshape(sums, (len(terms), len(LABELS), count))
+
+
+def decision_terms(cells: Cells, decisions: Floats) -> Floats:
+    """wd, w²d and w²d², where all the rows of a cell have one decision d."""
+    weight, squares = cells.sums()
+    return np.array([weight * decisions, squares * decisions, squares * decisions**2])

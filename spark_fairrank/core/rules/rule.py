@@ -70,7 +70,8 @@ class Rule(Protocol):
     def outline(self, group: GroupScores, sign: float) -> Json:
         """The rule as an audit's JSON shows it."""
 
-    def text(self, marks: Sequence[float], settings: Any) -> str: ...
+    def text(self, marks: Sequence[float], adverse: bool) -> str:
+        """``adverse`` says that being selected is bad for the person."""
 
     def reason(self, score: float, row_id: Any, settings: Any) -> str:
         """What follows "Score 0.5 in group A" to say why a row gets its result."""

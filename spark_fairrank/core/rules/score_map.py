@@ -71,7 +71,7 @@ class ScoreMap:
         scores, fair_scores = self.line(group, sign)
         return {"map": {"scores": scores, "fair_scores": fair_scores}}
 
-    def text(self, marks: Sequence[float], settings: Any) -> str:
+    def text(self, marks: Sequence[float], adverse: bool) -> str:
         if len(self.scores) == 0:
             return "scores stay as they are"
         examples = np.array(sorted(marks[:: max(len(marks) // 2, 1)] or self.scores[:1].tolist()))

@@ -5,10 +5,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, Ints
+from spark_fairrank.core.scores.table import LABELLED, LABELS, NEGATIVE, POSITIVE, Floats, Ints
 
 # Each rate is the share selected of the rows with these labels.
-RATES = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "selection_rate": [NEGATIVE, POSITIVE]}
+RATES = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "selection_rate": list(LABELS)}
 
 
 class Outcomes(NamedTuple):
@@ -22,7 +22,7 @@ class Outcomes(NamedTuple):
         return cls(*map(np.hstack, zip(*parts, strict=True)))
 
     def at(self, columns: Ints | list[int]) -> "Outcomes":
-        return Outcomes(self.selected[:, columns], self.totals[:, columns])
+        return Outcomes(self.selected.take(columns, axis=1), self.totals[:, columns])
 
     @property
     def size(self) -> int:
@@ -44,5 +44,6 @@ class Outcomes(NamedTuple):
         return false_positive_cost * self.selected[NEGATIVE] + false_negative_cost * missed
 
     def loss_per_row(self, false_positive_cost: float, false_negative_cost: float) -> float:
-        total = self.totals.sum(axis=0).sum()
+        """Rows without a label add no loss, and do not count as rows."""
+        total = self.totals[LABELLED].sum(axis=0).sum() or np.nan
         return float(self.losses(false_positive_cost, false_negative_cost).sum() / total)

@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.scores.clusters import Members
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
 Bools = NDArray[np.bool_]
 
 # The rows of an array that has one for each label.
-NEGATIVE, POSITIVE = range(2)
+NEGATIVE, POSITIVE, UNLABELLED = LABELS = range(3)
+LABELLED = [NEGATIVE, POSITIVE]
 
 
 def running_total(weights: Floats) -> Floats:
@@ -38,7 +40,10 @@ class GroupScores:
     weights: Floats
     # Sums of squared weights let smoothing and intervals go by rows. None where each row weighs 1.
     weight_squares: Floats | None
-    rows: int
+    # By label.
+    label_rows: Ints
+    # Where rows come in clusters.
+    members: Members | None = None
 
     def sorted(self, *, in_runs: bool = False) -> "GroupScores":
         """Sort cells that come in any order, and merge those that touch.
@@ -60,12 +65,14 @@ class GroupScores:
         if len(groups) == 1:
             return groups[0]
         weighted = any(group.weight_squares is not None for group in groups)
+        members = [group.members for group in groups if group.members]
         return cls(
             np.hstack([group.low for group in groups]),
             None if all(g.exact for g in groups) else np.hstack([g.high for g in groups]),
             np.hstack([group.weights for group in groups]),
             np.hstack([group.squares for group in groups]) if weighted else None,
-            sum(group.rows for group in groups),
+            np.sum([group.label_rows for group in groups], axis=0),
+            Members.joined(members) if members else None,
         ).sorted(in_runs=True)
 
     def merged(self, starts: Ints) -> "GroupScores":
@@ -95,7 +102,19 @@ class GroupScores:
 
     def mapped(self, increasing: Callable[[Floats], Floats]) -> "GroupScores":
         low, tops = increasing(self.low), None if self.exact else increasing(self.high)
-        return replace(self, low=low, bin_tops=tops).merged(_starts_apart(low, tops))
+        members = self.members and self.members._replace(score=increasing(self.members.score))
+        return replace(self, low=low, bin_tops=tops, members=members).merged(
+            _starts_apart(low, tops)
+        )
+
+    def labelled_part(self) -> "GroupScores":
+        if not self.label_rows[UNLABELLED]:
+            return self
+        cells, kept = np.flatnonzero(self.positive + self.negative), np.isin(LABELS, LABELLED)
+        part = self._with_cells(
+            self.low[cells], self.high[cells], lambda sums: sums.take(cells, 1) * kept[:, None]
+        )
+        return replace(part, label_rows=self.label_rows * kept, members=None)
 
     def __len__(self) -> int:
         return len(self.low)
@@ -104,7 +123,20 @@ class GroupScores:
         self, low: Floats, tops: Floats | None, regroup: Callable[[Floats], Floats]
     ) -> "GroupScores":
         squares = None if self.weight_squares is None else regroup(self.weight_squares)
-        return GroupScores(low, tops, regroup(self.weights), squares, self.rows)
+        return GroupScores(low, tops, regroup(self.weights), squares, self.label_rows, self.members)
+
+    @property
+    def rows(self) -> int:
+        return int(self.label_rows.sum())
+
+    @property
+    def labelled_rows(self) -> int:
+        return int(self.label_rows[LABELLED].sum())
+
+    @cached_property
+    def member_cells(self) -> Ints:
+        assert self.members
+        return np.minimum(np.searchsorted(self.high, self.members.score), len(self) - 1)
 
     @property
     def high(self) -> Floats:
@@ -138,8 +170,10 @@ class GroupScores:
 
     @cached_property
     def balanced_shares(self) -> Floats:
-        """Each cell's share of the group when both labels count the same."""
+        """Each cell's share of the group when each label, and having none, counts the same."""
         shares = self.positive / (self.positives or 1) + self.negative / (self.negatives or 1)
+        if self.unlabelled:
+            shares += self.weights[UNLABELLED] / self.unlabelled
         return shares / shares.sum()
 
     @cached_property
@@ -150,9 +184,17 @@ class GroupScores:
     def negatives(self) -> float:
         return float(self.negative.sum())
 
+    @cached_property
+    def unlabelled(self) -> float:
+        return float(self.weights[UNLABELLED].sum())
+
+    @property
+    def labelled(self) -> float:
+        return self.positives + self.negatives
+
     @property
     def total(self) -> float:
-        return self.positives + self.negatives
+        return self.labelled + self.unlabelled
 
     @property
     def mean_score(self) -> float:
@@ -208,3 +250,7 @@ class ScoreTable:
     @property
     def rows(self) -> int:
         return sum(group.rows for group in self.parts)
+
+    @property
+    def unlabelled_rows(self) -> int:
+        return self.rows - sum(group.labelled_rows for group in self.parts)

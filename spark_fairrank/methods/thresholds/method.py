@@ -1,6 +1,7 @@
 """FairThresholds as a Method: its fit, frontier, sentences and plot."""
 
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
 
 import numpy as np
 
@@ -11,7 +12,7 @@ from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.pooling import FitGroups
 from spark_fairrank.methods.progress import progress
-from spark_fairrank.methods.thresholds.rule import ThresholdRule
+from spark_fairrank.methods.thresholds.rule import ThresholdRule, verb_for
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.solve import (
     OnlyTrivialError,
@@ -28,6 +29,7 @@ _TITLES = {
     "tpr_gap": "TPR gap",
     "fpr_gap": "FPR gap",
     "selection_rate_gap": "selection-rate gap",
+    "impact_ratio": "impact ratio",
     "selection_rate": "selection rate",
     "coin_share": "share left to the coin",
 }
@@ -67,25 +69,35 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
 
     def gap(self, settings: ThresholdSettings) -> str:
         held = settings.held_rates
+        if settings.min_impact_ratio and not held:
+            return "impact_ratio"
         return f"{held[0]}_gap" if len(held) == 1 else "equalized_odds_gap"
+
+    def limits(self, settings: ThresholdSettings) -> list[protocol.Limit]:
+        limits = super().limits(settings) if settings.held_rates else []
+        if ratio := settings.min_impact_ratio:
+            limits.append(protocol.Limit("min_impact_ratio", "impact_ratio", ratio, 1.0))
+        return limits
 
     def accuracy(self, settings: ThresholdSettings, auc: float, outcomes: Outcomes | None) -> float:
         return outcomes.loss_per_row(*settings.costs) if outcomes else np.nan
 
     def digest(self, settings: ThresholdSettings, summary: ThresholdSummary) -> protocol.Digest:
-        before, after = vars(summary.before), vars(summary.after)
-        figures = {title: (before[name], after[name]) for name, title in _TITLES.items()}
+        before, after = asdict(summary.before), asdict(summary.after)
+        pairs = {title: (before[name], after[name]) for name, title in _TITLES.items()}
+        figures = {title: pair for title, pair in pairs.items() if None not in pair}
         return protocol.Digest(summary.constraint, "one for all", figures)
 
-    def wording(self, settings: ThresholdSettings) -> protocol.Wording:
+    def wording(self, settings: ThresholdSettings, adverse: bool) -> protocol.Wording:
+        gain, lose = ("cleared", "flagged") if adverse else ("selected", "rejected")
         return protocol.Wording(
             source="“Before” means {source}.",
-            moves="{against}, {gain} of rows are newly selected and {lose} newly rejected.",
-            gain_and_lose="The share of each group newly selected (gain) or newly rejected (lose), "
+            moves=f"{{against}}, {{gain}} of rows are newly {gain} and {{lose}} newly {lose}.",
+            gain_and_lose=f"The share of each group newly {gain} (gain) or newly {lose} (lose), "
             "compared with {baseline}.",
             alternative="The group-blind alternative has one rule for everyone: {does}.\n"
             f"Loss counts {settings.false_positive_cost:g} for each negative selected and "
-            f"{settings.false_negative_cost:g} for each positive rejected.",
+            f"{settings.false_negative_cost:g} for each positive {verb_for(False, adverse).done}.",
         )
 
     def plot(
@@ -115,7 +127,7 @@ def _rules_by_tolerance(
             f"allowFlip is for 0/1 predictions, and column {settings.score_col!r} holds other "
             "values. Unset allowFlip."
         )
-    if settings.constraint != "group_blind":
+    if not settings.ignores_groups:
         return ThresholdSolver(groups.scores, settings).solve
     solver = ThresholdSolver([groups.everyone], settings)
     return lambda tolerance: solver.solve(tolerance) * len(groups.scores)
@@ -128,8 +140,8 @@ def _warn_if_trivial(
     trivial = settings.false_negative_cost * everyone.positives
     if settings.budget == 1:
         trivial = min(trivial, settings.false_positive_cost * everyone.negatives)
-    worth, kept = (trivial / everyone.total - loss for loss in (blind_loss, after.loss))
-    verdict = "rejecting" if selection_rate < 0.5 else "accepting"
+    worth, kept = (trivial / everyone.labelled - loss for loss in (blind_loss, after.loss))
+    verdict = verb_for(selection_rate >= 0.5, settings.adverse).doing
     if worth > 1e-12 and kept < _NEARLY_TRIVIAL * worth:
         rocs = map(roc_of, groups.scores)
         weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
@@ -141,5 +153,5 @@ def _warn_if_trivial(
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
         warn(
             f"At these costs no threshold does better than {verdict} everyone, so the rule does "
-            "that. Check falsePositiveCost, falseNegativeCost and maxSelectionRate."
+            "that. Check falsePositiveCost, falseNegativeCost, maxSelectionRate and minImpactRatio."
         )

@@ -12,7 +12,7 @@ import numpy as np
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.methods.thresholds.programme import total_weight
-from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.thresholds.settings import Hold, ThresholdSettings
 
 _ROUNDING = 1e-12
 _BATCH = 2**15
@@ -54,7 +54,8 @@ class PlainSearch:
         points, total = Outcomes.joined(rocs), total_weight(rocs)
         sizes = np.array([roc.size for roc in rocs])
         self._starts, self._ends = np.cumsum(sizes) - sizes, np.cumsum(sizes) - 1
-        self._rates = [points.rate(name) for name in settings.held_rates]
+        self._settings = settings
+        self._rates = {hold.rate: points.rate(hold.rate) for hold in settings.holds(0)}
         self._selected, self._budget = points.all_selected / total, settings.budget
         self._loss = points.losses(*settings.costs) / total
         # Any price on the budget gives a valid bound; the linear programme's gives a tight one.
@@ -65,34 +66,33 @@ class PlainSearch:
 
     def best(self, tolerance: float, below: float = np.inf, any_will_do: bool = False) -> Choice:
         """The points with the least loss, if it is less than ``below``."""
-        found = None
+        found, holds = None, self._settings.holds(tolerance)
         first, last, bound = self._starts[None], self._ends[None], np.full(1, -np.inf)
         batch, work = max(_BATCH // len(self._starts), 16), 0
         while len(bound) and work < _MOST_WORK and not (any_will_do and found is not None):
             order = np.argsort(bound, kind="stable")
             now, later = order[:batch], order[batch:]
-            low, high = self._tighten(first[now], last[now], tolerance)
+            low, high = self._tighten(first[now], last[now], holds)
             work += len(now) * len(self._starts)
             floor = np.full(len(low), -np.inf)
             for price, minimum in self._minima.items():
                 points = minimum(low, high)
                 floor = np.maximum(floor, minimum.values[points].sum(axis=1) - price * self._budget)
-                losses = np.where(
-                    self._allowed(points, tolerance), self._loss[points].sum(1), np.inf
-                )
+                losses = np.where(self._allowed(points, holds), self._loss[points].sum(1), np.inf)
                 if len(losses) and losses.min() < below:
                     found, below = points[np.argmin(losses)] - self._starts, float(losses.min())
             open_ = (floor < below * (1 - 1e-10)) & (high > low).any(axis=1)
-            halves = self._split(low[open_], high[open_], points[open_], tolerance)
+            halves = self._split(low[open_], high[open_], points[open_], holds)
             later = later[bound[later] < below * (1 - 1e-10)]
             first, last = np.vstack((first[later], halves[0])), np.vstack((last[later], halves[1]))
             bound = np.concatenate((bound[later], floor[open_], floor[open_]))
         return Choice(found, len(bound) == 0)
 
-    def _allowed(self, points: Ints, tolerance: float) -> Bools:
+    def _allowed(self, points: Ints, holds: list[Hold]) -> Bools:
         allowed = self._selected[points].sum(axis=1) <= self._budget + _ROUNDING
-        for rate in self._rates:
-            allowed &= np.ptp(rate[points], axis=1) <= tolerance + _ROUNDING
+        for name, slope, offset in holds:
+            rates = self._rates[name][points]
+            allowed &= rates.max(axis=1) - slope * rates.min(axis=1) <= offset + _ROUNDING
         return allowed
 
     def _position(self, values: Floats, limits: Floats, after: bool) -> Ints:
@@ -105,20 +105,24 @@ class PlainSearch:
             ]
         )
 
-    def _tighten(self, first: Ints, last: Ints, tolerance: float) -> tuple[Ints, Ints]:
+    def _tighten(self, first: Ints, last: Ints, holds: list[Hold]) -> tuple[Ints, Ints]:
         """Cut off the points that no choice for the other groups can match; drop empty nodes."""
         first, last = _not_empty(first, last)
-        reach = tolerance + _ROUNDING
-        for rate in self._rates * 2:
-            lowest = self._position(rate, rate[first].max(axis=1, keepdims=True) - reach, False)
-            highest = self._position(rate, rate[last].min(axis=1, keepdims=True) + reach, True) - 1
+        for name, slope, offset in holds * 2:
+            rate, reach = self._rates[name], offset + _ROUNDING
+            floor = (rate[first].max(axis=1, keepdims=True) - reach) / slope
+            ceiling = slope * rate[last].min(axis=1, keepdims=True) + reach
+            lowest, highest = (
+                self._position(rate, floor, False),
+                self._position(rate, ceiling, True) - 1,
+            )
             first, last = _not_empty(np.maximum(first, lowest), np.minimum(last, highest))
         least = self._selected[first]
         spare = self._budget + _ROUNDING - least.sum(axis=1, keepdims=True)
         affordable = self._position(self._selected, least + spare, True) - 1
         return _not_empty(first, np.minimum(last, affordable))
 
-    def _split(self, first: Ints, last: Ints, points: Ints, tolerance: float) -> tuple[Ints, Ints]:
+    def _split(self, first: Ints, last: Ints, points: Ints, holds: list[Hold]) -> tuple[Ints, Ints]:
         """Each node's lower halves, then its upper halves."""
         # Where only the budget is at stake, halve the widest range.
         nodes, widest = np.arange(len(first)), np.argmax(last - first, axis=1)
@@ -126,16 +130,20 @@ class PlainSearch:
         lower_last[nodes, widest] = (first[nodes, widest] + last[nodes, widest]) // 2
         upper_first[nodes, widest] = lower_last[nodes, widest] + 1
         # Otherwise the lowest rate is either under some middle value, or it is not.
-        worst = np.full((len(first), 1), tolerance + 4 * _ROUNDING)
-        for rate in self._rates:
+        worst = np.full((len(first), 1), 4 * _ROUNDING)
+        for name, slope, offset in holds:
+            rate = self._rates[name]
             low, high = rate[points].min(1, keepdims=True), rate[points].max(1, keepdims=True)
-            middle, here = (low + high - tolerance) / 2, high - low > worst
-            under = self._position(rate, middle + tolerance + _ROUNDING, True) - 1
+            middle, excess = (low + (high - offset) / slope) / 2, high - slope * low - offset
+            under, here = (
+                self._position(rate, slope * middle + offset + _ROUNDING, True) - 1,
+                excess > worst,
+            )
             lower_last = np.where(here, np.minimum(last, under), lower_last)
             upper_first = np.where(
                 here, np.maximum(first, self._position(rate, middle, False)), upper_first
             )
-            worst = np.maximum(worst, high - low)
+            worst = np.maximum(worst, excess)
         return np.vstack((first, upper_first)), np.vstack((lower_last, last))
 
 

@@ -5,11 +5,15 @@ from collections.abc import Sequence
 import numpy as np
 
 from spark_fairrank.core.scores.rates import Outcomes
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.scores.table import UNLABELLED, Floats
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 
 # With no budget its row stays, out of reach: without it HiGHS picks another of equally good rules.
 _NEVER_BINDING = 2.0
+# So that rounding leaves no ratio a hair under the one that was asked for.
+_RATIO_MARGIN = 1e-8
+# Against losses scaled to 1,000, and well above the tolerance of HiGHS.
+_DEPTH_PRICE = 1e-4
 
 
 def total_weight(rocs: Sequence[Outcomes]) -> float:
@@ -27,7 +31,8 @@ def best_mixtures(
     from scipy import sparse
     from scipy.optimize import linprog
 
-    held, points, total = settings.held_rates, Outcomes.joined(corners), total_weight(corners)
+    held = settings.holds(settings.allowed_gap, _RATIO_MARGIN)
+    points, total = Outcomes.joined(corners), total_weight(corners)
     sizes = [roc.size for roc in corners]
     owner = np.repeat(np.arange(len(corners)), sizes)
     shape = (len(corners), len(owner) + len(held))
@@ -36,20 +41,23 @@ def best_mixtures(
         return sparse.csr_matrix((values, (owner, np.arange(len(owner)))), shape)
 
     rows, limits = [], []
-    for index, name in enumerate(held):
+    for index, hold in enumerate(held):
         lowest = sparse.lil_matrix(shape)
         lowest[:, len(owner) + index] = 1
-        above_lowest = by_group(points.rate(name)) - lowest
-        rows += [above_lowest, -above_lowest]
-        limits += [np.full(len(corners), settings.allowed_gap), np.zeros(len(corners))]
+        rate = by_group(points.rate(hold.rate))
+        rows += [rate - hold.slope * lowest, lowest - rate]
+        limits += [np.full(len(corners), hold.offset), np.zeros(len(corners))]
     rows.append(sparse.csr_matrix(np.append(points.all_selected / total, np.zeros(len(held)))))
     limits.append(np.array([settings.budget if settings.budget < 1 else _NEVER_BINDING]))
 
     losses = points.losses(*settings.costs) / total
     # HiGHS's tolerances are absolute, so losses of any size are brought to one scale.
     scale = 1e3 / losses.max()
+    # Rows without a label cost nothing, so a slight price on reaching far down a group's scores
+    # settles the many draws: higher scores are selected first.
+    depth = points.selected[UNLABELLED] / total * points.rate("selection_rate")
     result = linprog(
-        np.append(losses * scale, np.zeros(len(held))),
+        np.append(losses * scale + _DEPTH_PRICE * depth, np.zeros(len(held))),
         A_ub=sparse.vstack(rows),
         b_ub=np.concatenate(limits),
         A_eq=by_group(np.ones(len(owner))),

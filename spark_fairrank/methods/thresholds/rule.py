@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -16,6 +16,23 @@ from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rules.rule import Effect, Pieces, rises
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+
+
+class Verb(NamedTuple):
+    do: str
+    done: str
+    doing: str
+
+
+def verb_for(selected: object, adverse: object) -> Verb:
+    if adverse:
+        return (
+            Verb("flag", "flagged", "flagging")
+            if selected
+            else Verb("clear", "cleared", "clearing")
+        )
+    word = "accept" if selected else "reject"
+    return Verb(word, f"{word}ed", f"{word}ing")
 
 
 @dataclass(frozen=True, eq=False)
@@ -71,37 +88,38 @@ class ThresholdRule:
         cuts, chances = self.bands
         return {"bands": {"cuts": cuts, "chances": chances}}
 
-    def text(self, marks: Sequence[float], settings: ThresholdSettings) -> str:
+    def text(self, marks: Sequence[float], adverse: bool) -> str:
         steps = list(range(len(self.probabilities)))
         ordered = dict.fromkeys([steps[-1], steps[0], *steps[1:-1]])
-        phrases = [f"{self._action(step)} {self._scores_in(step)}" for step in ordered]
+        phrases = [f"{self._action(step, adverse)} {self._scores_in(step)}" for step in ordered]
         if len(steps) == 3:
-            phrases[-1] = f"{self._action(1)} in between"
+            phrases[-1] = f"{self._action(1, adverse)} in between"
         return ", ".join(phrases)
 
     def reason(self, score: float, row_id: Any, settings: ThresholdSettings) -> str:
         step = int(np.searchsorted(self.pieces.edges, self.sign * score, "right"))
-        chance = self.probabilities[step]
-        rule = f": the rule is to {self._action(step)} {self._scores_in(step)}."
+        chance, adverse = self.probabilities[step], bool(settings.adverse)
+        rule = f": the rule is to {self._action(step, adverse)} {self._scores_in(step)}."
         if chance in (0, 1):
-            return f"{rule} {'Accepted' if chance else 'Rejected'}, with no coin toss."
+            return f"{rule} {verb_for(chance, adverse).done.title()}, with no coin toss."
         if row_id is None:
             return f"{rule} A coin keyed on the row's id decides: give the id to see it."
         coin = draw("coin", settings.seed, checks.key_in(settings.id_cols, "id", row_id))
         digits = max(4, 1 - math.floor(math.log10(abs(coin - chance) or 1e-16)))
-        verdict = "under {}: accepted" if coin < chance else "not under {}: rejected"
+        side, verb = "under" if coin < chance else "not under", verb_for(coin < chance, adverse)
         return (
             f"{rule} The coin for this id, with seed {settings.seed}, is {coin:.{digits}f}, "
-            f"which is {verdict.format(f'{chance:.{digits}f}')}."
+            f"which is {side} {chance:.{digits}f}: {verb.done}."
         )
 
-    def _action(self, step: int) -> str:
+    def _action(self, step: int, adverse: bool) -> str:
         """With enough digits to tell the step's chance from the others, and from 0% and 100%."""
         chance, percents = self.probabilities[step], 100 * np.union1d(self.probabilities, (0, 1))
+        action = verb_for(chance, adverse).do
         if chance in (0, 1):
-            return "accept" if chance else "reject"
+            return action
         digits = max(math.ceil(-math.log10(np.diff(percents).min() or 1e-14)), 1)
-        return "accept " + f"{100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
+        return f"{action} {100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
 
     def _scores_in(self, step: int) -> str:
         """The scores that meet exactly this many cuts."""

@@ -1,10 +1,12 @@
 """The settings of FairThresholds."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, warn
-from spark_fairrank.core.settings import FitSettings, setting
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.settings import FitSettings, adverse_setting, setting
 
 # The rates that each constraint holds together across groups.
 HELD_RATES: dict[str, tuple[str, ...]] = {
@@ -15,6 +17,14 @@ HELD_RATES: dict[str, tuple[str, ...]] = {
     "none": (),
     "group_blind": (),
 }
+
+
+class Hold(NamedTuple):
+    """Across groups, the highest of a rate may be at most ``slope * lowest + offset``."""
+
+    rate: str
+    slope: float
+    offset: float
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,6 +49,13 @@ class ThresholdSettings(FitSettings):
     prediction_col: str = setting(
         "fair_decision", checks.column, "column for the 0/1 decision", at_apply=True
     )
+    adverse: bool | None = adverse_setting()
+    min_impact_ratio: float | None = setting(
+        None,
+        checks.number(0, 1),
+        "each group's favourable rate must be at least this share of the highest",
+        since=2,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -51,6 +68,38 @@ class ThresholdSettings(FitSettings):
             raise FairRankError(
                 f"probabilityCol and predictionCol are both {self.prediction_col!r}. Rename one."
             )
+        if self.min_impact_ratio and self.ignores_groups:
+            raise FairRankError(
+                "minImpactRatio needs a threshold for each group, which constraint='group_blind' "
+                "forbids. Set constraint='none'."
+            )
+        if self.confidence and not self.holds(0):
+            raise FairRankError(
+                f"constraint={self.constraint!r} has no tolerance for confidence to hold. Choose "
+                "another, set minImpactRatio, or unset confidence."
+            )
+
+    def holds(self, tolerance: float, margin: float = 0.0) -> list[Hold]:
+        """``margin`` is added to minImpactRatio."""
+        held = [Hold(rate, 1.0, tolerance) for rate in self.held_rates]
+        if self.min_impact_ratio:
+            ratio = min(self.min_impact_ratio + margin, 1)
+            slope, offset = (ratio, 1 - ratio) if self.adverse else (1 / ratio, 0.0)
+            held.append(Hold("selection_rate", slope, offset))
+        return held
+
+    @property
+    def counts_selected(self) -> bool:
+        """Whether it matters how many are selected, and not just which labels they have."""
+        return self.budget < 1 or any(hold.rate == "selection_rate" for hold in self.holds(0))
+
+    @property
+    def for_audits(self) -> Json:
+        return super().for_audits | {"adverse": self.adverse}
+
+    @property
+    def ignores_groups(self) -> bool:
+        return self.constraint == "group_blind"
 
     @property
     def coin_cols(self) -> tuple[str, ...]:

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.rows.canonical import float32_twin, is_float32
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
 from spark_fairrank.core.scores.table import Floats, GroupScores, Ints
@@ -16,6 +17,7 @@ from spark_fairrank.methods.thresholds.plain import Choice, PlainSearch
 from spark_fairrank.methods.thresholds.programme import best_mixtures
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
+from spark_fairrank.methods.thresholds.unlabelled import corners_in_space, narrowest_in_space
 
 
 class OnlyTrivialError(FairRankError):
@@ -34,7 +36,29 @@ class ThresholdSolver:
 
     @cached_property
     def _corners(self) -> list[Ints]:
-        return [np.arange(4) if self._settings.allow_flip else corners(roc) for roc in self._rocs]
+        if self._settings.allow_flip:
+            return [np.arange(4)] * len(self._rocs)
+        return [
+            corners_in_space(roc) if steps is None else steps[corners(roc.at(steps))]
+            for roc, steps in zip(self._rocs, self._plane_points, strict=True)
+        ]
+
+    @cached_property
+    def _plane_points(self) -> list[Ints | None]:
+        """The points at which FPR or TPR moves; None where rows without a label matter too."""
+        return [
+            None
+            if group.unlabelled and self._settings.counts_selected
+            else np.flatnonzero(np.append(1, (group.positive + group.negative)[::-1]))
+            for group in self._groups
+        ]
+
+    def _narrowest(self, group: int, weights: Floats) -> tuple[Ints, Floats]:
+        roc, points, steps = self._rocs[group], self._corners[group], self._plane_points[group]
+        if steps is None:
+            return narrowest_in_space(roc, points, weights)
+        points, weights = narrowest_mixture(roc.at(steps), np.searchsorted(steps, points), weights)
+        return steps[points], weights
 
     def _mixtures(self, tolerance: float, one_each: bool = False) -> tuple[list[Floats], float]:
         hulls = [roc.at(points) for roc, points in zip(self._rocs, self._corners, strict=True)]
@@ -48,7 +72,7 @@ class ThresholdSolver:
             mixtures = list(zip(self._corners, self._mixtures(tolerance)[0], strict=True))
         else:
             weights = self._mixtures(tolerance)[0]
-            mixtures = list(map(narrowest_mixture, self._rocs, self._corners, weights))
+            mixtures = [self._narrowest(*each) for each in enumerate(weights)]
         if settings.allow_flip:
             return [_flipping_rule(*mixture, settings.sign) for mixture in mixtures]
         return [
@@ -58,7 +82,7 @@ class ThresholdSolver:
     def _plain_points(self, tolerance: float) -> Ints:
         settings, search = self._settings, self._plain_search(tolerance)
         options = [np.zeros(len(self._rocs), dtype=np.int64)]
-        if settings.budget == 1:
+        if settings.budget == 1 and not any(group.unlabelled for group in self._groups):
             options.append(np.array([roc.size - 1 for roc in self._rocs]))
         trivial = min(options, key=self._loss)
         better = self._loss(trivial) * (1 - 1e-9)
@@ -124,7 +148,15 @@ def mixture_rule(group: GroupScores, points: Ints, weights: Floats) -> Threshold
     chances[-1] = 1
     floor = chances[0] if points[0] == len(group) else 0.0
     cut = (points > 0) & (points < len(group))
-    return ThresholdRule(group.low[len(group) - points[cut]], np.append(floor, chances[cut]))
+    cuts = [_cut_at(group, cell) for cell in len(group) - points[cut]]
+    return ThresholdRule(np.array(cuts), np.append(floor, chances[cut]))
+
+
+def _cut_at(group: GroupScores, cell: int) -> float:
+    """A float32 score must meet its own cut whether it is widened or read back from text."""
+    cut = float(group.low[cell])
+    twin = float32_twin(cut) if is_float32(cut) else cut
+    return twin if group.high[cell - 1] < twin < cut else cut
 
 
 def _four_classifiers(group: GroupScores, sign: float) -> Outcomes:

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import numpy as np
 
+from spark_fairrank.core.json_values import optional
 from spark_fairrank.core.scores.rates import RATES, Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.methods.pooling import FitGroups
@@ -31,6 +32,7 @@ class Achieved:
     selection_rate: float
     coin_share: float
     groups: dict[str, GroupRates]
+    impact_ratio: float | None = optional()
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,9 @@ def achieved(
     outcomes = Outcomes(selected.T, np.array([g.weights.sum(axis=1) for g in groups.scores]).T)
     totals = outcomes.totals.sum(axis=0)
     by_group = map(GroupRates, *map(outcomes.rate, RATES), tossed / totals)
+    favoured = outcomes.rate("selection_rate")
+    favoured = 1 - favoured if settings.adverse else favoured
+    has_ratio = settings.min_impact_ratio is not None and favoured.max() > 0
     return Achieved(
         loss=outcomes.loss_per_row(*settings.costs),
         gap=outcomes.gap(settings.held_rates or ("tpr", "fpr")),
@@ -54,6 +59,7 @@ def achieved(
         selection_rate=outcomes.all_selected.sum() / totals.sum(),
         coin_share=tossed.sum() / totals.sum(),
         groups=dict(zip(groups.names, by_group, strict=True)),
+        impact_ratio=favoured.min() / favoured.max() if has_ratio else None,
     )
 
 

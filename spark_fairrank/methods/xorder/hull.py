@@ -9,7 +9,14 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from spark_fairrank.core.scores.roc import hull_starts
-from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, Ints, running_total
+from spark_fairrank.core.scores.table import (
+    LABELLED,
+    NEGATIVE,
+    POSITIVE,
+    Floats,
+    Ints,
+    running_total,
+)
 from spark_fairrank.methods.xorder.knots import map_from_slots
 from spark_fairrank.methods.xorder.nudge import nudge
 from spark_fairrank.methods.xorder.problem import Candidate, Pair, Problem
@@ -39,7 +46,8 @@ class Hulls:
             np.append(hull_starts(group), len(group)) for group in (pair.a, pair.b)
         )
         self._a_under, self._b_under = (
-            running_total(g.weights) / g.weights.sum(axis=1)[:, None] for g in (pair.a, pair.b)
+            running_total(g.weights[LABELLED]) / [[g.negatives], [g.positives]]
+            for g in (pair.a, pair.b)
         )
         self._a_segments = np.diff(self._a_under.take(self._a_bounds, axis=1))
         self._b_segments = np.diff(self._b_under.take(self._b_bounds, axis=1))

@@ -16,6 +16,9 @@ from spark_fairrank.methods.progress import progress
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.solve import hulls_of, pose, solve
 
+# In simulations dp and hull understate the gap by a third of its standard error. This adds that.
+_SHARE_OF_RISK = 0.4
+
 
 @dataclass(frozen=True)
 class RankingFigures:
@@ -61,7 +64,7 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
         kept, results = solve(problem, hulls)
         best = results[kept]
         if not problem.meets(best.gap):
-            cells, name = min(zip(map(len, groups.scores), groups.names, strict=True))
+            cells, name = min(zip(map(len, problem.groups), groups.names, strict=True))
             warn(
                 f"tolerance={settings.allowed_gap:g} was not met: the smallest {settings.metric} "
                 f"gap reached is {best.gap:.4f}. Few distinct scores or small groups limit it; "
@@ -108,6 +111,10 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
     def gap(self, settings: XOrderSettings) -> str:
         return f"{settings.metric}_gap"
 
+    def limits(self, settings: XOrderSettings) -> list[protocol.Limit]:
+        share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
+        return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
+
     def accuracy(self, settings: XOrderSettings, auc: float, outcomes: Outcomes | None) -> float:
         return auc
 
@@ -127,11 +134,12 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
         fitted = f"xOrder (kept: {summary.solver})"
         return protocol.Digest(fitted, "before", figures, remarks, caveats)
 
-    def wording(self, settings: XOrderSettings) -> protocol.Wording:
+    def wording(self, settings: XOrderSettings, adverse: bool) -> protocol.Wording:
+        better = "negative" if adverse else "positive"
         return protocol.Wording(
-            moves="The scores of {gain} of rows move towards positive, and those of {lose} away. "
-            "The order within each group stays.",
-            gain_and_lose="The share of each group whose score moves towards positive (gain) or "
+            moves=f"The scores of {{gain}} of rows move towards {better}, and those of {{lose}} "
+            "away. The order within each group stays.",
+            gain_and_lose=f"The share of each group whose score moves towards {better} (gain) or "
             "away (lose).",
             alternative="A map that treats all groups alike and keeps the order changes no "
             "ranking, so the group-blind alternative is the scores as they were.",

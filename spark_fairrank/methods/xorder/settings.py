@@ -37,6 +37,11 @@ class XOrderSettings(FitSettings):
             raise FairRankError(
                 "lam and tolerance are both set. Set tolerance to cap the gap, or lam to price it."
             )
+        if self.lam is not None and self.confidence is not None:
+            raise FairRankError(
+                "confidence holds a tolerance on unseen rows, and lam sets none. Set tolerance in "
+                "place of lam, or unset confidence."
+            )
 
     @property
     def output_cols(self) -> tuple[str, ...]:

@@ -1,5 +1,7 @@
 """Pose the problem, run the solvers that suit it, and choose among their maps."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
@@ -26,9 +28,10 @@ def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
         )
     low, high = sorted((0.0, settings.sign))
     within = all(low <= group.low[0] and group.high[-1] <= high for group in groups.scores)
-    return Problem(
-        groups.scores, _reference(groups, settings), settings, (low, high) if within else None
-    )
+    # The gaps are between pairs of labelled rows, so no others have a say.
+    groups = replace(groups, scores=[group.labelled_part() for group in groups.scores])
+    bounds = (low, high) if within else None
+    return Problem(groups.scores, _reference(groups, settings), settings, bounds)
 
 
 def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
@@ -44,7 +47,8 @@ def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
 
 def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:
     """The name of the solver to keep, and the result of each one. "unchanged" wins a draw."""
-    automatic = ["smooth", "dp"] if hulls else ["smooth"]
+    # dp wins on the calibration rows by following their noise, which confidence would pay for.
+    automatic = ["smooth", "dp"] if hulls and not problem.settings.confidence else ["smooth"]
     names = automatic if problem.settings.solver == "auto" else [problem.settings.solver]
     results = {"unchanged": problem.unchanged}
     for name in [] if is_constant(problem.groups) else names:
