@@ -112,6 +112,71 @@ def test_gate_sets_the_status_and_reports_are_still_written(spark, cli, scored, 
     assert json.loads(Path("a.json").read_text("utf-8"))["auc"] is None
 
 
+def test_a_lenders_file_is_gated_and_the_reports_carry_the_verdict(spark, cli, scored, tmp_path):
+    declined = scored["score"] < 0.5
+    book = scored.assign(outcome=declined.map({True: "decline", False: "approve"}))
+    book.assign(label=book["label"].mask(declined)).drop(columns="score").to_csv(
+        "book.csv", index=False
+    )
+    audit = [
+        "audit",
+        "--input",
+        tmp_path / "book.csv",
+        "--group-cols",
+        "group",
+        "--handle-invalid",
+        "null",
+    ]
+    audit += [
+        "--decision-col",
+        "outcome",
+        "--cluster-cols",
+        "id",
+        "--json",
+        "a.json",
+        "--html",
+        "a.html",
+    ]
+    cli(*audit).refused("positiveDecision")
+    audit += ["--positive-decision", "decline", "--adverse"]
+    outcome = cli(*audit, "--fail-below", "impact_ratio=0.8")
+    assert outcome.status == 3 and "one side of the decision" in outcome.err
+    gate, approved = (
+        json.loads(Path("a.json").read_text())["gate"],
+        (~declined).groupby(book["group"]).mean(),
+    )
+    assert gate["limits"][0]["value"] == pytest.approx(approved.min() / approved.max())
+    assert gate["verdict"] == "fail" and "Gate: fail" in Path("a.html").read_text("utf-8")
+
+
+def test_a_pooled_fit_with_confidence_is_gated_as_it_was_levelled(fit, cli, scored, tmp_path):
+    small = "small" + (scored.index % 30).astype(str)
+    source = tmp_path / "in.parquet"
+    scored.assign(group=scored["group"].where(scored["group"] == "north", small)).to_parquet(source)
+    settings = ["--constraint", "none", "--min-impact-ratio", "0.7", "--confidence", "0.95"]
+    fitted = fit(
+        source, "--method", "thresholds", "--model", "m.json", "--pool-below", "100", *settings
+    )
+    assert "With confidence 0.95, impact_ratio is 0.7" in fitted.ok().out
+    audit = ["audit", "--input", source, "--model", "m.json", "--fail-below", "impact_ratio=0.65"]
+    assert (cli(*audit).status, cli(*audit, "--gate-levelled").status) == (4, 0)
+
+
+def test_a_group_blind_model_is_applied_and_explained_without_groups(spark, cli, scored, tmp_path):
+    model = local.fit_thresholds(
+        scored, group_cols=["group"], constraint="group_blind", randomize=False
+    )
+    model.to_json("m.json")
+    scored.drop(columns="group").to_csv("in.csv", index=False)
+    cli(
+        "apply", "--input", tmp_path / "in.csv", "--model", "m.json", "--output", tmp_path / "o"
+    ).ok()
+    assert list(pd.read_parquet("o")["fair_decision"]) == list(
+        model.transform(scored)["fair_decision"]
+    )
+    assert "Accepted" in cli("explain", "--model", "m.json", "--score", "0.99").ok().out
+
+
 def test_frontier(spark, cli, files):
     flags = ["--method", "thresholds", "--group-cols", "group", "--csv", "f.csv"]
     outcome = cli("frontier", "--input", files / "scored.parquet", *flags).ok()

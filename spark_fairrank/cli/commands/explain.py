@@ -8,10 +8,11 @@ from spark_fairrank.spark import storage
 
 def run(given: Given, session: Session) -> int:
     require(given, "model")
-    about_a_row = {"score", "group", "id"} & given.keys()
-    if about_a_row and not {"score", "group"} <= about_a_row:
-        raise FairRankError("To explain one row, give both --score and --group.")
     model = storage.read_model(session.locate(given["model"]))
+    about_a_row = {"score", "group", "id"} & given.keys()
+    needed = {"score"} if model.settings.ignores_groups else {"score", "group"}
+    if about_a_row and not needed <= about_a_row:
+        raise FairRankError("To explain one row, give both --score and --group.")
     if not about_a_row:
         print(explain_model(model).rstrip())
         return 0
@@ -20,5 +21,5 @@ def run(given: Given, session: Session) -> int:
         for key, columns in (("group", model.settings.group_cols), ("id", model.settings.id_cols))
         if key in given
     }
-    print(explain_row(model, given["score"], keys["group"], keys.get("id")).rstrip())
+    print(explain_row(model, given["score"], keys.get("group"), keys.get("id")).rstrip())
     return 0
