@@ -9,11 +9,17 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import billion, quality, solvers, tables
+from benchmarks import billion, coverage, quality, solvers, tables
 
 ON_DRIVER = {
     f.__name__: f
-    for f in (solvers.dp_kernel, solvers.ranking, solvers.thresholds, quality.real_data)
+    for f in (
+        solvers.dp_kernel,
+        solvers.ranking,
+        solvers.thresholds,
+        quality.real_data,
+        coverage.coverage,
+    )
 }
 ON_SPARK = {
     f.__name__: f

@@ -9,6 +9,8 @@ model: models/xorder.json       # before and after; the column names default to 
 # group_cols: [group]
 # decision_col: approved        # or probability_col: chance, or threshold: 0.5
 # no_labels: true               # only the figures that need no outcome
+# adverse: true                 # being selected is bad for the person: a decline, a fraud hold
+# cluster_cols: [customer]      # rows that are not independent
 
 json: reports/audit.json        # reports are written even when the gate fails
 html: reports/audit.html

@@ -17,3 +17,6 @@ false_positive_cost: 1
 false_negative_cost: 1
 # max_selection_rate: 0.3       # a budget: the largest share of rows to select
 # randomize: false              # plain thresholds with no coin; needs a wider tolerance
+# min_impact_ratio: 0.8         # the four-fifths rule; alone, with constraint: none
+# adverse: true                 # being selected is bad for the person: a decline, a fraud hold
+# confidence: 0.95              # hold the tolerance on unseen rows; needs a wider one, or more rows

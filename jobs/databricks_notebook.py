@@ -77,7 +77,7 @@ print(model.to_text())
 
 result = audit(spark.table(inputs["held_out_table"]), model=model)
 gate = result.gate(fail_above={gap: max_gap})
-report = result.to_html()
+report = result.to_html(gate=gate)
 displayHTML(report)
 
 # COMMAND ----------
@@ -96,7 +96,7 @@ with mlflow.start_run(tags={"gate": gate.verdict}) as run:
     mlflow.log_params({**model.settings, **inputs, "max_gap": max_gap})
     mlflow.log_metrics({name: value for name, value in figures.items() if value is not None})
     mlflow.log_text(model.to_json(), "model.json")
-    mlflow.log_text(result.to_json(), "audit.json")
+    mlflow.log_text(result.to_json(gate=gate), "audit.json")
     mlflow.log_text(report, "audit.html")
 
 # COMMAND ----------

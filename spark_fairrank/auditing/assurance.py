@@ -1,7 +1,6 @@
 """Fits that are audited on their own rows, so that with ``confidence`` they hold on unseen ones."""
 
 import math
-import warnings
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import replace
@@ -14,7 +13,7 @@ from spark_fairrank.auditing import doubts
 from spark_fairrank.auditing.evidence import Evidence, Scores
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.intervals import Estimate, Level
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError, warn, warnings_held
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Assurance, FittedModel, Stored
 from spark_fairrank.core.rows.tabulation import Tabulation
@@ -37,7 +36,7 @@ class Trial(NamedTuple):
     """A fit at stricter limits. Its arrays have a number for each limit."""
 
     model: FittedModel
-    warned: list[warnings.WarningMessage]
+    warned: list[str]
     inner: np.ndarray
     found: list[Estimate]
     bounds: np.ndarray
@@ -53,8 +52,8 @@ def fit(data: Tabulation, settings: FitSettings) -> FittedModel:
         return fitting.fit_model(data, settings)
     limits = METHODS[settings.method].limits(settings)
     trial = _search(data, settings, limits)
-    for caught in trial.warned:
-        warnings.warn(caught.message, stacklevel=2)
+    for message in trial.warned:
+        warn(message)
     assured = {
         limit.setting: Assurance(limit.figure, float(inner), float(bound))
         for limit, inner, bound in zip(limits, trial.inner, trial.bounds, strict=True)
@@ -83,7 +82,7 @@ def frontier(
 
 def _evidence(data: Tabulation, settings: FitSettings) -> tuple[Evidence, list[str]]:
     """The groups as the fit sees them, and their names."""
-    with warnings.catch_warnings(action="ignore"):
+    with warnings_held():
         groups = pool(data.table, settings)
     # Every limit must hold at once, so they share the risk.
     limits = METHODS[settings.method].limits(settings)
@@ -114,7 +113,7 @@ def _search(data: Tabulation, settings: FitSettings, limits: list[Limit]) -> Tri
 
     def attempt(inner: np.ndarray) -> Trial:
         aims = {limit.setting: float(value) for limit, value in zip(limits, inner, strict=True)}
-        with warnings.catch_warnings(record=True, action="always") as warned:
+        with warnings_held() as warned:
             model = _fit_at(data, settings, aims)
         after = evidence.under([rule.oriented(settings.sign) for rule in model.rules])
         found = [figure.compute(after) for figure in figures]

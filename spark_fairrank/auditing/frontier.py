@@ -1,11 +1,10 @@
 """What a refit on the audited rows could reach."""
 
-import warnings
 from dataclasses import replace
 from math import isnan
 
 from spark_fairrank.auditing.findings import Findings
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import FairRankError, warnings_held
 from spark_fairrank.core.scores.table import ScoreTable
 from spark_fairrank.methods.pooling import pool
 from spark_fairrank.methods.protocol import FrontierPoint
@@ -24,7 +23,7 @@ def frontier_of(findings: Findings) -> list[FrontierPoint] | None:
     pool_below = round(model.settings.pool_below * now / max(then, 1))
     settings = replace(model.settings, pool_below=pool_below)
     try:
-        with warnings.catch_warnings(action="ignore"):
+        with warnings_held():
             groups = pool(table, settings)
             if len(groups.scores) > _MOST_GROUPS:
                 return None

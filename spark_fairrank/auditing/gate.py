@@ -18,7 +18,7 @@ _NEEDED = {
     Needs.LABELS: "labels",
     Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
     Needs.MODEL: "a model",
-    Needs.COIN: "thresholds for its method",
+    Needs.COIN: "a thresholds model",
 }
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
 
@@ -30,7 +30,8 @@ def check_gate_names(names: Iterable[str]) -> None:
 
 def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
     if name not in figures:
-        needed = " and ".join(_NEEDED[need] for need in FIGURES[name].needs)
+        needs = Needs.COIN if Needs.COIN in FIGURES[name].needs else FIGURES[name].needs
+        needed = " and ".join(_NEEDED[need] for need in needs)
         raise FairRankError(f"This audit has no figure {name!r}, which needs {needed}.")
     return figures[name]
 

@@ -10,6 +10,7 @@ from spark_fairrank.core.rows.columns import is_present
 from spark_fairrank.core.rules import UNCHANGED
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.methods.registry import METHODS
 
 
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
@@ -42,8 +43,9 @@ class Request:
         default_score_col: str = "score",
     ) -> "Request":
         if not (model is None or isinstance(model, ModelInterface)):
+            stages = " or ".join(method.stage for method in METHODS.values())
             raise FairRankError(
-                f"model must be a fitted model, not {type(model).__name__}. "
+                f"model must be a fitted {stages} model, not {type(model).__name__}. "
                 "For a model file, load() it first."
             )
         fitted = None if model is None else model._fitted

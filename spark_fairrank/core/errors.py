@@ -3,7 +3,9 @@
 import difflib
 import logging
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 logger = logging.getLogger("spark_fairrank")
 
@@ -20,8 +22,25 @@ class FairRankWarning(UserWarning):
     """The result stands, but a reviewer should know this about it."""
 
 
+_held: ContextVar[list[str] | None] = ContextVar("held warnings", default=None)
+
+
 def warn(message: str) -> None:
-    warnings.warn(message, FairRankWarning, stacklevel=3)
+    if (held := _held.get()) is None:
+        warnings.warn(message, FairRankWarning, stacklevel=3)
+    else:
+        held.append(message)
+
+
+@contextmanager
+def warnings_held() -> Iterator[list[str]]:
+    """For trial fits. ``catch_warnings`` would also silence other threads, perhaps for good."""
+    held: list[str] = []
+    token = _held.set(held)
+    try:
+        yield held
+    finally:
+        _held.reset(token)
 
 
 def require(condition: object, problem: str) -> None:

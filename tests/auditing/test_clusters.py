@@ -1,44 +1,21 @@
 """Intervals for ten rows a person, against a population whose figures are known."""
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import norm
 
 from spark_fairrank import local
 from spark_fairrank.core.scores.clusters import Members, split_hashes
-from tests.auditing.test_intervals import THRESHOLD, truth
-
-SHIFTS = np.array([0, 0.5])
-
-
-def people(rng, count, spanning=False):
-    """A person's rows share a label and most of their noise, and a group unless ``spanning``."""
-    person = np.repeat(np.arange(count), 10)
-    group = rng.integers(2, size=10 * count) if spanning else rng.integers(2, size=count)[person]
-    label = (rng.random(count) < 0.4)[person]
-    noise = 0.9 * rng.normal(size=count)[person] + np.sqrt(0.19) * rng.normal(size=10 * count)
-    columns = {"person": person + rng.integers(10**9), "group": group, "label": label}
-    return pd.DataFrame(columns | {"score": label + SHIFTS[group] + noise})
+from tests.simulations import coverage, people
 
 
 @pytest.mark.parametrize("spanning", [False, True])
 def test_intervals_cover_the_truth_and_are_not_too_wide(spanning):
-    rng, settings = np.random.default_rng(0), {"group_cols": ["group"], "threshold": THRESHOLD}
-    frames = [people(rng, 400, spanning) for _ in range(400)]
-    runs = [local.audit(frame, cluster_cols=["person"], **settings).figures for frame in frames]
-    tpr, fpr = norm.sf(THRESHOLD - 1 - SHIFTS), norm.sf(THRESHOLD - SHIFTS)
-    known = truth(SHIFTS) | {"selection_rate_gap": np.ptp(0.4 * tpr + 0.6 * fpr)}
-    for name, true in known.items():
-        value, low, high = (
-            np.array([r[name][end] for r in runs]) for end in ("value", "low", "high")
-        )
-        assert np.mean((low <= true) & (true <= high)) >= 0.925, name
-        if name != "equalized_odds_gap":
-            assert np.mean(high - low) <= 1.3 * 3.92 * value.std(), name
-    if not spanning:
-        naive = [local.audit(frame, **settings).figures["xauc_gap"] for frame in frames[:100]]
-        assert np.mean([f["low"] <= known["xauc_gap"] <= f["high"] for f in naive]) < 0.7
+    for name, (covered, width) in coverage(400, spanning, cluster_cols=["person"]).items():
+        assert covered >= 0.925 and width <= 1.3, name
+
+
+def test_without_cluster_cols_they_do_not():
+    assert coverage(60, spanning=False)["xauc_gap"][0] < 0.7
 
 
 def test_a_rate_with_no_events_goes_by_its_clusters():

@@ -3,26 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import norm
 
 from spark_fairrank import local
-
-THRESHOLD = 0.5
-
-
-def truth(shifts):
-    xauc = norm.cdf((1 + shifts[:, None] - shifts) / np.sqrt(2))
-    tpr, fpr = norm.sf(THRESHOLD - 1 - shifts), norm.sf(THRESHOLD - shifts)
-    selected = 0.4 * tpr + 0.6 * fpr
-    return {
-        "auc": xauc.mean(),
-        "xauc_gap": np.abs(xauc - xauc.T).max(),
-        "prf_gap": np.ptp(xauc.mean(axis=1)),
-        "tpr_gap": np.ptp(tpr),
-        "equalized_odds_gap": max(np.ptp(tpr), np.ptp(fpr)),
-        "selection_rate": selected.mean(),
-        "impact_ratio": selected.min() / selected.max(),
-    }
+from tests.simulations import THRESHOLD, truth
 
 
 @pytest.mark.parametrize(

@@ -103,6 +103,7 @@ def test_passing_gate_writes_the_table(notebook, on_connect, method, figure, mea
     logged = on_connect(last_logged)
     assert (logged.id, logged.tags["gate"]) == (outcome.exit_value, "pass")
     assert outcome.pages == [logged.files["audit.html"]] and "south" in outcome.pages[0]
+    assert "Gate: pass" in outcome.pages[0]
     model = local.loads(logged.files["model.json"])
     held_out_gap = measure(model.transform(TABLES["held_out"]), column)
     assert logged.metrics[figure] == pytest.approx(held_out_gap, abs=1e-3)

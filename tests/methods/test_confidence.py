@@ -4,94 +4,25 @@ import json
 import re
 
 import numpy as np
-import pandas as pd
 import pytest
-from scipy.stats import norm
 
 from spark_fairrank import FairRankError, local
 from tests import naive
+from tests.simulations import CASES, drawn, held_on_the_population
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
 BY_GROUP = {"group_cols": ["group"]}
-# So far apart that every limit below binds.
-BASE_RATES, SHIFTS = np.array([0.6, 0.3]), np.array([0.0, -0.8])
-
-
-def drawn(rng, rows, copies=1):
-    group = rng.integers(2, size=rows)
-    label = rng.random(rows) < BASE_RATES[group]
-    columns = {"id": np.arange(rows) + rng.integers(10**9), "group": group, "label": label * 1}
-    frame = pd.DataFrame(columns | {"score": rng.normal(1.3 * label + SHIFTS[group])})
-    return frame.loc[frame.index.repeat(copies)]
-
-
-def population(points=4000):
-    noise = norm.ppf((np.arange(points) + 0.5) / points)
-    return pd.concat(
-        pd.DataFrame(
-            {"id": 0, "group": g, "label": y, "score": noise + 1.3 * y + SHIFTS[g]}
-        ).assign(weight=BASE_RATES[g] if y else 1 - BASE_RATES[g])
-        for g in (0, 1)
-        for y in (0, 1)
-    ).reset_index(drop=True)
-
-
-POPULATION = population()
-
-
-def xauc_leads(rows):
-    positives, negatives = (
-        [g for _, g in rows[rows["label"] == y].groupby("group")] for y in (1, 0)
-    )
-    ahead, behind = (
-        naive.outranks(positives[g], negatives[1 - g], "fair_score", "weight") for g in (0, 1)
-    )
-    return [ahead - behind]
-
-
-def rates(rows, by):
-    sums = (
-        rows.assign(chosen=rows["fair_probability"] * rows["weight"])
-        .groupby(by)[["chosen", "weight"]]
-        .sum()
-    )
-    return (sums["chosen"] / sums["weight"]).to_numpy()
-
-
-def odds_leads(rows):
-    return np.subtract(*rates(rows, ["group", "label"]).reshape(2, 2))
-
-
-def ratio_shortfall(rows):
-    first, second = rates(rows, "group")
-    return [1 - second / first]
-
-
-RATIO = {"constraint": "none", "min_impact_ratio": 0.8}
-CASES = {
-    "xorder": (local.fit_xorder, {"tolerance": 0.1}, xauc_leads, 0.1, 1),
-    "hull": (local.fit_xorder, {"tolerance": 0.1, "solver": "hull"}, xauc_leads, 0.1, 1),
-    "thresholds": (local.fit_thresholds, {"tolerance": 0.1}, odds_leads, 0.1, 1),
-    "by id": (local.fit_thresholds, {"tolerance": 0.1, "id_cols": ["id"]}, odds_leads, 0.1, 3),
-    "ratio": (local.fit_thresholds, RATIO, ratio_shortfall, 0.2, 1),
-}
 
 
 @pytest.mark.parametrize("case", CASES)
 def test_the_limit_holds_on_the_population_and_no_more_than_it_must(case):
-    fit, settings, leads, limit, copies = CASES[case]
-    rng, seen, unseen = np.random.default_rng(0), [], []
-    for _ in range(200):
-        rows = drawn(rng, 3000, copies).assign(weight=1)
-        model = fit(rows, confidence=0.95, **BY_GROUP, **settings)
-        seen.append(leads(model.transform(rows)))
-        unseen.append(leads(model.transform(POPULATION)))
-    assert np.mean(np.abs(unseen).max(axis=1) > limit) <= 0.05
-    # The spread is the reach of a normal 95% interval, for the noisiest of the differences.
-    spread = 1.96 * np.subtract(unseen, seen).std(axis=0).max()
-    margin = limit - np.abs(seen).max(axis=1).mean()
-    assert margin <= 1.3 * spread
+    broken, margin = held_on_the_population(case, trials=200, confidence=0.95)
+    assert broken <= 0.05 and margin <= 1.3
+
+
+def test_without_confidence_the_limit_is_often_broken():
+    assert held_on_the_population("thresholds", trials=50, confidence=None)[0] > 0.3
 
 
 def test_many_groups_are_held_at_once():

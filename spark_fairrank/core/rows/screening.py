@@ -74,7 +74,11 @@ def describe_fault(fault: Fault, settings: DataSettings) -> str:
     if fault == Fault.ID:
         return f"a null or unusable id in {_columns(settings.key_cols[1])}"
     if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
-        wanted = "one of its two decisions" if settings.decision_col else "between 0 and 1"
+        wanted = (
+            "0/1 or true/false, or its own two codes,"
+            if settings.decision_col
+            else "between 0 and 1"
+        )
         return f"a value that is not {wanted} in column {settings.selection_col!r}"
     if fault == Fault.LABEL:
         return f"a null label in column {settings.label_col!r}"
