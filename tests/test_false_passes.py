@@ -77,7 +77,7 @@ def test_invalid_rows_that_fall_on_one_group_hold_a_gate_back(backend):
     for missing, cause in (
         (range(150, 200), "left out of one group: 50.0% of 'B'"),
         (range(100, 200), "Every row of the group 'B'"),
-        ([*range(20), *range(180, 200)], "40 rows with no score"),
+        ([*range(20), *range(180, 200)], "the 40 invalid rows left out"),
     ):
         thin = rows | {
             "score": ("double", [None if i in missing else s for i, s in enumerate(scores)])
@@ -220,3 +220,23 @@ def test_few_clusters_cannot_pass_and_a_null_cluster_is_invalid(backend):
     assert gate(few, (100, 0)).verdict == "fail"
     with pytest.raises(FairRankError, match="1 row with a null or unusable id in column 'person'"):
         gate([None, *few[1:]])
+
+
+def test_a_model_is_not_audited_by_groups_that_it_does_not_go_by(backend):
+    rows = loans(first(50, 50)) | {"age": ("string", "AB" * 100), "band": ("string", "xy" * 100)}
+    model = backend.fit("thresholds", rows, constraint="demographic_parity")
+    limit = {"fail_below": {"impact_ratio": 0.5}}
+    for column in ("age", "band"):
+        gate = backend.audit(rows, model=model, group_cols=[column]).gate(**limit)
+        assert not gate.passed and "transform the rows" in str(gate)
+    renamed = {name.replace("group", "race"): values for name, values in rows.items()}
+    assert backend.audit(renamed, model=model, group_cols=["race"]).gate(**limit).passed
+
+
+def test_a_heavy_row_left_out_holds_a_gate_back(backend):
+    rows = loans(first(50, 50)) | {"w": ("double", [1.0] * 199 + [90.0])}
+    rows["score"] = ("double", [*rows["score"][1][:-1], None])
+    for source in ({"decision_col": "decided"}, {"threshold": 0.65}):
+        result = backend.audit(rows, weight_col="w", handle_invalid="null", **source)
+        assert result.figures["impact_ratio"]["low"] > 0.6
+        assert not result.gate(fail_below={"impact_ratio": 0.6})

@@ -1,6 +1,5 @@
 """Faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
@@ -8,17 +7,17 @@ import numpy as np
 
 from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure
-from spark_fairrank.auditing.intervals import Level, Rates
-from spark_fairrank.auditing.selection import Selection
+from spark_fairrank.auditing.intervals import Level, Rates, even_clusters
+from spark_fairrank.auditing.request import Request
+from spark_fairrank.auditing.selection import Selection, W
 from spark_fairrank.core.errors import listing
-from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import LABELLED, LABELS
+from spark_fairrank.core.scores.table import LABELLED, LABELS, Floats
 
-_FEWEST_CLUSTERS = 30
+_FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
 # Shares differ materially when the lower is under this much of the higher, and not by chance.
 _LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
-_MOST_WITHOUT_SCORES = 0.02
 
 
 class Doubt(NamedTuple):
@@ -39,9 +38,15 @@ def about_groups(evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
     known = np.flatnonzero(evidence.scores.known).tolist()
     if clusters := evidence.scores.clusters:
         counts = np.round(clusters["selection_rate"])
+        even = even_clusters(evidence.scores.above(-np.inf).sums[W].sum(axis=0))
         if few := [names[i] for i in known if counts[i] < _FEWEST_CLUSTERS]:
             yield Doubt(
-                f"The group {listing(few)} has under {_FEWEST_CLUSTERS} clusters, too few for an "
+                f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
+                "interval to be trusted."
+            )
+        elif few := [names[i] for i in known if even[i] < _FEWEST_EVEN_CLUSTERS]:
+            yield Doubt(
+                f"A few clusters hold most of the weight of {listing(few)}, too few for an "
                 "interval to be trusted."
             )
     if not evidence.has(Needs.LABELS | Needs.SOME_UNLABELLED):
@@ -63,23 +68,47 @@ def about_groups(evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
             return
 
 
-def about_rows_left_out(data: Tabulation, decision_col: str | None) -> Iterator[Doubt]:
-    kept = Counter({key: group.rows for key, group in data.table.groups.items()})
-    given = kept + data.left_out_by_group
-    keys: list[GroupKey] = [key for key in given if key]
-    rows = np.array([[given[key]] for key in keys], dtype=float)
-    shares = np.array([[kept[key]] for key in keys]) / rows
-    gone = [group_name(key) for key in keys if not kept[key]]
-    if gone:
+def lost_weights(data: Tabulation) -> Floats:
+    """The weight of the invalid rows that were left out, by [label, group]."""
+    position = {key: index for index, key in enumerate(data.table.groups)}
+    shares = np.zeros((len(LABELS), len(position)))
+    for lost in data.lost:
+        if lost.key in position:
+            shares[lost.label, position[lost.key]] += lost.share
+    return shares * sum(group.total for group in data.table.parts)
+
+
+def about_rows_left_out(data: Tabulation) -> Iterator[Doubt]:
+    groups = data.table.groups
+    if gone := sorted(
+        {group_name(lost.key) for lost in data.lost if lost.key and lost.key not in groups}
+    ):
         yield Doubt(f"Every row of the group {listing(gone)} is invalid, and was left out.")
-    elif keys and (uneven := _uneven(Rates(shares, rows), _KEPT_RATIO)):
-        most, least = (f"{1 - shares[i, 0]:.1%} of {group_name(keys[i])!r}" for i in uneven[:2])
-        yield Doubt(f"More invalid rows were left out of one group: {most}, against {least}.")
-    elif decision_col and data.left_out.get("score", 0) > _MOST_WITHOUT_SCORES * given.total():
-        yield Doubt(
-            f"The decisions of {data.left_out['score']:,} rows with no score were left out. Drop "
-            "the score column to audit them all."
+    keys, kept = list(groups), np.array([group.total for group in groups.values()])
+    known = [index for index, key in enumerate(keys) if key]
+    shares = kept / (kept + lost_weights(data).sum(axis=0))
+    rows = np.array([group.rows for group in groups.values()]) / shares
+    if uneven := _uneven(Rates(shares[known, None], rows[known, None]), _KEPT_RATIO):
+        most, least = (
+            f"{1 - shares[known[i]]:.1%} of {group_name(keys[known[i]])!r}" for i in uneven[:2]
         )
+        yield Doubt(f"More invalid rows were left out of one group: {most}, against {least}.")
+
+
+def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
+    model, keys = request.model, {key for key in data.table.groups if key}
+    if model is None or not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
+        return
+    # A model that ignores groups gives these rows its one rule, unless a budget tosses a coin.
+    if model.settings.ignores_groups and model.fallback.text((), False) == model.rules[0].text(
+        (), False
+    ):
+        return
+    yield Doubt(
+        f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "
+        "what it would do to these rows. To audit it by another attribute, transform the rows and "
+        "audit the output without the model."
+    )
 
 
 def _divisions(evidence: Evidence) -> Iterator[tuple[str, str, Selection]]:

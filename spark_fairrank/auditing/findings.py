@@ -11,7 +11,7 @@ from spark_fairrank.auditing.doubts import Doubt
 from spark_fairrank.auditing.drift import Drift
 from spark_fairrank.auditing.evidence import Adjustment, Evidence, Needs, Scores
 from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
-from spark_fairrank.auditing.figures.declaration import GroupFigure, Value
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure, Value
 from spark_fairrank.auditing.intervals import Estimate, Level
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.selection import Selection
@@ -95,6 +95,17 @@ class Comparison:
         return self.method.cost.sign * (self.after.accuracy - self.before.accuracy) + 0.0
 
 
+class Readings(NamedTuple):
+    """Figures by name as they would be if the rows were read otherwise. A gate looks at these."""
+
+    # Ratios, if being selected were bad where it is taken as good, or the other way round.
+    reversed: dict[str, Estimate]
+    # Figures of decisions, with the rows that have no group as one more group.
+    with_unknown: dict[str, Estimate]
+    # The same, with intervals that allow for rows left out, and for a few heavy rows.
+    at_worst: dict[str, Estimate]
+
+
 @dataclass(frozen=True)
 class Findings:
     """``now`` is what holds after the model, if there is one. ``table`` is from before it."""
@@ -106,8 +117,7 @@ class Findings:
     now: View
     comparison: Comparison | None
     doubts: list[Doubt]
-    # With ``adverse`` unset: each ratio as it would be if being selected were bad.
-    other_reading: dict[str, Estimate]
+    readings: Readings
     # The model as it was fitted, where its pooled groups are one group here.
     levelled_from: FittedModel | None = None
 
@@ -140,12 +150,33 @@ def find(data: Tabulation, request: Request) -> Findings:
     now, groups = comparison.after.view if comparison else View.of(evidence), _groups(table)
     in_doubt = [
         *doubts.about_groups(evidence, [group.name for group in groups]),
-        *doubts.about_rows_left_out(data, settings.selection_col),
+        *doubts.about_rows_left_out(data),
+        *doubts.about_model(data, request),
     ]
-    adverse = replace(evidence, settings=replace(settings, adverse=True))
-    ratios = [FIGURES[name] for name in now.figures if FIGURES[name].adverse_meaning]
-    other = {ratio.name: ratio.compute(adverse) for ratio in ratios if settings.adverse is None}
-    return Findings(settings, table, data.left_out, groups, now, comparison, in_doubt, other)
+    readings = _readings(evidence, data, [FIGURES[name] for name in now.figures])
+    return Findings(settings, table, data.left_out, groups, now, comparison, in_doubt, readings)
+
+
+def _readings(evidence: Evidence, data: Tabulation, figures: list[Figure]) -> Readings:
+    settings, known = evidence.settings, evidence.scores.known
+    other = replace(evidence, settings=replace(settings, adverse=not settings.adverse))
+    readings = Readings({f.name: f.compute(other) for f in figures if f.adverse_meaning}, {}, {})
+    if not evidence.has(Needs.DECISIONS):
+        return readings
+    gaps = [figure for figure in figures if figure.of_decisions and figure.between]
+    decided = replace(evidence, counted=evidence.selection, chances=None)
+    if not known.all():
+        everyone = replace(decided, scores=replace(evidence.scores, known=np.ones_like(known)))
+        readings.with_unknown.update((gap.name, gap.compute(everyone)) for gap in gaps)
+    # A row without a score gets no decision from a threshold or a model. Any other may have one.
+    undecided = {"score"} if evidence.selection is not evidence.counted else set()
+    lost = doubts.lost_weights(data) if data.left_out.keys() - undecided else None
+    if lost is not None or settings.weight_col:
+        worst = replace(evidence.selection, lost=lost, weighted=bool(settings.weight_col))
+        readings.at_worst.update(
+            (gap.name, gap.compute(replace(decided, counted=worst))) for gap in gaps
+        )
+    return readings
 
 
 def warn_about(findings: Findings) -> None:

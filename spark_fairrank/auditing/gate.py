@@ -1,7 +1,7 @@
 """The gate: pass only when a figure's whole interval is on the good side of a limit."""
 
-from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 
 from spark_fairrank.auditing.doubts import Doubt
@@ -9,8 +9,9 @@ from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.limits import Limit, cautions
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError, count_of, warn
 from spark_fairrank.core.json_values import Json, jsonable
 
 _NEEDED = {
@@ -34,33 +35,6 @@ def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
         needed = " and ".join(_NEEDED[need] for need in needs)
         raise FairRankError(f"This audit has no figure {name!r}, which needs {needed}.")
     return figures[name]
-
-
-@dataclass(frozen=True)
-class Limit:
-    """``side`` is where the figure must not be: "above" or "below" the limit."""
-
-    name: str
-    side: str
-    limit: float
-    found: Estimate
-    doubts: tuple[Doubt, ...] = ()
-
-    def allows(self, value: float) -> bool:
-        return value <= self.limit if self.side == "above" else value >= self.limit
-
-    @property
-    def verdict(self) -> str:
-        ends = {self.allows(self.found.low), self.allows(self.found.high)}
-        if not self.found.defined or any(doubt.of_labels for doubt in self.doubts):
-            return "too little data"
-        if ends == {False}:
-            return "fail"
-        return "pass" if ends == {True} and not self.doubts else "too little data"
-
-    def __str__(self) -> str:
-        found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
-        return ". ".join([f"{self.verdict}: {found}", *(d.cause.rstrip(".") for d in self.doubts)])
 
 
 @dataclass(frozen=True)
@@ -98,40 +72,27 @@ def judge(
 ) -> Gate:
     check_gate_names([*fail_above, *fail_below])
     limits = tuple(
-        Limit(
-            name,
-            side,
-            checks.number()(f"The limit on {name}", limit),
-            figure_named(findings.now.figures, name),
-            tuple(doubt for doubt in findings.doubts if doubt.touches(FIGURES[name])),
-        )
+        _limit(findings, name, side, checks.number()(f"The limit on {name}", limit))
         for side, given in (("above", fail_above), ("below", fail_below))
         for name, limit in given.items()
     )
-    cautions = tuple(text for limit in limits for text in _cautions(limit, findings))
-    for text in cautions:
+    said = tuple(dict.fromkeys(cautions(limits, findings)))
+    for text in said:
         warn(text)
-    return Gate(limits, cautions, findings.levelled_from is not None)
+    return Gate(limits, said, findings.levelled_from is not None)
 
 
-def _cautions(limit: Limit, findings: Findings) -> Iterator[str]:
-    """Ways in which a pass may not mean what was intended."""
-    figure, other = FIGURES[limit.name], findings.other_reading.get(limit.name)
-    if limit.allows(0) and limit.allows(1):
-        yield f"{limit.name} lies from 0 to 1, so it is never {limit.side} {limit.limit:g}."
-    elif limit.name.endswith(("_gap", "_ratio")) and figure.higher_is_better == (
-        limit.side == "above"
-    ):
-        yield (
-            f"This limit fails when {limit.name} is {limit.side} {limit.limit:g}, which is the "
-            "fair side. Did you mean to swap fail_above and fail_below?"
-        )
-    elif other and other.defined and not limit.allows(other.value) and limit.verdict != "fail":
-        yield (
-            f"{limit.name} takes being selected as good. If it is bad for the person, as a decline "
-            f"or a fraud hold is, the ratio is {other}, {limit.side} {limit.limit:g}. Set "
-            "adverse=True, or adverse=False to confirm that it is good."
-        )
+def _limit(findings: Findings, name: str, side: str, bound: float) -> Limit:
+    doubts = tuple(doubt for doubt in findings.doubts if doubt.touches(FIGURES[name]))
+    limit = Limit(name, side, bound, figure_named(findings.now.figures, name), doubts)
+    worst = findings.readings.at_worst.get(name, limit.found)
+    if limit.verdict != "pass" or replace(limit, found=worst).verdict == "pass":
+        return limit
+    lost = count_of(sum(findings.left_out.values()), "invalid row")
+    causes = [f"the {lost} left out"] if findings.left_out else []
+    causes += ["a few heavy rows"] if findings.settings.weight_col else []
+    reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
+    return replace(limit, doubts=(Doubt(f"Given {' and '.join(causes)}, it could be {reach}."),))
 
 
 def record_of(gate: Gate) -> Json:

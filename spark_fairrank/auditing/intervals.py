@@ -11,6 +11,7 @@ from spark_fairrank.core.scores.table import Floats
 
 FOUR_FIFTHS = 0.8
 _FEW_BUCKETS = 10
+_FEW_EVENTS = 20
 
 
 @dataclass(frozen=True)
@@ -85,17 +86,21 @@ class Rates:
     rows: Floats
     # Where clusters can span groups: a unit vector for each, whose products are correlations.
     directions: Floats | None = None
+    # The share of the weight that was left out, and that may lie on either side.
+    missing: Floats | None = None
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
         with np.errstate(all="ignore"):
             pull = z**2 / self.rows
             half = np.sqrt(pull * self.values * (1 - self.values) + pull**2 / 4)
             middle = self.values + pull / 2
-            return (middle - half) / (1 + pull), (middle + half) / (1 + pull)
+            low, high = (middle - half) / (1 + pull), (middle + half) / (1 + pull)
+        if self.missing is None:
+            return low, high
+        return low * (1 - self.missing), high + (1 - high) * self.missing
 
     def __getitem__(self, which: np.ndarray | list[int]) -> "Rates":
-        directions = None if self.directions is None else self.directions[which]
-        return Rates(self.values[which], self.rows[which], directions)
+        return Rates(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
 
     def joint(self, first: Floats, second: Floats) -> Floats:
         """The margin of each rate less each other, from the margins of each on its own."""
@@ -114,6 +119,21 @@ def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats
         return Rates(values, np.where(binomial > 1e-12, binomial / variances, weight**2 / squares))
 
 
+def allowing_for_heavy(rows: Floats, values: Floats, even_rows: Floats) -> Floats:
+    """Where a few heavy rows or clusters may have had no event by chance, the variance misses them.
+
+    ``even_rows`` is what the weights alone make the rows worth, by Kish's formula.
+    """
+    few = even_rows * np.minimum(values, 1 - values) < _FEW_EVENTS
+    return np.where(few, np.fmin(rows, even_rows), rows)
+
+
+def even_clusters(weight: Floats) -> Floats:
+    """Kish's formula for clusters, whose squared weights show in the spread of their buckets'."""
+    with np.errstate(all="ignore"):
+        return weight.sum(axis=1) ** 2 / (BUCKETS * weight.var(axis=1, ddof=1))
+
+
 def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) -> Rates:
     """The same rates, with the rows that a jackknife finds them worth. Sums are by bucket."""
     with np.errstate(all="ignore"):
@@ -121,7 +141,8 @@ def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) 
         worth = plain.values * (1 - plain.values) / jackknife_variance(left_out)
         deviations = left_out - left_out.mean(axis=1, keepdims=True)
         directions = np.nan_to_num(deviations / np.linalg.norm(deviations, axis=1, keepdims=True))
-    rows = np.fmin(plain.rows, worth)
+    rows, even = np.fmin(plain.rows, worth), even_clusters(weight)
+    rows = np.where(even < clusters / 2, allowing_for_heavy(rows, plain.values, even), rows)
     # With few events the jackknife sees too little spread, so each cluster counts as one row.
     few = np.minimum((wd > 0).sum(1), (wd < weight * (1 - 1e-9)).sum(1)) < _FEW_BUCKETS
     return Rates(

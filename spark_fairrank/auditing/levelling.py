@@ -14,7 +14,7 @@ from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.methods.pooling import pooled_name
 
 
-def levelled(data: Tabulation, findings: Findings) -> Findings | None:
+def levelled(data: Tabulation, request: Request, findings: Findings) -> Findings | None:
     """None where no model pooled any groups."""
     if not findings.comparison:
         return None
@@ -27,7 +27,7 @@ def levelled(data: Tabulation, findings: Findings) -> Findings | None:
     records = {key: record for key, record in model.groups.items() if key not in pooled}
     as_one = replace(model, groups=records | {together: _joined(list(pooled.values()))})
     regrouped = _regrouped(data, dict.fromkeys(pooled, together))
-    found = find(regrouped, Request(findings.settings, as_one))
+    found = find(regrouped, replace(request, model=as_one))
     # The model keeps no deciles of the pooled group, so drift stays that of its members.
     found.now.figures["score_drift"] = findings.now.figures["score_drift"]
     return replace(found, levelled_from=model)
@@ -49,10 +49,8 @@ def _regrouped(data: Tabulation, renamed: dict[GroupKey, GroupKey]) -> Tabulatio
     table = ScoreTable(
         {key: GroupScores.union(parts[i] for i in own) for key, own in members.items()}
     )
-    left_out: Counter[GroupKey] = Counter()
-    for key, rows in data.left_out_by_group.items():
-        left_out[renamed.get(key, key)] += rows
+    lost = [rows._replace(key=renamed.get(rows.key, rows.key)) for rows in data.lost]
     selection = data.selection
     if selection is not None:
         selection = np.stack([selection[:, :, own].sum(axis=2) for own in members.values()], axis=2)
-    return replace(data, table=table, left_out_by_group=left_out, selection=selection)
+    return replace(data, table=table, lost=lost, selection=selection)

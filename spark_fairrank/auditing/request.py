@@ -33,6 +33,8 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
 class Request:
     settings: AuditSettings
     model: FittedModel | None
+    # The rows have the model's group columns, and are audited by others.
+    regrouped: bool = False
 
     @classmethod
     def of(
@@ -57,7 +59,9 @@ class Request:
         if "label_col" not in given and not is_present(label, columns):
             warn(f"There is no column {label!r}, so the audit gives only what needs no labels.")
             settings = replace(settings, label_col=None)
-        return cls(settings, fitted)
+        own = fitted.settings.group_cols if fitted else settings.group_cols
+        renamed = [name.casefold() for name in own] != [n.casefold() for n in settings.group_cols]
+        return cls(settings, fitted, renamed and all(is_present(name, columns) for name in own))
 
     @property
     def cuts(self) -> list[float]:

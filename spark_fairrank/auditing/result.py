@@ -29,7 +29,7 @@ class Audit:
     """Fairness figures with intervals. With a model they are those after it; None is undefined."""
 
     def __init__(self, data: Tabulation, request: Request, versions: dict[str, str]) -> None:
-        self._data, self._findings = data, find(data, request)
+        self._data, self._request, self._findings = data, request, find(data, request)
         warn_about(self._findings)
         ours = {"spark-fairrank": __version__, "python": platform.python_version()}
         self._versions = ours | {"numpy": np.__version__} | versions
@@ -54,7 +54,11 @@ class Audit:
     @cached_property
     def levelled(self) -> "Audit":
         """The audit with the groups that the model pooled as one. Without any, it is this one."""
-        findings = None if self._findings.levelled_from else levelled(self._data, self._findings)
+        findings = (
+            None
+            if self._findings.levelled_from
+            else levelled(self._data, self._request, self._findings)
+        )
         if findings is None:
             return self
         result = copy.copy(self)

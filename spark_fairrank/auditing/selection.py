@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spark_fairrank.auditing.intervals import Rates, clustered_rates, rates
+from spark_fairrank.auditing.intervals import Rates, allowing_for_heavy, clustered_rates, rates
 from spark_fairrank.core.rows.tabulation import sum_by_label
 from spark_fairrank.core.scores.rates import RATES, Outcomes
 from spark_fairrank.core.scores.table import (
@@ -29,6 +29,9 @@ class Selection:
 
     sums: Floats
     clusters: dict[str, Floats] | None
+    # Only for the worst case: the weight left out, by [label, group]; and that rows have weights.
+    lost: Floats | None = None
+    weighted: bool = False
 
     @staticmethod
     def sum_over(group: GroupScores, d: Floats) -> Floats:
@@ -52,7 +55,15 @@ class Selection:
         return Outcomes(self.sums[WD].sum(axis=-1), self.sums[W].sum(axis=-1))
 
     def rate(self, name: str = "selection_rate") -> Rates:
-        found = self._rates(self.sums[:, RATES[name]].sum(axis=1), name)
+        sums = self.sums[:, RATES[name]].sum(axis=1)
+        found, (weight, squares) = self._rates(sums, name), sums[[W, WW]].sum(axis=-1)
+        with np.errstate(all="ignore"):
+            if self.weighted:
+                rows = allowing_for_heavy(found.rows, found.values, weight**2 / squares)
+                found = replace(found, rows=rows)
+            if self.lost is not None:
+                lost = self.lost[RATES[name]].sum(axis=0)
+                found = replace(found, missing=lost / (lost + weight))
         if UNLABELLED in RATES[name]:
             return found
         return replace(found, values=np.where(self._labels_on_one_side, np.nan, found.values))

@@ -66,6 +66,7 @@ def one_of(*options: str) -> Check:
 
 def number(least: float = -math.inf, most: float = math.inf) -> Check:
     def check(name: str, value: Any) -> float:
+        value = float(value) if isinstance(value, np.floating) else value
         numeric = isinstance(value, Real) and not isinstance(value, bool)
         if not (numeric and abs(value) < 1e300 and least <= value <= most):
             raise FairRankError(f"{name} must be a number{_span(least, most)}, not {value!r}.")

@@ -85,10 +85,10 @@ def _read(
     if settings.label_col:
         labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)
     stratum, kinds = combine([groups, labels, decisions or absent, (faults, list(Fault))])
-    counts = np.bincount(stratum).tolist()
-    screened = screen(
-        [Stratum._make((*k, n)) for k, n in zip(kinds, counts, strict=True)], settings
+    sizes = zip(
+        kinds, np.bincount(stratum).tolist(), np.bincount(stratum, weight).tolist(), strict=True
     )
+    screened = screen([Stratum._make((*kind, *size)) for kind, *size in sizes], settings)
 
     kept = screened.group_of >= 0
     if weight is not None:

@@ -45,10 +45,12 @@ class ModelInterface:
         ]
         if unlabelled := model.basis.unlabelled_rows:
             lines.append(f"{count_of(unlabelled)} with no label: counted where none is needed.")
+        pooled = ", with the pooled groups as one" if len(model.rules) < len(model.groups) else ""
         for name, held in (model.basis.assured or {}).items():
             lines.append(
                 f"With confidence {model.settings.confidence:g}, {held.figure} is {held.bound:.4f} "
-                f"or better on unseen rows: the fit aimed at {camel_case(name)}={held.inner:.4f}."
+                f"or better on unseen rows{pooled}: the fit aimed at "
+                f"{camel_case(name)}={held.inner:.4f}."
             )
         return "\n  ".join([*lines, *digest.remarks])
 

@@ -39,6 +39,11 @@ def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
             f"{settings.pool_below:,}, so it is fitted alone. Raise poolBelow to pool it with the "
             "next smallest."
         )
+    if large := [group_name(key) for key in small if table.groups[key].rows >= settings.pool_below]:
+        warn(
+            f"poolBelow goes by labelled rows, so it pools {listing(large)} despite many more rows "
+            "without a label. The fit levels the pooled groups only as one: audit them apart."
+        )
     members = [[key] for key in table.groups if key not in small] + ([small] if small else [])
     names = [group_name(keys[0]) for keys in members]
     if small:

@@ -48,7 +48,10 @@ def take_census(source: Source, part: str = "0", **measures: str) -> Census:
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: _key(column) for name, column in texts.items()}
     keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
-    measures["count"] = "count(1)"
+    measures |= {
+        "count": "count(1)",
+        "weight": f"sum({source.weight})" if source.weight else "count(1)",
+    }
     if source.weight:
         measures["heaviest"] = f"max({source.weight})"
     stored = [Input(name, column.type) for name, column in texts.items()]
@@ -105,11 +108,11 @@ def _strata_of(
         codes, values = pd.factorize(totals[name])
         index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
     firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
-    rows = np.bincount(index, weights=totals["count"].to_numpy(dtype=float))
+    sizes = (np.bincount(index, totals[name].to_numpy(dtype=float)) for name in ("count", "weight"))
     strata = []
-    for first, count in zip(totals.iloc[firsts].to_dict("records"), rows, strict=False):
+    for first, count, weight in zip(totals.iloc[firsts].to_dict("records"), *sizes, strict=False):
         spelt = {name: first[name] for name in names if isinstance(first[name], str)}
         group = tuple(map(spelt.get, names[:group_cols]))
         coded = spelt.get("label"), spelt.get("decision")
-        strata.append(Stratum(group, *coded, int(first["fault"]), int(count)))
+        strata.append(Stratum(group, *coded, int(first["fault"]), int(count), weight))
     return strata, index

@@ -26,7 +26,7 @@ _BYTES_PER_FETCHED_ROW = 32
 
 def sample(source: Source, settings: FitSettings) -> Tabulation:
     check_sample_fits(settings.sample_size, _result_limit(source) / _BYTES_PER_FETCHED_ROW)
-    census = take_census(source, weight=f"sum({source.weight or '1D'})")
+    census = take_census(source)
     screened = census.screened
     quota = quotas(screened, settings.sample_size)
     sampled = bool((quota < screened.usable_rows).any())

@@ -3,6 +3,8 @@
 import json
 from datetime import UTC, datetime
 
+import numpy as np
+import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
@@ -43,6 +45,7 @@ def test_the_gate_of_another_audit_is_refused():
         ({"fail_above": {"impact_ratio": 0.8}}, "swap fail_above and fail_below"),
         ({"fail_below": {"tpr_gap": 0.05}}, "swap fail_above and fail_below"),
         ({"fail_above": {"tpr_gap": 5}}, "never above 5"),
+        ({}, "no limit"),
     ],
 )
 def test_a_limit_that_an_unfair_system_would_pass_is_warned_of(limits, message):
@@ -83,3 +86,70 @@ def test_a_pooled_model_can_be_gated_on_the_groups_that_it_levelled(source):
     assert ours["model"]["sha256"] == document["model"]["sha256"]
     assert "with the pooled groups as one" in result.to_html(gate=gate)
     assert twin.levelled is twin
+
+
+def holds(rates, rows=20_000):
+    """Two groups, with these shares selected."""
+    place = np.tile(np.arange(rows), 2)
+    group = np.repeat(["A", "B"], rows).astype(object)
+    decided = place < np.repeat(rates, rows) * rows
+    return pd.DataFrame({"place": place, "score": 0.5, "group": group, "decided": decided})
+
+
+def audited(frame, **settings):
+    return local.audit(
+        frame, group_cols=["group"], label_col=None, decision_col="decided", **settings
+    )
+
+
+def test_a_few_rows_left_out_hold_back_just_the_gates_that_they_could_turn():
+    frame = holds([0.005, 0.02])
+    frame.loc[(frame["group"] == "B") & (frame["place"] < 300), "score"] = np.nan
+    result = audited(frame, handle_invalid="null")
+    assert result.figures["selection_rate_gap"]["high"] < 0.005
+    gate = result.gate({"selection_rate_gap": 0.005})
+    assert gate.exit_status == 4 and "the 300 invalid rows left out" in result.to_html(gate=gate)
+    assert result.gate({"selection_rate_gap": 0.03}).passed
+    frame = holds([0.05, 0.05]).assign(score=lambda f: f["score"].mask(f["place"] > 19_700))
+    assert "could make it as low as 0.7" in audited(frame, handle_invalid="null").to_html()
+
+
+def test_rows_on_which_a_pass_says_little_are_warned_of():
+    hidden = holds([0.5, 0.33])
+    hidden.loc[(hidden["group"] == "B") & (hidden["place"] > 13_000), "group"] = None
+    for frame, adverse, message in (
+        (holds([1, 1]), False, "Every row is selected"),
+        (holds([0, 0]), True, "No row is selected"),
+        (holds([0.001, 0.02]), True, "gate selection_rate_gap or fpr_gap as well"),
+        (hidden, False, "6,999 rows with no group"),
+    ):
+        with pytest.warns(FairRankWarning, match=message):
+            assert audited(frame, adverse=adverse).gate(fail_below={"impact_ratio": 0.8}).passed
+    model = local.fit_xorder(naive.scored_rows(900, "ABC"), group_cols=["group"])
+    with pytest.warns(FairRankWarning, match="group 'C', of which this gate saw no row"):
+        local.audit(ROWS, model=model).gate({"xauc_gap": 0.9})
+
+
+@pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+@pytest.mark.parametrize(
+    "kind, count, sigma, rates",
+    [
+        ("weights", 3000, 2, (0.01, 0.05)),
+        ("clusters", 1000, 1.5, (0.005, 0.03)),
+        ("clusters", 100, 2, (0.45, 0.6)),
+    ],
+)
+def test_a_few_heavy_rows_or_clusters_give_no_false_pass(kind, count, sigma, rates):
+    rng, passes = np.random.default_rng(0), 0
+    for _ in range(200):
+        group, size = rng.integers(2, size=count), rng.lognormal(0, sigma, count)
+        decided = rng.random(count) < np.array(rates)[group]
+        frame = pd.DataFrame({"id": range(count), "group": group, "decided": decided, "w": size})
+        if kind == "weights":
+            result = audited(frame, weight_col="w")
+        else:
+            result = audited(
+                frame.loc[frame.index.repeat(np.ceil(size).astype(int))], cluster_cols=["id"]
+            )
+        passes += result.gate({"selection_rate_gap": 0.99 * (rates[1] - rates[0])}).passed
+    assert passes <= 0.04 * 200

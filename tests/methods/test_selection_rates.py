@@ -182,3 +182,13 @@ def test_score_maps_rest_on_the_labelled_rows_and_drift_on_all():
         local.fit_xorder(frame.dropna(), group_cols=["group"]).transform(frame)
     )
     assert local.audit(frame, model=model).figures["score_drift"]["value"] < 1e-9
+
+
+def test_a_large_group_that_is_pooled_for_its_few_labels_is_named():
+    frame = naive.scored_rows(9000, "ABC")
+    frame["label"] = frame["label"].where((frame["group"] == "A") | (frame["id"] % 30 == 0))
+    with pytest.warns(FairRankWarning, match="pools 'B', 'C' despite"):
+        model, _ = fitted(
+            frame, constraint="none", min_impact_ratio=0.8, pool_below=500, confidence=0.9
+        )
+    assert "with the pooled groups as one" in model.to_text()

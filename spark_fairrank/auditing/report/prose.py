@@ -139,13 +139,20 @@ def _four_fifths(audit: Subject) -> str:
     if audit.changes(IMPACT_RATIO):
         was = audit.before.figures["impact_ratio"]
         text += f". Before the adjustment the ratio was {with_interval(was)}"
+    worst = audit.findings.readings.at_worst.get("impact_ratio", ratio)
+    if worst.low < FOUR_FIFTHS <= ratio.low:
+        text += f". Rows left out, or a few heavy ones, could make it as low as {number(worst.low)}"
     if audit.doubted(IMPACT_RATIO):
         text = f"In doubt, for the reason below. On these rows: {text[0].lower()}{text[1:]}"
     if audit.settings.adverse:
         return f"{text}. Being selected is adverse, so the ratio is of those not selected."
     text += ". The rule presumes that being selected is the favourable result."
-    other = audit.findings.other_reading.get("impact_ratio")
-    if other and other.value < FOUR_FIFTHS and meets_four_fifths(ratio.value):
+    other = audit.findings.readings.reversed["impact_ratio"]
+    if (
+        audit.settings.adverse is None
+        and other.value < FOUR_FIFTHS
+        and meets_four_fifths(ratio.value)
+    ):
         text += f" If it is not, the rule is not met: the ratio is then {with_interval(other)}."
     return text
 

@@ -45,6 +45,16 @@ class Stratum(NamedTuple):
     decision: str | None
     fault: int
     rows: int
+    weight: float
+
+
+class Lost(NamedTuple):
+    """A stratum that was left out as invalid. ``share`` is its weight over all that is kept."""
+
+    key: GroupKey
+    label: int
+    rows: int
+    share: float
 
 
 @dataclass(frozen=True)
@@ -58,7 +68,7 @@ class Screened:
     selected: Floats
     rows: Ints
     left_out: dict[str, int]
-    left_out_by_group: Counter[GroupKey]
+    lost: list[Lost]
 
     @property
     def usable_rows(self) -> Ints:
@@ -99,11 +109,8 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         decisions = decision_codes(found, labels, settings)
     faults = [_fault_of(stratum, settings, decisions) for stratum in strata]
     counts: Counter[Fault] = Counter()
-    lost: Counter[GroupKey] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
         counts[fault] += stratum.rows
-        if fault not in (Fault.NONE, Fault.ZERO_WEIGHT):
-            lost[_key_of(stratum)] += stratum.rows
     left_out = _refuse_or_count(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
@@ -118,10 +125,17 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         index[_key_of(stratum)] if fault == Fault.NONE else -1
         for stratum, fault in zip(strata, faults, strict=True)
     ]
+    label_of = [label_index.get(code_of(stratum.label), NEGATIVE) for stratum in strata]
+    kept_weight = sum(stratum.weight for stratum in kept)
+    lost = [
+        Lost(_key_of(stratum), label, stratum.rows, stratum.weight / kept_weight)
+        for stratum, label, fault in zip(strata, label_of, faults, strict=True)
+        if fault not in (Fault.NONE, Fault.ZERO_WEIGHT)
+    ]
     return Screened(
         keys,
         np.array(group_of),
-        np.array([label_index.get(code_of(stratum.label), NEGATIVE) for stratum in strata]),
+        np.array(label_of),
         np.array([(decisions or {}).get(code_of(stratum.decision), 0.0) for stratum in strata]),
         np.array([stratum.rows for stratum in strata], dtype=np.int64),
         left_out,
@@ -166,8 +180,11 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str
         left_out[fault.name.lower()] = counts[fault]
     if not counts[Fault.NONE]:
         if total := counts.total():
+            worst = counts.most_common(1)[0][0]
+            most = "weight 0" if worst == Fault.ZERO_WEIGHT else describe_fault(worst, settings)
             raise FairRankError(
-                f"None of the {count_of(total)} can be used: each is invalid or has weight 0."
+                f"None of the {count_of(total)} can be used: each is invalid or has weight 0, "
+                f"most with {most}."
             )
         raise FairRankError("The input has no rows. Check the path and any filter on it.")
     return left_out

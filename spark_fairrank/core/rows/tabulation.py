@@ -1,13 +1,11 @@
 """From screened rows, or bins of rows, to the table that a fit or an audit reads."""
 
-from collections import Counter
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.rows.screening import Screened
+from spark_fairrank.core.rows.screening import Lost, Screened
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
 from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
 
@@ -40,7 +38,7 @@ class Tabulation:
 
     table: ScoreTable
     left_out: dict[str, int]
-    left_out_by_group: Counter[GroupKey]
+    lost: list[Lost]
     sampled_rows: int | None = None
     # For a column of decisions d: the sums of w, w², wd, w²d and w²d² by [label, group, bucket].
     selection: Floats | None = None
@@ -79,7 +77,7 @@ def tabulate(
     return Tabulation(
         ScoreTable(groups),
         screened.left_out,
-        screened.left_out_by_group,
+        screened.lost,
         len(cells.low) if sampled else None,
         np.stack(selection, axis=2) if selection else None,
     )

@@ -1,0 +1,98 @@
+"""One limit of a gate: its verdict, and the ways in which a pass may not mean what was meant."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+from spark_fairrank.auditing.doubts import Doubt
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.findings import Findings
+from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.core.errors import count_of, listing
+
+
+@dataclass(frozen=True)
+class Limit:
+    """``side`` is where the figure must not be: "above" or "below" the limit."""
+
+    name: str
+    side: str
+    limit: float
+    found: Estimate
+    doubts: tuple[Doubt, ...] = ()
+
+    def allows(self, value: float) -> bool:
+        return value <= self.limit if self.side == "above" else value >= self.limit
+
+    @property
+    def verdict(self) -> str:
+        ends = {self.allows(self.found.low), self.allows(self.found.high)}
+        if not self.found.defined or any(doubt.of_labels for doubt in self.doubts):
+            return "too little data"
+        if ends == {False}:
+            return "fail"
+        return "pass" if ends == {True} and not self.doubts else "too little data"
+
+    def __str__(self) -> str:
+        found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
+        return ". ".join([f"{self.verdict}: {found}", *(d.cause.rstrip(".") for d in self.doubts)])
+
+
+def cautions(limits: Sequence[Limit], findings: Findings) -> Iterator[str]:
+    if not limits:
+        yield "This gate has no limit, so it passes anything. Set fail_above or fail_below."
+    for limit in limits:
+        yield from _about_the_limit(limit)
+        if limit.verdict != "fail":
+            yield from _about_the_direction(limit, findings)
+            yield from _about_the_rows(limit, findings)
+
+
+def _about_the_limit(limit: Limit) -> Iterator[str]:
+    fails_high = limit.side == "above"
+    if limit.allows(0) and limit.allows(1):
+        yield f"{limit.name} lies from 0 to 1, so it is never {limit.side} {limit.limit:g}."
+    elif (
+        limit.name.endswith(("_gap", "_ratio"))
+        and FIGURES[limit.name].higher_is_better == fails_high
+    ):
+        yield (
+            f"This limit fails when {limit.name} is {limit.side} {limit.limit:g}, which is the "
+            "fair side. Did you mean to swap fail_above and fail_below?"
+        )
+
+
+def _about_the_direction(limit: Limit, findings: Findings) -> Iterator[str]:
+    other, adverse = findings.readings.reversed.get(limit.name), findings.settings.adverse
+    if not (other and other.defined) or limit.allows(other.value):
+        return
+    if adverse is None:
+        yield (
+            f"{limit.name} takes being selected as good. If it is bad for the person, as a decline "
+            f"or a fraud hold is, the ratio is {other}, {limit.side} {limit.limit:g}. Set "
+            "adverse=True, or adverse=False to confirm that it is good."
+        )
+    elif adverse and replace(limit, found=other).verdict == "fail" and other.value < 0.5:
+        yield (
+            f"{limit.name} is of those not selected, and so stays near 1 where few are selected. "
+            f"The lowest selection rate is only {other} of the highest: gate selection_rate_gap "
+            "or fpr_gap as well."
+        )
+
+
+def _about_the_rows(limit: Limit, findings: Findings) -> Iterator[str]:
+    if FIGURES[limit.name].of_decisions:
+        rate = findings.now.figures["selection_rate"].value
+        if min(rate, 1 - rate) < 1e-12:
+            yield (
+                f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
+                "threshold against the scores, positiveDecision, and that declined rows are there."
+            )
+    with_unknown = findings.readings.with_unknown.get(limit.name)
+    if with_unknown and replace(limit, found=with_unknown).verdict == "fail":
+        yield (
+            f"The {count_of(findings.unknown_group_rows)} with no group are in no gap, and are "
+            f"treated unlike the rest: as a group they make {limit.name} {with_unknown}. If they "
+            "belong mostly to one group, its own figures are wrong."
+        )
+    if absent := findings.absent_groups:
+        yield f"The model also has the group {listing(absent)}, of which this gate saw no row."
