@@ -1,40 +1,22 @@
 """The gate: pass only when a figure's whole interval is on the good side of a limit."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 
-from spark_fairrank.auditing.doubts import Doubt
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
-from spark_fairrank.auditing.intervals import Estimate
-from spark_fairrank.auditing.limits import Limit, cautions
+from spark_fairrank.auditing.limits import Limit, cautions, limit_on
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.json_values import Json, jsonable
 
-_NEEDED = {
-    Needs.SCORES: "scores",
-    Needs.LABELS: "labels",
-    Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
-    Needs.MODEL: "a model",
-    Needs.COIN: "a thresholds model",
-}
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
 
 
 def check_gate_names(names: Iterable[str]) -> None:
     for name in names:
         checks.one_of(*FIGURES)("A gate's figure", name)
-
-
-def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
-    if name not in figures:
-        needs = Needs.COIN if Needs.COIN in FIGURES[name].needs else FIGURES[name].needs
-        needed = " and ".join(_NEEDED[need] for need in needs)
-        raise FairRankError(f"This audit has no figure {name!r}, which needs {needed}.")
-    return figures[name]
 
 
 @dataclass(frozen=True)
@@ -72,7 +54,7 @@ def judge(
 ) -> Gate:
     check_gate_names([*fail_above, *fail_below])
     limits = tuple(
-        _limit(findings, name, side, checks.number()(f"The limit on {name}", limit))
+        limit_on(findings, name, side, checks.number()(f"The limit on {name}", limit))
         for side, given in (("above", fail_above), ("below", fail_below))
         for name, limit in given.items()
     )
@@ -80,19 +62,6 @@ def judge(
     for text in said:
         warn(text)
     return Gate(limits, said, findings.levelled_from is not None)
-
-
-def _limit(findings: Findings, name: str, side: str, bound: float) -> Limit:
-    doubts = tuple(doubt for doubt in findings.doubts if doubt.touches(FIGURES[name]))
-    limit = Limit(name, side, bound, figure_named(findings.now.figures, name), doubts)
-    worst = findings.readings.at_worst.get(name, limit.found)
-    if limit.verdict != "pass" or replace(limit, found=worst).verdict == "pass":
-        return limit
-    lost = count_of(sum(findings.left_out.values()), "invalid row")
-    causes = [f"the {lost} left out"] if findings.left_out else []
-    causes += ["a few heavy rows"] if findings.settings.weight_col else []
-    reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
-    return replace(limit, doubts=(Doubt(f"Given {' and '.join(causes)}, it could be {reach}."),))
 
 
 def record_of(gate: Gate) -> Json:

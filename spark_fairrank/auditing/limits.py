@@ -1,13 +1,24 @@
 """One limit of a gate: its verdict, and the ways in which a pass may not mean what was meant."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from spark_fairrank.auditing.doubts import Doubt
+from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.intervals import Estimate
-from spark_fairrank.core.errors import count_of, listing
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+
+_NEEDED = {
+    Needs.SCORES: "scores",
+    Needs.LABELS: "labels",
+    Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
+    Needs.MODEL: "a model",
+    Needs.COIN: "a thresholds model",
+}
+# Fewer rows with no group than this share get a warning, and hold no gate back.
+_MANY_UNKNOWN = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,6 +46,34 @@ class Limit:
     def __str__(self) -> str:
         found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
         return ". ".join([f"{self.verdict}: {found}", *(d.cause.rstrip(".") for d in self.doubts)])
+
+
+def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
+    if name not in figures:
+        needs = Needs.COIN if Needs.COIN in FIGURES[name].needs else FIGURES[name].needs
+        needed = " and ".join(_NEEDED[need] for need in needs)
+        raise FairRankError(f"This audit has no figure {name!r}, which needs {needed}.")
+    return figures[name]
+
+
+def limit_on(findings: Findings, name: str, side: str, bound: float) -> Limit:
+    doubts = tuple(doubt for doubt in findings.doubts if doubt.touches(FIGURES[name]))
+    limit = Limit(name, side, bound, figure_named(findings.now.figures, name), doubts)
+    if limit.verdict != "pass":
+        return limit
+    return replace(limit, doubts=tuple(map(Doubt, _what_could_turn(limit, findings))))
+
+
+def _what_could_turn(limit: Limit, findings: Findings) -> Iterator[str]:
+    worst = findings.readings.at_worst.get(limit.name, limit.found)
+    if replace(limit, found=worst).verdict != "pass":
+        lost = count_of(sum(findings.left_out.values()), "invalid row")
+        causes = [f"the {lost} left out"] if findings.left_out else []
+        causes += ["a few heavy rows"] if findings.settings.weight_col else []
+        reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
+        yield f"Given {' and '.join(causes)}, it could be {reach}."
+    if sum(group.share for group in findings.groups if group.key is None) >= _MANY_UNKNOWN:
+        yield from _about_unknown_rows(limit, findings)
 
 
 def cautions(limits: Sequence[Limit], findings: Findings) -> Iterator[str]:
@@ -87,12 +126,27 @@ def _about_the_rows(limit: Limit, findings: Findings) -> Iterator[str]:
                 f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
                 "threshold against the scores, positiveDecision, and that declined rows are there."
             )
+    if not limit.doubts:
+        yield from _about_unknown_rows(limit, findings)
+    if absent := findings.absent_groups:
+        yield f"The model also has the group {listing(absent)}, of which this gate saw no row."
+    model = findings.comparison.model if findings.comparison else None
+    if model and model.settings.handle_invalid != "keep" and not model.settings.ignores_groups:
+        unseen = [
+            group.name for group in findings.groups if group.key and group.key not in model.groups
+        ]
+        if unseen:
+            yield (
+                f"The group {listing(unseen)} is audited with {model.fallback.as_fallback}, but the "
+                "model has not seen it and gives it no result. Refit, or set handleInvalid='keep'."
+            )
+
+
+def _about_unknown_rows(limit: Limit, findings: Findings) -> Iterator[str]:
     with_unknown = findings.readings.with_unknown.get(limit.name)
     if with_unknown and replace(limit, found=with_unknown).verdict == "fail":
         yield (
             f"The {count_of(findings.unknown_group_rows)} with no group are in no gap, and are "
             f"treated unlike the rest: as a group they make {limit.name} {with_unknown}. If they "
-            "belong mostly to one group, its own figures are wrong."
+            "belong mostly to one group, its figures are wrong; if not, filter them out."
         )
-    if absent := findings.absent_groups:
-        yield f"The model also has the group {listing(absent)}, of which this gate saw no row."

@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame
 
 from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.gate import figure_named
+from spark_fairrank.auditing.limits import figure_named
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, setting

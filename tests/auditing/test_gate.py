@@ -114,20 +114,33 @@ def test_a_few_rows_left_out_hold_back_just_the_gates_that_they_could_turn():
     assert "could make it as low as 0.7" in audited(frame, handle_invalid="null").to_html()
 
 
+def without_groups(frame, first):
+    return frame.assign(
+        group=frame["group"].mask((frame["group"] == "B") & (frame["place"] >= first))
+    )
+
+
+def test_many_declined_rows_with_no_group_hold_a_gate_back():
+    result = audited(without_groups(holds([0.5, 0.33]), 13_000), adverse=False)
+    gate = result.gate(fail_below={"impact_ratio": 0.8})
+    assert result.figures["impact_ratio"]["low"] > 0.9
+    assert gate.exit_status == 4 and "7,000 rows with no group" in str(gate)
+
+
 def test_rows_on_which_a_pass_says_little_are_warned_of():
-    hidden = holds([0.5, 0.33])
-    hidden.loc[(hidden["group"] == "B") & (hidden["place"] > 13_000), "group"] = None
     for frame, adverse, message in (
         (holds([1, 1]), False, "Every row is selected"),
         (holds([0, 0]), True, "No row is selected"),
         (holds([0.001, 0.02]), True, "gate selection_rate_gap or fpr_gap as well"),
-        (hidden, False, "6,999 rows with no group"),
+        (without_groups(holds([0.5, 0.5]), 19_000), False, "1,000 rows with no group"),
     ):
         with pytest.warns(FairRankWarning, match=message):
             assert audited(frame, adverse=adverse).gate(fail_below={"impact_ratio": 0.8}).passed
     model = local.fit_xorder(naive.scored_rows(900, "ABC"), group_cols=["group"])
     with pytest.warns(FairRankWarning, match="group 'C', of which this gate saw no row"):
         local.audit(ROWS, model=model).gate({"xauc_gap": 0.9})
+    with pytest.warns(FairRankWarning, match="group 'D' is audited with unchanged scores, but"):
+        local.audit(naive.scored_rows(900, "ABCD"), model=model).gate({"xauc_gap": 0.9})
 
 
 @pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
