@@ -137,8 +137,9 @@ def _about_the_rows(limit: Limit, findings: Findings) -> Iterator[str]:
         ]
         if unseen:
             yield (
-                f"The group {listing(unseen)} is audited with {model.fallback.as_fallback}, but the "
-                "model has not seen it and gives it no result. Refit, or set handleInvalid='keep'."
+                f"The group {listing(unseen)} is audited with {model.fallback.as_fallback}, but "
+                "the model has not seen it and gives it no result. Refit, or set "
+                "handleInvalid='keep'."
             )
 
 

@@ -81,10 +81,11 @@ def _read(
     group_columns = [column(frame, name, "groupCols") for name in settings.group_cols]
     groups = combine([texts(values, MAX_STRATA) for values in group_columns])
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
-    labels = absent = np.zeros_like(faults), list[Any]([None])
+    labels = None
     if settings.label_col:
         labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)
-    stratum, kinds = combine([groups, labels, decisions or absent, (faults, list(Fault))])
+    absent = np.zeros(1, dtype=np.int64), [None]
+    stratum, kinds = combine([groups, labels or absent, decisions or absent, (faults, list(Fault))])
     sizes = zip(
         kinds, np.bincount(stratum).tolist(), np.bincount(stratum, weight).tolist(), strict=True
     )

@@ -73,7 +73,7 @@ def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
         return
     warn_if_reversed(area_under(roc_of(groups.everyone)), settings)
     for name, group in zip(groups.names, groups.scores, strict=True):
-        share = group.weight[group.high > group.low].max(initial=0) / group.total
+        share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
         if share > _CROWDED_BIN:
             warn(
                 f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "

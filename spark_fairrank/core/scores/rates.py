@@ -1,6 +1,7 @@
 """The rates, gaps and loss of a decision, for fits and audits alike."""
 
 from collections.abc import Iterable, Sequence
+from functools import reduce
 from typing import NamedTuple
 
 import numpy as np
@@ -12,17 +13,22 @@ RATES = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "selection_rate": list(LABELS)}
 
 
 class Outcomes(NamedTuple):
-    """The weight selected, and in all, by [label, column]. A column is a group or a ROC point."""
+    """The weight selected, and in all, by [label, column]. A column is a group or a ROC point.
+
+    The points of one curve share one column of totals.
+    """
 
     selected: Floats
     totals: Floats
 
     @classmethod
     def joined(cls, parts: Sequence["Outcomes"]) -> "Outcomes":
-        return cls(*map(np.hstack, zip(*parts, strict=True)))
+        totals = [np.broadcast_to(part.totals, part.selected.shape) for part in parts]
+        return cls(np.hstack([part.selected for part in parts]), np.hstack(totals))
 
-    def at(self, columns: Ints | list[int]) -> "Outcomes":
-        return Outcomes(self.selected.take(columns, axis=1), self.totals[:, columns])
+    def at(self, points: Ints | list[int]) -> "Outcomes":
+        """Some points of a curve."""
+        return Outcomes(self.selected.take(points, axis=1), self.totals)
 
     @property
     def size(self) -> int:
@@ -33,7 +39,8 @@ class Outcomes(NamedTuple):
         return self.selected.sum(axis=0)
 
     def rate(self, name: str) -> Floats:
-        return self.selected[RATES[name]].sum(axis=0) / self.totals[RATES[name]].sum(axis=0)
+        selected, total = (reduce(np.add, (part[i] for i in RATES[name])) for part in self)
+        return selected / total
 
     def gap(self, rates: Iterable[str]) -> float:
         """The widest spread across the columns in any of these rates."""

@@ -20,7 +20,7 @@ def roc_of(group: GroupScores) -> Outcomes:
 
 def roc_through(selected: Floats) -> Outcomes:
     """The last point must select everyone."""
-    return Outcomes(selected, np.broadcast_to(selected[:, -1:], selected.shape))
+    return Outcomes(selected, selected[:, -1:])
 
 
 def area_under(roc: Outcomes) -> float:

@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import cached_property
+from itertools import repeat
 
 import numpy as np
 
@@ -38,27 +39,7 @@ class ThresholdSolver:
     def _corners(self) -> list[Ints]:
         if self._settings.allow_flip:
             return [np.arange(4)] * len(self._rocs)
-        return [
-            corners_in_space(roc) if steps is None else steps[corners(roc.at(steps))]
-            for roc, steps in zip(self._rocs, self._plane_points, strict=True)
-        ]
-
-    @cached_property
-    def _plane_points(self) -> list[Ints | None]:
-        """The points at which FPR or TPR moves; None where rows without a label matter too."""
-        return [
-            None
-            if group.unlabelled and self._settings.counts_selected
-            else np.flatnonzero(np.append(1, (group.positive + group.negative)[::-1]))
-            for group in self._groups
-        ]
-
-    def _narrowest(self, group: int, weights: Floats) -> tuple[Ints, Floats]:
-        roc, points, steps = self._rocs[group], self._corners[group], self._plane_points[group]
-        if steps is None:
-            return narrowest_in_space(roc, points, weights)
-        points, weights = narrowest_mixture(roc.at(steps), np.searchsorted(steps, points), weights)
-        return steps[points], weights
+        return list(map(_corners_of, self._groups, self._rocs, repeat(self._settings)))
 
     def _mixtures(self, tolerance: float, one_each: bool = False) -> tuple[list[Floats], float]:
         hulls = [roc.at(points) for roc, points in zip(self._rocs, self._corners, strict=True)]
@@ -72,7 +53,9 @@ class ThresholdSolver:
             mixtures = list(zip(self._corners, self._mixtures(tolerance)[0], strict=True))
         else:
             weights = self._mixtures(tolerance)[0]
-            mixtures = [self._narrowest(*each) for each in enumerate(weights)]
+            mixtures = list(
+                map(_narrowest, self._groups, self._rocs, self._corners, weights, repeat(settings))
+            )
         if settings.allow_flip:
             return [_flipping_rule(*mixture, settings.sign) for mixture in mixtures]
         return [
@@ -132,11 +115,38 @@ class ThresholdSolver:
         return self._outcomes(points).gap(self._settings.held_rates)
 
 
+def _corners_of(group: GroupScores, roc: Outcomes, settings: ThresholdSettings) -> Ints:
+    if not group.unlabelled:
+        return corners(roc)
+    if settings.counts_selected:
+        return corners_in_space(roc)
+    steps = _labelled_steps(group)
+    return steps[corners(roc.at(steps))]
+
+
+def _narrowest(
+    group: GroupScores, roc: Outcomes, points: Ints, weights: Floats, settings: ThresholdSettings
+) -> tuple[Ints, Floats]:
+    if not group.unlabelled:
+        return narrowest_mixture(roc, points, weights)
+    if settings.counts_selected:
+        return narrowest_in_space(roc, points, weights)
+    steps = _labelled_steps(group)
+    points, weights = narrowest_mixture(roc.at(steps), np.searchsorted(steps, points), weights)
+    return steps[points], weights
+
+
+def _labelled_steps(group: GroupScores) -> Ints:
+    """The ROC points at which FPR or TPR moves. The others add only rows without a label."""
+    return np.flatnonzero(np.append(1, (group.positive + group.negative)[::-1]))
+
+
 def best_plain_rule(group: GroupScores, settings: ThresholdSettings) -> ThresholdRule:
     """One group's best single threshold within the selection budget."""
     roc = roc_of(group)
     losses = roc.losses(*settings.costs) / group.total
-    losses[roc.rate("selection_rate") > settings.budget + 1e-12] = np.inf
+    if settings.budget < 1:
+        losses[roc.rate("selection_rate") > settings.budget + 1e-12] = np.inf
     return mixture_rule(group, np.array([np.argmin(losses)]), np.ones(1))
 
 
