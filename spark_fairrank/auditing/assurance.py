@@ -20,7 +20,7 @@ from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
 from spark_fairrank.methods import fitting
 from spark_fairrank.methods.pooling import pool
-from spark_fairrank.methods.protocol import Limit
+from spark_fairrank.methods.protocol import Target
 from spark_fairrank.methods.registry import METHODS
 
 _MOST_TRIALS = 8
@@ -45,7 +45,7 @@ class Trial(NamedTuple):
 def fit(data: Tabulation, settings: FitSettings) -> FittedModel:
     """Spark and pandas both end up here."""
     if data.table.unlabelled_rows:
-        for doubt in _doubts(data, settings):
+        for doubt in doubts.about_groups(*_evidence(data, settings)):
             if doubt.of_labels:
                 warn(f"{doubt.cause} What the fit reports by label holds for labelled rows alone.")
     if settings.confidence is None:
@@ -93,11 +93,7 @@ def _evidence(data: Tabulation, settings: FitSettings) -> tuple[Evidence, list[s
     return Evidence(AuditSettings(**settings.for_audits), level, scores), groups.names
 
 
-def _doubts(data: Tabulation, settings: FitSettings) -> list[doubts.Doubt]:
-    return list(doubts.about_groups(*_evidence(data, settings)))
-
-
-def _search(data: Tabulation, settings: FitSettings, limits: list[Limit]) -> Trial:
+def _search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Trial:
     """The loosest inner limits at which the far end of each interval meets the one asked for.
 
     An interval's width hardly changes with the limit, so each trial aims off by its last miss.
@@ -154,7 +150,7 @@ def _fit_at(data: Tabulation, settings: FitSettings, aims: dict[str, float]) -> 
 
 
 def _out_of_reach(
-    data: Tabulation, settings: FitSettings, limit: Limit, found: Estimate, bound: float
+    data: Tabulation, settings: FitSettings, limit: Target, found: Estimate, bound: float
 ) -> OutOfReachError:
     name, rows = camel_case(limit.setting), data.sampled_rows or data.table.rows
     sign = 1 if limit.strictest == 0 else -1

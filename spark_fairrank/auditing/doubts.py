@@ -100,9 +100,8 @@ def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
     if model is None or not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
         return
     # A model that ignores groups gives these rows its one rule, unless a budget tosses a coin.
-    if model.settings.ignores_groups and model.fallback.text((), False) == model.rules[0].text(
-        (), False
-    ):
+    fallback, own = (rule.text((), adverse=False) for rule in (model.fallback, model.rules[0]))
+    if model.settings.ignores_groups and fallback == own:
         return
     yield Doubt(
         f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "

@@ -30,7 +30,7 @@ class Cost(NamedTuple):
     sign: float
 
 
-class Limit(NamedTuple):
+class Target(NamedTuple):
     """A setting that bounds a figure of the audit, and the hardest value that it can take."""
 
     setting: str
@@ -100,9 +100,9 @@ class Method(Protocol[Settings, Summary]):
     def gap(self, settings: Settings) -> str:
         """The name of the audit's figure that the method closes."""
 
-    def limits(self, settings: Settings) -> list[Limit]:
+    def limits(self, settings: Settings) -> list[Target]:
         """What ``confidence`` must hold on unseen rows."""
-        return [Limit("tolerance", self.gap(settings), settings.allowed_gap, 0.0)]
+        return [Target("tolerance", self.gap(settings), settings.allowed_gap, 0.0)]
 
     def accuracy(self, settings: Settings, auc: float, outcomes: Outcomes | None) -> float:
         """The measure that ``cost`` names, on labelled rows."""

@@ -10,9 +10,11 @@ from pyspark.ml.param import Param, Params
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.settings import DataSettings, camel_case, checked_value
 
+_VALUE_MAPS = ("_paramMap", "_defaultParamMap")
+
 
 def _converted(settings: type[DataSettings], name: str, value: Any) -> Any:
-    """Pickled stages refer to this function by its name."""
+    """Stages that release 0.1 pickled refer to this function by its name."""
     checked = checked_value(settings.__dataclass_fields__[name], value)
     # A data value is kept as given where JSON can hold it, so that the getter returns it so.
     if name in ("positive_label", "reference_group") and type(value) in (str, int, float, bool):
@@ -42,7 +44,7 @@ def _constructor(stage: type, defaults: dict[str, Any]) -> Any:
     def __init__(self: Any, **params: Any) -> None:
         signature.bind(self, **params)
         super(stage, self).__init__()  # type: ignore[arg-type]
-        self._setDefault(**{name: v for name, v in defaults.items() if v is not None})
+        self._setDefault(**self._defaults)
         self.setParams(**params)
 
     vars(__init__)["__signature__"] = signature
@@ -53,6 +55,7 @@ class SettingParams(Params):
     """``class Stage(SettingParams, settings=...)`` has a Param for each setting but ``without``."""
 
     _settings_type: ClassVar[Any]
+    _defaults: ClassVar[dict[str, Any]]
 
     def __init_subclass__(cls, settings: Any = None, without: tuple[str, ...] = ()) -> None:
         super().__init_subclass__()
@@ -66,12 +69,26 @@ class SettingParams(Params):
         if "tolerance" in defaults:
             # The settings keep None, to tell an unset tolerance from a 0 that was set.
             defaults["tolerance"] = 0.0
+        cls._defaults = {name: value for name, value in defaults.items() if value is not None}
         cls.__init__ = _constructor(cls, defaults)  # type: ignore[method-assign]
 
+    def __getstate__(self) -> dict[str, Any]:
+        """Values by name and no Params, so that a pickle rests on nothing but the public class."""
+        state = {
+            n: v
+            for n, v in vars(self).items()
+            if not isinstance(getattr(type(self), n, None), Param)
+        }
+        values = {key: {param.name: v for param, v in state[key].items()} for key in _VALUE_MAPS}
+        return state | values | {"_params": None}
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        """A stage that an earlier release pickled gains the Params that came since."""
+        """Release 0.1 kept values by their Params. Its stages gain the Params that came since."""
         vars(self).update(state, _params=None)
         self._copy_params()
+        for key, values in zip(_VALUE_MAPS, ({}, self._defaults), strict=True):
+            named = values | {getattr(param, "name", param): v for param, v in state[key].items()}
+            vars(self)[key] = {self.getParam(name): value for name, value in named.items()}
 
     if TYPE_CHECKING:
 

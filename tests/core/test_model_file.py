@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+import spark_fairrank
 from spark_fairrank import FairRankError, local
 from spark_fairrank.core import model_file
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
@@ -152,7 +153,12 @@ def test_a_later_setting_is_written_only_when_set_and_makes_format_2():
         assert local.loads(text).with_settings(seed=0).to_json() == text
 
 
-def test_a_pickle_names_nothing_but_the_public_loads():
+def test_a_pickle_names_nothing_but_what_is_public(tmp_path):
+    MODELS[0].to_json(tmp_path / "model.json")
+    stage = pickle.dumps(spark_fairrank.load(tmp_path / "model.json"), protocol=0)
+    assert re.findall(rb"(?m)^\(?c(spark_fairrank.*)\n(.*)", stage) == [
+        (b"spark_fairrank", b"XOrderModel")
+    ]
     names = re.findall(rb"(?m)^c(.*)\n(.*)", pickle.dumps(MODELS[0], protocol=0))
     assert names == [(b"spark_fairrank.local", b"loads")]
 

@@ -99,6 +99,7 @@ def test_pickled_models_transform_and_take_settings(method):
 def test_pickled_stages_keep_their_params_and_have_every_param():
     ranker, decider, evaluator = stages = unpickled("stages")
     assert (ranker.getLam(), decider.getIdCols(), evaluator.getLam()) == (0.5, ["id"], 2)
+    assert evaluator.getFalsePositiveCost() == 1
     for stage in stages:
         assert stage.params == [stage.getParam(param.name) for param in type(stage)().params]
         with pytest.raises(spark_fairrank.FairRankError, match="scoreDirection"):

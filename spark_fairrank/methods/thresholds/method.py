@@ -73,10 +73,10 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
             return "impact_ratio"
         return f"{held[0]}_gap" if len(held) == 1 else "equalized_odds_gap"
 
-    def limits(self, settings: ThresholdSettings) -> list[protocol.Limit]:
+    def limits(self, settings: ThresholdSettings) -> list[protocol.Target]:
         limits = super().limits(settings) if settings.held_rates else []
         if ratio := settings.min_impact_ratio:
-            limits.append(protocol.Limit("min_impact_ratio", "impact_ratio", ratio, 1.0))
+            limits.append(protocol.Target("min_impact_ratio", "impact_ratio", ratio, 1.0))
         return limits
 
     def accuracy(self, settings: ThresholdSettings, auc: float, outcomes: Outcomes | None) -> float:

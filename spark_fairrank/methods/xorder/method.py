@@ -111,7 +111,7 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
     def gap(self, settings: XOrderSettings) -> str:
         return f"{settings.metric}_gap"
 
-    def limits(self, settings: XOrderSettings) -> list[protocol.Limit]:
+    def limits(self, settings: XOrderSettings) -> list[protocol.Target]:
         share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
         return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
 
