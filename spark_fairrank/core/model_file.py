@@ -116,9 +116,9 @@ def parse(data: bytes | str, source: str, layouts: Mapping[str, Layout]) -> Fitt
     try:
         return _model_from(document, layouts)
     except (ValueError, OverflowError, RecursionError, msgspec.ValidationError) as error:
+        cause = str(error) if str(error).endswith((".", "?")) else f"{error}."
         raise FairRankError(
-            f"{source} is damaged: {str(error).rstrip('.')}. "
-            "Restore it from a copy, or fit the model again."
+            f"{source} is damaged: {cause} Restore it from a copy, or fit the model again."
         ) from None
 
 
@@ -145,7 +145,7 @@ def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
         file.checksum == _checksum(content),
         "its checksum does not match, so it was changed after it was saved.",
     )
-    stored = Stored(file.parameters, file.summary)
+    stored = Stored(document["parameters"], document["summary"])
     return FittedModel(
         settings, groups, tuple(rules), fallback, basis, summary, file.library_version, stored
     )
@@ -155,4 +155,12 @@ def _typed(section: Json, kind: type) -> Any:
     def array(_: type, values: Any) -> np.ndarray:
         return np.array(msgspec.convert(values, list[float]), dtype=float)
 
-    return msgspec.convert(section, kind, dec_hook=array)
+    return msgspec.convert(_whole_numbers_as_ints(section), kind, dec_hook=array)
+
+
+def _whole_numbers_as_ints(value: Any) -> Any:
+    """Tools that reformat JSON may also write 1 as 1.0. An int will do for a float."""
+    if isinstance(value, dict):
+        return {key: _whole_numbers_as_ints(item) for key, item in value.items()}
+    whole = type(value) is float and value.is_integer() and abs(value) <= 2**53
+    return int(value) if whole else value

@@ -198,6 +198,14 @@ def test_reformatting_is_no_edit():
     assert local.loads(text.replace("\n", "\r\n").encode("utf-8-sig")).summary == MODELS[1].summary
 
 
+@pytest.mark.parametrize("index", [0, 1])
+def test_whole_numbers_may_be_written_with_a_point(index):
+    model = local.loads(json.dumps(json.loads(TEXTS[index], parse_int=float)))
+    assert model.to_text() == MODELS[index].to_text()
+    assert model.transform(FRAME).equals(MODELS[index].transform(FRAME))
+    assert json.loads(model.to_json()) == json.loads(TEXTS[index])
+
+
 def test_a_huge_file_is_refused_unread(tmp_path):
     with open(tmp_path / "huge.json", "wb") as file:
         file.truncate(1000 * MAX_MODEL_BYTES)
