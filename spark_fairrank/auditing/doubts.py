@@ -38,7 +38,7 @@ def about_groups(evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
     known = np.flatnonzero(evidence.scores.known).tolist()
     if clusters := evidence.scores.clusters:
         counts = np.round(clusters["selection_rate"])
-        even = even_clusters(evidence.scores.above(-np.inf).sums[W].sum(axis=0))
+        even = even_clusters(evidence.scores.everyone.sums[W].sum(axis=0))
         if few := [names[i] for i in known if counts[i] < _FEWEST_CLUSTERS]:
             yield Doubt(
                 f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
@@ -51,7 +51,7 @@ def about_groups(evidence: Evidence, names: Sequence[str]) -> Iterator[Doubt]:
             )
     if not evidence.has(Needs.LABELS | Needs.SOME_UNLABELLED):
         return
-    by_group = _labelled(evidence.scores.above(-np.inf))[known]
+    by_group = _labelled(evidence.scores.everyone)[known]
     if uneven := _uneven(Rates(by_group.values[:, None], by_group.rows[:, None]), _LABELLED_RATIO):
         low, high = (f"{by_group.values[i]:.1%} of group {names[known[i]]!r}" for i in uneven[:2])
         yield Doubt(f"Labels are missing much more in one group: {low} has one, and {high}.", True)

@@ -53,6 +53,10 @@ class Scores:
         return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]
 
     @cached_property
+    def everyone(self) -> Selection:
+        return self.select([np.ones(len(group)) for group in self.groups])
+
+    @cached_property
     def above_median(self) -> Selection:
         return self.above(self.deciles[4])
 

@@ -58,7 +58,7 @@ def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | Non
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
     plain = np.asarray(distinct)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
-    items = list(plain.astype(np.float32)) if is_float32(values) else list(distinct)
+    items = list(plain.astype(np.float32)) if holds_float32(values) else list(distinct)
     return np.where(codes < 0, len(items), codes), [
         *(_text(item, values.name) for item in items),
         None,
@@ -106,7 +106,7 @@ def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[tupl
     )
 
 
-def is_float32(values: pd.Series) -> bool:
+def holds_float32(values: pd.Series) -> bool:
     return bool(getattr(values.dtype, "numpy_dtype", values.dtype) == np.float32)
 
 

@@ -16,8 +16,8 @@ from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.columns import (
     column,
     combine,
+    holds_float32,
     id_texts,
-    is_float32,
     lacks_id,
     names_of,
     numbers,
@@ -54,7 +54,7 @@ class Model(ModelInterface):
         model, settings = self._model, self._model.settings
         check_outputs_are_new(settings.output_cols, names_of(frame))
         given = column(frame, settings.score_col, "scoreCol")
-        if is_float32(given):
+        if holds_float32(given):
             model.warn_of_float32()
         scores = numbers(given)
         no_id = lacks_id(frame, settings.coin_cols)
