@@ -7,6 +7,7 @@ input: data/scored.parquet      # needs no labels; or input_table: risk.scored
 model:                          # applied in this order
   - models/xorder.json
   - models/thresholds.json
+# require_audit: [reports/xorder.json, reports/thresholds.json]   # each must have passed its gate
 
 output: data/adjusted           # a directory; or output_table: risk.adjusted
 overwrite: true                 # earlier output stays whole until the new one is complete

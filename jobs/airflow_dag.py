@@ -28,6 +28,8 @@ SCORED = f"{DATA}/scored/day={DAY}"
 CANDIDATE = f"{DATA}/candidates/{DAY}/model.json"
 REPORT = f"{DATA}/candidates/{DAY}/audit"
 PUBLISHED = f"{DATA}/models/{DAY}.json"
+# On Kubernetes in cluster mode a failed gate still looks like success, so later tasks check it.
+PASSED = ("--require-audit", f"{REPORT}.json")
 ADJUSTED = f"{DATA}/adjusted/day={DAY}"
 
 
@@ -40,6 +42,8 @@ def submit(
         application=str(PROJECT / "jobs" / f"{job}.py"),
         files=str(PROJECT / "conf" / config) if config else None,
         application_args=["--config", config, *arguments] if config else list(arguments),
+        # The default, True, is refused on YARN in cluster mode.
+        durable=False,
         retries=retries,
         retry_delay=timedelta(minutes=5),
     )
@@ -60,10 +64,11 @@ with DAG(
         config="audit.yaml",
         retries=0,  # The same rows would get the same verdict.
     )
-    publish = submit("publish", CANDIDATE, PUBLISHED)
+    publish = submit("publish", CANDIDATE, PUBLISHED, *PASSED, retries=0)
     apply = submit(
         "apply",
         *("--input", SCORED, "--model", PUBLISHED, "--output", ADJUSTED, "--overwrite"),
+        *PASSED,
         config="apply.yaml",
     )
 

@@ -5,12 +5,14 @@ import pandas as pd
 
 from spark_fairrank import local
 from spark_fairrank.cli.commands import demo
+from spark_fairrank.cli.main import main
 from tests.released.record import RELEASED
 
 
-def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys, recwarn):
-    demo.run_demo(spark, str(tmp_path / "out"))
-    printed = capsys.readouterr().out
+def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
+    assert main(["demo", "--output", str(tmp_path / "out")]) == 0
+    printed, complaints = capsys.readouterr()
+    assert complaints == ""
 
     released = (RELEASED / "demo.txt").read_text()
     assert printed.replace(str(tmp_path / "out"), "fairrank-demo") == released
@@ -22,7 +24,6 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys, re
         assert rule.splitlines()[0][:40] in printed
         page = (tmp_path / "out" / f"{name}-report.html").read_text(encoding="utf-8")
         assert "The adjustment lowers" in page
-    assert [str(w.message) for w in recwarn if w.category is not ResourceWarning] == []
 
 
 def test_without_the_report_extra_the_models_are_still_written(tmp_path, capsys, monkeypatch):

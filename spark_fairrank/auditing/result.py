@@ -98,7 +98,7 @@ class Audit:
     @overload
     def to_json(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
     def to_json(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
-        """Write ``to_dict()`` to a file on this machine or, without a path, return the text."""
+        """Write ``to_dict()`` to a file or, without a path, return the text."""
         text = json.dumps(self.to_dict(gate=gate), indent=1, allow_nan=False)
         return text_or_file(text + "\n", path)
 

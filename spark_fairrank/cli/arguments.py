@@ -9,8 +9,8 @@ from spark_fairrank.cli.config import MAX_CONFIG_BYTES, parse_config
 from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.files import read_bytes
 from spark_fairrank.core.version import __version__
-from spark_fairrank.spark import storage
 
 
 class _Parser(argparse.ArgumentParser):
@@ -31,7 +31,7 @@ def read_arguments(argv: Sequence[str] | None, session: Session) -> tuple[str, d
     config: dict[str, Any] = {}
     if typed.config is not None:
         flags["config"] = session.locate(values.text("--config", typed.config))
-        data = storage.read_bytes(flags["config"], MAX_CONFIG_BYTES + 1)
+        data = read_bytes(flags["config"], MAX_CONFIG_BYTES + 1)
         config = parse_config(data, typed.config, options)
     return typed.command, _merged(config, flags)
 

@@ -10,19 +10,19 @@ from importlib import import_module
 from typing import Any
 
 from spark_fairrank.cli.arguments import read_arguments
+from spark_fairrank.cli.failures import GateNotPassed
+from spark_fairrank.cli.options import as_flags
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, FairRankWarning, logger
 
 BAD_INPUT = 2
+GATE_FAILED = 3
 INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     """Runs one command and returns its exit status."""
-    if isinstance(sys.stdout, io.TextIOWrapper) and sys.stdout.errors in (
-        "strict",
-        "surrogateescape",
-    ):
+    if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that cannot show a group's name must not fail a finished job.
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
@@ -32,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
             return int(import_module(f"spark_fairrank.cli.commands.{command}").run(given, session))
     except FairRankError as error:
         _say("error", error)
-        return BAD_INPUT
+        return GATE_FAILED if isinstance(error, GateNotPassed) else BAD_INPUT
     except SystemExit as after_help:
         return int(after_help.code or 0)
     except KeyboardInterrupt:
@@ -41,20 +41,15 @@ def main(argv: Sequence[str] | None = None) -> int:
 
 
 def _say(kind: str, message: object) -> None:
-    line = " ".join(str(message).splitlines())
+    line = as_flags(" ".join(str(message).splitlines()))
     # Messages quote the data, which must not reach the terminal as control codes.
     printable = "".join(c if c.isprintable() else ascii(c)[1:-1] for c in line)
     print(f"{kind}: {printable}", file=sys.stderr)
 
 
-class _WarningLines(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        _say("warning", record.getMessage())
-
-
 @contextmanager
 def _one_line_warnings() -> Iterator[None]:
-    show_other, handler = warnings.showwarning, _WarningLines(logging.WARNING)
+    show_other = warnings.showwarning
 
     def show(message: Warning | str, category: type[Warning], *rest: Any, **named: Any) -> None:
         if issubclass(category, FairRankWarning):
@@ -62,8 +57,12 @@ def _one_line_warnings() -> Iterator[None]:
         else:
             show_other(message, category, *rest, **named)
 
-    propagated, logger.propagate = logger.propagate, False
-    logger.addHandler(handler)
+    def say_logged(record: logging.LogRecord) -> bool:
+        if record.levelno >= logging.WARNING:
+            _say("warning", record.getMessage())
+        return False
+
+    logger.addFilter(say_logged)
     try:
         with warnings.catch_warnings():
             warnings.simplefilter("always", FairRankWarning)
@@ -71,5 +70,4 @@ def _one_line_warnings() -> Iterator[None]:
             warnings.showwarning = show
             yield
     finally:
-        logger.removeHandler(handler)
-        logger.propagate = propagated
+        logger.removeFilter(say_logged)

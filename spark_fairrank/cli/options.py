@@ -1,13 +1,14 @@
 """What each command accepts. The stages' settings come from their one declaration in core."""
 
+import re
 from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, fields, replace
+from dataclasses import Field, dataclass, fields
 from typing import Any, Literal, get_args
 
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 
 # The options of one run, from its flags and its config.
@@ -69,10 +70,22 @@ def require(given: Given, *keys: str) -> None:
             raise FairRankError(f"{flag_of(key)} is required, or {key} in the --config file.")
 
 
-def _from_setting(setting: Field[Any]) -> Option:
-    key, check = setting.name, setting.metadata["check"]
-    meaning = setting.metadata["help"]
-    if setting.default not in (None, ()):
+def _switch(key: str, meaning: str) -> Option:
+    return Option(key, meaning, "true|false", values.truth)
+
+
+def _pairs(key: str, meaning: str, parse: values.Parse = values.text) -> Option:
+    return Option(key, f"{meaning}; repeatable", "NAME=VALUE", parse, "pairs")
+
+
+def _choice(key: str, meaning: str, *choices: str) -> Option:
+    check = checks.one_of(*choices)
+    return Option(key, meaning, "|".join(choices), lambda name, typed: check(name, typed.lower()))
+
+
+def _from_setting(setting: Field[Any], with_default: bool) -> Option:
+    key, check, meaning = setting.name, setting.metadata["check"], setting.metadata["help"]
+    if with_default and setting.default not in (None, ()):
         meaning += f" (default {str(setting.default).lower()})"
     kinds = {setting.type, *get_args(setting.type)}
     if check is checks.columns:
@@ -80,62 +93,40 @@ def _from_setting(setting: Field[Any]) -> Option:
     if check is checks.group:
         return Option(key, meaning, "GROUP", shape="list")
     if bool in kinds:
-        return Option(key, meaning, "true|false", values.truth)
+        return _switch(key, meaning)
     if kinds & {int, float}:
         return Option(key, meaning, "NUMBER", values.number)
     return Option(key, meaning, "COLUMN" if check is checks.column else "VALUE")
 
 
-def _options(settings: Iterable[Field[Any]]) -> list[Option]:
-    return [_from_setting(setting) for setting in settings]
+def _options(settings: Iterable[Field[Any]], with_defaults: bool = True) -> list[Option]:
+    return [_from_setting(setting, with_defaults) for setting in settings]
 
 
 FIT_SETTINGS = {s.name: s for method in METHODS.values() for s in fields(method.settings)}
 APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_apply"]}
 # A frontier tries its own tolerances, and applies nothing.
-_NOT_FOR_FRONTIER = {
-    "tolerance",
-    "lam",
-    "engine",
-    "output_col",
-    "probability_col",
-    "prediction_col",
-}
-_FRONTIER_SETTINGS = [s for key, s in FIT_SETTINGS.items() if key not in _NOT_FOR_FRONTIER]
-
-
-def _one_of(*choices: str) -> values.Parse:
-    check = checks.one_of(*choices)
-    return lambda name, typed: check(name, typed.lower())
-
+_NOT_TRIED = ("tolerance", "lam", "engine", "output_col", "probability_col", "prediction_col")
+_FRONTIER_SETTINGS = [s for key, s in FIT_SETTINGS.items() if key not in _NOT_TRIED]
 
 _INPUT = [
     Option("input", "a file, directory or glob, on any file system that Spark reads", "PATH"),
     Option("input_table", "a catalog table, in place of --input", "NAME"),
     Option("input_format", "parquet, csv, json, orc, delta, ... (default from the files)", "NAME"),
-    Option("input_options", "a Spark reader option; repeatable", "NAME=VALUE", shape="pairs"),
+    _pairs("input_options", "a Spark reader option"),
     Option("where", "keep only the rows that meet this SQL condition", "SQL"),
-    Option(
-        "decimal",
-        "decimal mark of numbers stored as text (default from the first rows of a CSV)",
-        "point|comma",
-        _one_of("point", "comma"),
-    ),
+    _choice("decimal", "decimal mark of numbers in text (default from the rows)", "point", "comma"),
 ]
 _OUTPUT = [
     Option("output", "directory to write", "PATH"),
     Option("output_table", "a catalog table, in place of --output", "NAME"),
     Option("output_format", "parquet (default), csv, json, orc, delta, ...", "NAME"),
-    Option("output_options", "a Spark writer option; repeatable", "NAME=VALUE", shape="pairs"),
+    _pairs("output_options", "a Spark writer option"),
     Option("partition_by", "columns to partition the output by", "A,B", shape="columns"),
-    Option("overwrite", "replace earlier output", "true|false", values.truth),
+    _switch("overwrite", "replace earlier output"),
 ]
-_METHOD = Option(
-    "method",
-    "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items()),
-    "|".join(METHODS),
-    _one_of(*METHODS),
-)
+_PURPOSES = "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items())
+_METHOD = _choice("method", _PURPOSES, *METHODS)
 _CSV = Option("csv", "write the table of figures to this file", "FILE")
 
 
@@ -160,12 +151,10 @@ COMMANDS = {
         [
             *_INPUT,
             Option("model", "model file; repeat to apply several in order", "FILE", shape="list"),
+            Option("require_audit", "a model's audit that must have passed", "JSON", shape="list"),
             *_OUTPUT,
             # Their defaults are the model's own.
-            *(
-                replace(option, help=APPLY_SETTINGS[option.key].metadata["help"])
-                for option in _options(APPLY_SETTINGS.values())
-            ),
+            *_options(APPLY_SETTINGS.values(), with_defaults=False),
         ],
     ),
     "audit": Command(
@@ -173,31 +162,14 @@ COMMANDS = {
         [
             *_INPUT,
             Option("model", "compare before and after this model", "FILE"),
-            Option("no_labels", "audit without labels", "true|false", values.truth),
-            Option("no_weights", "ignore the model's weight column", "true|false", values.truth),
+            _switch("no_labels", "audit without labels"),
+            _switch("no_weights", "ignore the model's weight column"),
             Option("json", "write the report as JSON", "FILE"),
             Option("html", "write the report as one HTML page", "FILE"),
             _CSV,
-            Option(
-                "fail_above",
-                "fail if this figure is above the value; repeatable",
-                "NAME=VALUE",
-                values.number,
-                "pairs",
-            ),
-            Option(
-                "fail_below",
-                "fail if this figure is below the value; repeatable",
-                "NAME=VALUE",
-                values.number,
-                "pairs",
-            ),
-            Option(
-                "gate_levelled",
-                "gate with the groups that the model pooled as one",
-                "true|false",
-                values.truth,
-            ),
+            _pairs("fail_above", "fail if this figure is above the value", values.number),
+            _pairs("fail_below", "fail if this figure is below the value", values.number),
+            _switch("gate_levelled", "gate with the groups that the model pooled as one"),
             *_options(fields(AuditSettings)),
         ],
     ),
@@ -229,3 +201,20 @@ ALTERNATIVES = (
     ("label_col", "no_labels"),
     ("weight_col", "no_weights"),
 )
+
+_FLAGS = {camel_case(o.key): o.flag for command in COMMANDS.values() for o in command.options}
+# Quoted text and paths are the user's, and stay as they are.
+_NAME = re.compile(r"""(?<!\w)(?:'[^']*'|"[^"]*"|\S*/\S*|(?<![-.])(\w+)(?:=(?:'(\w+)'|(?=\S)))?)""")
+
+
+def as_flags(message: str) -> str:
+    """The library's message, with ``handleInvalid='null'`` as ``--handle-invalid null``."""
+
+    def flag(found: re.Match[str]) -> str:
+        name, has_value = found[1], "=" in found[0]
+        # A name of one word, such as tolerance, is plain English unless it is given a value.
+        if name not in _FLAGS or (name.islower() and not has_value):
+            return found[0]
+        return f"{_FLAGS[name]} {found[2] or ''}" if has_value else _FLAGS[name]
+
+    return _NAME.sub(flag, message.replace("labelCol=None", "--no-labels"))

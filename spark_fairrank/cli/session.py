@@ -1,24 +1,30 @@
 """The Spark session of one command: borrowed, set up by spark-submit, or started here."""
 
+import logging
 import os
 import shutil
+import signal
 import sys
 import tempfile
+import threading
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
 from spark_fairrank.cli.failures import user_message
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import local_path
 from spark_fairrank.core.limits import usable_memory
 from spark_fairrank.spark import storage
+from spark_fairrank.spark.internals import has_jvm
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
 _JAVA_FIX = (
-    "Install Java 17 or 21 (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
+    "Install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
     "and put java on PATH or set JAVA_HOME."
 )
 # Set by spark-submit, or by someone who has chosen the master and its settings.
@@ -33,7 +39,7 @@ class Session:
         # Until the config is read, which may itself need Spark, tables cannot be ruled out.
         self.needs_catalog = True
         self._spark: SparkSession | None = None
-        self._started = False
+        self.started = False
         self._java_log: IO[bytes] | None = None
         self._cleanup = ExitStack()
 
@@ -44,47 +50,34 @@ class Session:
         with self._cleanup:
             # Reading a Java exception needs the session, so this comes before stopping it.
             message = user_message(error) if error else None
-            if self._spark and self._started:
+            if self._spark and self.started:
                 with suppress(Exception):
                     self._spark.stop()
             if message is not None:
                 raise FairRankError(message) from None
-            if isinstance(error, Exception):
+            if isinstance(error, Exception) and not isinstance(error, FairRankError):
                 sys.stderr.write(self._java_output())
 
     @property
     def spark(self) -> "SparkSession":
         if self._spark is None:
             self._spark = self._open()
-            from spark_fairrank.cli.held_logs import held_logs, silence_query_echo
-
-            silence_query_echo(self._cleanup)
-            if storage.has_jvm(self._spark) and self._java_log is None:
-                self._cleanup.enter_context(held_logs(self._spark._jvm))
+            _silence_query_echo(self._cleanup)
+            if self.started and has_jvm(self._spark):
+                _take_over(self._spark.sparkContext, self._cleanup, self._java_log is not None)
         return self._spark
 
     def locate(self, path: str) -> str:
         """Where a config or model is, which may be among spark-submit's --files."""
-        local = storage.local_path(path)
+        local = local_path(path)
         if local is None:
             self.spark  # noqa: B018  Other file systems are reached through the session.
         elif not os.path.exists(local) and (_has_launcher() or _active_session()):
             return self._shipped_file(path) or path
         return path
 
-    def warn_if_table_is_forgotten(self, name: str) -> None:
-        spark = self.spark
-        if not (self._started and storage.has_jvm(spark)):
-            return
-        in_memory = spark.conf.get("spark.sql.catalogImplementation") == "in-memory"
-        if in_memory and spark.catalog.getTable(name).catalog == "spark_catalog":
-            warn(
-                f"Spark's catalog is in memory, so only the files of {name} outlast this run. "
-                "Submit with --conf spark.sql.catalogImplementation=hive to keep the table."
-            )
-
     def _shipped_file(self, name: str) -> str | None:
-        if not storage.has_jvm(self.spark):
+        if not has_jvm(self.spark):
             return None
         from pyspark import SparkFiles
 
@@ -103,12 +96,14 @@ class Session:
 
         if active := _active_session():
             return active
-        self._started = True
+        self.started = True
         if _has_launcher():
             return SparkSession.builder.getOrCreate()
         return self._start_local(SparkSession.builder.appName("spark-fairrank"))
 
     def _start_local(self, builder: Any) -> "SparkSession":
+        if not find_spec("py4j"):
+            raise FairRankError("This PySpark is only a client. Set SPARK_REMOTE to its server.")
         home = os.environ.get("JAVA_HOME")
         if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
             where = f"in JAVA_HOME, {home}" if home else "on PATH"
@@ -140,9 +135,8 @@ class Session:
     def _java_output(self) -> str:
         if self._java_log is None:
             return ""
-        size = self._java_log.seek(0, os.SEEK_END)
-        self._java_log.seek(max(0, size - _LOG_TAIL_BYTES))
-        return self._java_log.read().decode("utf-8", "replace")
+        self._java_log.seek(0)
+        return self._java_log.read()[-_LOG_TAIL_BYTES:].decode("utf-8", "replace")
 
 
 def _has_launcher() -> bool:
@@ -151,6 +145,36 @@ def _has_launcher() -> bool:
 
 def _active_session() -> "SparkSession | None":
     return storage.active_session() if "pyspark" in sys.modules else None
+
+
+def _silence_query_echo(undo: ExitStack) -> None:
+    """PySpark 4 logs a failed query, trace and all, and then raises the same as an exception."""
+    if find_spec("pyspark.logger"):
+        from pyspark.logger import PySparkLogger
+
+        for name in ("DataFrameQueryContextLogger", "SQLQueryContextLogger"):
+            logger = PySparkLogger.getLogger(name)
+            undo.callback(setattr, logger, "disabled", logger.disabled)
+            logger.disabled = True
+
+
+def _take_over(context: Any, undo: ExitStack, log_is_hidden: bool) -> None:
+    """Keeps a bad row, and Ctrl-C, to one line. A crash's own trace holds its Java cause."""
+    if not (log_is_hidden or context.getConf().contains("spark.log.level")):
+        context.setLogLevel("FATAL")
+
+    def interrupt(*_: object) -> None:
+        # py4j logs an interrupted call, and fails if the thread that is in it makes another.
+        logging.disable()
+        undo.callback(logging.disable, logging.NOTSET)
+        cancelling = threading.Thread(target=context.cancelAllJobs)
+        cancelling.start()
+        cancelling.join()
+        raise KeyboardInterrupt
+
+    if threading.current_thread() is threading.main_thread():
+        signal.signal(signal.SIGINT, interrupt)
+        undo.callback(signal.signal, signal.SIGINT, signal.default_int_handler)
 
 
 @contextmanager

@@ -7,7 +7,6 @@ import pandas as pd
 
 from spark_fairrank.core import files
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import check_outputs_are_new
@@ -25,7 +24,7 @@ from spark_fairrank.local.columns import (
 )
 from spark_fairrank.methods import old_pickles
 from spark_fairrank.methods.interface import ModelInterface
-from spark_fairrank.methods.registry import parse_model
+from spark_fairrank.methods.registry import parse_model, read_model
 
 
 class Model(ModelInterface):
@@ -111,7 +110,7 @@ def loads(data: bytes | str, source: str = "The text") -> Model:
 
 def load(path: files.PathLike) -> Model:
     """A model of either kind, from a file that Spark or ``local`` wrote."""
-    return loads(files.read_bytes(path, MAX_MODEL_BYTES + 1), str(path))
+    return Model(read_model(path))
 
 
 loads.__module__ = "spark_fairrank.local"

@@ -14,8 +14,6 @@ from spark_fairrank.methods.registry import METHODS
 
 
 class ModelInterface:
-    _write_text = staticmethod(files.write_text)
-
     @property
     def _fitted(self) -> FittedModel:
         raise NotImplementedError
@@ -66,4 +64,4 @@ class ModelInterface:
     def to_json(self, path: files.PathLike) -> None: ...
     def to_json(self, path: files.PathLike | None = None) -> str | None:
         """Write the model file or, without a path, return its text."""
-        return files.text_or_file(model_file.dumps(self._fitted), path, self._write_text)
+        return files.text_or_file(model_file.dumps(self._fitted), path)

@@ -4,6 +4,8 @@ from typing import Any
 
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import PathLike, read_bytes
+from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.methods.protocol import Method
 from spark_fairrank.methods.thresholds.method import ThresholdMethod
@@ -22,3 +24,7 @@ def parse_model(data: bytes | str, source: str, expected: str | None = None) -> 
             "Load it with the other class, or with load(), which takes both."
         )
     return model
+
+
+def read_model(path: PathLike, method: str | None = None) -> FittedModel:
+    return parse_model(read_bytes(path, MAX_MODEL_BYTES + 1), str(path), method)

@@ -7,9 +7,11 @@ from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.columns import find_column, has_column
+from spark_fairrank.spark.session import spark_setting
 from spark_fairrank.spark.sql import Input, Steps, identifier
 
-_NUMBERS = types.NumericType | types.BooleanType | types.StringType | types.NullType
+_STRINGS = types.StringType | types.CharType | types.VarcharType
+_NUMBERS = types.NumericType | types.BooleanType | _STRINGS | types.NullType
 _TEXTS = _NUMBERS | types.DateType | types.TimestampType | types.TimestampNTZType
 
 
@@ -96,7 +98,7 @@ class Inputs(Columns):
 
     def _use(self, column: Input, name: str, setting: str) -> Input:
         twins = [other for other in self.names if identifier(other).lower() == column.sql.lower()]
-        if len(twins) > 1 and self.spark.conf.get("spark.sql.caseSensitive") != "true":
+        if len(twins) > 1 and spark_setting(self.spark, "spark.sql.caseSensitive") != "true":
             raise FairRankError(
                 f"{setting} could be any of the columns {twins}. Rename or drop all but one."
             )

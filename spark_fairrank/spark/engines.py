@@ -4,29 +4,32 @@ from collections.abc import Callable, Iterator
 from typing import Any
 
 import pandas as pd
-from pyspark import cloudpickle
+from pyspark import __version__, cloudpickle
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
+from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.spark import expressions, sql
 from spark_fairrank.spark.columns import Columns, Inputs
-from spark_fairrank.spark.session import spark_context
+from spark_fairrank.spark.session import is_spark_3, lacks_arrow, spark_context
 
 # The executors then need numpy and pandas, but not this package.
 cloudpickle.register_pickle_by_value(lookup_module)
 
 
-def _plan(model: FittedModel, columns: Columns) -> tuple[str, str, dict[str, str]]:
+def _plan(model: FittedModel, columns: Columns, fenced: bool) -> tuple[str, str, dict[str, str]]:
     """SQL for a row's score and its rule's index, and each output given the rule's value."""
     settings, steps = model.settings, columns.steps
     check_outputs_are_new(settings.output_cols, columns.names)
     given = columns.number(settings.score_col, "scoreCol")
     if isinstance(given.type, types.FloatType):
         model.warn_of_float32()
-    score = steps.add("score", sql.number(given))
+    # Spark 3.5 would run a filter on an output ahead of a join, and refuse rows that it drops.
+    add = steps.fence if fenced and settings.handle_invalid == "error" else steps.add
+    score = add("score", sql.number(given))
     groups = columns.texts(model.group_cols_among(columns.names), "groupCols")
     ids = columns.texts(settings.coin_cols, "idCols")
     settings.warn_of_missing_outputs()
@@ -37,8 +40,14 @@ def _plan(model: FittedModel, columns: Columns) -> tuple[str, str, dict[str, str
 
 def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     inputs, lookup = Inputs(frame), expressions.lookup_of(model)
-    steps, (score, rule, outputs) = inputs.steps, _plan(model, inputs)
-    if model.settings.engine == "native":
+    steps, (score, rule, outputs) = inputs.steps, _plan(model, inputs, is_spark_3(inputs.spark))
+    native = model.settings.engine == "native"
+    if not native and (native := lacks_arrow(inputs.spark)):
+        warn(
+            "Spark 3.5 cannot run a pandas UDF on this Java, so engine='native' is used, with the "
+            "same results. Set that, or use Java 17."
+        )
+    if native:
         value = functions.expr(expressions.looked_up(steps, lookup, score, rule))
     else:
         small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
@@ -72,7 +81,10 @@ def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[[str, str], Col
 
 def to_sql(model: FittedModel, table: str, schema: types.StructType | None) -> str:
     columns, lookup = Columns(schema), expressions.lookup_of(model)
-    steps, (score, rule, outputs) = columns.steps, _plan(model, columns)
+    steps, (score, rule, outputs) = (
+        columns.steps,
+        _plan(model, columns, __version__.startswith("3.")),
+    )
     value = expressions.looked_up(steps, lookup, score, rule)
 
     # Carrying the row as one struct returns its columns without naming them or the working ones.

@@ -15,10 +15,10 @@ from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods.interface import ModelInterface
-from spark_fairrank.methods.registry import METHODS, parse_model
+from spark_fairrank.methods.registry import METHODS, parse_model, read_model
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
-from spark_fairrank.spark import engines, storage
+from spark_fairrank.spark import engines
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 
@@ -34,7 +34,6 @@ class FairModel(Model, SettingParams, ModelInterface, Persistent):
     modelJson: Param[str] = Param(
         Params._dummy(), "modelJson", "the content of the model file", TypeConverters.toString
     )
-    _write_text = staticmethod(storage.write_text)
 
     @classmethod
     def _of(cls, fitted: FittedModel) -> Self:
@@ -74,7 +73,7 @@ class FairModel(Model, SettingParams, ModelInterface, Persistent):
 
     @classmethod
     def from_json(cls, path: PathLike) -> Self:
-        return cls._of(storage.read_model(path, cls._settings_type.method))
+        return cls._of(read_model(path, cls._settings_type.method))
 
 
 class XOrderModel(FairModel, settings=XOrderSettings):
@@ -95,4 +94,4 @@ def stage_of(fitted: FittedModel) -> Any:
 
 def load(path: PathLike) -> FairModel:
     """The Spark model in a model file of any method."""
-    return stage_of(storage.read_model(path))
+    return stage_of(read_model(path))

@@ -10,7 +10,13 @@ from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from spark_fairrank.core.errors import logger
-from spark_fairrank.spark.storage import has_jvm
+from spark_fairrank.spark.internals import (
+    arrow_batches,
+    has_jvm,
+    is_spark_error,
+    java_version,
+    plan_text,
+)
 
 _DESCRIPTION = "spark.job.description"
 
@@ -20,14 +26,29 @@ def spark_context(spark: SparkSession) -> Any:
     return spark.sparkContext if has_jvm(spark) else None
 
 
-def is_plain_scan(frame: Any) -> bool:
+def spark_setting(spark: SparkSession, name: str) -> str:
+    """In lower case. Empty if it is unset, or hidden as most are on Databricks serverless."""
+    try:
+        return (spark.conf.get(name) or "").lower()
+    except Exception as error:
+        if not is_spark_error(error):
+            raise
+        return ""
+
+
+def is_spark_3(spark: SparkSession) -> bool:
+    return spark.version.startswith("3.")
+
+
+def lacks_arrow(spark: SparkSession) -> bool:
+    """The Arrow of Spark 3.5 crashes from Java 21 on."""
+    return has_jvm(spark) and is_spark_3(spark) and java_version(spark) >= 21
+
+
+def is_plain_scan(frame: DataFrame) -> bool:
     """Whether the first rows come cheaply: with no shuffle or Python worker before them."""
-    if not has_jvm(frame.sparkSession):
-        plan = frame._explain_string()
-    else:
-        plan = frame._jdf.queryExecution().executedPlan().toString()
     # Only the operators' names: the rest of a line has paths and column names.
-    operators = " ".join(re.findall(r"(?m)^[ :+*()\d-]*(\w+(?: [A-Z]\w+)?)", plan))
+    operators = " ".join(re.findall(r"(?m)^[ :+*()\d-]*(\w+(?: [A-Z]\w+)?)", plan_text(frame)))
     return not re.search("Exchange|Python|Pandas|Arrow|ExistingRDD|InMemory", operators)
 
 
@@ -40,11 +61,12 @@ def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
             return frame.toArrow().to_pandas()
         if not has_jvm(spark):
             return frame.toPandas()
-        # On Spark 3.5 toPandas uses Arrow only under a setting that other threads share.
-        batches = frame._collect_as_arrow()  # type: ignore[operator]
-        if not batches:
-            return to_arrow_schema(frame.schema).empty_table().to_pandas()
-        return pa.Table.from_batches(batches).to_pandas()
+        schema = to_arrow_schema(frame.schema)
+        if lacks_arrow(spark):
+            rows = [row.asDict() for row in frame.collect()]
+            return pa.Table.from_pylist(rows, schema).to_pandas()
+        batches = arrow_batches(frame)
+        return (pa.Table.from_batches(batches) if batches else schema.empty_table()).to_pandas()
 
 
 def _name_jobs(spark: SparkSession, name: str, undo: ExitStack) -> None:

@@ -40,6 +40,10 @@ class Steps:
         self.expressions[column] = expression
         return column
 
+    def fence(self, name: str, expression: str) -> str:
+        """A step that no later filter on its result can move ahead of. Other filters still can."""
+        return self.add(name, f"explode(array({expression}))")
+
     def apply(self, frame: DataFrame) -> DataFrame:
         for column, expression in self.expressions.items():
             frame = frame.selectExpr("*", f"{expression} AS {column}")
@@ -159,8 +163,10 @@ def is_collated(column: Input) -> bool:
 
 def text_bytes(column: Input) -> str:
     """The canonical text in a form that is compared and hashed as its UTF-8 bytes."""
-    text = canonical_text(column)
-    return f"CAST({text} AS BINARY)" if is_collated(column) else text
+    if isinstance(column.type, types.StringType) and not is_collated(column):
+        return column.sql
+    # A cast to text takes on the default collation of a view or a session.
+    return f"CAST({canonical_text(column)} AS BINARY)"
 
 
 def draw(purpose: str, seed: int, ids: Sequence[Input]) -> str:

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from spark_fairrank import FairRankError, __version__
 from spark_fairrank.cli.arguments import read_arguments
 from spark_fairrank.cli.config import parse_config
-from spark_fairrank.cli.options import COMMANDS
+from spark_fairrank.cli.options import COMMANDS, as_flags
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -83,6 +83,20 @@ def test_flags_take_their_setting_s_type():
 )
 def test_bad_flags(cli, extra, phrase):
     cli(*FIT, *extra).refused(phrase)
+
+
+@pytest.mark.parametrize(
+    ("message", "reworded"),
+    [
+        ("Mend them, or set handleInvalid='null'.", "Mend them, or set --handle-invalid null."),
+        ("The model's tolerance: set sampleSize=0", "The model's tolerance: set --sample-size 0"),
+        ("No column 'scoreCol' (scoreCol).", "No column 'scoreCol' (--score-col)."),
+        ("Set positiveLabel='a b', adverse=True", "Set --positive-label 'a b', --adverse True"),
+        ("/data/seed=1/idCols and multiLine=true", None),
+    ],
+)
+def test_messages_name_flags_and_leave_the_user_s_text(message, reworded):
+    assert as_flags(message) == (reworded or message)
 
 
 def test_other_commands_check_before_spark(cli, files):

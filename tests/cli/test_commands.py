@@ -137,7 +137,7 @@ def test_a_lenders_file_is_gated_and_the_reports_carry_the_verdict(spark, cli, s
         "--html",
         "a.html",
     ]
-    cli(*audit).refused("positiveDecision")
+    cli(*audit).refused("--positive-decision")
     audit += ["--positive-decision", "decline", "--adverse"]
     outcome = cli(*audit, "--fail-below", "impact_ratio=0.8")
     assert outcome.status == 3 and "one side of the decision" in outcome.err

@@ -1,6 +1,7 @@
 import bz2
 import gzip
 
+import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning
@@ -71,7 +72,7 @@ def test_windows_1252_is_read_with_a_warning(read, tmp_path):
 
 def test_other_encodings_must_be_named(read, tmp_path):
     path = save(tmp_path / "a.csv", "score,group\n1,Москва\n".encode("cp1251"))
-    with pytest.raises(FairRankError, match=r"line 2.*encoding=NAME"):
+    with pytest.raises(FairRankError, match="encoding=NAME"):
         read(path)
     assert read(path, input_options={"encoding": "windows-1251"}) == [("1", "Москва")]
 
@@ -119,7 +120,9 @@ def test_parts_are_matched_by_name(read, tmp_path):
         (CLEAN + "9,0.5\n", "line 4: 2 fields where the header has 3"),
         (CLEAN + "9,0,5,a\n", "line 4: 4 fields"),
         (CLEAN + '9,0.5,"a\n10,0.5,b\n', "line 4: a quote is not closed"),
-        ("score,group,Score\n1,a,2\n", "2 columns named 'score'"),
+        ("39,State-gov,0,0\n50,Private,0,40\n", "header=false"),
+        ("id score group\n1 0,5 a\n", "sep=space"),
+        (CLEAN.encode() + "9,0.5,Zoë\n".encode("cp1252"), "throughout"),
         ("", "is empty"),
         (b"PK\x03\x04rest", "Excel"),
         (gzip.compress(CLEAN.encode()), "ends in .gz"),
@@ -150,6 +153,32 @@ def test_open_quote_cannot_swallow_the_rest(read, tmp_path, short_head):
     path = save(tmp_path / "bad.csv", MANY + '9,0.5,"a\n10,0.5,b\n')
     with pytest.raises(FairRankError, match=r"bad\.csv.*never closed"):
         read(path, input_options={"multiline": "true"})
+
+
+def test_a_repeated_name_is_refused_only_if_it_is_used_and_its_copies_differ(apply, tmp_path):
+    path = save(tmp_path / "a.csv", "score,group,visits,Score,visits\n0.5,NA,1,0.5,2\n")
+    flags = ["--output", tmp_path / "out", "--overwrite"]
+    assert "the copy is named 'visits_2'" in apply(path, *flags).ok().err
+    [row] = pd.read_parquet(tmp_path / "out").to_dict("records")
+    assert (row["visits"], row["Score_2"], row["visits_2"]) == ("1", "0.5", "2")
+    apply(path, *flags, "--where", "Visits > 1").refused("two columns named 'visits' that differ")
+    save(path, "score,group,score\n0.5,NA,0.6\n")
+    apply(path, *flags).refused("a.csv has two columns named 'score' that differ")
+
+
+def test_a_file_separated_by_spaces(read, tmp_path):
+    path = save(tmp_path / "a.csv", "0.5 a\n")
+    with pytest.raises(FairRankError, match="sep=space"):
+        read(path, input_options={"header": "false"})
+    assert read(path, input_options={"header": "false", "sep": "space"}) == [("0.5", "a")]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-16"])
+def test_the_head_may_end_inside_a_character(read, tmp_path, short_head, encoding):
+    for padding in ("", " "):
+        group = "東京🙂🙂🙂🙂🙂"
+        text = f"score,group{padding}\n" + f"1,{group}\n" * 9
+        assert read(save(tmp_path / "a.csv", text.encode(encoding))) == [("1", group)] * 9
 
 
 def test_cut_gzip_is_refused(read, tmp_path):
@@ -190,9 +219,7 @@ def test_where_on_a_partition_skips_other_files(read, tmp_path, short_head):
 
 
 def test_without_a_jvm(read, tmp_path, monkeypatch):
-    from spark_fairrank.spark import storage
-
-    monkeypatch.setattr(storage, "has_jvm", lambda spark: False)
+    monkeypatch.setattr("spark_fairrank.spark.internals.has_jvm", lambda spark: False)
     save(tmp_path / "a.csv.gz", gzip.compress(SEMICOLONS.encode()))
     save(tmp_path / "b.csv", CLEAN.encode("utf-16"))
     assert read(tmp_path) == sorted(ROWS * 2)

@@ -78,17 +78,23 @@ def test_delta_directory_is_not_read_as_parquet(read, tmp_path):
 
 
 @pytest.mark.parametrize("ansi", ["true", "false"])
-def test_where_does_not_truncate_text(spark, read, tmp_path, ansi):
+def test_where_compares_text_as_numbers(spark, read, tmp_path, ansi):
     path = tmp_path / "a.csv"
-    path.write_text("score,group,age\n0.5,a,30\n-0.5,b,n/a\n")
+    path.write_text("score,group,age,id\n0.5,a,30,9007199254740993\n-0.5,b,n/a,9007199254740992\n")
     spark.conf.set("spark.sql.ansi.enabled", ansi)
     try:
-        assert read(path, "group", where="score > 0.0") == [("a",)]
-        assert read(path, "group", where="try_cast(age AS int) > 18") == [("a",)]
+        for condition in (
+            "score > 0",
+            "score BETWEEN 0 AND 1 AND substr(group, 1, 1) <> '1'",
+            "1 < score * 4",
+            "id IN (7, 9007199254740993)",
+            "try_cast(age AS int) > 18",
+        ):
+            assert read(path, "group", where=condition) == [("a",)], condition
         with pytest.raises(FairRankError, match=r"'0\.5' in column 'score' as a whole number"):
-            read(path, where="score > 0")
+            read(path, where="score > length(group)")
         with pytest.raises(FairRankError, match="'n/a' in column 'age' as a number"):
-            read(path, where="age > 17.5")
+            read(path, where="age > 17")
     finally:
         spark.conf.unset("spark.sql.ansi.enabled")
 
@@ -130,3 +136,16 @@ def test_a_directory_name_that_is_no_partition_changes_no_column(read, scored, t
     leaf.mkdir()
     scored.head(1).assign(month=1).to_parquet(leaf / "part.parquet")
     assert read(leaf, "month") == [(1,)]
+
+
+def test_where_may_name_the_file(read, files):
+    assert len(read(files / "scored.parquet", where="_metadata.file_name LIKE 'scored%'")) == 600
+
+
+def test_nanoseconds_are_named_with_the_fix(apply, scored, tmp_path):
+    rows = scored.assign(applied_at=pd.Series(pd.Timestamp(2024, 1, 1), scored.index, "M8[ns]"))
+    rows.to_parquet(tmp_path / "in.parquet", version="2.6")
+    flags = [tmp_path / "in.parquet", "--output", tmp_path / "out"]
+    apply(*flags).refused("'applied_at'", "coerce_timestamps='us'")
+    rows.to_parquet(tmp_path / "in.parquet", coerce_timestamps="us")
+    apply(*flags).ok()

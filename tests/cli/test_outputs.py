@@ -1,15 +1,20 @@
 import json
 import shutil
+import sys
 import uuid
 from pathlib import Path
+from types import SimpleNamespace
 
 import pandas as pd
 import pytest
+from pyspark.errors import AnalysisException
 
 from spark_fairrank import FairRankError
-from spark_fairrank.cli.writing import path_swap
+from spark_fairrank.cli.catalog import Table
+from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.cli.writing.path_swap import PathSwap
-from spark_fairrank.spark.storage import rename
+from spark_fairrank.cli.writing.table_swap import TableSwap
+from spark_fairrank.spark.internals import HadoopPath
 
 
 def names(folder):
@@ -99,7 +104,7 @@ def test_overtaken_run_does_not_publish_a_part(spark, earlier):
     def write(name):
         def to(draft):
             if name == "slow":
-                PathSwap(spark, str(earlier)).write(write("quick"))
+                PathSwap(HadoopPath(spark, str(earlier))).write(write("quick"))
             folder = Path(draft.removeprefix("file:"))
             folder.mkdir(parents=True)
             (folder / name).touch()
@@ -107,7 +112,7 @@ def test_overtaken_run_does_not_publish_a_part(spark, earlier):
         return to
 
     with pytest.raises(FairRankError, match="Another run"):
-        PathSwap(spark, str(earlier)).write(write("slow"))
+        PathSwap(HadoopPath(spark, str(earlier))).write(write("slow"))
     assert names(earlier) == ["quick"]
 
 
@@ -143,7 +148,7 @@ def test_other_formats_go_straight_to_spark(apply, files, earlier):
 
 
 def test_without_a_jvm_files_are_never_replaced(apply, files, earlier, monkeypatch):
-    monkeypatch.setattr("spark_fairrank.spark.storage.has_jvm", lambda spark: False)
+    monkeypatch.setattr("spark_fairrank.spark.internals.has_jvm", lambda spark: False)
     apply(files / "scored.parquet", "--output", earlier, "--overwrite").refused("Spark Connect")
     (earlier / "part-0").unlink()
     apply(files / "scored.parquet", "--output", earlier).ok()
@@ -153,14 +158,15 @@ def test_without_a_jvm_files_are_never_replaced(apply, files, earlier, monkeypat
 def test_tables(spark, apply, cli, files, bad_row, table, tmp_path):
     database = table.partition(".")[0]
     location = Path(spark.catalog.getDatabase(database).locationUri.removeprefix("file:"))
-    flags = ["--output-table", table, "--partition-by", "label"]
+    flags = ["--output-table", f"spark_catalog.{table}", "--partition-by", "label"]
+    apply(bad_row, *flags).refused("Mars")
     apply(files / "scored.parquet", *flags, "--where", "group = 'NA'").ok()
     before = spark.table(table).count()
     assert 0 < before < 600
 
     apply(bad_row, *flags, "--overwrite").refused("Mars")
     # As a run killed while it wrote, and one killed between its renames, would leave things.
-    (location / "out__fairrank_new_killed").mkdir()
+    spark.range(1).write.saveAsTable(f"{table}__fairrank_new_0dead")
     spark.sql(f"ALTER TABLE {table} RENAME TO {table}__fairrank_old")
     apply(files / "scored.parquet", *flags).refused("--overwrite")
     assert spark.table(table).count() == before
@@ -177,20 +183,92 @@ def test_tables(spark, apply, cli, files, bad_row, table, tmp_path):
     assert len(pd.read_parquet(tmp_path / "out")) == 600
 
 
+def test_a_catalog_that_cannot_rename_takes_new_tables_and_keeps_old_ones(
+    spark, apply, files, table, monkeypatch
+):
+    sql = spark.sql
+    monkeypatch.setattr(spark, "sql", lambda text: sql(text.replace("RENAME TO", "CANNOT RENAME")))
+    flags = [files / "scored.parquet", "--output-table", table, "--overwrite"]
+    apply(*flags).ok()
+    apply(*flags, "--where", "label = 1").refused("must rename tables", "iceberg or delta")
+    assert spark.table(table).count() == 600
+    assert sql(f"SHOW TABLES IN {table.partition('.')[0]}").where("NOT isTemporary").count() == 1
+
+
+def test_overtaken_run_does_not_publish_a_part_of_a_table(spark, table):
+    class Overtaken(Output):
+        def writer(self, frame):
+            writer = super().writer(frame)
+
+            def save(name, mode=None):
+                writer.saveAsTable(name, mode=mode)
+                if mode == "append":
+                    TableSwap(Table(spark, table)).write(spark.range(3), Output(*settings))
+
+            return SimpleNamespace(saveAsTable=save)
+
+    settings = ("parquet", {}, [], True, False)
+    spark.range(1).write.saveAsTable(table)
+    with pytest.raises(FairRankError, match="Another run"):
+        TableSwap(Table(spark, table)).write(spark.range(2), Overtaken(*settings))
+    assert spark.table(table).count() == 3
+
+
+def test_a_table_in_a_database_s_catalog(spark, apply, cli, files, bad_row):
+    kind = "org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTableCatalog"
+    spark.conf.set("spark.sql.catalog.bank", kind)
+    spark.conf.set("spark.sql.catalog.bank.url", "jdbc:derby:memory:bank;create=true")
+    table, source = "bank.APP.adjusted", files / "scored.parquet"
+    flags = ["--output-table", table, "--overwrite"]
+    apply(source, *flags[:2], "--where", "label = 1").ok()
+    before = spark.table(table).count()
+    apply(source, *flags[:2]).refused("--overwrite")
+    apply(bad_row, *flags).refused("Mars")
+    assert 0 < spark.table(table).count() == before < 600
+    for model, added in (("xorder.json", "fair_score"), ("thresholds.json", "fair_decision")):
+        apply(source, *flags, model=model).ok()
+        assert spark.table(table).where(f"{added} IS NOT NULL").count() == 600
+    cli("apply", "--input-table", table, "--model", files / "xorder.json", *flags).refused("input")
+
+
+def test_colons_in_names(apply, files, earlier):
+    (earlier.parent / "run-2025-03-01T03:00:00.log").touch()
+    for target in (earlier, earlier.with_name("03:00 [1]"), earlier.with_name("03:00 [1]")):
+        apply(files / "scored.parquet", "--output", target, "--overwrite").ok()
+        assert sum(len(pd.read_parquet(part)) for part in target.glob("*.parquet")) == 600
+    assert len(names(earlier.parent)) == 3
+
+
+def test_settings_that_the_platform_hides(spark, apply, files, table, tmp_path, monkeypatch):
+    get = spark.conf.get
+
+    def hidden(name, *default):
+        if not sys._getframe(1).f_globals["__name__"].startswith("spark_fairrank"):
+            return get(name, *default)
+        raise AnalysisException(f"[CONFIG_NOT_AVAILABLE] Configuration {name} is not available.")
+
+    monkeypatch.setattr(spark.conf, "get", hidden)
+    for place in (["--output", tmp_path / "out"], ["--output-table", table]):
+        apply(files / "scored.parquet", *place, "--partition-by", "label").ok()
+    assert spark.table(table).count() == len(pd.read_parquet(tmp_path / "out")) == 600
+
+
 def test_external_table_is_not_turned_into_a_managed_one(spark, apply, files, table, earlier):
     spark.sql(f"CREATE TABLE {table} (id string) USING csv LOCATION '{earlier}'")
     apply(files / "scored.parquet", "--output-table", table, "--overwrite").refused("external")
 
 
 def test_a_rename_that_stops_halfway_loses_nothing(apply, files, bad_row, earlier, monkeypatch):
-    def copies_but_cannot_remove(system, source, target):
-        rename(system, source, target)
-        system.mkdirs(source)
+    rename = HadoopPath.rename
+
+    def copies_but_cannot_remove(source, target):
+        rename(source, target)
+        earlier.mkdir()
         raise FairRankError("Cannot rename.")
 
     flags = ["--output", earlier, "--overwrite"]
     with monkeypatch.context() as patch:
-        patch.setattr(path_swap, "rename", copies_but_cannot_remove)
+        patch.setattr(HadoopPath, "rename", copies_but_cannot_remove)
         apply(files / "scored.parquet", *flags).refused("Cannot rename")
     assert "stopped halfway" in apply(bad_row, *flags).err
     assert [path.read_text() for path in earlier.parent.rglob("part-0")] == ["earlier"]

@@ -60,6 +60,22 @@ def test_killed_apply_leaves_earlier_output_and_reruns(scored, files, tmp_path):
     assert os.listdir(out.parent) == ["out"]
 
 
+def test_ctrl_c_during_a_write_is_one_line(scored, files, tmp_path):
+    pd.concat([scored] * 5000).to_parquet(tmp_path / "in.parquet")
+    flags = ["--input", "in.parquet", "--model", files / "xorder.json", "--output", "results/out"]
+    # A background job inherits a deaf ear for Ctrl-C.
+    listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
+    apply = command("apply", *flags, before=listen)
+    pipes = {"stderr": subprocess.PIPE, "text": True, "start_new_session": True}
+    with subprocess.Popen(apply, cwd=tmp_path, **pipes) as process:
+        while not any("part-" in name for *_, names in os.walk(tmp_path) for name in names):
+            assert process.poll() is None
+            time.sleep(0.01)
+        os.killpg(process.pid, signal.SIGINT)
+        assert (process.stderr.read(), process.wait()) == ("error: Interrupted.\n", 130)
+    assert not (tmp_path / "results" / "out").exists()
+
+
 def test_bad_row_is_the_only_line(bad_apply, tmp_path):
     result = run(command("apply", *bad_apply, "--engine", "pandas"), tmp_path)
     [line] = result.stderr.splitlines()
@@ -73,11 +89,11 @@ def test_spark_submit_logs_no_trace_for_a_bad_row(bad_apply, tmp_path):
     assert "\tat " not in output and "Traceback" not in output
 
 
-def test_spark_submit_keeps_the_logs_of_a_crash(bad_apply, tmp_path):
+def test_spark_submit_keeps_the_trace_of_a_crash(bad_apply, tmp_path):
     crash = ["--where", "raise_error(concat('crash ', id)) IS NULL OR score > 2"]
     result = run(submit(JOBS / "apply.py", *bad_apply, *crash), tmp_path)
     assert result.returncode == 1
-    assert "ERROR Executor: Exception in task" in result.stdout + result.stderr
+    assert re.search(r"crash 0000(?s:.*)\tat org.apache.spark", result.stdout + result.stderr)
 
 
 def test_table_outlives_the_command(files, tmp_path):

@@ -61,12 +61,12 @@ def run_day(airflow_environment, data, spark_home, tmp_path_factory):
         "PATH": os.pathsep.join([str(spark_home / "bin"), os.environ["PATH"]]),
     }
 
-    def airflow(*arguments, status=0):
+    def airflow(*arguments, status=0, **changes):
         command = airflow_environment / "bin" / "airflow"
-        return run(command, *arguments, cwd=home, env=variables, status=status)
+        return run(command, *arguments, cwd=home, env=variables | changes, status=status)
 
-    def dags_test(day, status=0):
-        airflow("dags", "test", "spark_fairrank_daily", day, status=status)
+    def dags_test(day, status=0, **changes):
+        airflow("dags", "test", "spark_fairrank_daily", day, status=status, **changes)
         states = """
             SELECT task_id, task_instance.state FROM task_instance JOIN dag_run USING (run_id)
             WHERE date(logical_date) = ?"""
@@ -106,6 +106,30 @@ def test_passing_gate_publishes_and_a_rerun_gives_the_same_output(run_day, data)
     assert run_day(day) == succeeded
     assert not first_files & set(output.glob("*.parquet"))
     pd.testing.assert_frame_equal(by_id(pd.read_parquet(output)), first, check_exact=True)
+
+
+def test_on_a_cluster_that_hides_the_audit_s_status(run_day, data, spark_home, tmp_path):
+    """The connection is YARN's in cluster mode. The launcher runs its job here, and loses the
+    status of an audit as Kubernetes does."""
+    launcher = tmp_path / "spark-submit"
+    launcher.write_text(
+        "#!/bin/sh\n"
+        'for argument; do shift; case "$argument" in\n'
+        'yarn) set -- "$@" "local[1]";; cluster) set -- "$@" client;; *) set -- "$@" "$argument"\n'
+        "esac; done\n"
+        f'{spark_home}/bin/spark-submit "$@" || case "$*" in *audit.py*) ;; *) exit 1; esac\n'
+    )
+    launcher.chmod(0o755)
+    yarn = {"conn_type": "spark", "host": "yarn", "extra": {"deploy-mode": "cluster"}}
+    changes = {
+        "AIRFLOW_CONN_SPARK_DEFAULT": json.dumps(yarn),
+        "PATH": os.pathsep.join([str(tmp_path), os.environ["PATH"]]),
+    }
+    day = "2025-03-03"
+    write_day(data, day, held_out_bias=-1)
+    states = run_day(day, status=1, **changes)
+    assert (states["audit"], states["apply"]) == ("success", "upstream_failed")
+    assert not (data / "models" / f"{day}.json").exists()
 
 
 def test_failing_gate_publishes_nothing(run_day, data):

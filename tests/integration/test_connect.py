@@ -1,12 +1,24 @@
 """Spark Connect: no sparkContext, no broadcast, no JVM within the client's reach."""
 
+import sys
+
 import pandas as pd
+import pyspark
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import Binarizer
 
 from spark_fairrank import FairThresholds, FairThresholdsModel, XOrder, XOrderModel, audit, local
-from tests.integration.support import auc, biased_rows, by_id, odds_gap, xauc_gap
+from tests.integration.support import (
+    JOBS,
+    auc,
+    biased_rows,
+    by_id,
+    odds_gap,
+    python_with,
+    run,
+    xauc_gap,
+)
 
 pytestmark = pytest.mark.integration
 
@@ -108,3 +120,30 @@ def test_pipeline(on_connect, tmp_path):
     assert_same_rows(loaded, by_id(fitted))
     assert xauc_gap(loaded, "fair_score") < 0.002
     assert odds_gap(loaded, "fair_probability") < 1e-6
+
+
+def test_the_command_line_on_the_client_package_alone(connect_url, tmp_path):
+    python = python_with(tmp_path / "client", lambda name: not name.startswith(("py4j", "pyspark")))
+    [packages] = tmp_path.glob("client/lib/python*/site-packages")
+    client = ["--no-deps", "--target", packages, f"pyspark-client=={pyspark.__version__}"]
+    run(sys.executable, "-m", "pip", "install", "--no-compile", *client, cwd=tmp_path)
+    assert "No module named" in run(python, "-c", "import py4j", cwd=tmp_path, status=1)
+    ROWS.to_csv(tmp_path / "rows.csv", index=False)
+
+    def job(name, *arguments, status=0, server=connect_url):
+        shared = ["--input", tmp_path / "rows.csv", "--model", "m.json", "--where", "score > 0"]
+        command = [python, JOBS / f"{name}.py", *shared, *arguments]
+        return run(*command, cwd=tmp_path, env={"SPARK_REMOTE": server}, status=status)
+
+    fit = ["--method", "xorder", "--group-cols", "group", "--engine", "native"]
+    assert "Set SPARK_REMOTE" in job("fit", *fit, status=2, server=None)
+    job("fit", *fit)
+    job("audit", "--json", "a.json", "--fail-above", "xauc_gap=0.1")
+    job("apply", "--require-audit", "a.json", "--output", tmp_path / "out")
+    written = pd.read_parquet(tmp_path / "out").astype({"label": int})
+    assert len(written) == len(ROWS) and xauc_gap(written, "fair_score") < 0.002
+    table = ["--output-table", "from_client", "--overwrite"]
+    job("apply", *table)
+    [line] = job("apply", *table, "--group-cols", "label", status=2).splitlines()
+    assert "--handle-invalid" in line
+    job("apply", *table)

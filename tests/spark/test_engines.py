@@ -145,6 +145,47 @@ def through(models, frame, engine):
     return frame
 
 
+@pytest.fixture
+def by_region(tmp_path):
+    rows = naive.scored_rows(400, ["North", "South"])
+    model = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"])
+    model.to_json(tmp_path / "model.json")
+    return rows, spark_fairrank.load(tmp_path / "model.json"), model.transform(rows)
+
+
+def test_a_filter_on_an_output_waits_for_a_join(spark, stored, by_region):
+    rows, model, expected = by_region
+    frame = stored(pd.concat([rows, rows.head(1).assign(id=-1, group="Mars")], ignore_index=True))
+    for result in every_way(spark, model, frame.join(spark.range(0, 10**4), "id")):
+        assert result.where("fair_decision = 1").count() == expected["fair_decision"].sum()
+    # A filter on an input still goes first, and so can skip files.
+    for result in every_way(spark, model, frame):
+        assert len(result.where("id >= 0").collect()) == len(rows)
+
+
+def test_a_default_collation_and_fixed_width_groups(spark, stored, by_region):
+    if spark.version < "4.1":
+        pytest.skip("both came with Spark 4")
+    rows, model, expected = by_region
+    selected = set(expected["id"][expected["fair_decision"] == 1])
+    frame = stored(rows)
+    frame.write.saveAsTable("regions", mode="overwrite")
+    for schema in (None, frame.schema):
+        query = model.to_sql("regions", schema)
+        spark.sql(f"CREATE OR REPLACE VIEW decided DEFAULT COLLATION UTF8_LCASE AS {query}")
+        assert {row.id for row in spark.table("decided").collect() if row.fair_decision} == selected
+    spark.conf.set("spark.sql.preserveCharVarcharTypeInfo", "true")
+    try:
+        fixed = frame.withColumn("group", frame["group"].cast("char(5)"))
+        fixed = fixed.withColumn("id", frame["id"].cast("varchar(9)"))
+        assert dict(fixed.dtypes)["group"] == "char(5)"
+        refitted = FairThresholds(groupCols=["group"], idCols=["id"]).fit(fixed)
+        for result in every_way(spark, refitted, fixed):
+            assert {int(row.id) for row in result.collect() if row.fair_decision} == selected
+    finally:
+        spark.conf.unset("spark.sql.preserveCharVarcharTypeInfo")
+
+
 @pytest.mark.parametrize("engine", ["pandas", "native"])
 def test_a_transform_runs_no_job_and_plans_no_shuffle(spark, stored, models, engine):
     frame = stored(naive.scored_rows(50, "ABC"))

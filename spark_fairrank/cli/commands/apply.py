@@ -1,15 +1,16 @@
 from dataclasses import replace
 from typing import Any
 
+from spark_fairrank.auditing.approval import missing_approval
 from spark_fairrank.cli.commands import steps
-from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import APPLY_SETTINGS, flag_of
 from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import FitSettings
-from spark_fairrank.spark import storage
+from spark_fairrank.methods.registry import read_model
 from spark_fairrank.spark.engines import transform
 
 
@@ -18,20 +19,23 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require(given, "model")
     steps.require_place(given, "output")
     paths = [session.locate(path) for path in given["model"]]
-    saved = [storage.read_model(path) for path in paths]
+    saved = [read_model(path) for path in paths]
+    if "require_audit" in given:
+        audits = [session.locate(path) for path in given["require_audit"]]
+        if refusal := missing_approval(dict(zip(given["model"], saved, strict=True)), audits):
+            raise GateNotPassed(f"{refusal} Nothing was written.")
+        paths += audits
     changes = _changes(given, [model.settings for model in saved])
     models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
     settings = [model.settings for model in models]
 
     keys = [name for each in settings for name in (*each.group_cols, *each.coin_cols)]
     source = steps.open_source(given, session, [each.score_col for each in settings], keys)
-    sink = Sink(FileSystem(session.spark), {**given, "model": paths}, source)
+    sink = Sink(session, given, source, paths)
     frame = source.frame
     for model in models:
         frame = transform(frame, model)
     sink.write(as_typed(frame))
-    if "output_table" in given:
-        session.warn_if_table_is_forgotten(given["output_table"])
     added = ", ".join(name for each in settings for name in each.output_cols)
     print(f"Wrote {sink.name} with {added}")
     return 0

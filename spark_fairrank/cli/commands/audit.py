@@ -1,7 +1,6 @@
 from dataclasses import fields
 from typing import Any
 
-import spark_fairrank
 from spark_fairrank import local
 from spark_fairrank.auditing.gate import check_gate_names
 from spark_fairrank.auditing.request import audit_settings
@@ -10,8 +9,10 @@ from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import write_text
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.spark import storage
+from spark_fairrank.methods.registry import read_model
+from spark_fairrank.spark.audit import audit_with
 
 _REPORTS = {
     "json": lambda result, gate: result.to_json(gate=gate),
@@ -30,18 +31,16 @@ def run(given: steps.Given, session: Session) -> int:
     fitted = None
     if "model" in given:
         given = {**given, "model": session.locate(given["model"])}
-        fitted = storage.read_model(given["model"])
+        fitted = read_model(given["model"])
     else:
         steps.require(given, "group_cols")
     settings = audit_settings(chosen, fitted)
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
-    source = steps.open_source(
-        given, session, numbers, (*settings.group_cols, *settings.cluster_cols)
-    )
+    keys = (*settings.group_cols, *settings.cluster_cols)
+    source = steps.open_source(given, session, numbers, keys, settings.label_col)
     steps.check_files_to_write(given, _REPORTS, session, source)
-    model = fitted and local.Model(fitted)
-    result = spark_fairrank.audit(source.frame, model=model, **steps.as_params(chosen))
+    result = audit_with(source.frame, chosen, fitted and local.Model(fitted))
 
     print(result.to_text().rstrip())
     gate = None
@@ -52,7 +51,7 @@ def run(given: steps.Given, session: Session) -> int:
         # The reports show which figures there are, should a limit name one that is lacking.
         for key, render in _REPORTS.items():
             if key in given:
-                storage.write_text(given[key], render(result, gate))
+                write_text(given[key], render(result, gate))
                 print(f"Wrote {given[key]}")
     if gate is None:
         return 0

@@ -1,7 +1,6 @@
 """Both methods on a synthetic lending table, judged on held-out rows."""
 
 import textwrap
-import warnings
 from collections.abc import Sequence
 
 from pyspark.sql import DataFrame, SparkSession
@@ -11,7 +10,7 @@ from spark_fairrank.auditing.result import Audit
 from spark_fairrank.cli.options import Given
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.spark import storage
+from spark_fairrank.core.files import write_text
 from spark_fairrank.spark.audit import audit
 from spark_fairrank.spark.estimators import FairThresholds, XOrder
 from spark_fairrank.spark.models import FairModel
@@ -20,19 +19,7 @@ _ROWS = 40_000
 
 
 def run(given: Given, session: Session) -> int:
-    run_demo(session.spark, given.get("output", "fairrank-demo"))
-    return 0
-
-
-def run_demo(spark: SparkSession, output_dir: str) -> None:
-    """Fits both models, prints what they change, and writes their files and reports."""
-    with warnings.catch_warnings():
-        # PySpark warns of pandas versions that it has not caught up with.
-        warnings.filterwarnings("ignore", category=FutureWarning, module=r"pyspark\.")
-        _run(spark, output_dir.rstrip("/"))
-
-
-def _run(spark: SparkSession, folder: str) -> None:
+    spark, folder = session.spark, given.get("output", "fairrank-demo").rstrip("/")
     loans = _synthetic_loans(spark)
     calibration, held_out = loans.where("id % 2 = 0"), loans.where("id % 2 = 1")
     print(
@@ -55,6 +42,7 @@ def _run(spark: SparkSession, folder: str) -> None:
 
     print()
     _write(folder, [("xorder", ranker, ranking), ("thresholds", decider, decisions)])
+    return 0
 
 
 def _synthetic_loans(spark: SparkSession) -> DataFrame:
@@ -97,5 +85,5 @@ def _write(folder: str, results: Sequence[tuple[str, FairModel, Audit]]) -> None
         print(f"Skipped the reports. {missing_extra}")
         return
     for name, page in pages.items():
-        storage.write_text(f"{folder}/{name}-report.html", page)
+        write_text(f"{folder}/{name}-report.html", page)
         print(f"Wrote {folder}/{name}-report.html")

@@ -3,12 +3,12 @@ from spark_fairrank.cli.options import Given, require
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.explain import explain_model, explain_row
-from spark_fairrank.spark import storage
+from spark_fairrank.methods.registry import read_model
 
 
 def run(given: Given, session: Session) -> int:
     require(given, "model")
-    model = storage.read_model(session.locate(given["model"]))
+    model = read_model(session.locate(given["model"]))
     about_a_row = {"score", "group", "id"} & given.keys()
     needed = {"score"} if model.settings.ignores_groups else {"score", "group"}
     if about_a_row and not needed <= about_a_row:

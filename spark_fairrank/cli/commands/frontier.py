@@ -1,6 +1,6 @@
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.session import Session
-from spark_fairrank.spark import storage
+from spark_fairrank.core.files import write_text
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -9,6 +9,6 @@ def run(given: steps.Given, session: Session) -> int:
     table = estimator.frontier(source.frame)
     print(table.to_string(index=False))
     if "csv" in given:
-        storage.write_text(given["csv"], steps.csv_text(table))
+        write_text(given["csv"], steps.csv_text(table))
         print(f"Wrote {given['csv']}")
     return 0

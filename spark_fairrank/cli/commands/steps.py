@@ -15,9 +15,9 @@ from spark_fairrank.cli.reading.source import OpenInput, open_source
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import local_path
 from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
-from spark_fairrank.spark import storage
 
 _FORMULA_START = r"^([ \n]*[-=+@\t\r])"
 
@@ -30,10 +30,6 @@ def require_place(given: Given, side: str) -> None:
     is_file_format = given.get(f"{side}_format", "").lower() in ("parquet", "orc", "csv", "json")
     if f"{side}_table" not in given and (is_file_format or not by_options):
         require(given, side)
-
-
-def as_params(settings: Given) -> dict[str, Any]:
-    return {camel_case(key): value for key, value in settings.items()}
 
 
 def numeric_columns(settings: DataSettings) -> list[str | None]:
@@ -50,7 +46,7 @@ def check_files_to_write(
     for key in (key for key in keys if key in given):
         flag, place = flag_of(key), small_file_place(given[key])
         check_apart(disk, flag, place, source.places, "the input")
-        if os.path.isdir(storage.local_path(place) or ""):
+        if os.path.isdir(local_path(place) or ""):
             raise FairRankError(f"{flag} is a directory, {given[key]}. Name a file.")
         for other, path in files.items():
             if other != key and small_file_place(path) == place:
@@ -70,8 +66,9 @@ def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]
     chosen = _fit_settings(given)
     settings: FitSettings = METHODS[given["method"]].settings.from_mapping(chosen)
     keys = (*settings.group_cols, *settings.id_cols)
-    source = open_source(given, session, numeric_columns(settings), keys)
-    return getattr(spark_fairrank, METHODS[settings.method].stage)(**as_params(chosen)), source
+    source = open_source(given, session, numeric_columns(settings), keys, settings.label_col)
+    params = {camel_case(key): value for key, value in chosen.items()}
+    return getattr(spark_fairrank, METHODS[settings.method].stage)(**params), source
 
 
 def _fit_settings(given: Given) -> dict[str, Any]:

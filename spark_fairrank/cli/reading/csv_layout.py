@@ -5,12 +5,13 @@ import io
 from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass, replace
-from itertools import islice
+from itertools import count, islice
 from typing import Any
 
 from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.filesystem import Head
-from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
+from spark_fairrank.core.rows.columns import has_column
 
 ENCODING_FIX = "Save it as UTF-8, or set --input-option encoding=NAME."
 _SEPARATORS = (",", ";", "\t", "|")
@@ -30,6 +31,8 @@ class Layout:
     names: Record = ()
     # The header and the lines above it.
     heading: tuple[Record, ...] = ()
+    # The places of a column and of a later one that the header gives the same name.
+    copies: tuple[tuple[int, int], ...] = ()
     padded_left: bool = False
     padded_right: bool = False
     has_line_breaks: bool = False
@@ -40,7 +43,7 @@ def sniff(
 ) -> tuple[Layout, list[Record]] | None:
     """The layout and the first rows; None for an empty file. ``wanted`` marks out the header."""
     text, encoding = decode(
-        head.data, head.path, fix=ENCODING_FIX, encoding=options.get("encoding"), whole=head.whole
+        head.data, head.path, fix=ENCODING_FIX, encoding=options.get("encoding")
     )
     if not text.strip():
         return None
@@ -58,10 +61,10 @@ def sniff(
     layout, header_end = _find_header(lines, candidates, wanted, head.path)
     if options.get("header", "true").lower() == "false":
         names = tuple(f"_c{place}" for place in range(len(layout.names)))
-        layout, header_end = replace(layout, names=names, heading=()), 0
-    elif len(layout.heading) > 1:
+        layout, header_end = replace(layout, names=names, heading=(), copies=()), 0
+    _check_names(layout, wanted, head.path)
+    if len(layout.heading) > 1:
         warn(f"{head.path}: skipped {count_of(len(layout.heading) - 1, 'line')} above the header.")
-    _check_names(layout.names, head.path)
 
     try:
         rows = list(_checked_rows(lines, header_end, layout, head))
@@ -121,16 +124,24 @@ def _find_header(
     heading = tuple(
         tuple(record) for record in _reader(lines[:end], layout) if not _is_blank(record)
     )
-    names = tuple(cell.strip() or f"_c{place}" for place, cell in enumerate(heading[-1]))
-    return replace(layout, names=names, heading=heading), end
+    names = [cell.strip() or f"_c{place}" for place, cell in enumerate(heading[-1])]
+    firsts: dict[str, int] = {}
+    copies = []
+    for place, name in enumerate(names):
+        if (first := firsts.setdefault(name.casefold(), place)) != place:
+            copies.append((first, place))
+            names[place] = next(n for i in count(2) if not has_column(n := f"{name}_{i}", names))
+    return replace(layout, names=tuple(names), heading=heading, copies=tuple(copies)), end
 
 
-def _check_names(names: Record, path: str) -> None:
-    name, count = Counter(name.casefold() for name in names).most_common(1)[0]
-    if count > 1:
+def _check_names(layout: Layout, wanted: Collection[str], path: str) -> None:
+    found = [has_column(name, layout.names) for name in wanted]
+    # Without a header, one column named _c0 is what a wrong separator gives.
+    if not (any(found) if layout.heading else all(found) or len(layout.names) > 1):
         raise FairRankError(
-            f"{path} has {count} columns named {name!r}. Its first lines must hold a header that "
-            "names each column once; if there is none, set --input-option header=false."
+            f"{path} lacks the columns {listing(dict.fromkeys(wanted))}: it seems to have "
+            f"{listing(layout.names)}. If it has no header, set --input-option header=false and "
+            "name the columns _c0, _c1 and so on. For another separator, set one such as sep=space."
         )
 
 

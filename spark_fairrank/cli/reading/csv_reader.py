@@ -1,8 +1,10 @@
 """Reads CSV as text, so that 007 and NA stay as typed, and refuses records that do not fit."""
 
+import re
 from collections import defaultdict
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 from functools import reduce
+from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
@@ -13,7 +15,8 @@ from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record, sniff
 from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
-from spark_fairrank.core.errors import FairRankError, listing
+from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.storage import literal_glob
 
 # The driver checks this much of the first few files, and only the top of the rest.
@@ -25,12 +28,23 @@ _MAX_VALUE_LENGTH = 16 * 2**20
 _MISFIT = "_fairrank_misfit"
 _BLANKS = " \t\r\n\ufeff"
 _ALIASES = {"delimiter": "sep", "charset": "encoding"}
-_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t"}
+_SEPARATOR_NAMES = {"\\t": "\t", "tab": "\t", "space": " "}
 _FIXED_OPTIONS = ("mode", "inferschema", "enforceschema", "columnnameofcorruptrecord")
 
 
+class Needed(NamedTuple):
+    """What a command reads: columns by name, and any that its condition mentions."""
+
+    columns: list[str]
+    condition: str
+
+    def uses(self, name: str) -> bool:
+        mention = rf"(?i)(?<!\w){re.escape(name)}(?!\w)"
+        return has_column(name, self.columns) or bool(re.search(mention, self.condition))
+
+
 def read_csv(
-    disk: FileSystem, glob: str, files: list[str], given: Mapping[str, str], wanted: Collection[str]
+    disk: FileSystem, glob: str, files: list[str], given: Mapping[str, str], needs: Needed
 ) -> tuple[DataFrame, list[dict[str, str]]]:
     """The rows, and for each layout the text of each column's first values, a line each."""
     options = _checked_options(given)
@@ -38,7 +52,7 @@ def read_csv(
     samples: list[dict[str, str]] = []
     for place, file in enumerate(files):
         head = disk.head(file, LONG_HEAD_BYTES if place < _LONG_HEADS else _SHORT_HEAD_BYTES)
-        if sniffed := sniff(head, options, wanted):
+        if sniffed := sniff(head, options, needs.columns):
             layout, rows = sniffed
             groups[layout].append(file)
             if place < _LONG_HEADS or not any(samples):
@@ -56,7 +70,7 @@ def read_csv(
             paths = [literal_glob(file) for file in members]
             if partitions:
                 group_options.setdefault("basepath", members[0].rpartition(f"/{partitions[0]}=")[0])
-        frames.append(_read_layout(disk, paths, layout, partitions, group_options))
+        frames.append(_read_layout(disk, paths, layout, partitions, group_options, needs))
     return reduce(lambda first, second: first.unionByName(second), frames), samples
 
 
@@ -93,6 +107,7 @@ def _read_layout(
     layout: Layout,
     partitions: list[str],
     options: Mapping[str, str],
+    needs: Needed,
 ) -> DataFrame:
     # Spark 4 reads only Unicode and Latin-1; other single-byte encodings are translated after.
     table = single_byte_table(layout.encoding)
@@ -125,6 +140,15 @@ def _read_layout(
         # Spark takes the first line's ending for all, and leaves the rest of a longer one.
         cells[-1] = F.regexp_replace(cells[-1], "\r\\z", "")
     is_row = _is_row(cells, layout, multiline=multiline, trust_encoding="encoding" in options)
+    for first, copy in layout.copies:
+        name = layout.names[first]
+        if needs.uses(name):
+            fault = f"two columns named {name!r} that differ, at"
+            differing = _bad_record(fault, cells[copy], " Rename the one that is not meant.")
+            is_row = F.when(is_row & ~cells[first].eqNullSafe(cells[copy]), differing).otherwise(
+                is_row
+            )
+        warn(f"The header repeats {name!r}, so the copy is named {layout.names[copy]!r}.")
     in_path = {name.casefold() for name in partitions}
     named = zip(cells, layout.names, strict=True)
     row = F.struct(*(cell.alias(name) for cell, name in named if name.casefold() not in in_path))

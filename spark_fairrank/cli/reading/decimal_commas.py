@@ -54,13 +54,7 @@ def with_decimal_points(frame: DataFrame, names: Collection[str]) -> DataFrame:
 
 
 def as_typed(frame: DataFrame) -> DataFrame:
-    names = frame.columns
-    if not any(name.startswith(_AS_TYPED) for name in names):
-        return frame
-    return frame.select(
-        *(
-            column(_AS_TYPED + name if _AS_TYPED + name in names else name).alias(name)
-            for name in names
-            if not name.startswith(_AS_TYPED)
-        )
-    )
+    for name in frame.columns:
+        if name.startswith(_AS_TYPED):
+            frame = frame.withColumn(name.removeprefix(_AS_TYPED), column(name)).drop(name)
+    return frame

@@ -47,7 +47,7 @@ def read_json(disk: FileSystem, glob: str, files: list[str], given: Mapping[str,
 
 
 def _sniff(head: Head, encoding: str | None) -> dict[str, str]:
-    text, found = decode(head.data, head.path, fix=_SHAPE_FIX, encoding=encoding, whole=head.whole)
+    text, found = decode(head.data, head.path, fix=_SHAPE_FIX, encoding=encoding)
     text = text.strip()
     first_line, _, rest = text.partition("\n")
     if text.startswith("[") and not (rest and _value_end(first_line)):

@@ -5,27 +5,25 @@ import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
+from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.failures import spark_refusals
-from spark_fairrank.cli.filesystem import FileSystem, describe_table, files_of, shown
+from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
 from spark_fairrank.cli.options import Given
-from spark_fairrank.cli.reading.csv_reader import read_csv
+from spark_fairrank.cli.reading.csv_reader import Needed, read_csv
 from spark_fairrank.cli.reading.decimal_commas import uses_decimal_commas, with_decimal_points
 from spark_fairrank.cli.reading.json_reader import read_json
 from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
 from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
 
-_FORMAT_BY_ENDING = {
-    "parquet": ("parquet", "parq", "pq"),
-    "orc": ("orc",),
-    "avro": ("avro",),
-    "csv": ("csv", "tsv", "psv"),
-    "json": ("json", "jsonl", "ndjson"),
-}
-_FORMATS = {ending: name for name, endings in _FORMAT_BY_ENDING.items() for ending in endings}
+_FORMATS = {name: name for name in ("parquet", "orc", "avro", "csv", "json")}
+_FORMATS |= {"parq": "parquet", "pq": "parquet", "tsv": "csv", "psv": "csv"}
+_FORMATS |= {"jsonl": "json", "ndjson": "json"}
 _FORMAT_BY_START = {
     rb"PAR1": "parquet",
     rb"ORC[^A-Za-z,;]": "orc",
@@ -33,6 +31,7 @@ _FORMAT_BY_START = {
     rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{": "json",
 }
 _REFORMATTED_NUMBER = re.compile(r"(?m)^(\d+[.,]0+|\d[.,]\d+E\+\d+| +\d+ *|\d+ +)$")
+_FOOTER_BYTES = 2**25
 _COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
 
 
@@ -48,9 +47,13 @@ def format_by_name(path: str) -> str | None:
 
 
 def open_source(
-    given: Given, session: Session, numeric: Iterable[str | None], keys: Collection[str]
+    given: Given,
+    session: Session,
+    numeric: Iterable[str | None],
+    keys: Collection[str],
+    label: str | None = None,
 ) -> OpenInput:
-    """``numeric`` and ``keys`` (groups and ids) are the columns that the command will read."""
+    """``numeric``, ``keys`` (groups and ids) and ``label`` are the columns that will be read."""
     disk, numbers = FileSystem(session.spark), [name for name in numeric if name]
     path, table = given.get("input"), given.get("input_table")
     options = given.get("input_options", {})
@@ -60,11 +63,13 @@ def open_source(
     with spark_refusals(f"Cannot read {path or table or source_format}"):
         if table:
             frame = disk.spark.read.options(**options).table(table)
-            location = describe_table(disk.spark, table).get("Location")
+            location = Table(disk.spark, table).details.get("Location")
             places = [location] if location else files_of(frame)
         elif path:
             path = os.path.expanduser(path)
-            frame, samples = _read_path(disk, path, source_format, options, [*numbers, *keys])
+            names = [*numbers, *keys, *filter(None, [label]), *given.get("partition_by", ())]
+            needs = Needed(names, given.get("where", ""))
+            frame, samples = _read_path(disk, path, source_format, options, needs)
             places = [path]
         else:
             frame = disk.spark.read.format(source_format).options(**options).load()
@@ -91,22 +96,40 @@ def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[st
 
 
 def _read_path(
-    disk: FileSystem, path: str, given_format: str, options: dict[str, str], wanted: list[str]
+    disk: FileSystem, path: str, given_format: str, options: dict[str, str], needs: Needed
 ) -> tuple[DataFrame, list[dict[str, str]]]:
     source_format = given_format or disk.table_format(path)
-    if source_format and source_format not in _FORMAT_BY_ENDING:
+    if source_format and source_format not in _FORMATS:
         return disk.spark.read.format(source_format).options(**options).load(path), []
     glob = disk.as_glob(path)
     if source_format in (None, "csv", "json"):
         files = _data_files(disk, glob, options)
         source_format = source_format or _detect_format(disk, files)
         if source_format == "csv":
-            return read_csv(disk, glob, files, options, wanted)
+            return read_csv(disk, glob, files, options, needs)
         if source_format == "json":
             return read_json(disk, glob, files, options), []
     reader = disk.spark.read.format(source_format).options(**options)
-    frame = reader.load(glob)
-    return keep_partitions_as_typed(frame, reader, glob, options), []
+    try:
+        return keep_partitions_as_typed(reader.load(glob), reader, glob, options), []
+    except Exception as error:
+        if "(NANOS" not in str(error):
+            raise
+        raise _nanoseconds_error(disk, glob, options) from None
+
+
+def _nanoseconds_error(disk: FileSystem, glob: str, options: dict[str, str]) -> FairRankError:
+    """Spark does not say which column it refuses. A file's footer does."""
+    files = disk.spark.read.format("binaryFile").options(**options).load(glob)
+    footer = files.selectExpr(f"substring(content, -int(least(length, {_FOOTER_BYTES})))").first()[
+        0
+    ]
+    columns = pq.read_metadata(pa.BufferReader(footer)).schema
+    names = [each.path for each in columns if "nanoseconds" in str(each.logical_type)]
+    return FairRankError(
+        f"{glob} holds times in nanoseconds, which Spark cannot read: {listing(names)}. From "
+        "pandas, save with to_parquet(..., coerce_timestamps='us')."
+    )
 
 
 def _data_files(disk: FileSystem, glob: str, options: dict[str, str]) -> list[str]:

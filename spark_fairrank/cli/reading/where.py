@@ -1,54 +1,65 @@
-"""The --where filter."""
+"""The --where filter. Text that it compares with a number is read as a number, or refused."""
 
 import re
-from typing import Any
+from contextlib import suppress
 
 from pyspark.errors import AnalysisException
-from pyspark.sql import Column, DataFrame
+from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
-from spark_fairrank.cli.failures import first_line
 from spark_fairrank.cli.reading.sql import column, excerpt, refuse
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
-from spark_fairrank.spark.storage import has_jvm
+from spark_fairrank.spark.internals import first_line, plan_text
 
+_WHOLE_NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
+_TOO_LONG_FOR_A_DOUBLE = re.compile(r"(?<![.\d])\d{16}")
+_WHOLE_TYPES = "tinyint|smallint|int|bigint"
 # For each type that Spark may cast text to: the text that survives it, and the way out.
 _SAFE_CASTS = {
-    "int|bigint": (r"\s*[-+]?[0-9]+\s*", "a whole number. Write 5 as 5.0, or use try_cast."),
+    _WHOLE_TYPES: (r"\s*[-+]?[0-9]+\s*", "a whole number. Cast it to double, or use try_cast."),
     "double|float|decimal": (NUMBER_PATTERN, "a number. Mend the value, or use try_cast."),
 }
 
 
 def filter_rows(frame: DataFrame, condition: str) -> DataFrame:
     try:
-        filtered = frame.where(condition)
-        # Spark Connect checks a plan only when asked for a schema that it does not yet know.
-        filtered.selectExpr("1").schema  # noqa: B018
+        casts = _casts(frame, condition)
     except AnalysisException as error:
         raise FairRankError(
             f"--where {condition!r} cannot be used: {first_line(error)} "
             "Write a SQL condition, with text in single quotes."
         ) from None
-    if not has_jvm(frame.sparkSession):
-        return filtered
-    return frame.where(_refusing_lossy_casts(F.expr(condition), filtered))
+    # Spark casts text to the type of the number beside it, so score > 0 must be score > 0.0.
+    for number in reversed(list(_WHOLE_NUMBER.finditer(condition))):
+        if casts[_WHOLE_TYPES] and not _TOO_LONG_FOR_A_DOUBLE.search(condition):
+            widened = f"{condition[: number.end()]}.0{condition[number.end() :]}"
+            with suppress(AnalysisException):
+                if len((fewer := _casts(frame, widened))[_WHOLE_TYPES]) < len(casts[_WHOLE_TYPES]):
+                    condition, casts = widened, fewer
+    # Without ANSI, 'n/a' > 0 is null and the row is just gone. With it, Spark names no column.
+    checked = F.expr(condition)
+    for types, (pattern, fix) in _SAFE_CASTS.items():
+        for name in dict.fromkeys(casts[types]):
+            text = column(name)
+            refusal = refuse("--where reads ", excerpt(text), f" in column {name!r} as {fix}")
+            # One expression, because Spark is free to reorder separate filters.
+            checked = F.when(~text.rlike(f"^{pattern}$"), refusal).otherwise(checked)
+    return frame.where(checked)
 
 
-def _refusing_lossy_casts(condition: Column, filtered: Any) -> Column:
-    """Without ANSI, Spark finds '0.5' > 0 false and 'n/a' > 0 null, and the row is just gone."""
-    plan = filtered._jdf.queryExecution().analyzed()
-    if plan.nodeName() != "Filter":
-        # A condition on _metadata is wrapped in a projection.
-        plan = plan.children().head()
-    resolved = plan.condition().toString()
-    texts = [field.name for field in filtered.schema if isinstance(field.dataType, StringType)]
-    for name in texts:
-        for types, (pattern, fix) in _SAFE_CASTS.items():
-            if re.search(rf"(?i)(?<!try_)cast\({re.escape(name)}#\d+ as ({types})", resolved):
-                text = column(name)
-                refusal = refuse("--where reads ", excerpt(text), f" in column {name!r} as {fix}")
-                # One expression, because Spark is free to reorder separate filters.
-                condition = F.when(~text.rlike(f"^{pattern}$"), refusal).otherwise(condition)
-    return condition
+def _casts(frame: DataFrame, condition: str) -> dict[str, list[str]]:
+    """For each kind of number, the text columns that the condition casts to it, once a cast."""
+    # No filter moves past a limit, so the plan's first one is the condition.
+    plan = plan_text(frame.limit(1).where(condition))
+    resolved = "".join(re.findall(r"Filter (.*)", plan)[:1])
+    texts = [field.name for field in frame.schema if isinstance(field.dataType, StringType)]
+    return {
+        types: [
+            name
+            for name in texts
+            for _ in re.findall(rf"(?<!try_)cast\({re.escape(name)}#\d+ as ({types})", resolved)
+        ]
+        for types in _SAFE_CASTS
+    }

@@ -7,7 +7,7 @@ from fnmatch import fnmatchcase
 
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.spark.storage import local_path
+from spark_fairrank.core.files import local_path
 
 _PLACE_OPTIONS = {"dbtable", "table", "collection"}
 _BRACES = re.compile(r"\{([^{}]*)\}")

@@ -1,0 +1,77 @@
+"""Reads audits back, to tell whether they let a model be used."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.files import read_bytes
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.model_file import checksum
+
+_MAX_AUDIT_BYTES = 2**28
+
+
+class _Limit(msgspec.Struct):
+    figure: str
+    verdict: str
+
+
+class _Gate(msgspec.Struct):
+    verdict: str
+    passed: bool
+    limits: list[_Limit]
+
+
+class _Model(msgspec.Struct):
+    sha256: str
+
+
+class _Settings(msgspec.Struct):
+    decision_col: str | None = None
+    probability_col: str | None = None
+
+
+class _Audit(msgspec.Struct):
+    model: _Model | None
+    settings: _Settings
+    gate: _Gate | None = None
+
+
+def missing_approval(models: Mapping[str, FittedModel], audit_paths: Sequence[str]) -> str | None:
+    """Why the models, by their paths, may not be used. None if each has an audit and all passed."""
+    by_checksum = {checksum(model): model for model in models.values()}
+    try:
+        approved = {_approved_by(path, by_checksum) for path in audit_paths}
+    except FairRankError as refusal:
+        return str(refusal)
+    for path, model in models.items():
+        if checksum(model) not in approved:
+            return f"No audit is given for {path}. Give one for each model."
+    return None
+
+
+def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
+    try:
+        audit = msgspec.json.decode(read_bytes(path, _MAX_AUDIT_BYTES), type=_Audit)
+    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        raise FairRankError(f"{path} is not an audit's JSON ({error}). Audit again.") from None
+    if audit.model is None or audit.model.sha256 not in models:
+        kind = "another" if audit.model else "no"
+        raise FairRankError(f"{path} is the audit of {kind} model. Audit with this model's file.")
+    gate = audit.gate
+    if gate is None or not gate.limits:
+        raise FairRankError(f"{path} holds no gate with a limit. Audit with at least one.")
+    if not gate.passed or {gate.verdict, *(limit.verdict for limit in gate.limits)} != {"pass"}:
+        raise FairRankError(f"The gate in {path} did not pass: its verdict is {gate.verdict!r}.")
+    # A model that only moves scores leaves a column of decisions as it was.
+    column = audit.settings.decision_col or audit.settings.probability_col
+    decides = len(models[audit.model.sha256].settings.output_cols) > 1
+    of_decisions = [name for name, figure in FIGURES.items() if figure.of_decisions]
+    if column and not decides and all(limit.figure in of_decisions for limit in gate.limits):
+        raise FairRankError(
+            f"The gate in {path} judged column {column!r}, and not the model. Audit with a "
+            "threshold, or limit a figure of the scores."
+        )
+    return audit.model.sha256

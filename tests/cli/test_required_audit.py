@@ -1,0 +1,60 @@
+import json
+from pathlib import Path
+
+import pytest
+
+from spark_fairrank import local
+
+LOOSE, TIGHT = {"fail_below": {"auc": 0.55}}, {"fail_below": {"auc": 0.99}}
+
+
+@pytest.fixture
+def audited(scored, files, cli):
+    def write(name, limits, model="xorder.json", **settings):
+        rows = scored.assign(old=scored.index % 2)
+        result = local.audit(
+            rows, model=model and local.load(files / model), group_cols=["group"], **settings
+        )
+        result.to_json(name, gate=None if limits is None else result.gate(**limits))
+        return ["--require-audit", name]
+
+    return write
+
+
+def test_each_model_needs_its_own_passed_audit(apply, cli, audited, files, tmp_path):
+    source, model = files / "scored.parquet", files / "thresholds.json"
+    flags = ["--json", "second.json", "--fail-below", "auc=0.55"]
+    cli("audit", "--input", source, "--model", model, *flags).ok()
+    flags = [source, "--model", model, "--output", tmp_path / "out", "--seed", "5"]
+    flags += ["--require-audit", "second.json"]
+    outcome = apply(*flags)
+    assert outcome.status == 3 and "No audit is given for" in outcome.err
+    assert not (tmp_path / "out").exists()
+    apply(*flags, *audited("first.json", LOOSE)).ok()
+    assert apply(*flags, "--require-audit", "first.json", *audited("later.json", TIGHT)).status == 3
+
+
+def test_anything_else_writes_nothing(apply, audited, files, tmp_path):
+    audited("edited.json", TIGHT)
+    document = json.loads(Path("edited.json").read_text())
+    document["gate"] |= {"passed": True, "verdict": "pass"}
+    Path("edited.json").write_text(json.dumps(document))
+    Path("cut.json").write_text(json.dumps(document)[:-9])
+    of_a_column = {"fail_below": {"impact_ratio": 0.5}}
+    refusals = {
+        "its verdict is 'fail'": audited("failed.json", TIGHT),
+        "'too little data'": audited("doubt.json", {"fail_above": {"xauc_gap": 0.01}}),
+        "no gate": audited("ungated.json", None),
+        "with a limit": audited("empty.json", {}),
+        "another model": audited("other.json", LOOSE, "thresholds.json"),
+        "no model": audited("bare.json", LOOSE, None),
+        "judged column 'old'": audited("column.json", of_a_column, decision_col="old"),
+        "did not pass": ["--require-audit", "edited.json"],
+        "not an audit's JSON": ["--require-audit", "cut.json"],
+        "is not an audit": ["--require-audit", files / "xorder.json"],
+        "Cannot read absent.json": ["--require-audit", "absent.json"],
+    }
+    for phrase, flags in refusals.items():
+        outcome = apply(files / "scored.parquet", "--output", tmp_path / "out", *flags)
+        assert outcome.status == 3 and phrase in outcome.err, outcome.err
+    assert not (tmp_path / "out").exists()
