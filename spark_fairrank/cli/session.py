@@ -18,7 +18,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import local_path
 from spark_fairrank.core.limits import usable_memory
 from spark_fairrank.spark import storage
-from spark_fairrank.spark.internals import has_jvm
+from spark_fairrank.spark.internals import has_jvm, java_trace
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -56,7 +56,7 @@ class Session:
             if message is not None:
                 raise FairRankError(message) from None
             if isinstance(error, Exception) and not isinstance(error, FairRankError):
-                sys.stderr.write(self._java_output())
+                print(self._java_output() or java_trace(error), file=sys.stderr)
 
     @property
     def spark(self) -> "SparkSession":
@@ -159,7 +159,7 @@ def _silence_query_echo(undo: ExitStack) -> None:
 
 
 def _take_over(context: Any, undo: ExitStack, log_is_hidden: bool) -> None:
-    """Keeps a bad row, and Ctrl-C, to one line. A crash's own trace holds its Java cause."""
+    """Keeps a bad row, and Ctrl-C, to one line."""
     if not (log_is_hidden or context.getConf().contains("spark.log.level")):
         context.setLogLevel("FATAL")
 

@@ -34,10 +34,14 @@ def is_spark_error(error: BaseException) -> bool:
     return type(error).__module__.startswith(("pyspark", "py4j"))
 
 
-def full_text(error: BaseException) -> str:
+def java_trace(error: BaseException) -> str:
     # Spark leaves the Java causes out of str(), and 3.5 and 4 keep them under different names.
     traces = (getattr(error, name, None) for name in ("stackTrace", "_stackTrace", "_stacktrace"))
-    return "\n".join([str(error), *(trace for trace in traces if isinstance(trace, str))])
+    return "\n".join(trace for trace in traces if isinstance(trace, str))
+
+
+def full_text(error: BaseException) -> str:
+    return f"{error}\n{java_trace(error)}"
 
 
 def first_line(error: BaseException) -> str:
