@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import billion, coverage, quality, solvers, tables
+from benchmarks import billion, coverage, quality, queries, solvers, tables
 
 ON_DRIVER = {
     f.__name__: f
@@ -19,6 +19,7 @@ ON_DRIVER = {
         solvers.thresholds,
         quality.real_data,
         coverage.coverage,
+        queries.score_given_up,
     )
 }
 ON_SPARK = {
@@ -30,6 +31,7 @@ ON_SPARK = {
         tables.fit_and_audit,
         tables.audit_accuracy,
         tables.fresh_rows,
+        queries.queries,
         billion.billion,
     )
 }

@@ -16,11 +16,13 @@ if TYPE_CHECKING:
     from spark_fairrank.spark.estimators import FairThresholds, XOrder
     from spark_fairrank.spark.evaluator import FairnessEvaluator
     from spark_fairrank.spark.models import FairThresholdsModel, XOrderModel, load
+    from spark_fairrank.spark.reranker import FairReranker
 
 __all__ = [
     "Audit",
     "FairRankError",
     "FairRankWarning",
+    "FairReranker",
     "FairThresholds",
     "FairThresholdsModel",
     "FairnessEvaluator",
@@ -34,6 +36,7 @@ __all__ = [
 
 _HOMES = {
     "Audit": "auditing.result",
+    "FairReranker": "spark.reranker",
     "FairThresholds": "spark.estimators",
     "FairThresholdsModel": "spark.models",
     "FairnessEvaluator": "spark.evaluator",

@@ -4,8 +4,8 @@ import sys
 import pandas as pd
 
 from spark_fairrank import local
-from spark_fairrank.cli.commands import demo
 from spark_fairrank.cli.main import main
+from spark_fairrank.spark import demo
 from tests.released.record import RELEASED
 
 
@@ -15,7 +15,13 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
     assert complaints == ""
 
     released = (RELEASED / "demo.txt").read_text()
-    assert printed.replace(str(tmp_path / "out"), "fairrank-demo") == released
+    assert printed.replace(str(tmp_path / "out"), "fairrank-demo").startswith(released)
+    search = printed.partition("Synthetic search data")[2]
+    pooled = float(re.search(r"which is (\S+)\.\n", search)[1])
+    before, after = map(float, re.search(r"xAUC gap +(\S+) \(.*?\) +(\S+)", search).groups())
+    assert before > 0.25 and pooled < 0.05 and after < 0.04
+    for before, after in re.findall(r"exposure ratio +(\S+) \(.*?\) +(\S+)", search):
+        assert float(after) > float(before) + 0.1
     for gap in ("xAUC gap", "equalized-odds gap"):
         before, after = re.search(rf"{gap} +(\S+) \(.*?\) +(\S+)", printed).groups()
         assert float(before) > 0.15 and float(after) < 0.04

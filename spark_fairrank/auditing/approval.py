@@ -67,7 +67,7 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
         raise FairRankError(f"The gate in {path} did not pass: its verdict is {gate.verdict!r}.")
     # A model that only moves scores leaves a column of decisions as it was.
     column = audit.settings.decision_col or audit.settings.probability_col
-    decides = len(models[audit.model.sha256].settings.output_cols) > 1
+    decides = models[audit.model.sha256].fallback.decides
     of_decisions = [name for name, figure in FIGURES.items() if figure.of_decisions]
     if column and not decides and all(limit.figure in of_decisions for limit in gate.limits):
         raise FairRankError(

@@ -17,9 +17,10 @@ from spark_fairrank.core.errors import FairRankError, warn, warnings_held
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Assurance, FittedModel, Stored
 from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.queries import Ranked
 from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
 from spark_fairrank.methods import fitting
-from spark_fairrank.methods.pooling import pool
+from spark_fairrank.methods.pooling import FitGroups, pool
 from spark_fairrank.methods.protocol import Target
 from spark_fairrank.methods.registry import METHODS
 
@@ -45,7 +46,8 @@ class Trial(NamedTuple):
 def fit(data: Tabulation, settings: FitSettings) -> FittedModel:
     """Spark and pandas both end up here."""
     if data.table.unlabelled_rows:
-        for doubt in doubts.about_groups(*_evidence(data, settings)):
+        evidence, groups = _evidence(data, settings)
+        for doubt in doubts.about_groups(evidence, groups.names):
             if doubt.of_labels:
                 warn(f"{doubt.cause} What the fit reports by label holds for labelled rows alone.")
     if settings.confidence is None:
@@ -67,7 +69,7 @@ def frontier(
     data: Tabulation, settings: FitSettings, tolerances: Sequence[float] | None
 ) -> pd.DataFrame:
     """Each row is what a fit with that ``tolerance`` gives, or NaN where that is out of reach."""
-    points = fitting.frontier(data.table, settings, tolerances)
+    points = fitting.frontier(data, settings, tolerances)
     if settings.confidence is None:
         return points
     rows = []
@@ -75,22 +77,22 @@ def frontier(
         asked, row = replace(settings, tolerance=tolerance), {}
         with suppress(OutOfReachError):
             inner = _search(data, asked, METHODS[settings.method].limits(asked)).model.settings
-            row = fitting.frontier(data.table, inner, [inner.allowed_gap]).iloc[0].to_dict()
+            row = fitting.frontier(data, inner, [inner.allowed_gap]).iloc[0].to_dict()
         rows.append(row | {"tolerance": tolerance})
     return pd.DataFrame(rows, columns=points.columns)
 
 
-def _evidence(data: Tabulation, settings: FitSettings) -> tuple[Evidence, list[str]]:
-    """The groups as the fit sees them, and their names."""
+def _evidence(data: Tabulation, settings: FitSettings) -> tuple[Evidence, FitGroups]:
+    """Of the groups as the fit sees them."""
     with warnings_held():
-        groups = pool(data.table, settings)
+        groups = pool(data.table, settings, data.queries)
     # Every limit must hold at once, so they share the risk.
     limits = METHODS[settings.method].limits(settings)
     share = min((limit.share_of_risk / len(limits) for limit in limits), default=1)
     risk = share * (1 - (settings.confidence or 0.95))
     level = Level(1 - risk, settings.clustered, at_once=True)
     scores = Scores(groups.scores, np.ones(len(groups.scores), dtype=bool))
-    return Evidence(AuditSettings(**settings.for_audits), level, scores), groups.names
+    return Evidence(AuditSettings(**settings.for_audits), level, scores), groups
 
 
 def _search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Trial:
@@ -98,9 +100,9 @@ def _search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tr
 
     An interval's width hardly changes with the limit, so each trial aims off by its last miss.
     """
-    evidence, names = _evidence(data, settings)
+    evidence, groups = _evidence(data, settings)
     figures = [FIGURES[limit.figure] for limit in limits]
-    for doubt in doubts.about_groups(evidence, names):
+    for doubt in doubts.about_groups(evidence, groups.names):
         if any(map(doubt.touches, figures)):
             raise FairRankError(f"{doubt.cause} So no confidence can be had. Unset confidence.")
     asked, strictest = np.array([(limit.asked, limit.strictest) for limit in limits]).T
@@ -111,7 +113,11 @@ def _search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tr
         aims = {limit.setting: float(value) for limit, value in zip(limits, inner, strict=True)}
         with warnings_held() as warned:
             model = _fit_at(data, settings, aims)
-        after = evidence.under([rule.oriented(settings.sign) for rule in model.rules])
+        rules = [rule.oriented(settings.sign) for rule in model.rules]
+        after = evidence.under(rules)
+        if groups.queries:
+            tally = Ranked(groups.queries.mapped(rules), len(rules)).tally(None, places=1)
+            after = replace(after, scores=replace(after.scores, queries=tally))
         found = [figure.compute(after) for figure in figures]
         bounds = np.where(sign > 0, [each.high for each in found], [each.low for each in found])
         return Trial(model, warned, inner, found, np.where(np.isnan(bounds), 1 - strictest, bounds))

@@ -10,10 +10,12 @@ import numpy as np
 
 from spark_fairrank.auditing import intervals
 from spark_fairrank.auditing.drift import Drift
+from spark_fairrank.auditing.in_queries import Exposure, ranking_in_queries
 from spark_fairrank.auditing.intervals import Differences, Estimate, Level, Normals, Rates, Ratios
 from spark_fairrank.auditing.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.selection import Selection
 from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.queries import Tally
 from spark_fairrank.core.scores.rates import RATES
 from spark_fairrank.core.scores.table import Bools, Floats, GroupScores, running_total
 from spark_fairrank.core.settings import AuditSettings
@@ -26,6 +28,7 @@ class Needs(Flag):
     MODEL = auto()
     COIN = auto()
     SOME_UNLABELLED = auto()
+    QUERIES = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,10 +37,32 @@ class Scores:
 
     groups: Sequence[GroupScores]
     known: Bools
+    # Where rows compete only inside their queries.
+    queries: Tally | None = None
 
     @cached_property
     def ranking(self) -> RankingNormals:
+        if self.queries:
+            return ranking_in_queries(self.queries, self.known, self._cluster_counts)
         return ranking_normals(self.groups, self.known)
+
+    @property
+    def tally(self) -> Tally:
+        assert self.queries, "only a figure that needs queries may ask"
+        return self.queries
+
+    @cached_property
+    def exposure(self) -> Exposure:
+        return Exposure(self.tally, self._cluster_counts)
+
+    @property
+    def _cluster_counts(self) -> Floats:
+        assert self.clusters
+        return self.clusters["selection_rate"]
+
+    @cached_property
+    def first_k(self) -> Selection:
+        return Selection(self.tally.selected, self.clusters)
 
     @cached_property
     def pooled(self) -> tuple[Floats, Floats]:
@@ -87,7 +112,7 @@ class Evidence:
     settings: AuditSettings
     level: Level
     scores: Scores
-    # Decisions that a column holds.
+    # Decisions that a column holds, or that a place in the first k makes.
     counted: Selection | None = None
     # For each cell, the chance of selection that a model's rule gives.
     chances: Sequence[Floats] | None = None
@@ -100,16 +125,22 @@ class Evidence:
             Needs.DECISIONS: bool(self.counted or self.cell_decisions),
             Needs.MODEL: self.adjusted is not None,
             Needs.SOME_UNLABELLED: any(group.unlabelled for group in self.groups),
+            Needs.QUERIES: self.scores.queries is not None,
             Needs.COIN: self.chances is not None,
         }
         return all(present[need] for need in needs)
 
-    def under(self, rules: Sequence[Rule]) -> "Evidence":
-        """The same rows, once each group has been through its rule. High scores are positive."""
+    def under(self, rules: Sequence[Rule], tally: Tally | None = None) -> "Evidence":
+        """The same rows, once each group has been through its rule. High scores are positive.
+
+        With queries, ``tally`` is that of the scores which the rules give.
+        """
         effects = [rule.effect(group) for rule, group in zip(rules, self.groups, strict=True)]
         result, moved = self, [effect.scores for effect in effects]
         if moved != list(self.groups):
-            result = replace(result, scores=replace(self.scores, groups=moved))
+            scores = Scores(moved, self.scores.known, tally)
+            counted = scores.first_k if self.settings.top_k else self.counted
+            result = replace(result, scores=scores, counted=counted)
         if chances := [effect.chances for effect in effects if effect.chances is not None]:
             result = replace(result, chances=chances)
         return result

@@ -21,6 +21,7 @@ from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.queries import Tally
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
@@ -141,12 +142,15 @@ class Findings:
 
 def find(data: Tabulation, request: Request) -> Findings:
     table, settings = data.table, request.settings
-    scores = Scores(table.parts, np.array([key != UNKNOWN_GROUP for key in table.groups]))
-    counted = None if data.selection is None else Selection(data.selection, scores.clusters)
+    before, after = next(iter(data.tallies), None), data.tallies[1:]
+    scores = Scores(table.parts, np.array([key != UNKNOWN_GROUP for key in table.groups]), before)
+    counted = scores.first_k if settings.top_k else None
+    if data.selection is not None:
+        counted = Selection(data.selection, scores.clusters)
     evidence = Evidence(settings, Level(settings.confidence, settings.clustered), scores, counted)
     comparison = None
     if request.model:
-        evidence, comparison = _compare(evidence, table, request.model)
+        evidence, comparison = _compare(evidence, table, request.model, *after)
     now, groups = comparison.after.view if comparison else View.of(evidence), _groups(table)
     in_doubt = [
         *doubts.about_groups(evidence, [group.name for group in groups]),
@@ -209,7 +213,9 @@ def _groups(table: ScoreTable) -> list[Group]:
     ]
 
 
-def _compare(given: Evidence, table: ScoreTable, model: FittedModel) -> tuple[Evidence, Comparison]:
+def _compare(
+    given: Evidence, table: ScoreTable, model: FittedModel, tally: Tally | None = None
+) -> tuple[Evidence, Comparison]:
     """The evidence after the model, and how it compares."""
     settings, method = given.settings, METHODS[model.settings.method]
     rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
@@ -220,7 +226,9 @@ def _compare(given: Evidence, table: ScoreTable, model: FittedModel) -> tuple[Ev
         change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
         moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
     gains, losses = np.transpose(moves)
-    after = replace(given.under(rules), adjusted=Adjustment(gains, losses, Drift.of(table, model)))
+    after = replace(
+        given.under(rules, tally), adjusted=Adjustment(gains, losses, Drift.of(table, model))
+    )
 
     def option(evidence: Evidence) -> Option:
         view = View.of(evidence)

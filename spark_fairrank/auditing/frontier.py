@@ -18,6 +18,9 @@ def frontier_of(findings: Findings) -> list[FrontierPoint] | None:
     table = ScoreTable({key: group for key, group in findings.table.groups.items() if key})
     if not (findings.comparison and findings.settings.label_col and len(table.groups) > 1):
         return None
+    if findings.settings.queries:
+        # A refit inside queries needs their rows, and an audit keeps only sums.
+        return None
     model, method = findings.comparison.model, findings.comparison.method
     then, now = (of.rows - of.unlabelled_rows for of in (model.basis, table))
     pool_below = round(model.settings.pool_below * now / max(then, 1))

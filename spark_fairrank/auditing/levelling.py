@@ -53,4 +53,6 @@ def _regrouped(data: Tabulation, renamed: dict[GroupKey, GroupKey]) -> Tabulatio
     selection = data.selection
     if selection is not None:
         selection = np.stack([selection[:, :, own].sum(axis=2) for own in members.values()], axis=2)
-    return replace(data, table=table, lost=lost, selection=selection)
+    membership = np.array([[float(key == new) for key in keys] for new in members])
+    tallies = [tally.joined(membership) for tally in data.tallies]
+    return replace(data, table=table, lost=lost, selection=selection, tallies=tallies)

@@ -13,7 +13,8 @@ from spark_fairrank.core.errors import FairRankError, count_of, listing
 _NEEDED = {
     Needs.SCORES: "scores",
     Needs.LABELS: "labels",
-    Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold or a thresholds model)",
+    Needs.DECISIONS: "decisions (decisionCol, probabilityCol, threshold, topK or thresholds model)",
+    Needs.QUERIES: "queryCols",
     Needs.MODEL: "a model",
     Needs.COIN: "a thresholds model",
 }

@@ -6,8 +6,8 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing.intervals import Normals, pairwise
-from spark_fairrank.auditing.variances import delong, jackknife
-from spark_fairrank.core.scores.ranking import rank
+from spark_fairrank.auditing.variances import Variances, delong, jackknife
+from spark_fairrank.core.scores.ranking import Ranking, rank
 from spark_fairrank.core.scores.table import (
     Bools,
     Floats,
@@ -38,9 +38,14 @@ def ranking_normals(groups: Sequence[GroupScores], known: Bools) -> RankingNorma
     with np.errstate(all="ignore"):
         clustered = groups[0].members is not None
         variance = jackknife(groups) if clustered else delong(groups, ranking)
-        error = _binning_errors(groups)
-        prf_error = error @ (ranking.negatives / ranking.negatives.sum())
-        auc_error = prf_error @ (ranking.positives / ranking.positives.sum())
+        return normals_of(ranking, variance, _binning_errors(groups), known)
+
+
+def normals_of(
+    ranking: Ranking, variance: Variances, error: Floats, known: Bools
+) -> RankingNormals:
+    prf_error = np.nansum(error * ranking.rival_shares, axis=1)
+    auc_error = prf_error @ ranking.pair_shares.sum(axis=1)
     among = np.ix_(known, known)
 
     def gaps(metric: str, variance: Floats, slack: Floats) -> Normals:

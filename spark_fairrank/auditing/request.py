@@ -53,7 +53,8 @@ class Request:
         fitted = None if model is None else model._fitted
         settings = audit_settings(given, fitted)
         if fitted is None and given.get("score_col") is None:
-            alone = settings.selection_col and not is_present(default_score_col, columns)
+            alone = settings.selection_col and not settings.queries
+            alone = alone and not is_present(default_score_col, columns)
             settings = replace(settings, score_col=None if alone else default_score_col)  # type: ignore[arg-type]
         label = settings.label_col or ""
         if "label_col" not in given and not is_present(label, columns):

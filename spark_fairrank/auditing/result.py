@@ -110,7 +110,7 @@ class Audit:
             for name, v in (vars(group) | own_figures(self._findings.now, position)).items():
                 if isinstance(v, Estimate):
                     row |= {name: v.value, f"{name}_low": v.low, f"{name}_high": v.high}
-                elif name not in ("name", "key", "roc", "calibration"):
+                elif name not in ("name", "key", "roc", "calibration", "share_of_first"):
                     row[name] = v
             rows.append(jsonable(row))
         return pd.DataFrame(rows)
@@ -127,6 +127,8 @@ class Audit:
             lines.append(
                 f"{count_of(found.unlabelled_rows)} with no label: counted where none is needed"
             )
+        if found.settings.queries:
+            lines.append("Pairs and places are counted inside queries")
         if found.settings.adverse:
             lines.append("Being selected is adverse: ratios are of those not selected")
         before = found.comparison.before.view.figures if found.comparison else {}

@@ -41,16 +41,25 @@ def jackknife(groups: Sequence[GroupScores]) -> Variances:
         if g.members
     ]
     floor = 0.25 / np.maximum(clusters, 1) ** 2
+    return of_left_out(left_out, floor, np.broadcast_to(floor[:, None], (len(floor),) * 2))
+
+
+def jackknife_or_wide(left_out: Floats) -> Floats:
+    """A figure that rests on one bucket could be anything."""
+    return np.nan_to_num(jackknife_variance(left_out), nan=1.0, posinf=1.0)
+
+
+def of_left_out(left_out: Sequence[Ranking], floor: Floats, xauc_floor: Floats) -> Variances:
+    """From the ranking without each bucket. The floors are added: by group, and by xAUC."""
 
     def variance(figures: list[Any], least: Any) -> Floats:
-        # A figure that rests on one bucket could be anything.
-        return np.nan_to_num(jackknife_variance(np.stack(figures, axis=-1)), nan=1.0) + least
+        return jackknife_or_wide(np.stack(figures, axis=-1)) + least
 
     return Variances(
         variance([ranking.auc for ranking in left_out], floor.min()),
-        variance([np.diag(ranking.xauc) for ranking in left_out], floor),
+        variance([np.diag(ranking.xauc) for ranking in left_out], np.diag(xauc_floor)),
         variance([ranking.prf for ranking in left_out], floor),
-        variance([ranking.differences("xauc") for ranking in left_out], floor[:, None] + floor),
+        variance([ranking.differences("xauc") for ranking in left_out], xauc_floor + xauc_floor.T),
         variance([ranking.differences("prf") for ranking in left_out], floor[:, None] + floor),
     )
 
@@ -80,7 +89,7 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     )
     p_squares = np.concatenate([group.squares[POSITIVE] for group in coarse])
     n_squares = np.concatenate([group.squares[NEGATIVE] for group in coarse])
-    positives, negatives = ranking.positives, ranking.negatives
+    positives, negatives = np.array([(g.positives, g.negatives) for g in groups]).T
     xauc, prf = np.nan_to_num(ranking.xauc), np.nan_to_num(ranking.prf)
 
     def of_group_means(deviations: Floats, squares: Floats, totals: Floats) -> Floats:

@@ -5,15 +5,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from urllib.parse import unquote
 
-from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START, FairRankError
+from spark_fairrank.core.errors import FairRankError, row_error_in
 from spark_fairrank.spark.internals import first_line, full_text, is_spark_error, plain
 
-# A raised message follows its exception's name. In a printed plan it follows a bracket or comma.
-_ROW_ERROR = re.compile(
-    rf"(?:^|Error: |Exception: |_EXCEPTION\] ){re.escape(ROW_ERROR_START)}"
-    rf"(.*?){re.escape(ROW_ERROR_END)}",
-    re.DOTALL,
-)
 _UNREADABLE_FILE = re.compile(
     r"(?:error while reading file|Could not read footer for file:?|column cannot be converted in "
     r"file|Malformed ORC file) (?:\S*path=)?(\S+?)[.;]?(?:\s|$)|(\S+) is not a Parquet file"
@@ -39,8 +33,8 @@ def user_message(error: BaseException) -> str | None:
     if not is_spark_error(error):
         return None
     text = full_text(error)
-    if found := _ROW_ERROR.search(text):
-        return found[1]
+    if message := row_error_in(text):
+        return message
     if _REAL_CRASH.search(text):
         return None
     if found := _UNREADABLE_FILE.search(text):
@@ -71,6 +65,6 @@ def spark_refusals(failure: str, *, runs_jobs: bool = False) -> Iterator[None]:
         message = user_message(error)
         if message is None and (_REAL_CRASH.search(text) or "Job aborted" in text):
             raise
-        if _ROW_ERROR.search(text) or _UNREADABLE_FILE.search(text):
+        if row_error_in(text) or _UNREADABLE_FILE.search(text):
             raise FairRankError(message) from None
         raise FairRankError(f"{failure}: {message or first_line(error)}") from None

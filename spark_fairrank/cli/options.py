@@ -10,6 +10,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.methods.rerank.settings import RerankSettings, shares
 
 # The options of one run, from its flags and its config.
 Given = Mapping[str, Any]
@@ -92,6 +93,8 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return Option(key, meaning, "A,B", shape="columns")
     if check is checks.group:
         return Option(key, meaning, "GROUP", shape="list")
+    if check is shares:
+        return _pairs(key, meaning, values.number)
     if bool in kinds:
         return _switch(key, meaning)
     if kinds & {int, float}:
@@ -157,6 +160,10 @@ COMMANDS = {
             *_options(APPLY_SETTINGS.values(), with_defaults=False),
         ],
     ),
+    "rerank": Command(
+        "rank each query's rows so that every group has its share of the first places",
+        [*_INPUT, *_OUTPUT, *_options(fields(RerankSettings))],
+    ),
     "audit": Command(
         "measure fairness, write reports and gate a pipeline",
         [
@@ -164,6 +171,7 @@ COMMANDS = {
             Option("model", "compare before and after this model", "FILE"),
             _switch("no_labels", "audit without labels"),
             _switch("no_weights", "ignore the model's weight column"),
+            _switch("no_queries", "ignore the model's queries, and compare all rows"),
             Option("json", "write the report as JSON", "FILE"),
             Option("html", "write the report as one HTML page", "FILE"),
             _CSV,
@@ -187,7 +195,7 @@ COMMANDS = {
         ],
     ),
     "demo": Command(
-        "run both methods on a synthetic lending table",
+        "run the methods on synthetic lending and search tables",
         [Option("output", "directory for the demo's files (default fairrank-demo)", "PATH")],
     ),
 }
@@ -197,9 +205,10 @@ ALTERNATIVES = (
     ("input", "input_table"),
     ("output", "output_table"),
     ("lam", "tolerance"),
-    ("decision_col", "probability_col", "threshold"),
+    ("decision_col", "probability_col", "threshold", "top_k"),
     ("label_col", "no_labels"),
     ("weight_col", "no_weights"),
+    ("query_cols", "no_queries"),
 )
 
 _FLAGS = {camel_case(o.key): o.flag for command in COMMANDS.values() for o in command.options}

@@ -2,6 +2,7 @@
 
 import difflib
 import logging
+import re
 import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
@@ -12,6 +13,12 @@ logger = logging.getLogger("spark_fairrank")
 # Spark wraps an error raised on an executor in a Java trace. These mark where ours starts and ends.
 ROW_ERROR_START = "[spark-fairrank] "
 ROW_ERROR_END = " [end]"
+# A raised message follows its exception's name. In a printed plan it follows a bracket or comma.
+_ROW_ERROR = re.compile(
+    rf"(?:^|Error: |Exception: |_EXCEPTION\] ){re.escape(ROW_ERROR_START)}"
+    rf"(.*?){re.escape(ROW_ERROR_END)}",
+    re.DOTALL,
+)
 
 
 class FairRankError(ValueError):
@@ -41,6 +48,10 @@ def warnings_held() -> Iterator[list[str]]:
         yield held
     finally:
         _held.reset(token)
+
+
+def row_error_in(trace: str) -> str | None:
+    return found[1] if (found := _ROW_ERROR.search(trace)) else None
 
 
 def require(condition: object, problem: str) -> None:

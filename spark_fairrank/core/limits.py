@@ -5,12 +5,17 @@ import sys
 from contextlib import suppress
 from pathlib import Path
 
+import numpy as np
+
 from spark_fairrank.core.errors import FairRankError
 
 MAX_GROUPS = 1_000
 MAX_DP_CELLS = 12_000_000_000
 MAX_SAMPLE_SIZE = 50_000_000
 MAX_MODEL_BYTES = 64 * 2**20
+MAX_QUERY_ROWS = 2_000_000
+# Inside queries, every pair of groups has sums of its own in each bucket.
+MAX_GROUPS_IN_QUERIES = 250
 
 _BYTES_PER_SAMPLED_ROW = 250
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -30,8 +35,11 @@ def usable_memory() -> float:
     return min(limit for limit in limits if limit > 0)
 
 
-def check_sample_fits(sample_size: int, fetchable_rows: float) -> None:
-    most = min(usable_memory() / _BYTES_PER_SAMPLED_ROW, fetchable_rows)
+def most_sampled_rows(fetchable_rows: float) -> float:
+    return min(usable_memory() / _BYTES_PER_SAMPLED_ROW, fetchable_rows, MAX_SAMPLE_SIZE)
+
+
+def check_sample_fits(sample_size: int, most: float) -> None:
     if sample_size > most:
         raise FairRankError(
             f"sampleSize={sample_size:,} is too large: the driver's memory and "
@@ -40,12 +48,25 @@ def check_sample_fits(sample_size: int, fetchable_rows: float) -> None:
         )
 
 
-def check_group_count(count: int, columns: tuple[str, ...]) -> None:
-    if count > MAX_GROUPS:
+def check_group_count(count: int, columns: tuple[str, ...], in_queries: bool = False) -> None:
+    most, scope = (MAX_GROUPS_IN_QUERIES, " with queryCols") if in_queries else (MAX_GROUPS, "")
+    if count > most:
         raise FairRankError(
-            f"groupCols {list(columns)} make more than {MAX_GROUPS:,} groups, which is the limit. "
+            f"groupCols {list(columns)} make more than {most:,} groups, which is the limit{scope}. "
             "Is one of them an id or a continuous value? Leave it out, or put it into bands."
         )
+
+
+def query_too_large(columns: tuple[str, ...]) -> str:
+    return (
+        f"A query in queryCols {list(columns)} has more than {MAX_QUERY_ROWS:,} rows, which is the "
+        "limit. Is it a default value for rows with no query? Filter it out, or keep its best rows."
+    )
+
+
+def check_query_sizes(sizes: np.ndarray, columns: tuple[str, ...]) -> None:
+    if sizes.max(initial=0) > MAX_QUERY_ROWS:
+        raise FairRankError(query_too_large(columns))
 
 
 def check_model_size(size: int, source: str) -> None:

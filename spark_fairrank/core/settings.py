@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import Field, dataclass, field, fields
-from typing import Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, suggest
@@ -33,6 +33,16 @@ def adverse_setting() -> Any:
     return setting(None, checks.flag, meaning, since=2)
 
 
+def query_setting() -> Any:
+    meaning = "columns that name a row's query: rows compete only inside one"
+    return setting((), checks.columns, meaning, since=2)
+
+
+def same_as(settings: Any, name: str) -> Any:
+    declared = settings.__dataclass_fields__[name]
+    return field(default=declared.default, metadata=declared.metadata)
+
+
 def checked_value(declared: Field[Any], value: Any) -> Any:
     """The value in its plain form; None stands for the default."""
     if value is None:
@@ -41,27 +51,13 @@ def checked_value(declared: Field[Any], value: Any) -> Any:
 
 
 @dataclass(frozen=True, kw_only=True)
-class DataSettings:
-    """How to read scores, labels and groups from a table."""
+class Settings:
+    """Checks its fields, each made by ``setting``. Every kind declares at least these three."""
 
-    score_col: str = setting("score", checks.column, "column of model scores", at_apply=True)
-    label_col: str | None = setting("label", checks.column, "column of true outcomes")
-    group_cols: tuple[str, ...] = setting(
-        (), checks.columns, "columns whose values together name a row's group", at_apply=True
-    )
-    weight_col: str | None = setting(None, checks.column, "column of row weights")
-    positive_label: str | None = setting(
-        None, checks.data_value, "the positive label, unless labels are 0/1 or true/false"
-    )
-    score_direction: str = setting(
-        "high", checks.one_of("high", "low"), "which end of the score means positive: high or low"
-    )
-    handle_invalid: str = setting(
-        "error",
-        checks.one_of("error", "null", "keep"),
-        "what to do with a row that has no usable score, label, group or id: error, null or keep",
-        at_apply=True,
-    )
+    if TYPE_CHECKING:
+        score_col: str = ""
+        group_cols: tuple[str, ...] = ()
+        score_direction: str = ""
 
     _MAY_BE_ABSENT: ClassVar[tuple[str, ...]] = ()
 
@@ -98,6 +94,11 @@ class DataSettings:
         raise NotImplementedError
 
     @property
+    def queries(self) -> tuple[str, ...]:
+        """The columns that name a row's query, where rows compete only inside one."""
+        return ()
+
+    @property
     def clustered(self) -> bool:
         """Whether intervals take rows with the same key as one draw."""
         return bool(self.key_cols[1])
@@ -106,6 +107,30 @@ class DataSettings:
     def sign(self) -> float:
         """The factor that turns a score into one where higher means positive."""
         return 1.0 if self.score_direction == "high" else -1.0
+
+
+@dataclass(frozen=True, kw_only=True)
+class DataSettings(Settings):
+    """How to read scores, labels and groups from a table."""
+
+    score_col: str = setting("score", checks.column, "column of model scores", at_apply=True)
+    label_col: str | None = setting("label", checks.column, "column of true outcomes")
+    group_cols: tuple[str, ...] = setting(
+        (), checks.columns, "columns whose values together name a row's group", at_apply=True
+    )
+    weight_col: str | None = setting(None, checks.column, "column of row weights")
+    positive_label: str | None = setting(
+        None, checks.data_value, "the positive label, unless labels are 0/1 or true/false"
+    )
+    score_direction: str = setting(
+        "high", checks.one_of("high", "low"), "which end of the score means positive: high or low"
+    )
+    handle_invalid: str = setting(
+        "error",
+        checks.one_of("error", "null", "keep"),
+        "what to do with a row that has no usable score, label, group or id: error, null or keep",
+        at_apply=True,
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -154,11 +179,11 @@ class FitSettings(DataSettings):
 
     @property
     def key_cols(self) -> tuple[str, tuple[str, ...]]:
-        return "idCols", self.id_cols
+        return ("queryCols", self.queries) if self.queries else ("idCols", self.id_cols)
 
     @property
     def clustered(self) -> bool:
-        return bool(self.id_cols and self.confidence)
+        return bool(self.key_cols[1] and self.confidence)
 
     @property
     def for_audits(self) -> Json:
@@ -204,20 +229,32 @@ class AuditSettings(DataSettings):
     cluster_cols: tuple[str, ...] = setting(
         (), checks.columns, "columns shared by rows that are not independent", since=2
     )
+    query_cols: tuple[str, ...] = query_setting()
+    top_k: int | None = setting(
+        None, checks.whole(1), "audit being in a query's first k as the decision", since=2
+    )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        sources = (self.decision_col, self.probability_col, self.threshold)
+        sources = (self.decision_col, self.probability_col, self.threshold, self.top_k)
         if sum(source is not None for source in sources) > 1:
-            raise FairRankError("Set only one of decisionCol, probabilityCol and threshold.")
+            raise FairRankError("Set only one of decisionCol, probabilityCol, threshold and topK.")
+        if self.top_k and not self.query_cols:
+            raise FairRankError("topK counts the places of a query. Set queryCols too.")
         if self.positive_decision is not None and not self.decision_col:
             raise FairRankError("positiveDecision is a value of decisionCol. Set that too.")
 
     @property
     def key_cols(self) -> tuple[str, tuple[str, ...]]:
+        if self.query_cols and not self.cluster_cols:
+            return "queryCols", self.query_cols
         return "clusterCols", self.cluster_cols
+
+    @property
+    def queries(self) -> tuple[str, ...]:
+        return self.query_cols
 
     @property
     def thresholds(self) -> list[float]:

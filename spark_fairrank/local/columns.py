@@ -99,6 +99,15 @@ def combine(
     return codes, combinations
 
 
+def keys_of(
+    frame: pd.DataFrame, names: Sequence[str], setting: str
+) -> tuple[Ints, list[tuple[Any, ...]]]:
+    """Each row's index into the distinct keys of canonical texts. A text may be None."""
+    codes, keys = combine([texts(column(frame, name, setting)) for name in names])
+    distinct = {key: index for index, key in enumerate(dict.fromkeys(keys))}
+    return np.array([distinct[key] for key in keys], dtype=np.int64)[codes], list(distinct)
+
+
 def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[tuple[Any, ...]]:
     coded = [texts(column(frame, name, "idCols").iloc[rows]) for name in names]
     return list(

@@ -14,13 +14,12 @@ from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.columns import (
     column,
-    combine,
     holds_float32,
     id_texts,
+    keys_of,
     lacks_id,
     names_of,
     numbers,
-    texts,
 )
 from spark_fairrank.methods import old_pickles
 from spark_fairrank.methods.interface import ModelInterface
@@ -78,7 +77,7 @@ class Model(ModelInterface):
         model, settings = self._model, self._model.settings
         if not model.group_cols_among(names_of(frame)):
             return np.zeros(len(frame), dtype=np.int64)
-        codes, keys = combine([texts(column(frame, n, "groupCols")) for n in settings.group_cols])
+        codes, keys = keys_of(frame, settings.group_cols, "groupCols")
         known = np.array([key in model.groups for key in keys], dtype=bool)
         unknown = [key if len(key) > 1 else key[0] for key in keys if key not in model.groups]
         self._refuse(Fault.GROUP, ~known[codes], f": {listing(unknown)}")

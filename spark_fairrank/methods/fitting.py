@@ -12,8 +12,9 @@ from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
 from spark_fairrank.core.rows.screening import warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.ranking import Ranking
 from spark_fairrank.core.scores.roc import area_under, roc_of
-from spark_fairrank.core.scores.table import GroupScores, ScoreTable, running_total
+from spark_fairrank.core.scores.table import GroupScores, running_total
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.core.version import __version__
 from spark_fairrank.methods.pooling import FitGroups, is_constant, pool
@@ -25,7 +26,7 @@ _CROWDED_BIN = 0.02
 
 def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
     table, sign = data.table, settings.sign
-    groups = pool(table, settings)
+    groups = pool(table, settings, data.queries)
     _warn_about_scores(groups, settings)
     rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
     _warn_of_merged_scores(groups, rules, settings)
@@ -45,14 +46,14 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
 
 
 def frontier(
-    table: ScoreTable, settings: FitSettings, tolerances: Sequence[float] | None = None
+    data: Tabulation, settings: FitSettings, tolerances: Sequence[float] | None = None
 ) -> pd.DataFrame:
     """Each row is what a fit with that ``tolerance`` gives."""
     if tolerances is not None:
         listed = tolerances if isinstance(tolerances, Iterable) else [tolerances]
         tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in listed]
-    method = METHODS[settings.method]
-    return pd.DataFrame(method.frontier(pool(table, settings), settings, tolerances))
+    groups = pool(data.table, settings, data.queries)
+    return pd.DataFrame(METHODS[settings.method].frontier(groups, settings, tolerances))
 
 
 def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
@@ -71,7 +72,8 @@ def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
     if is_constant(groups.scores):
         warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
         return
-    warn_if_reversed(area_under(roc_of(groups.everyone)), settings)
+    inside = groups.queries and Ranking.in_queries(groups.queries, len(groups.names))
+    warn_if_reversed(inside.auc if inside else area_under(roc_of(groups.everyone)), settings)
     for name, group in zip(groups.names, groups.scores, strict=True):
         share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
         if share > _CROWDED_BIN:

@@ -4,8 +4,11 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
+import numpy as np
+
 from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
+from spark_fairrank.core.scores.queries import QueryRows
 from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.core.settings import FitSettings
 
@@ -15,6 +18,8 @@ class FitGroups:
     names: list[str]
     scores: list[GroupScores]
     index_of: dict[GroupKey, int]
+    # With queryCols: the rows themselves.
+    queries: QueryRows | None = None
 
     @cached_property
     def everyone(self) -> GroupScores:
@@ -29,7 +34,7 @@ def is_constant(groups: Sequence[GroupScores]) -> bool:
     return len({end for group in groups for end in (group.low[0], group.high[-1])}) == 1
 
 
-def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
+def pool(table: ScoreTable, settings: FitSettings, queries: QueryRows | None = None) -> FitGroups:
     small = [
         key for key, group in table.groups.items() if group.labelled_rows < settings.pool_below
     ]
@@ -60,7 +65,10 @@ def pool(table: ScoreTable, settings: FitSettings) -> FitGroups:
         )
     _check_both_labels(names, scores, settings)
     index_of = {key: index for index, keys in enumerate(members) for key in keys}
-    return FitGroups(names, scores, index_of)
+    if queries:
+        pooled = np.array([index_of[key] for key in table.groups])
+        queries = queries._replace(group=pooled[queries.group])
+    return FitGroups(names, scores, index_of, queries)
 
 
 def _check_both_labels(names: list[str], scores: list[GroupScores], settings: FitSettings) -> None:

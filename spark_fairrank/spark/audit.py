@@ -1,7 +1,7 @@
 """The audit on Spark."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
+from dataclasses import fields, replace
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
@@ -11,7 +11,8 @@ from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.spark.columns import schema_of
-from spark_fairrank.spark.histogram import count_into_bins
+from spark_fairrank.spark.histogram import count_into_bins, outline_scores
+from spark_fairrank.spark.queries import tally_queries
 from spark_fairrank.spark.source import Source
 
 _UNSET: Any = ...
@@ -34,12 +35,15 @@ def audit(
     adverse: bool | None = None,
     positiveDecision: Any = None,
     clusterCols: Sequence[str] | None = None,
+    queryCols: Sequence[str] | None = None,
+    topK: int | None = None,
     model: Any = None,
 ) -> Audit:
     """Measure the fairness of scores, and of decisions, in two passes over any number of rows.
 
     With a ``model``, the audit compares before and after, and unset columns are the model's.
-    ``labelCol=None`` gives only the figures that need no labels.
+    ``labelCol=None`` gives only the figures that need no labels. With ``queryCols``, pairs and
+    places are counted inside queries, in one more pass.
     """
     arguments = dict(locals())
     given = {f.name: arguments[camel_case(f.name)] for f in fields(AuditSettings)}
@@ -53,5 +57,9 @@ def audit_with(
     default_score_col: str = "score",
 ) -> Audit:
     request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
-    data = count_into_bins(Source(dataset, request.settings), request.cuts)
+    source = Source(dataset, request.settings)
+    census = outline_scores(source)
+    data = count_into_bins(source, census, request.cuts)
+    if request.settings.queries:
+        data = replace(data, tallies=tally_queries(source, census, request.settings, request.model))
     return Audit(data, request, {"pyspark": pyspark_version})

@@ -34,7 +34,13 @@ class Census:
     def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
         expected = self.screened.usable_rows
         counted = np.bincount(stratum, weights=rows, minlength=len(expected))
-        if not np.array_equal(counted, expected):
+        self._check(np.array_equal(counted, expected))
+
+    def check_total(self, rows: float) -> None:
+        self._check(rows == self.screened.usable_rows.sum())
+
+    def _check(self, is_same: bool) -> None:
+        if not is_same:
             raise FairRankError(
                 "The input gave different rows when it was read again. If it is random or still "
                 "being written, save it to a table first."
@@ -46,7 +52,7 @@ def take_census(source: Source, part: str = "0", **measures: str) -> Census:
     texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
     texts |= source.coded
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
-    keys = {name: _key(column) for name, column in texts.items()}
+    keys = {name: sql.stored_key(column) for name, column in texts.items()}
     keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
     measures |= {
         "count": "count(1)",
@@ -79,14 +85,10 @@ def take_census(source: Source, part: str = "0", **measures: str) -> Census:
     return Census(screened, totals, stratum, unit)
 
 
-def _key(column: Input) -> str:
-    return f"CAST({column.sql} AS BINARY)" if sql.is_collated(column) else column.sql
-
-
 def _hash(columns: list[Input]) -> str:
     """Spark's hash skips nulls, so (a, null) and (null, a) need flags to tell them apart."""
     flags = [f"{column.sql} IS NULL" for column in columns[:-1]]
-    return f"xxhash64({', '.join([*map(_key, columns), *flags])})"
+    return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags])})"
 
 
 def _probe_groups(source: Source) -> None:

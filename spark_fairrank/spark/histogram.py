@@ -30,11 +30,17 @@ _FEW_CUTS = 2
 _RANGE_OFFSET = 1000 * _RANGES_PER_LOG
 
 
-def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Tabulation:
+def outline_scores(source: Source) -> Census:
+    return take_census(source, _range_of(source.score, source.settings.sign), **_extremes(source))
+
+
+def _extremes(source: Source) -> dict[str, str]:
+    return {"low": f"min({source.score})", "high": f"max({source.score})"}
+
+
+def count_into_bins(source: Source, census: Census, cuts: Sequence[float] = ()) -> Tabulation:
     """No bin straddles one of ``cuts``, so a decision made at them is counted exactly."""
     x, d, clustered = source.score, source.chance, source.settings.clustered
-    extremes = {"low": f"min({x})", "high": f"max({x})"}
-    census = take_census(source, _range_of(x, source.settings.sign), **extremes)
     keys, size = {"key": census.stratum_sql, "score": f"IF({source.fault} = 0, {x}, NULL)"}, 1
     if source.settings.score_col and census.screened.usable_rows.sum() > EXACT_ROWS:
         position, size = _bin_of(source, census, np.unique(cuts))
@@ -44,7 +50,7 @@ def count_into_bins(source: Source, cuts: Sequence[float] = ()) -> Tabulation:
     w = source.weight or "1D"
     if census.unit != 1:
         w = f"({w} / {sql.double(census.unit)})"
-    measures = {"count": "count(1)", **extremes}
+    measures = {"count": "count(1)", **_extremes(source)}
     if source.weight:
         measures |= {"weight": f"sum({w})", "squares": f"sum({w} * {w})"}
     terms = {"wd": f"{w} * {d}", "wwd": f"{w} * {w} * {d}", "wwdd": f"{w} * {w} * {d} * {d}"}

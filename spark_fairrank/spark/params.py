@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Any, ClassVar, Self
 from pyspark.ml.param import Param, Params
 
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.settings import DataSettings, camel_case, checked_value
+from spark_fairrank.core.settings import Settings, camel_case, checked_value
 
 _VALUE_MAPS = ("_paramMap", "_defaultParamMap")
 
 
-def _converted(settings: type[DataSettings], name: str, value: Any) -> Any:
+def _converted(settings: type[Settings], name: str, value: Any) -> Any:
     """Stages that release 0.1 pickled refer to this function by its name."""
     checked = checked_value(settings.__dataclass_fields__[name], value)
     # A data value is kept as given where JSON can hold it, so that the getter returns it so.

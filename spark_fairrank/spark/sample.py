@@ -5,7 +5,8 @@ import re
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import check_sample_fits
+from spark_fairrank.core.limits import check_sample_fits, most_sampled_rows
+from spark_fairrank.core.rows.query_sample import sample_queries
 from spark_fairrank.core.rows.sampling import (
     MOST_OVERFILL,
     generator_seed,
@@ -15,17 +16,20 @@ from spark_fairrank.core.rows.sampling import (
 )
 from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
 from spark_fairrank.core.scores.clusters import split_hashes
+from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.spark import sql
-from spark_fairrank.spark.census import take_census
+from spark_fairrank.spark.census import Census, take_census
 from spark_fairrank.spark.session import collect, spark_context
 from spark_fairrank.spark.source import Source
 
 _BYTES_PER_FETCHED_ROW = 32
+# Queries are counted in bands of their draw, each about an eighth narrower than the one before.
+_BANDS_PER_LOG, _LAST_BAND = 8, 200
 
 
 def sample(source: Source, settings: FitSettings) -> Tabulation:
-    check_sample_fits(settings.sample_size, _result_limit(source) / _BYTES_PER_FETCHED_ROW)
+    check_sample_fits(settings.sample_size, _most_rows(source))
     census = take_census(source)
     screened = census.screened
     quota = quotas(screened, settings.sample_size)
@@ -37,48 +41,78 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     if source.ids:
         draw = sql.draw("sample", settings.seed, source.ids)
     draw = source.inputs.steps.add("draw", draw if sampled else "0D")
+    taken = f"{draw} < {sql.array(rates, 'DOUBLE')}[{census.stratum_sql}]"
+    # Rows that share an id are drawn together, which must not flood the driver.
+    most = int(MOST_OVERFILL * rates @ screened.usable_rows)
+    cells, draws = _fetch(source, census, draw, taken, most if sampled and source.ids else None)
+    if not sampled:
+        census.check_read_again(cells.stratum)
+        return tabulate(cells, screened)
+    if len(draws) >= most:
+        raise uneven_ids_error()
+    cells = take_lowest(cells, draws, quota, _stratum_weights(census, settings))
+    return tabulate(cells, screened, sampled=True)
+
+
+def sample_whole_queries(source: Source, settings: FitSettings) -> Tabulation:
+    steps = source.inputs.steps
+    draw = steps.add("draw", sql.draw("sample", settings.seed, source.queries))
+    band = f"CAST(-{_BANDS_PER_LOG} * ln({draw}) AS INT)"
+    band = steps.add("band", f"least({band}, {_LAST_BAND})")
+    census = take_census(source, band)
+    # From the lowest draws up, the bands that hold the sample and little more.
+    reached = census.totals.groupby("part")["count"].sum().iloc[::-1].cumsum()
+    enough = reached[reached >= min(settings.sample_size or np.inf, reached.iloc[-1])]
+    if enough.iloc[0] > (most := _most_rows(source)):
+        raise FairRankError(
+            f"A fit inside queries brings whole queries to the driver: here {enough.iloc[0]:,} "
+            f"rows, where there is room for about {int(most):,}. Set a lower sampleSize, above 0."
+        )
+    taken = f"{census.stratum_sql} IS NOT NULL AND {band} >= {enough.index[0]}"
+    cells, draws = _fetch(source, census, draw, taken, None)
+    census.check_total(len(draws) + reached.iloc[-1] - enough.iloc[0])
+    weights = _stratum_weights(census, settings)
+    return sample_queries(cells, draws, census.screened, weights, settings)
+
+
+def _fetch(
+    source: Source, census: Census, draw: str, taken: str, most: int | None
+) -> tuple[Cells, Floats]:
+    """The rows that meet the condition ``taken``, and their draws."""
+    clustered = source.settings.clustered
     columns = {
         "stratum": census.stratum_sql,
         "score": source.score,
         "draw": draw,
         "weight": source.weight,
-        "cluster": source.cluster_hash() if settings.clustered else None,
+        "cluster": source.cluster_hash() if clustered else None,
     }
-    fetching = (
-        source.inputs.frame()
-        .where(f"{draw} < {sql.array(rates, 'DOUBLE')}[{census.stratum_sql}]")
-        .selectExpr(*(f"{column} AS {name}" for name, column in columns.items() if column))
-    )
-    # Rows that share an id are drawn together, which must not flood the driver.
-    most = int(MOST_OVERFILL * rates @ screened.usable_rows)
-    limited = fetching.limit(most) if sampled and source.ids else fetching
-    rows = collect(limited, "draw the sample (pass 2 of 2)")
-
+    named = (f"{column} AS {name}" for name, column in columns.items() if column)
+    fetching = source.inputs.frame().where(taken).selectExpr(*named)
+    rows = collect(fetching.limit(most) if most else fetching, "draw the sample (pass 2 of 2)")
     scores = rows["score"].to_numpy(dtype=float) + 0.0
     weight = rows["weight"].to_numpy(dtype=float) / census.unit if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)
-    if settings.clustered:
+    if clustered:
         bucket, masks = split_hashes(rows["cluster"].to_numpy(dtype=np.int64))
         cells = cells._replace(bucket=bucket, masks=masks)
-    if not sampled:
-        census.check_read_again(cells.stratum)
-        return tabulate(cells, screened)
-    if len(rows) >= most:
-        raise uneven_ids_error()
+    return cells, rows["draw"].to_numpy(dtype=float)
+
+
+def _stratum_weights(census: Census, settings: FitSettings) -> Floats:
     weights = np.bincount(census.totals["stratum"], census.totals["weight"] / census.unit)
     if not np.isfinite(weights).all():
         raise FairRankError(
             f"The weights in column {settings.weight_col!r} are too large to add up. Divide them "
             "all by one number, which changes nothing."
         )
-    cells = take_lowest(cells, rows["draw"].to_numpy(dtype=float), quota, weights.astype(float))
-    return tabulate(cells, screened, sampled=True)
+    return weights.astype(float)
 
 
-def _result_limit(source: Source) -> float:
-    """Bytes that Spark lets one job send to the driver."""
+def _most_rows(source: Source) -> float:
+    """By the driver's memory, and by the bytes that Spark lets one job send to it."""
     context = spark_context(source.inputs.spark)
     setting = context.getConf().get("spark.driver.maxResultSize", "1g") if context else "0"
     size = re.fullmatch(r"(\d+)\s*([kmgtp]?)b?", setting.strip().lower())
     limit = int(size[1]) * 1024 ** " kmgtp".index(size[2] or " ") if size else 0
-    return limit or np.inf
+    return most_sampled_rows((limit or np.inf) / _BYTES_PER_FETCHED_ROW)

@@ -1,7 +1,8 @@
 """What differs between classic Spark and Spark Connect, and between versions."""
 
 import re
-from contextlib import ExitStack
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from typing import Any
 
 import pandas as pd
@@ -9,9 +10,10 @@ import pyarrow as pa
 from pyspark.sql import DataFrame, SparkSession
 from pyspark.sql.pandas.types import to_arrow_schema
 
-from spark_fairrank.core.errors import logger
+from spark_fairrank.core.errors import FairRankError, logger, row_error_in
 from spark_fairrank.spark.internals import (
     arrow_batches,
+    full_text,
     has_jvm,
     is_spark_error,
     java_version,
@@ -67,6 +69,17 @@ def collect(frame: DataFrame, purpose: str) -> pd.DataFrame:
             return pa.Table.from_pylist(rows, schema).to_pandas()
         batches = arrow_batches(frame)
         return (pa.Table.from_batches(batches) if batches else schema.empty_table()).to_pandas()
+
+
+@contextmanager
+def row_errors() -> Iterator[None]:
+    """Raises what an executor refused as our own error, without Spark's trace."""
+    try:
+        yield
+    except Exception as error:
+        if message := row_error_in(full_text(error)):
+            raise FairRankError(message) from None
+        raise
 
 
 def _name_jobs(spark: SparkSession, name: str, undo: ExitStack) -> None:

@@ -32,6 +32,7 @@ class Source:
             self.coded["label"] = inputs.texts([settings.label_col], "labelCol")[0]
         key_setting, key_cols = settings.key_cols
         self.ids = inputs.texts(key_cols, key_setting)
+        self.queries = inputs.texts(settings.queries, "queryCols")
         self.weight = self.chance = None
 
         sound: dict[Fault, str] = {}
@@ -41,6 +42,8 @@ class Source:
             sound[Fault.WEIGHT] = f"{self.weight} >= 0D AND {sql.is_finite(self.weight)}"
             sound[Fault.ZERO_WEIGHT] = f"{self.weight} > 0D"
         sound[Fault.SCORE] = sql.is_finite(self.score)
+        if self.queries:
+            sound[Fault.QUERY] = " AND ".join(map(sql.has_text, self.queries))
         if self.ids:
             sound[Fault.ID] = " AND ".join(map(sql.has_text, self.ids))
         if isinstance(settings, AuditSettings):

@@ -161,6 +161,11 @@ def is_collated(column: Input) -> bool:
     return column.type is None or getattr(column.type, "collation", "UTF8_BINARY") != "UTF8_BINARY"
 
 
+def stored_key(column: Input) -> str:
+    """The column as it is stored, in a form that is equal just where its canonical text is."""
+    return f"CAST({column.sql} AS BINARY)" if is_collated(column) else column.sql
+
+
 def text_bytes(column: Input) -> str:
     """The canonical text in a form that is compared and hashed as its UTF-8 bytes."""
     if isinstance(column.type, types.StringType) and not is_collated(column):

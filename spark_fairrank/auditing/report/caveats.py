@@ -83,7 +83,12 @@ def _about_method(audit: Subject) -> Iterator[str]:
         yield "There are no outcomes, so AUC, xAUC, PRF, error rates and calibration are unknown."
     if not audit.scored:
         yield "There are no scores, so the decisions are audited alone."
-    if columns := [shortened(name) for name in audit.settings.cluster_cols]:
+    if queries := [shortened(name) for name in audit.settings.queries]:
+        yield (
+            f"AUC, xAUC, PRF and exposure compare only rows that share {some_of(queries)}, and are "
+            "exact. The top half, ROC curves and calibration are of all rows together."
+        )
+    if columns := [shortened(name) for name in audit.settings.key_cols[1]]:
         yield f"Intervals take the rows that share {some_of(columns)} as one draw."
     if not audit.has_decisions:
         yield "No decisions were audited, so the four-fifths rule was not tested."
@@ -91,7 +96,7 @@ def _about_method(audit: Subject) -> Iterator[str]:
         yield f"Rates and shares are weighted by {quoted(shortened(column))}."
     if audit.settings.score_direction == "low":
         yield "A low score means positive: “outranks” and “top half” refer to lower scores."
-    if not audit.findings.table.exact:
+    if not audit.findings.table.exact and not audit.settings.queries:
         errors = [view.binning_error or {} for _, view in audit.stages(AUC)]
         bounds = {FIGURES[name].term: max(error[name] for error in errors) for name in errors[0]}
         listed = ", ".join(f"{term} {most:.2g}" for term, most in bounds.items() if not isnan(most))

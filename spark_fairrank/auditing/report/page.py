@@ -67,6 +67,9 @@ def _key_figures(audit: Subject) -> list[str]:
         last = "coin_share" if "coin_share" in audit.now.figures else audit.ranking_gap.name
         return [audit.main_gap.name, "impact_ratio", accuracy, last]
     names = ["xauc_gap", "prf_gap", "auc"] if audit.labelled else []
+    if audit.settings.queries:
+        names = ["xauc_gap", "exposure_ratio", "ndcg"] if audit.labelled else ["exposure_ratio"]
+        return [*names, *(["impact_ratio"] if audit.has_decisions else [])]
     return [*names, "impact_ratio" if audit.has_decisions else "above_median_ratio"]
 
 

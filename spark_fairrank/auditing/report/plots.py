@@ -4,7 +4,9 @@ from collections.abc import Callable, Iterator
 from math import ceil, isnan
 from typing import Any, NamedTuple
 
+import numpy as np
 from matplotlib.axes import Axes
+from matplotlib.ticker import MaxNLocator
 
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.figures.decisions import (
@@ -12,6 +14,7 @@ from spark_fairrank.auditing.figures.decisions import (
     IMPACT_RATIO,
     TPR,
 )
+from spark_fairrank.auditing.figures.queries import FIRST_PLACES
 from spark_fairrank.auditing.figures.ranking import AUC
 from spark_fairrank.auditing.figures.scores import CALIBRATION, CALIBRATION_ERROR, ROC
 from spark_fairrank.auditing.findings import Comparison, View
@@ -35,6 +38,9 @@ class Plot(NamedTuple):
 
 def plots(audit: Subject, frontier: list[FrontierPoint] | None) -> list[Plot]:
     found: list[Plot] = []
+    if audit.settings.queries:
+        for stage, view in audit.stages(AUC):
+            found += _first_places(audit, stage, view)
     if audit.comparison:
         found += _rules(audit, audit.comparison)
     if audit.labelled and audit.scored:
@@ -89,6 +95,26 @@ def _mark(axes: Axes, x: Any, y: Any, style: Style, size: float, hollow: bool = 
         markerfacecolor="white" if hollow else style.colour,
         zorder=3 if hollow else 4,
     )
+
+
+def _first_places(audit: Subject, stage: str, view: View) -> Iterator[Plot]:
+    shares = view[FIRST_PLACES]
+    k = np.arange(1.0, len(shares[0]) + 1)
+
+    def overall_share(axes: Axes, position: int, style: Style) -> None:
+        _mark(axes, k[-1], audit.groups[position].share, style, 6, hollow=True)
+        axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
+        axes.set_ylim(0, min(1.1 * max(np.max(audit.before[FIRST_PLACES]), np.max(shares)), 1.02))
+        if audit.settings.top_k and audit.settings.top_k <= k[-1]:
+            axes.axvline(audit.settings.top_k, color=INK, linewidth=0.5)
+
+    caption = (
+        "Each group's share of the first k places of all queries. Hollow marks are its share of "
+        "all rows: a line that starts under its mark is a group that is shown late."
+    )
+    title, labels = f"Share of the first places {stage}".strip(), ("k", "Share of the first k")
+    lines = {i: (k, shares[i]) for i in audit.plotted}
+    return _by_group(audit, Drawing(title, caption, labels, lines), overall_share)
 
 
 def _roc(audit: Subject) -> Iterator[Plot]:

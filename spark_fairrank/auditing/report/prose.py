@@ -13,6 +13,7 @@ from spark_fairrank.auditing.figures.decisions import (
 )
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.model import GAIN, LOSE, SCORE_DRIFT, SHARE_DRIFT
+from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.findings import Comparison, View
 from spark_fairrank.auditing.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 from spark_fairrank.auditing.report.subject import Subject
@@ -62,6 +63,8 @@ def points(audit: Subject) -> list[Point]:
     if len(audit.compared) > 1:
         if audit.scored:
             found.append(Point("Ranking", _gap(audit, audit.ranking_gap)))
+        if audit.settings.queries and audit.labelled:
+            found.append(Point("Exposure", _gap(audit, EXPOSURE_RATIO)))
         if audit.has_decisions:
             source = audit.wording.source.format(source=audit.decisions_before)
             decisions = Point("Decisions", f"{_gap(audit, audit.decision_gap)}\n{source}")
@@ -168,7 +171,8 @@ def _cost(audit: Subject, comparison: Comparison) -> Iterator[str]:
         )
     shares = [group.share for group in audit.groups]
     gain, lose = (percent(np.dot(shares, audit.now[side])) for side in (GAIN, LOSE))
-    against = "Against the group-blind threshold" if audit.settings.selection_col else "In all"
+    from_elsewhere = audit.settings.selection_col or audit.settings.top_k
+    against = "Against the group-blind threshold" if from_elsewhere else "In all"
     yield audit.wording.moves.format(gain=gain, lose=lose, against=against)
     if coin := audit.now.figures.get("coin_share"):
         decided = f"A coin decides {percent(coin.value)} of rows."
@@ -192,4 +196,5 @@ def _drift(figures: dict[str, Estimate]) -> str:
 def scope(audit: Subject) -> str:
     columns = some_of([shortened(name) for name in audit.settings.group_cols])
     groups = count_of(len(audit.compared), "group")
-    return f"{count_of(audit.findings.table.rows)} in {groups} by {columns}"
+    inside = ", inside queries" if audit.settings.queries else ""
+    return f"{count_of(audit.findings.table.rows)} in {groups} by {columns}{inside}"

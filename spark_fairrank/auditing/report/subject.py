@@ -10,6 +10,7 @@ from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, SELECTION_RATE_GAP
 from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.ranking import XAUC_GAP
 from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
 from spark_fairrank.auditing.findings import Findings, View
@@ -55,7 +56,7 @@ class Subject:
         self.ranking_gap = XAUC_GAP if main.of_decisions else main
         self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
         if not self.labelled:
-            self.ranking_gap = ABOVE_MEDIAN_RATIO
+            self.ranking_gap = EXPOSURE_RATIO if self.settings.queries else ABOVE_MEDIAN_RATIO
         distorted = any(doubt.of_labels for doubt in findings.doubts)
         if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):
             self.decision_gap = SELECTION_RATE_GAP
@@ -75,8 +76,10 @@ class Subject:
         """A model changes figures like its own gap, and decisions that are cut from its scores."""
         if not self.comparison or figure.name not in self.before.figures:
             return False
-        by_threshold = figure.of_decisions and self.settings.threshold is not None
-        return by_threshold or figure.of_decisions == self.main_gap.of_decisions
+        by_score = self.settings.threshold is not None or bool(self.settings.top_k)
+        return (
+            figure.of_decisions and by_score
+        ) or figure.of_decisions == self.main_gap.of_decisions
 
     def stages(self, figure: Figure) -> list[tuple[str, View]]:
         """Before and after where the model changes a figure; otherwise one nameless stage."""
@@ -123,6 +126,8 @@ class Subject:
         """Where the audited decisions, or those before the model, come from."""
         if self.settings.selection_col:
             return f"the column {words.quoted(words.shortened(self.settings.selection_col))}"
+        if self.settings.top_k:
+            return f"being in a query's first {self.settings.top_k:,}"
         return self.baseline
 
     @property

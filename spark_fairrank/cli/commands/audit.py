@@ -14,6 +14,7 @@ from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.registry import read_model
 from spark_fairrank.spark.audit import audit_with
 
+_SWITCHES = {"no_labels": "label_col", "no_weights": "weight_col", "no_queries": "query_cols"}
 _REPORTS = {
     "json": lambda result, gate: result.to_json(gate=gate),
     "csv": lambda result, gate: csv_text(result.to_pandas()),
@@ -37,7 +38,7 @@ def run(given: steps.Given, session: Session) -> int:
     settings = audit_settings(chosen, fitted)
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
-    keys = (*settings.group_cols, *settings.cluster_cols)
+    keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries)
     source = steps.open_source(given, session, numbers, keys, settings.label_col)
     steps.check_files_to_write(given, _REPORTS, session, source)
     result = audit_with(source.frame, chosen, fitted and local.Model(fitted))
@@ -63,9 +64,9 @@ def _chosen_settings(given: steps.Given) -> dict[str, Any]:
     chosen = {
         field.name: given[field.name] for field in fields(AuditSettings) if field.name in given
     }
-    for switch, key in (("no_labels", "label_col"), ("no_weights", "weight_col")):
+    for switch, key in _SWITCHES.items():
         if given.get(switch):
             if key in chosen:
                 raise FairRankError(f"{flag_of(switch)} and {flag_of(key)} are both set. Keep one.")
-            chosen[key] = None
+            chosen[key] = () if key == "query_cols" else None
     return chosen

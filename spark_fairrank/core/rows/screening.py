@@ -9,7 +9,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from enum import IntEnum
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -33,10 +33,11 @@ class Fault(IntEnum):
     WEIGHT = 1
     ZERO_WEIGHT = 2
     SCORE = 3
-    ID = 4
-    SELECTION = 5
-    LABEL = 6
-    GROUP = 7
+    QUERY = 4
+    ID = 5
+    SELECTION = 6
+    LABEL = 7
+    GROUP = 8
 
 
 class Stratum(NamedTuple):
@@ -75,12 +76,14 @@ class Screened:
         return np.where(self.group_of >= 0, self.rows, 0)
 
 
-def describe_fault(fault: Fault, settings: DataSettings) -> str:
+def describe_fault(fault: Fault, settings: Any) -> str:
     """The column and the cause, worded to follow a count of rows."""
     if fault == Fault.WEIGHT:
         return f"a negative, null or non-finite weight in column {settings.weight_col!r}"
     if fault == Fault.SCORE:
         return f"a null, NaN, infinite or unparsable score in column {settings.score_col!r}"
+    if fault == Fault.QUERY:
+        return f"a null or unusable query in {_columns(settings.queries)}"
     if fault == Fault.ID:
         return f"a null or unusable id in {_columns(settings.key_cols[1])}"
     if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
@@ -101,7 +104,8 @@ def _columns(names: Sequence[str]) -> str:
 
 def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     """Refuse what must be refused, and say which strata stay."""
-    check_group_count(len({s.group for s in strata if None not in s.group}), settings.group_cols)
+    groups = {stratum.group for stratum in strata if None not in stratum.group}
+    check_group_count(len(groups), settings.group_cols, bool(settings.queries))
     decisions = None
     if isinstance(settings, AuditSettings) and settings.decision_col:
         sound = [stratum for stratum in strata if not stratum.fault]

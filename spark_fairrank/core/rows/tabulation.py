@@ -1,13 +1,25 @@
 """From screened rows, or bins of rows, to the table that a fit or an audit reads."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import Lost, Screened
+from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
+from spark_fairrank.core.scores.queries import QueryRows, Tally
 from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
+from spark_fairrank.core.settings import AuditSettings
+
+SPLIT_QUERY = (
+    "The rows of one query lie in several clusters of clusterCols, and a cluster must hold whole "
+    "queries. Name a column such as the user who searched, or unset clusterCols."
+)
+_PLACES, _MOST_PLACES = 100, 1000
 
 
 class Cells(NamedTuple):
@@ -42,6 +54,9 @@ class Tabulation:
     sampled_rows: int | None = None
     # For a column of decisions d: the sums of w, w², wd, w²d and w²d² by [label, group, bucket].
     selection: Floats | None = None
+    # With queryCols, for a fit: its rows. For an audit: their tally, and any after its model.
+    queries: QueryRows | None = None
+    tallies: Sequence[Tally] = ()
 
 
 def tabulate(
@@ -95,3 +110,19 @@ def decision_terms(cells: Cells, decisions: Floats) -> Floats:
     """wd, w²d and w²d², where all the rows of a cell have one decision d."""
     weight, squares = cells.sums()
     return np.array([weight * decisions, squares * decisions, squares * decisions**2])
+
+
+def query_rows(cells: Cells, query: Ints, screened: Screened) -> QueryRows:
+    """``cells`` are usable rows."""
+    group, label = screened.group_of[cells.stratum], screened.label_of[cells.stratum]
+    bucket = np.zeros_like(query) if cells.bucket is None else cells.bucket
+    return QueryRows(query, cells.low, group, label, cells.sums()[0], bucket)
+
+
+def places_to_count(settings: AuditSettings) -> int:
+    return min(max(settings.top_k or 0, _PLACES), _MOST_PLACES)
+
+
+def moving_rules(model: FittedModel | None, keys: Sequence[GroupKey]) -> list[Rule]:
+    """Each group's rule, if there is a model and it moves scores."""
+    return [model.rule_for(key) for key in keys] if model and not model.fallback.decides else []

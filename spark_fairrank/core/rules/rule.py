@@ -48,6 +48,10 @@ class Rule(Protocol):
     def sign(self) -> float: ...
 
     @property
+    def decides(self) -> bool:
+        """Whether it gives a chance of selection, and not a score."""
+
+    @property
     def as_fallback(self) -> str:
         """What a row gets from this kind of rule when its group has none of its own."""
 

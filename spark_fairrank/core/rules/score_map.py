@@ -24,6 +24,7 @@ class ScoreMap:
     fair_scores: Floats
 
     sign = 1.0
+    decides = False
     as_fallback = "unchanged scores"
 
     @cached_property

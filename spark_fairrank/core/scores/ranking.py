@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from spark_fairrank.core.scores.queries import QueryRows, Ranked
 from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, running_total
 
 _FEW_GROUPS = 6
@@ -15,24 +16,37 @@ _FEW_GROUPS = 6
 class Ranking:
     """``xauc[g, h]`` is the chance that a positive of g outranks a negative of h, or NaN.
 
-    ``prf`` and ``differences`` also take a stack of such matrices.
+    ``pair_shares[g, h]`` is the share of all pairs that are such. ``prf`` and ``differences`` also
+    take a stack of xAUC matrices.
     """
 
     xauc: Floats
-    positives: Floats
-    negatives: Floats
+    pair_shares: Floats
+
+    @classmethod
+    def of_pairs(cls, wins: Floats, pairs: Floats) -> "Ranking":
+        with np.errstate(all="ignore"):
+            xauc = np.where(pairs > 0, np.clip(wins / pairs, 0, 1), np.nan)
+            return cls(xauc, pairs / pairs.sum())
+
+    @classmethod
+    def in_queries(cls, rows: QueryRows, groups: int) -> "Ranking":
+        wins, pairs, _ = Ranked(rows, groups).pairs(buckets=1)
+        return cls.of_pairs(wins[..., 0], pairs[..., 0])
+
+    @cached_property
+    def rival_shares(self) -> Floats:
+        """Of the pairs of g's positives, the share with h's negatives. NaN if it has none."""
+        with np.errstate(invalid="ignore"):
+            return self.pair_shares / self.pair_shares.sum(axis=1, keepdims=True)
 
     @cached_property
     def prf(self) -> Floats:
-        with np.errstate(invalid="ignore"):
-            prf = np.nan_to_num(self.xauc) @ (self.negatives / self.negatives.sum())
-        return np.where(self.positives > 0, prf, np.nan)
+        return np.einsum("...gh,gh->...g", np.nan_to_num(self.xauc), self.rival_shares)
 
     @cached_property
     def auc(self) -> float:
-        if not (self.positives.any() and self.negatives.any()):
-            return np.nan
-        return float(np.nan_to_num(self.prf) @ (self.positives / self.positives.sum()))
+        return float(np.nan_to_num(self.prf) @ self.pair_shares.sum(axis=1))
 
     def differences(self, metric: str) -> Floats:
         """How far each group is ahead of each other one."""
@@ -41,7 +55,8 @@ class Ranking:
         return self.prf[..., :, None] - self.prf[..., None, :]
 
     def gap(self, metric: str) -> float:
-        return float(np.abs(self.differences(metric)).max())
+        """Among the groups that can be compared."""
+        return float(np.fmax.reduce(np.abs(self.differences(metric)), axis=None))
 
 
 def rank(groups: Sequence[GroupScores]) -> Ranking:
@@ -51,7 +66,8 @@ def rank(groups: Sequence[GroupScores]) -> Ranking:
     xauc = np.column_stack([queries.mean_by_group(share) for share in queries.shares_beaten()])
     xauc[positives == 0, :] = np.nan
     xauc[:, negatives == 0] = np.nan
-    return Ranking(xauc, positives, negatives)
+    with np.errstate(invalid="ignore"):
+        return Ranking(xauc, np.outer(positives / positives.sum(), negatives / negatives.sum()))
 
 
 class PositiveCells:

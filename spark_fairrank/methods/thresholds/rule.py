@@ -47,6 +47,7 @@ class ThresholdRule:
     probabilities: Floats
     sign: float = 1.0
 
+    decides = True
     as_fallback = "the group-blind threshold"
 
     @cached_property

@@ -1,6 +1,6 @@
 """Each group's log-odds of the positive label, as a smooth rising curve of its score."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from statistics import NormalDist
 
 import numpy as np
@@ -35,7 +35,8 @@ class Curves:
     Curves are drawn against the probit of the pooled rank, so the scores' scale is irrelevant.
     """
 
-    def __init__(self, groups: Sequence[GroupScores], most_knots: int) -> None:
+    def __init__(self, groups: Sequence[GroupScores], most_knots: int, alike: bool = False) -> None:
+        """With ``alike`` all groups share one curve, so that no shift means no change."""
         self.scores, ranks = _shared_quantiles(groups, most_knots)
         self.shares = np.gradient(ranks)
         self._position = np.array([NormalDist().inv_cdf(rank) for rank in ranks])
@@ -48,6 +49,12 @@ class Curves:
         ]
         trust = (rows / (rows + _ROWS_TO_DIFFER))[:, None]
         self.log_odds: Floats = trust * own + (1 - trust) * (common + np.array(levels)[:, None])
+        if alike:
+            self.log_odds = np.tile(common, (len(groups), 1))
+
+    def at(self, group: int) -> Callable[[Floats], Floats]:
+        """A group's log-odds as a function of its score."""
+        return lambda scores: _interpolate(scores, self.scores, self.log_odds[group])
 
     def _curve(self, group: GroupScores) -> Floats:
         fine = group.binned(_FINE_BINS)

@@ -106,7 +106,7 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
 
     def for_sketch(self, settings: XOrderSettings, group_count: int) -> XOrderSettings:
         solver = "hull" if group_count == 2 else "smooth"
-        return replace(settings, solver=solver, reference_group=None)
+        return replace(settings, solver=solver, reference_group=None, query_cols=())
 
     def gap(self, settings: XOrderSettings) -> str:
         return f"{settings.metric}_gap"
@@ -131,7 +131,7 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
             )
         if summary.tolerance_met is False:
             caveats.append("The fit did not reach its tolerance, even on the calibration data.")
-        fitted = f"xOrder (kept: {summary.solver})"
+        fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
         return protocol.Digest(fitted, "before", figures, remarks, caveats)
 
     def wording(self, settings: XOrderSettings, adverse: bool) -> protocol.Wording:

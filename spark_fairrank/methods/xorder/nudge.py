@@ -35,7 +35,8 @@ def nudge(problem: Problem, candidates: Sequence[Candidate]) -> Candidate:
     """The best candidate, improved by single and paired moves when the table is small."""
     groups = problem.groups
     small = sum(map(len, groups)) <= _MOST_CELLS and len(groups) <= _MOST_GROUPS
-    if not small or not all(group.exact for group in groups):
+    # A move is weighed against all rows, which says little of what it does inside queries.
+    if problem.queries or not small or not all(group.exact for group in groups):
         return problem.best(candidates)
     start = max(candidates, key=lambda candidate: _merit_of(problem, candidate))
     best = problem.best([*candidates, _descend(problem, start)])
@@ -132,4 +133,4 @@ def _merit(problem: Problem, ranking: Ranking, changes: Floats) -> Floats:
     excess = np.maximum(gaps - problem.settings.allowed_gap, 0)
     # A little of the mean lets a move that helps the second-worst pair count as progress.
     penalty = 0.8 * excess.max(axis=1) + 0.2 * excess.mean(axis=1)
-    return moved.prf @ (ranking.positives / ranking.positives.sum()) - problem.price * penalty
+    return moved.prf @ ranking.pair_shares.sum(axis=1) - problem.price * penalty

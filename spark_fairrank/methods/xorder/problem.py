@@ -7,6 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
+from spark_fairrank.core.scores.queries import QueryRows
 from spark_fairrank.core.scores.ranking import Ranking, rank
 from spark_fairrank.core.scores.table import Floats, GroupScores, running_total
 from spark_fairrank.methods.xorder.settings import XOrderSettings
@@ -38,13 +39,18 @@ class Problem:
     reference: int
     settings: XOrderSettings
     bounds: tuple[float, float] | None
+    # Where only the pairs inside queries count.
+    queries: QueryRows | None = None
 
     @property
     def price(self) -> float:
         return MAX_PRICE if self.settings.lam is None else self.settings.lam
 
     def judge(self, maps: Sequence[ScoreMap]) -> Candidate:
-        ranking = rank([group.mapped(m) for group, m in zip(self.groups, maps, strict=True)])
+        if self.queries:
+            ranking = Ranking.in_queries(self.queries.mapped(maps), len(maps))
+        else:
+            ranking = rank([group.mapped(m) for group, m in zip(self.groups, maps, strict=True)])
         return Candidate(tuple(maps), ranking, ranking.gap(self.settings.metric))
 
     @cached_property

@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import FitSettings, setting
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.settings import FitSettings, query_setting, setting
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -30,6 +31,7 @@ class XOrderSettings(FitSettings):
     output_col: str = setting(
         "fair_score", checks.column, "column for the adjusted score", at_apply=True
     )
+    query_cols: tuple[str, ...] = query_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -42,6 +44,19 @@ class XOrderSettings(FitSettings):
                 "confidence holds a tolerance on unseen rows, and lam sets none. Set tolerance in "
                 "place of lam, or unset confidence."
             )
+        if self.query_cols and self.solver in ("dp", "hull"):
+            raise FairRankError(
+                f"solver={self.solver!r} orders all rows as one list, and cannot work inside "
+                "queryCols. Use solver='smooth', or leave it at 'auto'."
+            )
+
+    @property
+    def queries(self) -> tuple[str, ...]:
+        return self.query_cols
+
+    @property
+    def for_audits(self) -> Json:
+        return super().for_audits | {"query_cols": self.query_cols}
 
     @property
     def output_cols(self) -> tuple[str, ...]:

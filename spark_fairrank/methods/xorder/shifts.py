@@ -24,6 +24,9 @@ class Shifts:
     One point makes it a plain offset. Arrays of shifts have a row for each group.
     """
 
+    # The spread of log-odds among rows that compete, which sets the size of a step.
+    scale = 1.0
+
     def __init__(self, problem: Problem, curves: Curves, points: int) -> None:
         self._problem, self._curves = problem, curves
         groups, scores = problem.groups, curves.scores
@@ -39,6 +42,10 @@ class Shifts:
             [np.interp(levels, *x) for x in zip(ranks, curves.log_odds, strict=True)]
         )
         self._knots += 1e-6 * np.arange(points)
+        # A group that meets no other has no slope, and would drift.
+        meets = (problem.unchanged.ranking.pair_shares > 0) & ~np.eye(len(groups), dtype=bool)
+        self._movable = (meets | meets.T).sum(axis=1) > 0
+        self._movable[problem.reference] = False
 
     def shifted(self, shifts: Floats) -> Floats:
         curves = zip(self._curves.log_odds, self._knots, shifts, strict=True)
@@ -84,7 +91,7 @@ class Shifts:
 
     def optimise(self, shifts: Floats, correction: Floats | float, radius: float) -> Floats:
         """Sequential linear programming in a trust region. ``correction`` is added to each xAUC."""
-        state = self.estimate(shifts)
+        state, radius = self.estimate(shifts), radius * self.scale
         merit = self._merit(state[0] + correction)
         for _ in progress(range(_MOST_STEPS), "smooth solver"):
             step, promised = self._step(shifts, state[0] + correction, *state[1:], radius)
@@ -99,7 +106,8 @@ class Shifts:
         return shifts
 
     def ranking(self, xauc: Floats) -> Ranking:
-        return replace(self._problem.unchanged.ranking, xauc=xauc)
+        known = self._problem.unchanged.ranking
+        return replace(known, xauc=np.where(np.isnan(known.xauc), np.nan, xauc))
 
     def _merit(self, xauc: Floats) -> float:
         problem, ranking = self._problem, self.ranking(xauc)
@@ -117,20 +125,19 @@ class Shifts:
         from scipy.optimize import linprog
 
         problem, ranking = self._problem, self.ranking(xauc)
-        positives, negatives = (w / w.sum() for w in (ranking.positives, ranking.negatives))
-        auc_slope = positives[:, None] * (ahead @ negatives) + negatives[:, None] * (
-            behind @ positives
-        )
+        shares = ranking.pair_shares[:, None]
+        auc_slope = (ahead * shares + behind * shares.T).sum(axis=2)
         by_xauc = problem.settings.metric == "xauc"
         gaps, slopes, middle = (
-            _xauc_rows(xauc, ahead - behind) if by_xauc else _prf_rows(ranking, ahead, behind)
+            _xauc_rows(ranking.xauc, ahead - behind)
+            if by_xauc
+            else _prf_rows(ranking, ahead, behind)
         )
         count, points = shifts.shape
         rises = sparse.kron(sparse.identity(count), -np.diff(np.eye(points), axis=0))
         room = (1 - _LEAST_STRETCH) * np.diff(self._knots) + np.diff(shifts)
         extra = np.column_stack((-np.ones(len(gaps)), middle))
-        reach = np.full(shifts.shape, radius)
-        reach[problem.reference] = 0
+        reach = np.full(shifts.shape, radius) * self._movable[:, None]
         result = linprog(
             np.append(-auc_slope.ravel(), [problem.price, 0]),
             A_ub=sparse.bmat(
@@ -151,7 +158,7 @@ def _xauc_rows(xauc: Floats, slopes: Floats) -> tuple[Floats, Any, Floats]:
 
     count, points, _ = slopes.shape
     differences = xauc - xauc.T
-    g, h = np.nonzero(~np.eye(count, dtype=bool))
+    g, h = np.nonzero(~np.eye(count, dtype=bool) & ~np.isnan(differences))
     worst = np.argsort(-differences[g, h], kind="stable")[:_MOST_PAIRS]
     g, h = g[worst], h[worst]
     values = np.hstack((slopes[g, :, h], -slopes[h, :, g]))
@@ -163,13 +170,12 @@ def _xauc_rows(xauc: Floats, slopes: Floats) -> tuple[Floats, Any, Floats]:
 
 def _prf_rows(ranking: Ranking, ahead: Floats, behind: Floats) -> tuple[Floats, Any, Floats]:
     """Two rows for each group: twice its PRF's distance above and below the middle."""
-    count = len(ranking.prf)
-    negatives = ranking.negatives / ranking.negatives.sum()
-    slopes = (behind * negatives[:, None, None]).transpose(2, 0, 1).copy()
-    slopes[np.arange(count), np.arange(count)] = ahead @ negatives
-    signs = np.repeat([2.0, -2.0], count)
+    known, rivals = ~np.isnan(ranking.prf), np.nan_to_num(ranking.rival_shares)[:, None]
+    slopes, own = (behind * rivals.T).transpose(2, 0, 1).copy(), np.arange(len(known))
+    slopes[own, own] = (ahead * rivals).sum(axis=2)
+    signs = np.repeat([2.0, -2.0], known.sum())
     return (
-        signs * np.tile(ranking.prf, 2),
-        signs[:, None] * np.tile(slopes.reshape(count, -1), (2, 1)),
+        signs * np.tile(ranking.prf[known], 2),
+        signs[:, None] * np.tile(slopes.reshape(len(known), -1)[known], (2, 1)),
         -signs,
     )

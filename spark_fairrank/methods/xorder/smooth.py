@@ -8,6 +8,7 @@ from spark_fairrank.methods.xorder.curves import Curves
 from spark_fairrank.methods.xorder.knots import map_from_points
 from spark_fairrank.methods.xorder.nudge import nudge
 from spark_fairrank.methods.xorder.problem import GAP_SLACK, Candidate, Problem
+from spark_fairrank.methods.xorder.query_shifts import QueryShifts
 from spark_fairrank.methods.xorder.shifts import Shifts
 
 # With more than two groups xAUC has more pairs than offsets, so shifts may then bend this often.
@@ -19,14 +20,22 @@ _CLOSE_ENOUGH = GAP_SLACK / 20
 
 
 def solve_smooth(problem: Problem) -> Candidate:
+    knots = problem.settings.max_knots and problem.settings.max_knots - 2
+    if not problem.queries:
+        return _solve(problem, Curves(problem.groups, knots), Shifts)
+    # Where levels vary by query, the groups' own curves differ for reasons that no query sees.
+    choices = (Curves(problem.groups, knots, alike) for alike in (True, False))
+    return problem.best(_solve(problem, curves, QueryShifts) for curves in choices)
+
+
+def _solve(problem: Problem, curves: Curves, stand_in: type[Shifts]) -> Candidate:
     settings = problem.settings
-    curves = Curves(problem.groups, settings.max_knots and settings.max_knots - 2)
-    shifts = Shifts(problem, curves, points=1)
+    shifts = stand_in(problem, curves, points=1)
     chosen = shifts.optimise(shifts.levelled(), 0.0, radius=0.25)
     if settings.metric == "xauc" and len(problem.groups) > 2:
         reached = shifts.ranking(shifts.estimate(chosen)[0]).gap("xauc")
         if reached > settings.allowed_gap + _CLOSE_ENOUGH:
-            shifts = Shifts(problem, curves, _BENT_POINTS)
+            shifts = stand_in(problem, curves, _BENT_POINTS)
             chosen = shifts.optimise(np.repeat(chosen, _BENT_POINTS, axis=1), 0.0, radius=0.1)
 
     def realise(values: Floats) -> Candidate:
@@ -40,7 +49,7 @@ def solve_smooth(problem: Problem) -> Candidate:
             chosen = shifts.optimise(chosen, correction, radius=0.05 * 0.6**attempt)
         candidates.append(realise(chosen))
         earlier, correction = correction, candidates[-1].ranking.xauc - shifts.estimate(chosen)[0]
-        if np.abs(correction - earlier).max() < _CLOSE_ENOUGH:
+        if np.nanmax(np.abs(correction - earlier)) < _CLOSE_ENOUGH:
             break
 
     if len(problem.groups) == 2 and settings.lam is None:
@@ -48,7 +57,7 @@ def solve_smooth(problem: Problem) -> Candidate:
             problem.signed_gap(candidates[-1]), -settings.allowed_gap, settings.allowed_gap
         )
         other = np.array([[0.0], [1.0]])[:: 1 if problem.reference == 0 else -1]
-        step, offset = 0.125, 0.0
+        step, offset = 0.125 * shifts.scale, 0.0
         sides = set()
         # On a rough table that may not settle, but the gap falls as the offset rises: bisect.
         for _ in range(_BISECTIONS):

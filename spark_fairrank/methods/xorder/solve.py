@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError, count_of, suggest, warn
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.methods.pooling import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
@@ -31,7 +31,29 @@ def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
     # The gaps are between pairs of labelled rows, so no others have a say.
     groups = replace(groups, scores=[group.labelled_part() for group in groups.scores])
     bounds = (low, high) if within else None
-    return Problem(groups.scores, _reference(groups, settings), settings, bounds)
+    reference = _reference(groups, settings)
+    problem = Problem(groups.scores, reference, settings, bounds, groups.queries)
+    if groups.queries:
+        _check_that_groups_meet(problem, groups.names)
+    return problem
+
+
+def _check_that_groups_meet(problem: Problem, names: list[str]) -> None:
+    ranking, settings = problem.unchanged.ranking, problem.settings
+    rivals = (ranking.pair_shares > 0) & ~np.eye(len(names), dtype=bool)
+    unknown = np.argwhere(np.triu(np.isnan(ranking.differences(settings.metric)), 1))
+    if not rivals.any() or 2 * len(unknown) == len(names) * (len(names) - 1):
+        raise FairRankError(
+            f"No two groups have positives and negatives that meet in the queries of queryCols "
+            f"{list(settings.queries)}, so there is no gap to close. Check that it is not a row id."
+        )
+    if len(unknown):
+        first, second = (names[index] for index in unknown[0])
+        warn(
+            f"The {settings.metric} gap is undefined for {count_of(len(unknown), 'pair')} of "
+            f"groups, such as {first!r} and {second!r}, which meet in too few queries. The fit "
+            "levels the others. Set poolBelow to join small groups."
+        )
 
 
 def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
@@ -70,4 +92,4 @@ def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candida
 
 
 def hulls_of(problem: Problem) -> Hulls | None:
-    return Hulls(problem.pair) if len(problem.groups) == 2 else None
+    return Hulls(problem.pair) if len(problem.groups) == 2 and not problem.queries else None

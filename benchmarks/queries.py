@@ -1,0 +1,107 @@
+"""The re-ranker and the audit inside queries, against a window function and other re-rankers."""
+
+from collections.abc import Callable
+
+import numpy as np
+import pandas as pd
+from pyspark.sql import DataFrame, Window, functions
+
+from benchmarks.data import pandas_scores
+from benchmarks.measure import medians, show, show_ratio
+from benchmarks.tables import Bench, consume
+from spark_fairrank import FairReranker, audit, local
+
+KEYS = {"groupCols": ["group"], "queryCols": ["query"]}
+_TOP = 20
+
+
+def _jobs(table: DataFrame) -> dict[str, Callable[[], object]]:
+    window = Window.partitionBy("query").orderBy(functions.desc("score"), "id")
+    own_shares = FairReranker(idCols=["id"], **KEYS)
+    targets = FairReranker(idCols=["id"], targetShares={"group-0": 0.3, "group-1": 0.3}, **KEYS)
+    return {
+        "row_number": lambda: consume(table.withColumn("n", functions.row_number().over(window))),
+        "re-ranker": lambda: consume(own_shares.transform(table)),
+        "re-ranker with targetShares": lambda: consume(targets.transform(table)),
+        "audit": lambda: audit(table, topK=10, **KEYS),
+    }
+
+
+def queries(bench: Bench) -> None:
+    rows = bench.rows // 3
+    times = {}
+    for count, size in ((rows, 100), (rows, 1000), (rows // 10, 100)):
+        path = bench.folder / f"queries-{count}-{size}"
+        if not (path / "_SUCCESS").exists():
+            scores = bench.table("balanced", rows=count)
+            scores.selectExpr("*", f"id DIV {size} AS query").write.parquet(str(path), "overwrite")
+        times[count, size] = medians(_jobs(bench.spark.read.parquet(str(path))), bench.repeats)
+    usual = times[rows, 100]
+    for name, most in (("re-ranker", 2.5), ("re-ranker with targetShares", 2.5), ("audit", 3)):
+        show_ratio(f"{name} / row_number", usual[name], usual["row_number"], most=most)
+    for name in usual:
+        show_ratio(
+            f"{name}, a row: queries of 1,000 / of 100", times[rows, 1000][name], usual[name]
+        )
+        tenth = times[rows // 10, 100][name]
+        show_ratio(f"{name}, a row: all the queries / a tenth", usual[name], 10 * tenth)
+
+
+def _det_greedy(waiting: list[list[float]], shares: np.ndarray) -> list[tuple[float, int]]:
+    """Geyik et al. (2019): the best row of a group under its floor, or else under its ceiling."""
+    order, counts = [], np.zeros(len(shares))
+    for k in range(1, _TOP + 1):
+        left = [g for g, rows in enumerate(waiting) if rows]
+        due = k * shares
+        choices = [g for g in left if counts[g] < np.floor(due[g] + 1e-9)]
+        choices = choices or [g for g in left if counts[g] < np.ceil(due[g] - 1e-9)] or left
+        group = max(choices, key=lambda g: waiting[g][0])
+        order.append((waiting[group].pop(0), group))
+        counts[group] += 1
+    return order
+
+
+def _det_const_sort(waiting: list[list[float]], shares: np.ndarray) -> list[tuple[float, int]]:
+    """Add a row whenever a floor rises, and move it up past worse rows that can wait."""
+    order, floors, k = [], np.zeros(len(shares)), 0
+    while len(order) <= _TOP:
+        k += 1
+        earlier, floors = floors, np.floor(k * shares + 1e-9)
+        for group in sorted(np.flatnonzero(floors > earlier), key=lambda g: -waiting[g][0]):
+            row, place = (waiting[group].pop(0), group, k), len(order)
+            while place and order[place - 1][2] > place and order[place - 1][0] < row[0]:
+                place -= 1
+            order.insert(place, row)
+    return [row[:2] for row in order[:_TOP]]
+
+
+def score_given_up() -> None:
+    """The share of the score-weighted DCG of the first places, in 1,000 queries of 100."""
+    worth, places = 1 / np.log2(np.arange(_TOP) + 2), np.arange(1, _TOP + 1)[:, None]
+    for groups in (2, 4, 8):
+        rows = pandas_scores(100_000, groups).assign(id=range(100_000))
+        rows = rows.assign(query=rows["id"] // 100, group=pd.factorize(rows["group"], True)[0])
+        keys = {"group_cols": ["group"], "query_cols": ["query"], "id_cols": ["id"]}
+        results = []
+        for _, query in local.rerank(rows, top_k=_TOP, **keys).groupby("query"):
+            shares = np.bincount(query["group"], minlength=groups) / len(query)
+            best = query.sort_values("score", ascending=False)
+            ours = query.nsmallest(_TOP, "fair_rank")
+            orders = {"FairReranker": list(zip(ours["score"], ours["group"], strict=True))}
+            for name, rival in (("DetConstSort", _det_const_sort), ("DetGreedy", _det_greedy)):
+                waiting = [list(best["score"][best["group"] == g]) for g in range(groups)]
+                orders[name] = rival(waiting, shares)
+            for name, order in orders.items():
+                scores, owners = map(np.array, zip(*order, strict=True))
+                counts = np.cumsum(np.eye(groups)[owners], axis=0)
+                broken = (counts < np.floor(places * shares + 1e-9)).any()
+                results.append((name, scores @ worth, best["score"][:_TOP] @ worth, broken))
+        totals = (
+            pd.DataFrame(results, columns=["name", "got", "most", "broken"]).groupby("name").sum()
+        )
+        for name, total in totals.iterrows():
+            lost, detail = (
+                100 * (1 - total["got"] / total["most"]),
+                f"{total['broken']:.0f} break a floor",
+            )
+            show(f"{groups} groups, {name}: % of score given up", lost, detail)

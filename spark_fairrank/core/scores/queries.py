@@ -1,0 +1,184 @@
+"""Counts inside queries: pairs, exposure and places, without listing any pair.
+
+This module is sent to the executors by value, so it may import numpy and nothing else.
+"""
+
+from typing import Any, NamedTuple
+
+import numpy as np
+
+# As core.scores.table and core.scores.clusters have them.
+_NEGATIVE, _POSITIVE, _UNLABELLED = range(3)
+_BUCKETS = 32
+
+
+def run_starts(*keys: np.ndarray) -> np.ndarray:
+    """Where any of the keys changes, from the first row on."""
+    changes = np.zeros(len(keys[0]), dtype=bool)
+    changes[:1] = True
+    for key in keys:
+        changes[1:] |= key[1:] != key[:-1]
+    return np.flatnonzero(changes)
+
+
+def run_of(starts: np.ndarray, count: int) -> np.ndarray:
+    return np.repeat(np.arange(len(starts)), np.diff(starts, append=count))
+
+
+def stable_order(codes: np.ndarray) -> np.ndarray:
+    """numpy sorts 16-bit integers in linear time."""
+    small = len(codes) and codes.max() < 2**16
+    return np.argsort(codes.astype(np.uint16) if small else codes, kind="stable")
+
+
+def best_first(query: np.ndarray, score: np.ndarray) -> np.ndarray:
+    """The order of rows by query and then by falling score. Ties come in any order."""
+    order = np.argsort(-score)
+    return order[stable_order(query[order])]
+
+
+def _before(values: np.ndarray) -> np.ndarray:
+    return np.concatenate(([0], np.cumsum(values)))
+
+
+class QueryRows(NamedTuple):
+    """Whole queries, numbered from 0. Higher scores rank first, and no weight is 0."""
+
+    query: np.ndarray
+    score: np.ndarray
+    group: np.ndarray
+    label: np.ndarray
+    weight: np.ndarray
+    bucket: np.ndarray
+
+    def at(self, chosen: np.ndarray) -> "QueryRows":
+        return QueryRows(*(column[chosen] for column in self))
+
+    def mapped(self, maps: Any) -> "QueryRows":
+        """With each group's scores sent through its own function."""
+        order, score = stable_order(self.group), self.score.copy()
+        for rows in np.split(order, run_starts(self.group[order])[1:]):
+            score[rows] = maps[self.group[rows[0]]](score[rows])
+        return self._replace(score=score)
+
+
+class Tally(NamedTuple):
+    """Sums over queries, so that two tallies add up to one. The last axis is mostly the bucket."""
+
+    # The weight of the pairs that a positive of g wins against a negative of h, and of them all.
+    wins: np.ndarray
+    pairs: np.ndarray
+    # By [g, h]: the queries that hold such a pair.
+    meetings: np.ndarray
+    # By group: the exposure that it gets, and that a random order would give it.
+    exposure: np.ndarray
+    expected_exposure: np.ndarray
+    # The sum of the queries' nDCG, and the number that have one.
+    ndcg: np.ndarray
+    judged: np.ndarray
+    # For the chance d of being in the first k: w, w², wd, w²d and w²d², by [label, group].
+    selected: np.ndarray
+    # By [group, place]: the weight there.
+    places: np.ndarray
+    # By group.
+    rows: np.ndarray
+
+    def flattened(self) -> np.ndarray:
+        return np.concatenate([part.ravel() for part in self])
+
+    def filled(self, flat: np.ndarray) -> "Tally":
+        parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
+        return Tally(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+
+    def joined(self, membership: np.ndarray) -> "Tally":
+        """For fewer groups. ``membership[new, old]`` is 1 or 0."""
+
+        def over(sums: np.ndarray, *axes: int) -> np.ndarray:
+            for axis in axes:
+                sums = np.moveaxis(np.tensordot(membership, sums, (1, axis)), 0, axis)
+            return sums
+
+        axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,))
+        return Tally(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
+
+
+class Ranked:
+    """Rows in the order of their places. Positions count from the first row of the first query."""
+
+    def __init__(self, rows: QueryRows, groups: int) -> None:
+        self.rows, self.groups = rows.at(best_first(rows.query, rows.score)), groups
+        count = len(rows.query)
+        self.starts = run_starts(self.rows.query)
+        self.sizes = np.diff(self.starts, append=count)
+        self.start, self.end = (np.repeat(self.starts + n, self.sizes) for n in (0, self.sizes))
+        ties = run_starts(self.rows.query, self.rows.score)
+        tied = np.diff(ties, append=count)
+        self.tie_start, self.tie_end = (np.repeat(ties + n, tied) for n in (0, tied))
+
+    def pairs(self, buckets: int = _BUCKETS) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """``wins``, ``pairs`` and ``meetings``. A pair weighs the product of its rows."""
+        rows, count = self.rows, self.groups
+        is_negative, positives = rows.label == _NEGATIVE, np.flatnonzero(rows.label == _POSITIVE)
+        # Each positive's query and tie, as positions among the negatives.
+        passed = _before(is_negative)
+        edges = (self.start, self.tie_start, self.tie_end, self.end)
+        start, tie_start, tie_end, end = (passed[edge[positives]] for edge in edges)
+        group, weight = rows.group[positives], rows.weight[positives]
+        slot = group * buckets + rows.bucket[positives] % buckets
+        order = stable_order(group)
+        firsts = order[run_starts(group[order], rows.query[positives][order])]
+        their_group, their_weight = rows.group[is_negative], rows.weight[is_negative]
+        wins, pairs = np.zeros((2, count, count, buckets))
+        meetings = np.zeros((count, count))
+        for h in np.flatnonzero(np.bincount(their_group)):
+            above = _before(their_weight * (their_group == h))
+            beaten = above[end] - (above[tie_start] + above[tie_end]) / 2
+            met = above[end] - above[start]
+            for sums, terms in ((wins, beaten), (pairs, met)):
+                sums[:, h] = np.bincount(slot, weight * terms, count * buckets).reshape(count, -1)
+            meetings[:, h] = np.bincount(group[firsts], met[firsts] > 0, count)
+        return wins, pairs, meetings
+
+    def tally(self, top_k: int | None, places: int) -> Tally:
+        rows, longest = self.rows, int(self.sizes.max(initial=0))
+        first, last = self.tie_start - self.start, self.tie_end - self.start
+        place = np.arange(longest)
+        shown = place < (top_k or longest)
+        # Tied rows share the mean of their places.
+        reached, counted = _before(shown / np.log2(place + 2)), _before(shown)
+        exposure = (reached[last] - reached[first]) / (last - first)
+        chance = (counted[last] - counted[first]) / (last - first)
+        expected = np.repeat(reached[self.sizes] / self.sizes, self.sizes)
+
+        w, slot, slots = rows.weight, rows.group * _BUCKETS + rows.bucket, self.groups * _BUCKETS
+        got, due = (np.bincount(slot, w * each, slots) for each in (exposure, expected))
+        terms = (w, w * w, w * chance, w * w * chance, (w * chance) ** 2)
+        slot += rows.label * slots
+        selected = np.array([np.bincount(slot, term, 3 * slots) for term in terms])
+        return Tally(
+            *self.pairs(),
+            got.reshape(-1, _BUCKETS),
+            due.reshape(-1, _BUCKETS),
+            *self._ndcg(exposure, reached),
+            selected.reshape(len(terms), 3, -1, _BUCKETS),
+            self._places(first, last, places),
+            np.bincount(rows.group, minlength=self.groups),
+        )
+
+    def _ndcg(self, exposure: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        query, label, count = self.rows.query, self.rows.label, len(self.starts)
+        positives = np.bincount(query[label == _POSITIVE], minlength=count)
+        judged = (positives > 0) & (np.bincount(query[label == _UNLABELLED], minlength=count) == 0)
+        gain = np.bincount(query, exposure * (label == _POSITIVE))[judged]
+        bucket = self.rows.bucket[self.starts[judged]]
+        ndcg = np.bincount(bucket, gain / reached[positives[judged]], _BUCKETS)
+        return ndcg, np.bincount(bucket, minlength=_BUCKETS)
+
+    def _places(self, first: np.ndarray, last: np.ndarray, places: int) -> np.ndarray:
+        near = np.flatnonzero(first < places)
+        first, last, row = first[near], last[near], self.rows.group[near] * (places + 1)
+        each, size = self.rows.weight[near] / (last - first), self.groups * (places + 1)
+        steps = np.bincount(row + first, each, size)
+        steps = steps - np.bincount(row + np.minimum(last, places), each, size)
+        held = np.cumsum(steps.reshape(self.groups, -1), axis=1)[:, :places]
+        return held * (np.arange(places) < self.sizes.max(initial=0))

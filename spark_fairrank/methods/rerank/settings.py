@@ -1,0 +1,104 @@
+"""The settings of the re-ranker, and its messages."""
+
+import json
+import re
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any
+
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.screening import Fault, describe_fault
+from spark_fairrank.core.settings import DataSettings, Settings, query_setting, same_as, setting
+
+# Sixths and sevenths, written as decimals, can add up to this much over 1. No floor shows it.
+_ROUNDING = 1e-12
+_PART_OF_NAME = re.compile(r'(?:^| / )("(?:[^"\\]|\\.)*"|[^/"]*?)(?= / |$)')
+
+
+def shares(name: str, value: Any) -> dict[str, float]:
+    """By each group's name, which a saved stage can hold as JSON."""
+    if not isinstance(value, Mapping) or not value:
+        raise FairRankError(f"{name} must be a dict of groups and their shares, not {value!r}.")
+    checked = {
+        group_name(checks.group(f"A group of {name}", group)): checks.number(0, 1)(
+            f"The share of {group!r} in {name}", share
+        )
+        for group, share in value.items()
+    }
+    if len(checked) < len(value):
+        raise FairRankError(f"{name} names a group twice: {list(value)}. Name each once.")
+    if (total := sum(checked.values())) > 1 + _ROUNDING:
+        raise FairRankError(f"{name} add up to {total:.12g}, which is over 1. Lower them.")
+    return checked
+
+
+@dataclass(frozen=True, kw_only=True)
+class RerankSettings(Settings):
+    score_col: str = same_as(DataSettings, "score_col")
+    group_cols: tuple[str, ...] = same_as(DataSettings, "group_cols")
+    query_cols: tuple[str, ...] = query_setting()
+    id_cols: tuple[str, ...] = setting((), checks.columns, "columns that break ties, lowest first")
+    target_shares: Mapping[str, float] | None = setting(
+        None, shares, "a group's least share of every first k (default its share of the query)"
+    )
+    top_k: int | None = setting(None, checks.whole(1), "the floors hold only up to this place")
+    score_direction: str = same_as(DataSettings, "score_direction")
+    handle_invalid: str = same_as(DataSettings, "handle_invalid")
+    output_col: str = setting("fair_rank", checks.column, "column for the rank, from 1")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not self.query_cols:
+            raise FairRankError("queryCols is required: name the column that holds the query.")
+        if not self.id_cols:
+            raise FairRankError("idCols is required, to break ties: name a column of row ids.")
+        for key in self.targets or ():
+            checks.key_in(self.group_cols, "Each group of targetShares", key)
+
+    @property
+    def queries(self) -> tuple[str, ...]:
+        return self.query_cols
+
+    @property
+    def key_cols(self) -> tuple[str, tuple[str, ...]]:
+        return "idCols", self.id_cols
+
+    @property
+    def targets(self) -> dict[GroupKey, Fraction] | None:
+        """Each share as its shortest decimal: the double 0.29, times 100, is under 29."""
+        if self.target_shares is None:
+            return None
+        return {self._key(name): Fraction(repr(p)) for name, p in self.target_shares.items()}
+
+    def _key(self, name: str) -> GroupKey:
+        parts = _PART_OF_NAME.findall(name) if len(self.group_cols) > 1 else []
+        return tuple(json.loads(p) if p.startswith('"') else p for p in parts) or (name,)
+
+    @property
+    def faults(self) -> list[Fault]:
+        """What leaves a row without a rank. With 'keep', one with no group just has no floor."""
+        grouped = [] if self.handle_invalid == "keep" else [Fault.GROUP]
+        return [Fault.SCORE, Fault.QUERY, Fault.ID, *grouped]
+
+    def refusal(self, fault: Fault) -> str:
+        """Worded to follow a count of rows."""
+        fix = "Mend the data, or set handleInvalid='null' for null ranks."
+        return f"with {describe_fault(fault, self)}. {fix}"
+
+    @property
+    def repeated_id(self) -> str:
+        """Worded to be followed by the query and the id."""
+        return (
+            f"idCols {list(self.id_cols)} hold one id twice in a query, so ties have no order. "
+            "Remove the copy, or add a column to idCols. The query and the id are"
+        )
+
+    def warn_of_absent(self, present: Collection[GroupKey]) -> None:
+        if absent := [group_name(key) for key in self.targets or () if key not in present]:
+            warn(
+                f"targetShares names {listing(absent)}, which never appears in "
+                f"{listing(self.group_cols)}, so that floor does nothing. Check the spelling."
+            )

@@ -1,0 +1,135 @@
+"""What an executor does with a partition of Arrow batches that is sorted by query.
+
+This module is sent to the executors by value, so it may import only numpy, pandas, pyarrow, and
+modules and constants that are sent likewise.
+"""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from fractions import Fraction
+from typing import NamedTuple, NoReturn
+
+import numpy as np
+import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
+from spark_fairrank.core.limits import MAX_QUERY_ROWS
+from spark_fairrank.core.scores.queries import QueryRows, Ranked, run_of
+from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
+
+# Enough rows to hide numpy's cost per call, and few enough to stay in the processor's cache.
+_CHUNK_ROWS = 50_000
+_CHUNK_BYTES = 2**26
+
+
+def _refuse(message: str) -> NoReturn:
+    raise ValueError(ROW_ERROR_START + message + ROW_ERROR_END)
+
+
+def _starts(table: pa.Table, keys: Sequence[str]) -> np.ndarray:
+    """Where the keys change. A null differs from everything, and so is a query of its own."""
+    changes = np.zeros(len(table), dtype=bool)
+    changes[:1] = True
+    for values in map(table.column, keys):
+        if pa.types.is_null(values.type):
+            return np.arange(len(table))
+        differs = pc.not_equal(values[1:], values[: len(values) - 1])
+        changes[1:] |= pc.fill_null(differs, True).to_numpy()
+    return np.flatnonzero(changes)
+
+
+def whole_queries(
+    batches: Iterable[pa.RecordBatch], keys: Sequence[str], too_large: str
+) -> Iterator[tuple[pa.Table, np.ndarray]]:
+    """Tables of whole queries, each with the number of every row's query."""
+
+    def numbered(table: pa.Table, starts: np.ndarray) -> tuple[pa.Table, np.ndarray]:
+        if np.diff(starts, append=len(table)).max() > MAX_QUERY_ROWS:
+            _refuse(too_large)
+        return table, run_of(starts, len(table))
+
+    held, rows, size, due = [], 0, 0, _CHUNK_ROWS
+    for batch in batches:
+        held.append(batch)
+        rows, size = rows + len(batch), size + batch.nbytes
+        if rows < due and (size < _CHUNK_BYTES or due > _CHUNK_ROWS):
+            continue
+        table = pa.Table.from_batches(held)
+        *starts, last = _starts(table, keys).tolist()
+        if last:
+            yield numbered(table[:last], np.array(starts))
+        held, rows, size = table[last:].to_batches(), rows - last, 0
+        if rows > MAX_QUERY_ROWS:
+            _refuse(too_large)
+        # A long query is searched for its end at lengths that grow, and so in linear time.
+        due = max(_CHUNK_ROWS, rows * 3 // 2)
+    if rows:
+        table = pa.Table.from_batches(held)
+        yield numbered(table, _starts(table, keys))
+
+
+class Reranking(NamedTuple):
+    """The batches have the ``kept`` columns, then these, ``score`` and a hash as ``group``."""
+
+    kept: list[str]
+    queries: list[str]
+    ids: list[str]
+    shares: Mapping[int, Fraction] | None
+    top_k: int | None
+    too_large: str
+    repeated_id: str
+
+    def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        for table, query in whole_queries(batches, self.queries, self.too_large):
+            keys = [*self.queries, *self.ids]
+            if len(distinct := _starts(table, keys)) < len(table):
+                row = distinct[np.argmax(np.diff(distinct, append=len(table)) > 1)]
+                values = [table[name][row].as_py() for name in keys]
+                texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
+                _refuse(f"{self.repeated_id} {', '.join(repr(str(text)) for text in texts)}.")
+            group, hashes = pd.factorize(pc.fill_null(table["group"], 0).to_numpy())
+            group[table["group"].is_null().to_numpy()] = NO_GROUP
+            shares = self.shares and {
+                code: self.shares[hashed]
+                for code, hashed in enumerate(hashes.tolist())
+                if hashed in self.shares
+            }
+            score = pc.fill_null(table["score"], 0.0).to_numpy()
+            ranks = fair_ranks(query, score, group, shares, self.top_k)
+            invalid = table[self.queries[0]].is_null().to_numpy()
+            ranked = pa.array(ranks.astype(np.int32), mask=invalid)
+            yield from table.select(self.kept).append_column("rank", ranked).to_batches()
+
+
+class Tallying(NamedTuple):
+    """The batches have these columns, ``stratum``, ``bucket``, any ``weight`` and ``cluster``."""
+
+    scores: list[str]
+    queries: list[str]
+    group_of: np.ndarray
+    label_of: np.ndarray
+    top_k: int | None
+    places: int
+    too_large: str
+    split_query: str
+
+    def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
+        """One batch: the positions and values of the flattened tallies, where they are not 0."""
+        totals, groups = np.zeros(1), int(self.group_of.max()) + 1
+        for table, query in whole_queries(batches, self.queries, self.too_large):
+            stratum, bucket = table["stratum"].to_numpy(), table["bucket"].to_numpy()
+            if "cluster" in table.column_names:
+                cluster = table["cluster"].to_numpy()
+                if ((cluster[1:] != cluster[:-1]) & (query[1:] == query[:-1])).any():
+                    _refuse(self.split_query)
+            weighted = "weight" in table.column_names
+            weight = table["weight"].to_numpy() if weighted else np.ones(len(table))
+            rest = self.group_of[stratum], self.label_of[stratum], weight, bucket
+            ranked = (
+                Ranked(QueryRows(query, table[s].to_numpy(), *rest), groups) for s in self.scores
+            )
+            sums = [each.tally(self.top_k, self.places).flattened() for each in ranked]
+            totals = totals + np.concatenate(sums)
+        held = np.flatnonzero(totals)
+        yield pa.RecordBatch.from_arrays([held, totals[held]], ["position", "total"])
