@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.methods.rerank.settings import RerankSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from tests import naive
@@ -34,9 +35,13 @@ def test_examples_run(spark, page, tmp_path, monkeypatch):
 
 
 def test_every_setting_is_documented():
-    text = "".join((ROOT / "docs" / name).read_text() for name in ("parameters.md", "audit.md"))
+    text = "".join(
+        (ROOT / "docs" / name).read_text() for name in ("parameters.md", "audit.md", "queries.md")
+    )
     settings = {
-        f.name for kind in (XOrderSettings, ThresholdSettings, AuditSettings) for f in fields(kind)
+        f.name
+        for kind in (XOrderSettings, ThresholdSettings, AuditSettings, RerankSettings)
+        for f in fields(kind)
     }
     assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []
 

@@ -23,6 +23,8 @@ from spark_fairrank.spark.source import Source
 EXACT_ROWS = 500_000
 # An audit needs this many for its bound on the error. Half keep a fit's counts in the cache.
 _BINS = 4000
+# Pairs are then counted in a pass of their own, and bins serve only deciles and curves.
+_BINS_BESIDE_QUERIES = 500
 _MOST_CELLS = 2_000_000
 _RANGES_PER_LOG = 4
 _FEW_CUTS = 2
@@ -108,6 +110,8 @@ def _bin_of(source: Source, census: Census, cuts: Floats) -> tuple[str, int]:
     """SQL for a row's bin, and a bound on it."""
     x, steps = source.score, source.inputs.steps
     bins = _BINS if isinstance(source.settings, AuditSettings) else _BINS // 2
+    if source.settings.queries:
+        bins = _BINS_BESIDE_QUERIES
     ranges = _ranges(census, bins, BUCKETS if source.settings.clustered else 1)
     if len(cuts) <= _FEW_CUTS and (grid := ranges.grid()):
         passed = (f"CAST({x} >= {sql.double(cut)} AS INT)" for cut in cuts)

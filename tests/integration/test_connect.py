@@ -8,7 +8,15 @@ import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import Binarizer
 
-from spark_fairrank import FairThresholds, FairThresholdsModel, XOrder, XOrderModel, audit, local
+from spark_fairrank import (
+    FairReranker,
+    FairThresholds,
+    FairThresholdsModel,
+    XOrder,
+    XOrderModel,
+    audit,
+    local,
+)
 from tests.integration.support import (
     JOBS,
     auc,
@@ -86,6 +94,23 @@ def test_audit(on_connect, models):
     folder, adjusted = models
     expected = auc(adjusted, "fair_score"), xauc_gap(adjusted, "fair_score")
     assert on_connect(audit_figures, folder) == pytest.approx(expected, abs=1e-3)
+
+
+def inside_queries(spark):
+    rows, keys = (
+        spark.createDataFrame(ROWS.assign(q=ROWS["id"] // 20)),
+        {"queryCols": ["q"], **KEYS},
+    )
+    ranked = FairReranker(targetShares={"south": 0.5}, **keys).transform(rows).toPandas()
+    return ranked, audit(rows, model=XOrder(**keys).fit(rows)).xauc_gap
+
+
+def test_inside_queries(on_connect):
+    ranked, gap = on_connect(inside_queries)
+    keys = {"group_cols": ["group"], "query_cols": ["q"], "id_cols": ["id"]}
+    rows = ROWS.assign(q=ROWS["id"] // 20)
+    assert_same_rows(ranked, local.rerank(rows, target_shares={"south": 0.5}, **keys))
+    assert gap < 0.001
 
 
 def save_twice_and_load(spark, folder, path):

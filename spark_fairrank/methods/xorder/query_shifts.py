@@ -16,6 +16,8 @@ _CENTRINGS = 30
 
 
 class QueryShifts(Shifts):
+    least_gain = 4e-5
+
     def __init__(self, problem: Problem, curves: Curves, points: int) -> None:
         super().__init__(problem, curves, points)
         assert problem.queries
@@ -71,10 +73,12 @@ class QueryShifts(Shifts):
             blurred = (ours.score + blur) * density - (moment[far] - moment[near]) / (2 * blur)
             wins[:, h] = by_group(below[near] - below[start] + blurred)
             pairs[:, h] = by_group(below[end] - below[start])
-            their_hats = self._hats(shifts, ours.score, np.full(len(at), h))
+            close = np.flatnonzero(density)
+            group, pull = ours.group[close], (ours.weight * density)[close]
+            their_hats = self._hats(shifts, ours.score[close], np.array([h]))
             for point in range(points):
-                ahead[:, point, h] = by_group(hats[point] * density)
-                behind[h, point] = -by_group(their_hats[point] * density)
+                ahead[:, point, h] = np.bincount(group, pull * hats[point, close], count)
+                behind[h, point] = -np.bincount(group, pull * their_hats[point], count)
         pairs = np.where(pairs > 0, pairs, np.inf)
         own = np.arange(count)
         ahead[own, :, own] = behind[own, :, own] = 0

@@ -26,6 +26,8 @@ class Shifts:
 
     # The spread of log-odds among rows that compete, which sets the size of a step.
     scale = 1.0
+    # A step that promises less than this is lost in the stand-in's own error.
+    least_gain = 2e-6
 
     def __init__(self, problem: Problem, curves: Curves, points: int) -> None:
         self._problem, self._curves = problem, curves
@@ -95,7 +97,7 @@ class Shifts:
         merit = self._merit(state[0] + correction)
         for _ in progress(range(_MOST_STEPS), "smooth solver"):
             step, promised = self._step(shifts, state[0] + correction, *state[1:], radius)
-            if promised - merit < 2e-6:
+            if promised - merit < self.least_gain:
                 break
             trial = self.estimate(shifts + step)
             gain = self._merit(trial[0] + correction) - merit

@@ -44,7 +44,9 @@ def _solve(problem: Problem, curves: Curves, stand_in: type[Shifts]) -> Candidat
     # The stand-in differs a little from the table. Measure by how much, and solve again with that.
     candidates: list[Candidate] = []
     correction: Floats | float = 0.0
-    for attempt in range(_CORRECTIONS if len(problem.groups) <= 20 else 2):
+    # With many groups a round is slow, and pays only for a gap that a rough stand-in left open.
+    pays = len(problem.groups) <= 20 or (problem.queries and settings.metric == "prf")
+    for attempt in range(_CORRECTIONS if pays else 2):
         if attempt:
             chosen = shifts.optimise(chosen, correction, radius=0.05 * 0.6**attempt)
         candidates.append(realise(chosen))
