@@ -79,6 +79,23 @@ def test_pandas_engine_needs_no_package_on_executors(on_cluster, folder, undistu
     pd.testing.assert_frame_equal(undisturbed, expected, check_dtype=False, rtol=0, atol=1e-12)
 
 
+def rerank_and_audit(spark, folder):
+    rows = spark.read.parquet(f"{folder}/rows.parquet").selectExpr("*", "id % 30 AS query")
+    keys = {"groupCols": ["group"], "queryCols": ["query"]}
+    ranked = spark_fairrank.FairReranker(idCols=["id"], **keys).transform(rows)
+    return by_id(ranked.toPandas()), spark_fairrank.audit(rows, **keys).xauc_gap
+
+
+def test_queries_need_no_package_on_executors(on_cluster, folder):
+    ranked, gap = on_cluster(rerank_and_audit, folder)
+    rows, keys = (
+        ROWS.assign(query=ROWS["id"] % 30),
+        {"group_cols": ["group"], "query_cols": ["query"]},
+    )
+    assert ranked["fair_rank"].equals(local.rerank(rows, id_cols=["id"], **keys)["fair_rank"])
+    assert gap == pytest.approx(local.audit(rows, **keys).xauc_gap)
+
+
 def stalling(marker):
     """Passes rows on, but the first try of one task stops part way and names its process."""
     patience = PATIENCE
