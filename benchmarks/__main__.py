@@ -9,7 +9,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import billion, coverage, quality, queries, solvers, tables
+from benchmarks import billion, coverage, quality, queries, segments, solvers, tables
 
 ON_DRIVER = {
     f.__name__: f
@@ -32,6 +32,7 @@ ON_SPARK = {
         tables.audit_accuracy,
         tables.fresh_rows,
         queries.queries,
+        segments.segments,
         billion.billion,
     )
 }

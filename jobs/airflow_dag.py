@@ -1,4 +1,5 @@
 """Each day: fit, audit on held-out rows, and only if the gate passes, publish and apply.
+Then audit the last 30 days of output, day by day.
 
 The Airflow Variable `fairrank_data` names the folder that holds the data:
 
@@ -7,6 +8,7 @@ The Airflow Variable `fairrank_data` names the folder that holds the data:
     candidates/DAY/     the fitted model and its audit, kept whatever the gate says
     models/DAY.json     the published model
     adjusted/day=DAY/   the output
+    monitoring/DAY.*    the trend as a report, and as a table for dashboards
 
 Columns, method and the gate's limits are in conf/. Every path holds the day, so a rerun reads
 the same rows and replaces only that day's files.
@@ -31,14 +33,15 @@ PUBLISHED = f"{DATA}/models/{DAY}.json"
 # On Kubernetes in cluster mode a failed gate still looks like success, so later tasks check it.
 PASSED = ("--require-audit", f"{REPORT}.json")
 ADJUSTED = f"{DATA}/adjusted/day={DAY}"
+MONITORING = f"{DATA}/monitoring/{DAY}"
 
 
 def submit(
-    job: str, *arguments: str, config: str | None = None, retries: int = 2
+    job: str, *arguments: str, config: str | None = None, retries: int = 2, task: str = ""
 ) -> SparkSubmitOperator:
     return SparkSubmitOperator(
-        task_id=job,
-        name=f"spark-fairrank-{job}",
+        task_id=task or job,
+        name=f"spark-fairrank-{task or job}",
         application=str(PROJECT / "jobs" / f"{job}.py"),
         files=str(PROJECT / "conf" / config) if config else None,
         application_args=["--config", config, *arguments] if config else list(arguments),
@@ -71,5 +74,14 @@ with DAG(
         *PASSED,
         config="apply.yaml",
     )
+    monitor = submit(
+        "audit",
+        *("--input", f"{DATA}/adjusted", "--input-format", "parquet"),
+        *("--where", f"day BETWEEN date_sub('{DAY}', 29) AND '{DAY}'"),
+        *("--html", f"{MONITORING}.html", "--csv", f"{MONITORING}.csv"),
+        config="monitor.yaml",
+        retries=0,
+        task="monitor",
+    )
 
-    fit >> audit >> publish >> apply
+    fit >> audit >> publish >> apply >> monitor

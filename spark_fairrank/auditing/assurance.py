@@ -44,7 +44,6 @@ class Trial(NamedTuple):
 
 
 def fit(data: Tabulation, settings: FitSettings) -> FittedModel:
-    """Spark and pandas both end up here."""
     if data.table.unlabelled_rows:
         evidence, groups = _evidence(data, settings)
         for doubt in doubts.about_groups(evidence, groups.names):

@@ -1,13 +1,23 @@
 """An audit's findings as the JSON document that docs/audit.md describes."""
 
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from spark_fairrank.auditing.by_column import OWN_FIGURES, Column
 from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import GROUP_FIGURES
-from spark_fairrank.auditing.findings import Comparison, Findings, View
+from spark_fairrank.auditing.findings import Findings
+from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.views import Comparison, View
 from spark_fairrank.core.explain import rule_text
 from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+
+_CURVES = ("roc", "calibration", "share_of_first", "map")
 
 
-def document_of(findings: Findings) -> Json:
+def document_of(findings: Findings, identified: bool = True) -> Json:
+    """``identified`` adds the settings, and which model it was."""
     now, comparison = findings.now, findings.comparison
     where_any = {
         "unlabelled_rows": findings.unlabelled_rows,
@@ -21,12 +31,53 @@ def document_of(findings: Findings) -> Json:
             "left_out": findings.left_out,
             "binned": not findings.table.exact,
             **view_of(findings, now),
-            "before": comparison and view_of(findings, comparison.before.view),
-            "model": comparison and _model(findings, comparison),
-            "settings": findings.settings.to_mapping(),
+            "before": findings.before and view_of(findings, findings.before),
+            "model": findings.model
+            and (_effects(findings, comparison) if comparison else {})
+            | _model(findings, identified),
+            **({"settings": findings.settings.to_mapping()} if identified else {}),
             **{name: value for name, value in where_any.items() if value},
         }
     )
+
+
+def segment_document(key: GroupKey, findings: Findings | None) -> Json:
+    """As an audit's own, less its curves and what all segments share."""
+    found: Json = document_of(findings, identified=False) if findings else {"rows": 0}
+    for view in filter(None, (found, found.get("before"), found.get("model"))):
+        view["groups"] = [_without(group, _CURVES) for group in view.get("groups", ())]
+    return {"key": list(key), "name": group_name(key), **found}
+
+
+def _without(entries: Json, names: Collection[str]) -> Json:
+    return {name: value for name, value in entries.items() if name not in names}
+
+
+def column_document(column: Column) -> Json:
+    figures = [f for f in OWN_FIGURES if column.view.evidence.has(f.needs)]
+    groups = [
+        vars(group) | {figure.name: column.view.by_group[figure.name][i] for figure in figures}
+        for i, group in enumerate(column.groups)
+    ]
+    return {"groups": groups, "unknown_group_rows": column.unknown_group_rows}
+
+
+def rows_of(findings: Findings) -> list[Json]:
+    """A flat row for each group."""
+    return [
+        {"group": group.name}
+        | flattened(_without(vars(group) | own_figures(findings.now, i), ("name", "key", *_CURVES)))
+        for i, group in enumerate(findings.groups)
+    ]
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Json:
+    """An interval's ends become ``*_low`` and ``*_high``."""
+    row: Json = {}
+    for name, v in values.items():
+        ends = {"": v.value, "_low": v.low, "_high": v.high} if isinstance(v, Estimate) else {"": v}
+        row |= {f"{prefix}{name}{end}": value for end, value in ends.items()}
+    return jsonable(row)
 
 
 def own_figures(view: View, position: int, of_model: bool = False) -> Json:
@@ -43,7 +94,7 @@ def view_of(findings: Findings, view: View) -> Json:
     }
 
 
-def _model(findings: Findings, comparison: Comparison) -> Json:
+def _effects(findings: Findings, comparison: Comparison) -> Json:
     model, measure, blind = comparison.model, comparison.method.cost.name, comparison.blind
     return {
         "cost": {
@@ -68,10 +119,18 @@ def _model(findings: Findings, comparison: Comparison) -> Json:
             }
             for i, (key, group) in enumerate(findings.table.groups.items())
         ],
+    }
+
+
+def _model(findings: Findings, identified: bool) -> Json:
+    model = findings.model
+    if not (model and identified):
+        return {"absent_groups": findings.absent_groups}
+    return {
         "method": model.settings.method,
         "sha256": findings.sha256,
         "library_version": model.library_version,
         "parameters": model.stored.parameters,
-        "summary": model.stored.summary,
+        "summary": model.whole_summary,
         "absent_groups": findings.absent_groups,
     }

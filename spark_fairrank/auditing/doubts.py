@@ -96,8 +96,14 @@ def about_rows_left_out(data: Tabulation) -> Iterator[Doubt]:
 
 
 def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
+    if request.stand_in:
+        yield Doubt(
+            f"The model has not seen this segment, audited with {request.stand_in.as_fallback}."
+        )
     model, keys = request.model, {key for key in data.table.groups if key}
-    if model is None or not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
+    if model is None or model.segments:
+        return
+    if not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
         return
     # A model that ignores groups gives these rows its one rule, unless a budget tosses a coin.
     fallback, own = (rule.text((), adverse=False) for rule in (model.fallback, model.rules[0]))

@@ -3,7 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
-from functools import cached_property
+from functools import cached_property, reduce
+from operator import or_
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from spark_fairrank.auditing import intervals
 from spark_fairrank.auditing.drift import Drift
 from spark_fairrank.auditing.in_queries import Exposure, ranking_in_queries
 from spark_fairrank.auditing.intervals import Differences, Estimate, Level, Normals, Rates, Ratios
+from spark_fairrank.auditing.paired import Paired
 from spark_fairrank.auditing.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.selection import Selection
 from spark_fairrank.core.rules import Rule
@@ -29,6 +31,9 @@ class Needs(Flag):
     COIN = auto()
     SOME_UNLABELLED = auto()
     QUERIES = auto()
+    REFERENCE = auto()
+    # A column of earlier decisions, beside those of a model.
+    EARLIER = auto()
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,12 +44,14 @@ class Scores:
     known: Bools
     # Where rows compete only inside their queries.
     queries: Tally | None = None
+    # Where each group is several tables joined: those tables.
+    parts: Sequence[Sequence[GroupScores]] = ()
 
     @cached_property
     def ranking(self) -> RankingNormals:
         if self.queries:
             return ranking_in_queries(self.queries, self.known, self._cluster_counts)
-        return ranking_normals(self.groups, self.known)
+        return ranking_normals(self.groups, self.known, self.parts)
 
     @property
     def tally(self) -> Tally:
@@ -105,6 +112,7 @@ class Adjustment(NamedTuple):
     gains: Floats
     losses: Floats
     drift: Drift
+    paired: Paired | None
 
 
 @dataclass(frozen=True, eq=False)
@@ -117,18 +125,26 @@ class Evidence:
     # For each cell, the chance of selection that a model's rule gives.
     chances: Sequence[Floats] | None = None
     adjusted: Adjustment | None = None
+    # The position of referenceGroup, if it has rows here.
+    reference: int | None = None
 
     def has(self, needs: Needs) -> bool:
+        return needs in self._present
+
+    @cached_property
+    def _present(self) -> Needs:
         present = {
-            Needs.SCORES: self.settings.score_col is not None,
-            Needs.LABELS: self.settings.label_col is not None,
-            Needs.DECISIONS: bool(self.counted or self.cell_decisions),
-            Needs.MODEL: self.adjusted is not None,
+            Needs.SCORES: self.settings.score_col,
+            Needs.LABELS: self.settings.label_col,
+            Needs.DECISIONS: self.counted or self.cell_decisions,
+            Needs.MODEL: self.adjusted,
             Needs.SOME_UNLABELLED: any(group.unlabelled for group in self.groups),
-            Needs.QUERIES: self.scores.queries is not None,
-            Needs.COIN: self.chances is not None,
+            Needs.QUERIES: self.scores.queries,
+            Needs.COIN: self.chances,
+            Needs.REFERENCE: self.settings.reference_group,
+            Needs.EARLIER: self.adjusted and self.adjusted.paired,
         }
-        return all(present[need] for need in needs)
+        return reduce(or_, (need for need, there in present.items() if there), Needs(0))
 
     def under(self, rules: Sequence[Rule], tally: Tally | None = None) -> "Evidence":
         """The same rows, once each group has been through its rule. High scores are positive.
@@ -153,6 +169,11 @@ class Evidence:
     def adjustment(self) -> Adjustment:
         assert self.adjusted, "only a figure that needs a model may ask"
         return self.adjusted
+
+    @property
+    def paired(self) -> Paired:
+        assert self.adjustment.paired, "only a figure that needs earlier decisions may ask"
+        return self.adjustment.paired
 
     @cached_property
     def cell_decisions(self) -> Sequence[Floats]:

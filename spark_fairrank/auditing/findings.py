@@ -1,32 +1,26 @@
 """All that an audit finds, as typed values."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
 from spark_fairrank.auditing import doubts
 from spark_fairrank.auditing.doubts import Doubt
-from spark_fairrank.auditing.drift import Drift
-from spark_fairrank.auditing.evidence import Adjustment, Evidence, Needs, Scores
-from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
-from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure, Value
-from spark_fairrank.auditing.intervals import Estimate, Level
+from spark_fairrank.auditing.evidence import Evidence, Needs
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.intervals import Estimate
 from spark_fairrank.auditing.request import Request
-from spark_fairrank.auditing.selection import Selection
+from spark_fairrank.auditing.views import Comparison, View, views_of
 from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
-from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, warn_if_reversed
+from spark_fairrank.core.rows.screening import warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.queries import Tally
-from spark_fairrank.core.scores.rates import Outcomes
-from spark_fairrank.core.scores.table import Floats, ScoreTable
+from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.methods.protocol import Method
-from spark_fairrank.methods.registry import METHODS
 
 
 @dataclass(frozen=True)
@@ -38,62 +32,6 @@ class Group:
     weight: float
     share: float
     positive_rate: float
-
-
-@dataclass(frozen=True, eq=False)
-class View:
-    """The figures for one set of scores and decisions: before a model, after it, or without one."""
-
-    figures: dict[str, Estimate]
-    by_group: dict[str, Any]
-    xauc: Floats | None
-    binning_error: dict[str, float] | None
-    # Where there are labels and decisions.
-    outcomes: Outcomes | None
-
-    @classmethod
-    def of(cls, evidence: Evidence) -> "View":
-        ranking = evidence.scores.ranking if evidence.has(Needs.SCORES | Needs.LABELS) else None
-        figures = {
-            name: figure.compute(evidence) if evidence.has(figure.needs) else Estimate()
-            for name, figure in FIGURES.items()
-            if figure.always_listed or evidence.has(figure.needs)
-        }
-        by_group = {f.name: f.compute(evidence) for f in GROUP_FIGURES if evidence.has(f.needs)}
-        judged = evidence.has(Needs.LABELS | Needs.DECISIONS)
-        outcomes = evidence.selection.outcomes if judged else None
-        if ranking is None:
-            return cls(figures, by_group, None, None, outcomes)
-        return cls(figures, by_group, ranking.xauc, ranking.binning_errors, outcomes)
-
-    def __getitem__(self, figure: GroupFigure[Value]) -> Sequence[Value]:
-        return self.by_group[figure.name]
-
-
-class Option(NamedTuple):
-    """A way to treat the rows, with the measure of accuracy that the model's method trades."""
-
-    view: View
-    accuracy: float
-
-
-@dataclass(frozen=True)
-class Comparison:
-    """A model against what came before it, and against its group-blind fallback."""
-
-    model: FittedModel
-    before: Option
-    after: Option
-    blind: Option
-    blind_threshold: float | None
-
-    @property
-    def method(self) -> Method[Any, Any]:
-        return METHODS[self.model.settings.method]
-
-    @property
-    def cost(self) -> float:
-        return self.method.cost.sign * (self.after.accuracy - self.before.accuracy) + 0.0
 
 
 class Readings(NamedTuple):
@@ -119,6 +57,9 @@ class Findings:
     comparison: Comparison | None
     doubts: list[Doubt]
     readings: Readings
+    # The view before a model. One with segments has a comparison only in each of them.
+    before: View | None
+    model: FittedModel | None
     # The model as it was fitted, where its pooled groups are one group here.
     levelled_from: FittedModel | None = None
 
@@ -132,7 +73,7 @@ class Findings:
 
     @property
     def sha256(self) -> str | None:
-        return checksum(self.levelled_from or self.comparison.model) if self.comparison else None
+        return checksum(self.levelled_from or self.model) if self.model else None
 
     @property
     def absent_groups(self) -> list[str]:
@@ -142,23 +83,16 @@ class Findings:
 
 def find(data: Tabulation, request: Request) -> Findings:
     table, settings = data.table, request.settings
-    before, after = next(iter(data.tallies), None), data.tallies[1:]
-    scores = Scores(table.parts, np.array([key != UNKNOWN_GROUP for key in table.groups]), before)
-    counted = scores.first_k if settings.top_k else None
-    if data.selection is not None:
-        counted = Selection(data.selection, scores.clusters)
-    evidence = Evidence(settings, Level(settings.confidence, settings.clustered), scores, counted)
-    comparison = None
-    if request.model:
-        evidence, comparison = _compare(evidence, table, request.model, *after)
-    now, groups = comparison.after.view if comparison else View.of(evidence), _groups(table)
+    now, before, comparison = views_of(data, request)
+    evidence, groups = now.evidence, groups_of(table.groups)
     in_doubt = [
         *doubts.about_groups(evidence, [group.name for group in groups]),
         *doubts.about_rows_left_out(data),
         *doubts.about_model(data, request),
     ]
-    readings = _readings(evidence, data, [FIGURES[name] for name in now.figures])
-    return Findings(settings, table, data.left_out, groups, now, comparison, in_doubt, readings)
+    readings = _readings(evidence, data, now.listed)
+    found = groups, now, comparison, in_doubt, readings, before, request.model
+    return Findings(settings, table, data.left_out, *found)
 
 
 def _readings(evidence: Evidence, data: Tabulation, figures: list[Figure]) -> Readings:
@@ -184,10 +118,8 @@ def _readings(evidence: Evidence, data: Tabulation, figures: list[Figure]) -> Re
 
 
 def warn_about(findings: Findings) -> None:
-    settings, comparison = findings.settings, findings.comparison
-    warn_if_reversed(
-        (comparison.before.view if comparison else findings.now).figures["auc"].value, settings
-    )
+    settings = findings.settings
+    warn_if_reversed((findings.before or findings.now).figures["auc"].value, settings)
     if sum(group.key is not None for group in findings.groups) < 2:
         warn(
             f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
@@ -197,9 +129,9 @@ def warn_about(findings: Findings) -> None:
         warn(str(doubt))
 
 
-def _groups(table: ScoreTable) -> list[Group]:
-    unknown = unused_name("(unknown)", map(group_name, table.groups))
-    total = sum(group.total for group in table.parts)
+def groups_of(groups: Mapping[GroupKey, GroupScores]) -> list[Group]:
+    unknown = unused_name("(unknown)", map(group_name, groups))
+    total = sum(group.total for group in groups.values())
     return [
         Group(
             group_name(key) if key else unknown,
@@ -209,34 +141,5 @@ def _groups(table: ScoreTable) -> list[Group]:
             group.total / total,
             group.positives / (group.labelled or np.nan),
         )
-        for key, group in table.groups.items()
+        for key, group in groups.items()
     ]
-
-
-def _compare(
-    given: Evidence, table: ScoreTable, model: FittedModel, tally: Tally | None = None
-) -> tuple[Evidence, Comparison]:
-    """The evidence after the model, and how it compares."""
-    settings, method = given.settings, METHODS[model.settings.method]
-    rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
-    blind = given.under([model.fallback.oriented(settings.sign)] * len(rules))
-    earlier = given.cell_decisions or blind.cell_decisions or [np.zeros(1)] * len(rules)
-    moves = []
-    for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
-        change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
-        moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
-    gains, losses = np.transpose(moves)
-    after = replace(
-        given.under(rules, tally), adjusted=Adjustment(gains, losses, Drift.of(table, model))
-    )
-
-    def option(evidence: Evidence) -> Option:
-        view = View.of(evidence)
-        return Option(
-            view, method.accuracy(model.settings, view.figures["auc"].value, view.outcomes)
-        )
-
-    fallback = option(blind)
-    before = option(given) if given.has(Needs.DECISIONS) and given != blind else fallback
-    threshold = next(iter(model.fallback.decision_cuts(settings.threshold)), None)
-    return after, Comparison(model, before, option(after), fallback, threshold)

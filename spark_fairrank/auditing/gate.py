@@ -1,17 +1,29 @@
 """The gate: pass only when a figure's whole interval is on the good side of a limit."""
 
+from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
+from itertools import groupby
 
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
-from spark_fairrank.auditing.limits import Limit, cautions, limit_on
+from spark_fairrank.auditing.limits import (
+    Limit,
+    cautions,
+    figure_named,
+    limit_beside_segments,
+    limit_in_segment,
+    limit_on,
+)
+from spark_fairrank.auditing.segments import Segments, figure_in
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError, by_kind, count_of, listing, warn
 from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
+_MOST_SHOWN = 12
 
 
 def check_gate_names(names: Iterable[str]) -> None:
@@ -31,8 +43,30 @@ class Gate:
     @property
     def verdict(self) -> str:
         """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
-        verdicts = {limit.verdict for limit in self._limits}
-        return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
+        return _worst(self._limits)
+
+    @property
+    def _by_segment(self) -> dict[GroupKey, str]:
+        own = groupby(self._limits, key=lambda limit: limit.segment)
+        return {segment: _worst(limits) for segment, limits in own if segment}
+
+    @property
+    def _notable(self) -> list[Limit]:
+        """Of many segments' limits, the first that fail or else do not pass."""
+        if not self._by_segment:
+            return list(self._limits)
+        stopped = (limit for limit in self._limits if limit.verdict != "pass")
+        return sorted(stopped, key=lambda limit: limit.verdict != "fail")[:_MOST_SHOWN]
+
+    @property
+    def _tally(self) -> list[str]:
+        """Which segments have each verdict."""
+        verdicts, lines = self._by_segment, []
+        for verdict, most in (("fail", len(verdicts)), ("too little data", 8), ("pass", 0)):
+            if names := [group_name(key) for key, own in verdicts.items() if own == verdict]:
+                count = f"{verdict} in {len(names):,} of {count_of(len(verdicts), 'segment')}"
+                lines.append(f"{count}: {listing(names, most)}" if most else count)
+        return lines
 
     @property
     def passed(self) -> bool:
@@ -46,28 +80,46 @@ class Gate:
         return self.passed
 
     def __str__(self) -> str:
-        return "\n".join([f"Gate: {self.verdict}", *(f"  {limit}" for limit in self._limits)])
+        return "\n  ".join([f"Gate: {self.verdict}", *self._tally, *map(str, self._notable)])
+
+
+def _worst(limits: Iterable[Limit]) -> str:
+    verdicts = {limit.verdict for limit in limits}
+    return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
 
 
 def judge(
-    findings: Findings, fail_above: Mapping[str, float], fail_below: Mapping[str, float]
+    findings: Findings,
+    segments: Segments,
+    fail_above: Mapping[str, float],
+    fail_below: Mapping[str, float],
 ) -> Gate:
+    """With segments, each of them is judged, and not the rows as a whole."""
     check_gate_names([*fail_above, *fail_below])
-    limits = tuple(
-        limit_on(findings, name, side, checks.number()(f"The limit on {name}", limit))
+    asked = [
+        (name, side, checks.number()(f"The limit on {name}", limit))
         for side, given in (("above", fail_above), ("below", fail_below))
         for name, limit in given.items()
-    )
-    said = tuple(dict.fromkeys(cautions(limits, findings)))
+    ]
+    parts = list(filter(None, segments.values()))
+    if segments:
+        for name, *_ in asked:
+            figure_named(ChainMap(*(part.now.figures for part in parts)), name)
+        limits = [limit_in_segment(segments, key, *each) for key in segments for each in asked]
+        limits += [limit for each in asked for limit in limit_beside_segments(findings, *each)]
+    else:
+        limits = [limit_on(findings, *each) for each in asked]
+    said = tuple(by_kind(dict.fromkeys(cautions(limits, findings, segments))))
     for text in said:
         warn(text)
-    return Gate(limits, said, findings.levelled_from is not None)
+    return Gate(tuple(limits), said, any(each.levelled_from for each in (findings, *parts)))
 
 
 def record_of(gate: Gate) -> Json:
     """The gate as an audit's JSON holds it."""
     limits = [
         {
+            **({"segment": list(limit.segment)} if limit.segment else {}),
             "figure": limit.name,
             f"fail_{limit.side}": limit.limit,
             **jsonable(limit.found),
@@ -86,10 +138,10 @@ def record_of(gate: Gate) -> Json:
     }
 
 
-def check_judged(gate: object, findings: Findings, levelled: Findings) -> None:
+def check_judged(gate: Gate, findings: Findings, segments: Segments) -> None:
     """A report must not show the verdict on some other audit."""
-    if not isinstance(gate, Gate):
-        raise FairRankError(f"gate must be what Audit.gate returns, not {type(gate).__name__}.")
-    figures = (levelled if gate._levelled else findings).now.figures
-    if any(jsonable(limit.found) != jsonable(figures.get(limit.name)) for limit in gate._limits):
+    judged = segments or {(): findings}
+    others = bool(gate._limits) and set(gate._by_segment) != set(segments)
+    found = (jsonable(figure_in(judged.get(limit.segment), limit.name)) for limit in gate._limits)
+    if others or list(found) != [jsonable(limit.found) for limit in gate._limits]:
         raise FairRankError("This gate judged another audit. Call gate() on this one.")

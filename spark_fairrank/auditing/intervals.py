@@ -207,23 +207,29 @@ class Ratios(NamedTuple):
     lowest: Estimate
 
 
+def ratio_ends(selection: Rates, z: float) -> tuple[Floats, Floats]:
+    """Of each rate over each other one."""
+    values, (low, high) = selection.values, selection.ends(z)
+    with np.errstate(all="ignore"):
+        down, up = np.log(values / low), np.log(high / values)
+        ratios = values[:, None] / values
+        least = ratios * np.exp(-selection.joint(down, up))
+        most = ratios * np.exp(selection.joint(up, down))
+        # The logarithm fails at a rate of 0, where the plain ends serve.
+        zero = (values[:, None] == 0) | (values == 0)
+        least = np.where(zero, np.maximum(low, 0)[:, None] / high, least)
+        most = np.where(zero, high[:, None] / np.maximum(low, 1e-300), most)
+    np.fill_diagonal(least, 1)
+    return least, most
+
+
 def ratios_of(selection: Rates, level: Level) -> Ratios:
     values, count = selection.values, len(selection.values)
     if count < 2 or not values.max() > 0:
         return Ratios([Estimate()] * count, Estimate())
 
     def ends(z: float) -> tuple[Floats, Floats]:
-        low, high = selection.ends(z)
-        with np.errstate(all="ignore"):
-            down, up = np.log(values / low), np.log(high / values)
-            ratios = values[:, None] / values
-            least = ratios * np.exp(-selection.joint(down, up))
-            most = ratios * np.exp(selection.joint(up, down))
-            # The logarithm fails at a rate of 0, where the plain ends serve.
-            zero = (values[:, None] == 0) | (values == 0)
-            least = np.where(zero, np.maximum(low, 0)[:, None] / high, least)
-            most = np.where(zero, high[:, None] / np.maximum(low, 1e-300), most)
-        np.fill_diagonal(least, 1)
+        least, most = ratio_ends(selection, z)
         return least.min(axis=1), most.min(axis=1)
 
     ratios = values / values.max()

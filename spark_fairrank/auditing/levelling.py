@@ -3,14 +3,10 @@
 from collections import Counter
 from dataclasses import replace
 
-import numpy as np
-
 from spark_fairrank.auditing.findings import Findings, find
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.core.model import GroupRecord
-from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.methods.pooling import pooled_name
 
 
@@ -26,8 +22,9 @@ def levelled(data: Tabulation, request: Request, findings: Findings) -> Findings
     together = (pooled_name([*model.groups, *data.table.groups]),)
     records = {key: record for key, record in model.groups.items() if key not in pooled}
     as_one = replace(model, groups=records | {together: _joined(list(pooled.values()))})
-    regrouped = _regrouped(data, dict.fromkeys(pooled, together))
-    found = find(regrouped, replace(request, model=as_one))
+    names = dict.fromkeys(pooled, together)
+    reference = request.reference and names.get(request.reference, request.reference)
+    found = find(data.renamed(names), replace(request, model=as_one, reference=reference))
     # The model keeps no deciles of the pooled group, so drift stays that of its members.
     found.now.figures["score_drift"] = findings.now.figures["score_drift"]
     return replace(found, levelled_from=model)
@@ -41,18 +38,3 @@ def _joined(records: list[GroupRecord]) -> GroupRecord:
     weights = total("positive_weight"), total("negative_weight")
     rule, rows = records[0].rule, int(total("rows"))
     return GroupRecord(rule, rows, effective_rows, *weights, (), (), total("unlabelled_weight"))
-
-
-def _regrouped(data: Tabulation, renamed: dict[GroupKey, GroupKey]) -> Tabulation:
-    keys, parts = [renamed.get(key, key) for key in data.table.groups], data.table.parts
-    members = {new: [i for i, key in enumerate(keys) if key == new] for new in sorted(set(keys))}
-    table = ScoreTable(
-        {key: GroupScores.union(parts[i] for i in own) for key, own in members.items()}
-    )
-    lost = [rows._replace(key=renamed.get(rows.key, rows.key)) for rows in data.lost]
-    selection = data.selection
-    if selection is not None:
-        selection = np.stack([selection[:, :, own].sum(axis=2) for own in members.values()], axis=2)
-    membership = np.array([[float(key == new) for key in keys] for new in members])
-    tallies = [tally.joined(membership) for tally in data.tallies]
-    return replace(data, table=table, lost=lost, selection=selection, tallies=tallies)

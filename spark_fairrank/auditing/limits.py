@@ -8,7 +8,9 @@ from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.segments import Segments
 from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _NEEDED = {
     Needs.SCORES: "scores",
@@ -31,6 +33,9 @@ class Limit:
     limit: float
     found: Estimate
     doubts: tuple[Doubt, ...] = ()
+    segment: GroupKey = ()
+    # Among so many segments, one could be this far past the limit by chance.
+    by_chance: bool = False
 
     def allows(self, value: float) -> bool:
         return value <= self.limit if self.side == "above" else value >= self.limit
@@ -40,13 +45,16 @@ class Limit:
         ends = {self.allows(self.found.low), self.allows(self.found.high)}
         if not self.found.defined or any(doubt.of_labels for doubt in self.doubts):
             return "too little data"
-        if ends == {False}:
+        if ends == {False} and not self.by_chance:
             return "fail"
         return "pass" if ends == {True} and not self.doubts else "too little data"
 
     def __str__(self) -> str:
         found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
-        return ". ".join([f"{self.verdict}: {found}", *(d.cause.rstrip(".") for d in self.doubts)])
+        where = f" in segment {group_name(self.segment)!r}" if self.segment else ""
+        return ". ".join(
+            [f"{self.verdict}{where}: {found}", *(d.cause.rstrip(".") for d in self.doubts)]
+        )
 
 
 def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
@@ -65,6 +73,36 @@ def limit_on(findings: Findings, name: str, side: str, bound: float) -> Limit:
     return replace(limit, doubts=tuple(map(Doubt, _what_could_turn(limit, findings))))
 
 
+def limit_in_segment(
+    segments: Segments, key: GroupKey, name: str, side: str, bound: float
+) -> Limit:
+    """A pass is the segment's own. A failure must stand among all segments at once."""
+    findings = segments[key]
+    if findings is None or name not in findings.now.figures:
+        doubts = findings.doubts if findings else [Doubt("Every row is invalid.")]
+        return Limit(name, side, bound, Estimate(), tuple(doubts), key)
+    limit = replace(limit_on(findings, name, side, bound), segment=key)
+    if limit.verdict != "fail":
+        return limit
+    evidence = findings.now.evidence
+    level = evidence.level._replace(confidence=1 - (1 - evidence.level.confidence) / len(segments))
+    if (
+        replace(limit, found=FIGURES[name].compute(replace(evidence, level=level))).verdict
+        == "fail"
+    ):
+        return limit
+    doubt = Doubt(f"Among {len(segments):,} segments, one could be this far past it by chance.")
+    return replace(limit, doubts=(*limit.doubts, doubt), by_chance=True)
+
+
+def limit_beside_segments(overall: Findings, name: str, side: str, bound: float) -> Iterator[Limit]:
+    """Rows with no segment are gated nowhere, so many of them keep a gate from passing."""
+    outside = overall.left_out.get("segment", 0)
+    if outside >= _MANY_UNKNOWN * (outside + overall.table.rows):
+        doubt = Doubt(f"{count_of(outside)} have no segment. Give them one, or filter them out.")
+        yield Limit(name, side, bound, Estimate(), (doubt,))
+
+
 def _what_could_turn(limit: Limit, findings: Findings) -> Iterator[str]:
     worst = findings.readings.at_worst.get(limit.name, limit.found)
     if replace(limit, found=worst).verdict != "pass":
@@ -77,14 +115,18 @@ def _what_could_turn(limit: Limit, findings: Findings) -> Iterator[str]:
         yield from _about_unknown_rows(limit, findings)
 
 
-def cautions(limits: Sequence[Limit], findings: Findings) -> Iterator[str]:
+def cautions(
+    limits: Sequence[Limit], overall: Findings, segments: Segments
+) -> Iterator[tuple[GroupKey, str]]:
+    """Each with the segment that it is about."""
     if not limits:
-        yield "This gate has no limit, so it passes anything. Set fail_above or fail_below."
+        yield (), "This gate has no limit, so it passes anything. Set fail_above or fail_below."
     for limit in limits:
-        yield from _about_the_limit(limit)
-        if limit.verdict != "fail":
-            yield from _about_the_direction(limit, findings)
-            yield from _about_the_rows(limit, findings)
+        yield from (((), text) for text in _about_the_limit(limit))
+        findings = segments[limit.segment] if limit.segment else None if segments else overall
+        if findings and limit.verdict != "fail" and limit.name in findings.now.figures:
+            for about in (_about_the_direction, _about_the_rows):
+                yield from ((limit.segment, text) for text in about(limit, findings))
 
 
 def _about_the_limit(limit: Limit) -> Iterator[str]:

@@ -32,13 +32,19 @@ class RankingNormals(NamedTuple):
         return {name: np.max(normals.slack, initial=0) for name, normals in bounded.items()}
 
 
-def ranking_normals(groups: Sequence[GroupScores], known: Bools) -> RankingNormals:
-    """``known`` marks the groups that gaps compare. Every group counts towards AUC and PRF."""
+def ranking_normals(
+    groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()
+) -> RankingNormals:
+    """``known`` marks the groups that gaps compare. Every group counts towards AUC and PRF.
+
+    Where a group is the middles of several tables' bins, ``bins`` has those tables.
+    """
     ranking = rank(groups)
     with np.errstate(all="ignore"):
         clustered = groups[0].members is not None
         variance = jackknife(groups) if clustered else delong(groups, ranking)
-        return normals_of(ranking, variance, _binning_errors(groups), known)
+        error = _errors_of_middles(groups, bins) if bins else _binning_errors(groups)
+        return normals_of(ranking, variance, error, known)
 
 
 def normals_of(
@@ -83,4 +89,27 @@ def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
         single = (group.low == group.high)[np.minimum(first, len(group) - 1)]
         doubt[(low == high) & single] = 0
         errors[:, h] = np.bincount(owner, weights=shares * doubt, minlength=len(groups))
+    return errors
+
+
+def _errors_of_middles(
+    groups: Sequence[GroupScores], bins: Sequence[Sequence[GroupScores]]
+) -> Floats:
+    """The same bound for bins that overlap: from the negatives surely under a bin, and maybe."""
+    errors = np.zeros((len(groups), len(groups)))
+    if all(part.exact for parts in bins for part in parts):
+        return errors
+    spans = [
+        np.hstack([(p.low, p.high, p.middle, p.positive, p.negative) for p in parts])
+        for parts in bins
+    ]
+    for h, (lows, highs, _, _, negative) in enumerate(spans):
+        by_low, by_high, total = np.argsort(lows), np.argsort(highs), negative.sum() or 1
+        surely, maybe = (running_total(negative[order] / total) for order in (by_high, by_low))
+        for g, (low, high, middle, positive, _) in enumerate(spans):
+            estimate = groups[h].weight_below(middle, groups[h].negative / total)
+            least = surely[np.searchsorted(highs[by_high], low)]
+            most = maybe[np.searchsorted(lows[by_low], high, "right")]
+            doubt = np.maximum(estimate - least, most - estimate)
+            errors[g, h] = doubt @ positive / (positive.sum() or 1)
     return errors

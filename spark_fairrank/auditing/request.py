@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any
 
 from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.columns import is_present
-from spark_fairrank.core.rules import UNCHANGED
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.columns import find_column, has_column, is_present
+from spark_fairrank.core.rules import UNCHANGED, Rule
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import METHODS
@@ -26,6 +28,12 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
                 "Audit it with the same, or leave scoreDirection unset."
             )
         model.with_settings(group_cols=settings.group_cols)
+        own = model.settings.segment_cols
+        if not all(has_column(name, settings.segment_cols) for name in own):
+            raise FairRankError(
+                f"The model has a rule for each segment of {list(own)}, so segmentCols must hold "
+                "those columns. Add them, or leave segmentCols unset."
+            )
     return settings
 
 
@@ -35,6 +43,10 @@ class Request:
     model: FittedModel | None
     # The rows have the model's group columns, and are audited by others.
     regrouped: bool = False
+    # The key of referenceGroup, once the rows are read.
+    reference: GroupKey | None = None
+    # In a segment that the model has not seen, its fallback stands in for it.
+    stand_in: Rule | None = None
 
     @classmethod
     def of(
@@ -65,9 +77,36 @@ class Request:
         return cls(settings, fitted, renamed and all(is_present(name, columns) for name in own))
 
     @property
-    def cuts(self) -> list[float]:
+    def moving_model(self) -> FittedModel | None:
+        return self.model if self.model and not self.model.fallback.decides else None
+
+    def _of_model(self, segment: GroupKey) -> GroupKey:
+        """The audit may part the model's segments further."""
+        own, audited = (
+            self.model.settings.segment_cols if self.model else (),
+            self.settings.segment_cols,
+        )
+        return tuple(segment[find_column(name, audited, "segmentCols")] for name in own)
+
+    def rule_index(self, segment: GroupKey, group: GroupKey) -> int:
+        assert self.model
+        return self.model.rule_index(self._of_model(segment), group)
+
+    def in_segment(self, segment: GroupKey) -> "Request":
+        alone = replace(self, settings=self._settings_alone)
+        if not (self.model and self.model.segments):
+            return alone
+        model = self.model.segments.get(self._of_model(segment))
+        return replace(alone, model=model, stand_in=None if model else self.model.fallback)
+
+    @cached_property
+    def _settings_alone(self) -> AuditSettings:
+        return replace(self.settings, segment_cols=())
+
+    def cuts(self, segment: GroupKey) -> list[float]:
         """Every score, turned so that high is positive, at which an audited decision changes."""
-        rules = (UNCHANGED, *(self.model.all_rules if self.model else ()))
+        own = self.in_segment(segment)
+        rules = (UNCHANGED, *(own.model.all_rules if own.model else filter(None, [own.stand_in])))
         thresholds = (None, *self.settings.thresholds)
         cuts = (cut for rule in rules for at in thresholds for cut in rule.decision_cuts(at))
         return [self.settings.sign * cut for cut in cuts]

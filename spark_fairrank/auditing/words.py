@@ -20,6 +20,10 @@ def number(value: float) -> str:
     return f"{value:z.3f}"
 
 
+def p_value(value: float) -> str:
+    return "<0.001" if value < 0.001 else UNDEFINED if isnan(value) else f"{value:.3f}"
+
+
 def percent(value: float) -> str:
     if isnan(value):
         return UNDEFINED

@@ -191,6 +191,7 @@ COMMANDS = {
             Option("model", "model file", "FILE"),
             Option("score", "the row's score", "NUMBER", values.number),
             Option("group", "the row's group", "GROUP", shape="list"),
+            Option("segment", "the row's segment", "SEGMENT", shape="list"),
             Option("id", "the row's id, which decides its coin", "ID", shape="list"),
         ],
     ),

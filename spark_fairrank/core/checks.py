@@ -1,14 +1,14 @@
 """Checks on one setting's value. Each returns the value in its plain Python form."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.rows.canonical import canonical_text
+from spark_fairrank.core.rows.canonical import GroupKey, canonical_text, group_name
 
 Check = Callable[[str, Any], Any]
 
@@ -53,6 +53,15 @@ def key_in(columns: Sequence[str], name: str, value: Any) -> tuple[str, ...]:
     if columns and len(parts) != len(columns):
         raise FairRankError(f"{name} needs one value for each of {list(columns)}, not {value!r}.")
     return parts
+
+
+def group_among(keys: Collection[GroupKey], name: str, wanted: GroupKey) -> GroupKey:
+    """By its values, or by its name as audits print it."""
+    for key in keys:
+        if wanted in (key, (group_name(key),)):
+            return key
+    hint = suggest(group_name(wanted), map(group_name, keys))
+    raise FairRankError(f"{name} {group_name(wanted)!r} is not in the data. {hint}")
 
 
 def one_of(*options: str) -> Check:

@@ -8,6 +8,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+
 logger = logging.getLogger("spark_fairrank")
 
 # Spark wraps an error raised on an executor in a Java trace. These mark where ours starts and ends.
@@ -48,6 +50,39 @@ def warnings_held() -> Iterator[list[str]]:
         yield held
     finally:
         _held.reset(token)
+
+
+@contextmanager
+def in_segment(segment: GroupKey) -> Iterator[None]:
+    """An error names the segment that it is about, if there is one."""
+    try:
+        yield
+    except FairRankError as error:
+        if not segment:
+            raise
+        raise type(error)(
+            f"In segment {group_name(segment)!r}: {error} If the segment is too small to be fitted "
+            "alone, filter it out, or give it and others one value in segmentCols."
+        ) from None
+
+
+def warn_by_segment(messages: Iterable[tuple[GroupKey, str]]) -> None:
+    for message in by_kind(messages):
+        warn(message)
+
+
+def by_kind(messages: Iterable[tuple[GroupKey, str]]) -> list[str]:
+    """One of each kind, so that a year of days does not say the same thing 365 times."""
+    kinds: dict[str, list[tuple[GroupKey, str]]] = {}
+    for segment, message in messages:
+        kind = re.sub(r"'.*?'|[\d.,]+", "", message) if segment else message
+        kinds.setdefault(kind, []).append((segment, message))
+    found = []
+    for (first, message), *others in kinds.values():
+        names = dict.fromkeys(group_name(segment) for segment, _ in others if segment != first)
+        likewise = f" Likewise in {listing(names, most=3)}." if names else ""
+        found.append(f"In segment {group_name(first)!r}: {message}{likewise}" if first else message)
+    return found
 
 
 def row_error_in(trace: str) -> str | None:

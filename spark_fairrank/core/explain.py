@@ -1,5 +1,6 @@
 """A model's rules and its single results, in sentences."""
 
+import textwrap
 from decimal import Decimal
 from typing import Any
 
@@ -17,25 +18,46 @@ def rule_text(model: FittedModel, key: GroupKey, adverse: bool | None) -> str:
 def explain_model(model: FittedModel) -> str:
     adverse = bool(model.settings.for_audits.get("adverse"))
     lines = [f"group {group_name(key)}: {rule_text(model, key, adverse)}" for key in model.groups]
+    for key, part in model.segments.items():
+        lines += [f"segment {group_name(key)}:", textwrap.indent(explain_model(part), "  ")]
+    kind = "segment" if model.segments else "group"
     other = {"error": "refused", "null": "null outputs"}.get(model.settings.handle_invalid)
-    lines.append(f"any other group: {other or model.fallback.text((), adverse)}")
+    lines.append(f"any other {kind}: {other or model.fallback.text((), adverse)}")
     return "\n".join(lines)
 
 
-def explain_row(model: FittedModel, score: Any, group: Any, row_id: Any) -> str:
+def explain_row(
+    model: FittedModel, score: Any, group: Any, row_id: Any, segment: Any = None
+) -> str:
     """Why one row gets its result."""
     if score is None or (group is None and not model.settings.ignores_groups):
         raise FairRankError("To explain one row, give both its score and its group.")
     value = checks.number()("score", float(score) if isinstance(score, Decimal) else score)
+    if (segment is None) == bool(model.segments):
+        raise FairRankError("Give a row's segment if the model has segmentCols, and only then.")
+    if model.segments:
+        key = checks.key_in(model.settings.segment_cols, "segment", segment)
+        if key in model.segments:
+            inside = explain_row(model.segments[key], score, group, row_id)
+            return f"In segment {group_name(key)}: {inside}"
+        opening = f"Score {exact_text(value)} in segment {group_name(key)}"
+        return opening + _for_the_unseen(model, Fault.SEGMENT, key, value, row_id)
     if group is None:
         return f"Score {exact_text(value)}{model.rules[0].reason(value, row_id, model.settings)}"
     key = checks.key_in(model.settings.group_cols, "group", group)
     opening = f"Score {exact_text(value)} in group {group_name(key)}"
     if key not in model.groups:
-        if model.settings.handle_invalid == "error":
-            cause, fix = model.refusal(Fault.GROUP)
-            raise FairRankError(f"{group_name(key)!r} is {cause}. {fix}")
-        if model.settings.handle_invalid == "null":
-            return f"{opening} gets null outputs: the model has not seen that group."
-        opening += " (not seen at fit, so treated group-blind)"
+        return opening + _for_the_unseen(model, Fault.GROUP, key, value, row_id)
     return opening + model.rule_for(key).reason(value, row_id, model.settings)
+
+
+def _for_the_unseen(
+    model: FittedModel, fault: Fault, key: GroupKey, score: float, row_id: Any
+) -> str:
+    if model.settings.handle_invalid == "error":
+        cause, fix = model.refusal(fault)
+        raise FairRankError(f"{group_name(key)!r} is {cause}. {fix}")
+    if model.settings.handle_invalid == "null":
+        return f" gets null outputs: the model has not seen that {fault.name.lower()}."
+    reason = model.fallback.reason(score, row_id, model.settings)
+    return f" (not seen at fit, so treated group-blind){reason}"

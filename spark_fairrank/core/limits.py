@@ -10,6 +10,7 @@ import numpy as np
 from spark_fairrank.core.errors import FairRankError
 
 MAX_GROUPS = 1_000
+MAX_SEGMENTS, MAX_GROUPS_OF_SEGMENTS = 2_000, 10_000
 MAX_DP_CELLS = 12_000_000_000
 MAX_SAMPLE_SIZE = 50_000_000
 MAX_MODEL_BYTES = 64 * 2**20
@@ -54,6 +55,16 @@ def check_group_count(count: int, columns: tuple[str, ...], in_queries: bool = F
         raise FairRankError(
             f"groupCols {list(columns)} make more than {most:,} groups, which is the limit{scope}. "
             "Is one of them an id or a continuous value? Leave it out, or put it into bands."
+        )
+
+
+def check_segment_count(segments: int, groups: int, columns: tuple[str, ...]) -> None:
+    """``groups`` counts each group once for every segment that has it."""
+    if segments > MAX_SEGMENTS or groups > MAX_GROUPS_OF_SEGMENTS:
+        raise FairRankError(
+            f"segmentCols {list(columns)} pass the limit of {MAX_SEGMENTS:,} segments, with "
+            f"{MAX_GROUPS_OF_SEGMENTS:,} groups among them. Is one of them an id or a time? Leave "
+            "it out, or use the day or the month."
         )
 
 

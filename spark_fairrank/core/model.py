@@ -4,7 +4,7 @@ The types here are also the schema that a model file is checked against.
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
 
@@ -74,6 +74,8 @@ class Stored(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FittedModel:
+    """With segmentCols it has a model for each segment, and no groups, rules or summary itself."""
+
     settings: FitSettings
     groups: Mapping[GroupKey, GroupRecord]
     rules: tuple[Rule, ...]
@@ -84,6 +86,7 @@ class FittedModel:
     summary: Any
     library_version: str
     stored: Stored
+    segments: Mapping[GroupKey, "FittedModel"] = field(default_factory=dict)
 
     def with_settings(self, **changes: Any) -> "FittedModel":
         """The same rules, applied with other columns, engine, seed or handling of bad rows."""
@@ -93,21 +96,60 @@ class FittedModel:
         changed = {name: now.get(name) for name in changes if now.get(name) != earlier.get(name)}
         for name in changed.keys() - settings.changeable():
             raise fixed_at_fit_error(name)
-        if len(settings.group_cols) != len(self.settings.group_cols):
-            raise FairRankError(
-                f"The model was fitted on the group columns {list(self.settings.group_cols)}, "
-                f"but groupCols is {list(settings.group_cols)}. Give as many, in the same order."
+        for kind in ("group", "segment"):
+            then, given = (
+                list(getattr(each, f"{kind}_cols")) for each in (self.settings, settings)
             )
+            if len(given) != len(then):
+                raise FairRankError(
+                    f"The model was fitted on the {kind} columns {then}, but {kind}Cols is "
+                    f"{given}. Give as many, in the same order."
+                )
+        if not changed:
+            return self
         stored = Stored(self.stored.parameters | changed, self.stored.summary)
-        return replace(self, settings=settings, stored=stored)
+        inner = {name: value for name, value in changed.items() if name != "segment_cols"}
+        segments = {key: part.with_settings(**inner) for key, part in self.segments.items()}
+        return replace(self, settings=settings, stored=stored, segments=segments)
+
+    @property
+    def whole_summary(self) -> Json:
+        parts = [{"key": list(key), **part.stored.summary} for key, part in self.segments.items()]
+        return self.stored.summary | ({"segments": parts} if parts else {})
 
     def rule_for(self, key: GroupKey) -> Rule:
         return self.rules[self.groups[key].rule] if key in self.groups else self.fallback
 
     @cached_property
     def all_rules(self) -> tuple[Rule, ...]:
-        """The rules by index, with the fallback last."""
-        return (*self.rules, self.fallback)
+        """The rules by index: any segments' in turn, and a fallback after those it stands for."""
+        inner = (rule for part in self.segments.values() for rule in part.all_rules)
+        return (*inner, *self.rules, self.fallback)
+
+    @cached_property
+    def rule_indices(self) -> dict[GroupKey, int]:
+        """Into ``all_rules``: by a segment's key followed by a group's, and by a segment's alone
+        for its fallback."""
+        indices = {key: record.rule for key, record in self.groups.items()}
+        start = 0
+        for segment, part in self.segments.items():
+            indices |= {segment + key: start + index for key, index in part.rule_indices.items()}
+            start += len(part.all_rules)
+        return indices | {(): len(self.all_rules) - 1}
+
+    def rule_index(self, segment: GroupKey, group: GroupKey) -> int:
+        """With the fallback for what the fit has not seen."""
+        indices = self.rule_indices
+        return indices.get(segment + group, indices.get(segment, indices[()]))
+
+    def indices_by(self, with_groups: bool) -> dict[GroupKey, int]:
+        """The rule of each segment and group that the fit saw or, where all groups have one rule,
+        of each segment."""
+        return {
+            segment + (key if with_groups else ()): self.rule_indices[segment + key]
+            for segment, part in (self.segments or {(): self}).items()
+            for key in part.groups
+        }
 
     def group_cols_among(self, columns: Sequence[str]) -> tuple[str, ...]:
         """Those that a transform reads: none, if they are absent and all groups have one rule."""
@@ -117,7 +159,8 @@ class FittedModel:
 
     def warn_of_float32(self) -> None:
         """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
-        sign, rules = self.fallback.sign, self.rules
+        sign = self.fallback.sign
+        rules = (rule for part in self.segments.values() or [self] for rule in part.rules)
         for cut in (float(cut) for rule in rules for cut in rule.decision_cuts(None)):
             if not is_float32(cut) and sign * float32_twin(cut) < sign * cut:
                 warn(
@@ -129,12 +172,19 @@ class FittedModel:
     def refusal(self, fault: Fault) -> tuple[str, str]:
         """What is wrong with a row that cannot be adjusted, and the fix."""
         fix = "set handleInvalid='null' for null outputs"
-        if fault != Fault.GROUP:
+        if fault not in (Fault.GROUP, Fault.SEGMENT):
             return describe_fault(fault, self.settings), f"Mend the data, or {fix}."
-        known = listing(group_name(key) for key in self.groups)
+        kind, columns, keys = "group", self.settings.group_cols, [*self.groups]
+        if fault == Fault.SEGMENT:
+            kind, columns, keys = "segment", self.settings.segment_cols, [*self.segments]
+        known = (
+            f"The model knows {listing(map(group_name, keys))}."
+            if keys
+            else "Its segment lacked it."
+        )
         return (
-            f"a group in {listing(self.settings.group_cols)} that is null or was not seen at fit",
-            f"The model knows {known}. Refit, or {fix} or 'keep' for {self.fallback.as_fallback}.",
+            f"a {kind} in {listing(columns)} that is null or was not seen at fit",
+            f"{known} Refit, or {fix} or 'keep' for {self.fallback.as_fallback}.",
         )
 
 

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Annotated, Any, Protocol
 
 import msgspec
@@ -12,7 +12,7 @@ import numpy as np
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, require
 from spark_fairrank.core.json_values import Json, jsonable
-from spark_fairrank.core.limits import MAX_GROUPS, check_model_size
+from spark_fairrank.core.limits import MAX_GROUPS, MAX_SEGMENTS, check_model_size
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
 from spark_fairrank.core.rules import Rule
 
@@ -34,11 +34,24 @@ class _File:
     library_version: str
     method: str
     parameters: Json
+    checksum: str
+
+
+@dataclass
+class _Fit:
+    """The whole of a model without segments, or one segment's part."""
+
     summary: Json
     groups: Annotated[list[Json], msgspec.Meta(min_length=2, max_length=MAX_GROUPS)]
     rules: list[Json]
     fallback: Json
-    checksum: str
+
+
+@dataclass
+class _Segments:
+    summary: Json
+    segments: Annotated[list[Json], msgspec.Meta(min_length=1, max_length=MAX_SEGMENTS)]
+    fallback: Json
 
 
 def dumps(model: FittedModel) -> str:
@@ -84,11 +97,19 @@ def _document(model: FittedModel) -> Json:
         "library_version": model.library_version,
         "method": model.settings.method,
         "parameters": model.stored.parameters,
-        "summary": model.stored.summary,
+        **_fit_document(model),
+    }
+
+
+def _fit_document(model: FittedModel) -> Json:
+    rules = {
         "groups": [{"key": list(key), **jsonable(record)} for key, record in model.groups.items()],
         "rules": [_rule_document(rule) for rule in model.rules],
-        "fallback": _rule_document(model.fallback),
     }
+    if model.segments:
+        parts = model.segments.items()
+        rules = {"segments": [{"key": list(key), **_fit_document(part)} for key, part in parts]}
+    return {"summary": model.stored.summary, **rules, "fallback": _rule_document(model.fallback)}
 
 
 def _rule_document(rule: Rule) -> Json:
@@ -126,10 +147,46 @@ def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
     file = _typed(document, _File)
     layout = layouts[checks.one_of(*layouts)("'method'", file.method)]
     settings = layout.settings.from_mapping(file.parameters)
-    entries = [*file.rules, file.fallback]
-    *rules, fallback = (_typed(entry | {"sign": settings.sign}, layout.rule) for entry in entries)
-    for rule in (*rules, fallback):
-        rule.check(settings)
+    read = _segments_from if settings.segment_cols else _fit_from
+    model = read(document, settings, layout, file.library_version, document["parameters"])
+    content = {name: value for name, value in document.items() if name != "checksum"}
+    require(
+        file.checksum == _checksum(content),
+        "its checksum does not match, so it was changed after it was saved.",
+    )
+    return model
+
+
+def _rule_from(entry: Json, settings: Any, layout: Layout) -> Rule:
+    rule = _typed(entry | {"sign": settings.sign}, layout.rule)
+    rule.check(settings)
+    return rule
+
+
+def _segments_from(
+    section: Json, settings: Any, layout: Layout, version: str, parameters: Json
+) -> FittedModel:
+    file, alone = _typed(section, _Segments), replace(settings, segment_cols=())
+    own = {name: value for name, value in parameters.items() if name != "segment_cols"}
+    segments = {
+        checks.key_in(settings.segment_cols, "a key", entry.get("key")): _fit_from(
+            entry, alone, layout, version, own
+        )
+        for entry in section["segments"]
+    }
+    require(len(segments) == len(file.segments), "a segment is listed twice.")
+    fallback, basis = _rule_from(file.fallback, settings, layout), _typed(file.summary, Basis)
+    stored = Stored(parameters, section["summary"])
+    return FittedModel(settings, {}, (), fallback, basis, None, version, stored, segments)
+
+
+def _fit_from(
+    section: Json, settings: Any, layout: Layout, version: str, parameters: Json
+) -> FittedModel:
+    file = _typed(section, _Fit)
+    *rules, fallback = (
+        _rule_from(entry, settings, layout) for entry in (*file.rules, file.fallback)
+    )
     groups = {
         checks.key_in(settings.group_cols, "a key", entry.get("key")): _typed(entry, GroupRecord)
         for entry in file.groups
@@ -140,15 +197,8 @@ def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
         require(record.total > 0, "a group has no weight.")
         require(len(record.marks) == len(record.shares_below_marks), "a group's marks lack shares.")
     basis, summary = _typed(file.summary, Basis), _typed(file.summary, layout.summary)
-    content = {name: value for name, value in document.items() if name != "checksum"}
-    require(
-        file.checksum == _checksum(content),
-        "its checksum does not match, so it was changed after it was saved.",
-    )
-    stored = Stored(document["parameters"], document["summary"])
-    return FittedModel(
-        settings, groups, tuple(rules), fallback, basis, summary, file.library_version, stored
-    )
+    stored = Stored(parameters, section["summary"])
+    return FittedModel(settings, groups, tuple(rules), fallback, basis, summary, version, stored)
 
 
 def _typed(section: Json, kind: type) -> Any:

@@ -9,6 +9,7 @@ from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.rows.canonical import float32_twin
+from spark_fairrank.core.rows.columns import has_column
 
 
 def camel_case(name: str) -> str:
@@ -131,6 +132,20 @@ class DataSettings(Settings):
         "what to do with a row that has no usable score, label, group or id: error, null or keep",
         at_apply=True,
     )
+    segment_cols: tuple[str, ...] = setting(
+        (),
+        checks.columns,
+        "groups are compared only inside a segment of these columns, such as a product or a day",
+        at_apply=True,
+        since=2,
+    )
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if both := [name for name in self.segment_cols if has_column(name, self.group_cols)]:
+            raise FairRankError(
+                f"{both[0]!r} is in both segmentCols and groupCols. Keep it in one."
+            )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -232,6 +247,9 @@ class AuditSettings(DataSettings):
     query_cols: tuple[str, ...] = query_setting()
     top_k: int | None = setting(
         None, checks.whole(1), "audit being in a query's first k as the decision", since=2
+    )
+    reference_group: tuple[str, ...] | None = setting(
+        None, checks.group, "the group that each other one is compared with", since=2
     )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")

@@ -13,5 +13,5 @@ from spark_fairrank.local.reading import count_every_row
 def audit(frame: pd.DataFrame, *, model: Any = None, **settings: Any) -> Audit:
     """Measure fairness exactly. The settings are those of the Spark ``audit``, in snake_case."""
     request = Request.of(settings, model, names_of(frame))
-    data = count_every_row(frame, request.settings, request.model)
+    data = count_every_row(frame, request)
     return Audit(data, request, {"pandas": pd.__version__})

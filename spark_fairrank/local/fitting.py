@@ -5,7 +5,7 @@ from typing import Any
 
 import pandas as pd
 
-from spark_fairrank.auditing import assurance
+from spark_fairrank.auditing import segment_fits
 from spark_fairrank.core import checks
 from spark_fairrank.local.model import Model
 from spark_fairrank.local.reading import sample
@@ -24,7 +24,7 @@ def fit_thresholds(frame: pd.DataFrame, **settings: Any) -> Model:
 
 def _fit(frame: pd.DataFrame, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
-    return Model(assurance.fit(sample(frame, checked), checked))
+    return Model(segment_fits.fit(sample(frame, checked), checked))
 
 
 def frontier(
@@ -36,4 +36,4 @@ def frontier(
 ) -> pd.DataFrame:
     """What a fit gives at each tolerance: AUC for ``"xorder"``, loss for ``"thresholds"``."""
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
-    return assurance.frontier(sample(frame, checked), checked, tolerances)
+    return segment_fits.frontier(sample(frame, checked), checked, tolerances)

@@ -1,5 +1,6 @@
 """A fitted model for pandas."""
 
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -14,6 +15,7 @@ from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.columns import (
     column,
+    combine,
     holds_float32,
     id_texts,
     keys_of,
@@ -75,14 +77,18 @@ class Model(ModelInterface):
 
     def _rule_indices(self, frame: pd.DataFrame) -> Ints:
         model, settings = self._model, self._model.settings
-        if not model.group_cols_among(names_of(frame)):
-            return np.zeros(len(frame), dtype=np.int64)
-        codes, keys = keys_of(frame, settings.group_cols, "groupCols")
-        known = np.array([key in model.groups for key in keys], dtype=bool)
-        unknown = [key if len(key) > 1 else key[0] for key in keys if key not in model.groups]
-        self._refuse(Fault.GROUP, ~known[codes], f": {listing(unknown)}")
-        other = len(model.rules) if settings.handle_invalid == "keep" else -1
-        rules = [model.groups[key].rule if key in model.groups else other for key in keys]
+        names = model.group_cols_among(names_of(frame))
+        of_segments = keys_of(frame, settings.segment_cols, "segmentCols")
+        codes, keys = combine([of_segments, keys_of(frame, names, "groupCols")])
+        codes, indices = np.broadcast_to(codes, len(frame)), model.indices_by(bool(names))
+        unseen = [bool(segment) and segment not in model.segments for segment, _ in keys]
+        unknown = [segment + group not in indices for segment, group in keys]
+        for fault, marked, side in ((Fault.SEGMENT, unseen, 0), (Fault.GROUP, unknown, 1)):
+            examples = dict.fromkeys(key[side] for key in compress(keys, marked))
+            shown = listing(key if len(key) != 1 else key[0] for key in examples)
+            self._refuse(fault, np.array(marked, dtype=bool)[codes], f": {shown}")
+        keep = settings.handle_invalid == "keep"
+        rules = [indices.get(s + g, model.rule_index(s, g) if keep else -1) for s, g in keys]
         return np.array(rules, dtype=np.int64)[codes]
 
     def _refuse(self, fault: Fault, rows: Any, examples: str = "") -> None:

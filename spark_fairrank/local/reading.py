@@ -6,12 +6,12 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.auditing.request import Request
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import check_group_count, check_query_sizes
-from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.limits import check_group_count, check_query_sizes, check_segment_count
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import cluster_hash, draw
-from spark_fairrank.core.rows.query_sample import sample_queries
-from spark_fairrank.core.rows.sampling import generator_seed, quotas, take_lowest
+from spark_fairrank.core.rows.sampling import generator_seed, quotas, sampled_table
 from spark_fairrank.core.rows.screening import (
     MAX_STRATA,
     Fault,
@@ -24,16 +24,16 @@ from spark_fairrank.core.rows.tabulation import (
     SPLIT_QUERY,
     Cells,
     Tabulation,
+    by_segment,
     decision_terms,
-    moving_rules,
     places_to_count,
     query_rows,
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import split_hashes
-from spark_fairrank.core.scores.queries import Ranked, Tally
+from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
 from spark_fairrank.core.scores.table import Floats, Ints
-from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
+from spark_fairrank.core.settings import DataSettings, FitSettings
 from spark_fairrank.local.columns import (
     column,
     combine,
@@ -52,25 +52,20 @@ def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
     if settings.queries:
         codes, keys = keys_of(frame, settings.queries, "queryCols")
         draws = np.array([0 if None in key else draw("sample", settings.seed, key) for key in keys])
-        usable = np.flatnonzero(screened.group_of[cells.stratum] >= 0)
-        totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
-        return sample_queries(cells.at(usable), draws[codes[usable]], screened, totals, settings)
-    quota = quotas(screened, settings.sample_size)
-    sampled = quota < screened.usable_rows
-    if not sampled.any():
-        return tabulate(cells, screened)
-    draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
-    if settings.id_cols:
-        drawn = np.flatnonzero(sampled[cells.stratum])
-        ids = id_texts(frame, settings.id_cols, drawn)
-        draws[drawn] = [draw("sample", settings.seed, row) for row in ids]
+        draws = draws[codes]
+    else:
+        draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
+        sampled = quotas(screened, settings.sample_size) < screened.usable_rows
+        if settings.id_cols and sampled.any():
+            drawn = np.flatnonzero(sampled[cells.stratum])
+            ids = id_texts(frame, settings.id_cols, drawn)
+            draws[drawn] = [draw("sample", settings.seed, row) for row in ids]
     totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
-    return tabulate(take_lowest(cells, draws, quota, totals), screened, sampled=True)
+    return sampled_table(cells, draws, screened, totals, settings)
 
 
-def count_every_row(
-    frame: pd.DataFrame, settings: AuditSettings, model: FittedModel | None = None
-) -> Tabulation:
+def count_every_row(frame: pd.DataFrame, request: Request) -> Tabulation:
+    settings = request.settings
     chances = decisions = None
     if settings.probability_col:
         chances = numbers(column(frame, settings.probability_col, "probabilityCol"))
@@ -85,33 +80,43 @@ def count_every_row(
     if decisions is not None:
         chances = screened.selected[cells.stratum]
     decided = None if chances is None else decision_terms(cells, chances)
-    data = tabulate(cells, screened, decided=decided)
-    if not settings.queries:
-        return data
-    return replace(data, tallies=_tallies(frame, cells, screened, settings, model))
+    # Only inside queries are these needed.
+    query, cluster = (
+        keys_of(frame, names, setting)[0] if names and settings.queries else None
+        for names, setting in (
+            (settings.queries, "queryCols"),
+            (settings.cluster_cols, "clusterCols"),
+        )
+    )
+
+    def read(segment: GroupKey, own: Screened, rows: Any) -> Tabulation:
+        part = cells.at(rows)
+        data = tabulate(part, own, decided=None if decided is None else decided[:, rows])
+        if query is None:
+            return data
+        if (
+            cluster is not None
+            and pd.Series(cluster[rows]).groupby(query[rows]).nunique().max() > 1
+        ):
+            raise FairRankError(SPLIT_QUERY)
+        ranked = query_rows(part, pd.factorize(query[rows])[0], own)
+        return replace(data, tallies=_tallies(ranked, own.keys, segment, request))
+
+    return by_segment(cells.stratum, screened, read)
 
 
 def _tallies(
-    frame: pd.DataFrame,
-    cells: Cells,
-    screened: Screened,
-    settings: AuditSettings,
-    model: FittedModel | None,
+    rows: QueryRows, keys: list[GroupKey], segment: GroupKey, request: Request
 ) -> list[Tally]:
-    usable = np.flatnonzero(screened.group_of[cells.stratum] >= 0)
-    query = pd.factorize(keys_of(frame, settings.queries, "queryCols")[0][usable])[0]
-    check_query_sizes(np.bincount(query), settings.queries)
-    if settings.cluster_cols:
-        cluster = pd.Series(keys_of(frame, settings.cluster_cols, "clusterCols")[0][usable])
-        if cluster.groupby(query).nunique().max() > 1:
-            raise FairRankError(SPLIT_QUERY)
-    stages = [rows := query_rows(cells.at(usable), query, screened)]
-    if rules := moving_rules(model, screened.keys):
+    settings, stages = request.settings, [rows]
+    check_query_sizes(np.bincount(rows.query), settings.queries)
+    if model := request.moving_model:
+        rules = [model.all_rules[request.rule_index(segment, key)] for key in keys]
         # In the user's own scores, so that ties fall as they do in a transform.
         moved = rows._replace(score=settings.sign * rows.score).mapped(rules)
         stages.append(rows._replace(score=settings.sign * moved.score))
     places = places_to_count(settings)
-    return [Ranked(stage, len(screened.keys)).tally(settings.top_k, places) for stage in stages]
+    return [Ranked(stage, len(keys)).tally(settings.top_k, places) for stage in stages]
 
 
 def _read(
@@ -141,7 +146,11 @@ def _read(
     if settings.label_col:
         labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)
     absent = np.zeros(1, dtype=np.int64), [None]
-    stratum, kinds = combine([groups, labels or absent, decisions or absent, (faults, list(Fault))])
+    parts = [column(frame, name, "segmentCols") for name in settings.segment_cols]
+    segments = combine([texts(values, MAX_STRATA) for values in parts])
+    check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
+    coded = labels or absent, decisions or absent, (faults, list(Fault))
+    stratum, kinds = combine([segments, groups, *coded])
     sizes = zip(
         kinds, np.bincount(stratum).tolist(), np.bincount(stratum, weight).tolist(), strict=True
     )

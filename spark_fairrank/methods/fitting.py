@@ -9,6 +9,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import count_of, warn
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.rules import Rule
@@ -30,9 +31,7 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
     _warn_about_scores(groups, settings)
     rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
     _warn_of_merged_scores(groups, rules, settings)
-    basis = Basis(
-        table.rows, data.sampled_rows, not table.exact, data.left_out, table.unlabelled_rows
-    )
+    basis = _basis(data)
     return FittedModel(
         settings,
         {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
@@ -42,6 +41,22 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
         summary,
         __version__,
         Stored(settings.to_mapping(), jsonable(summary) | jsonable(basis)),
+    )
+
+
+def of_segments(
+    data: Tabulation, settings: FitSettings, segments: dict[GroupKey, FittedModel]
+) -> FittedModel:
+    everyone, basis = GroupScores.union(data.table.parts), _basis(data)
+    fallback = METHODS[settings.method].fallback(everyone, settings).oriented(settings.sign)
+    stored = Stored(settings.to_mapping(), jsonable(basis))
+    return FittedModel(settings, {}, (), fallback, basis, None, __version__, stored, segments)
+
+
+def _basis(data: Tabulation) -> Basis:
+    table = data.table
+    return Basis(
+        table.rows, data.sampled_rows, not table.exact, data.left_out, table.unlabelled_rows
     )
 
 

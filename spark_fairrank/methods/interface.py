@@ -8,6 +8,7 @@ from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
@@ -26,37 +27,23 @@ class ModelInterface:
     @property
     def summary(self) -> Json:
         """Figures before and after on the calibration data, computed from the saved rule."""
-        return copy.deepcopy(self._fitted.stored.summary)
+        return copy.deepcopy(self._fitted.whole_summary)
 
     def to_text(self) -> str:
         """The summary as a few lines of text."""
         model = self._fitted
-        digest = METHODS[model.settings.method].digest(model.settings, model.summary)
-        rows = count_of(model.basis.rows)
-        if model.basis.sampled_rows:
-            rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
-        lines = [
-            f"Fitted {digest.fitted} on {rows} in {len(model.groups)} groups. "
-            "On the calibration data:",
-            f"{'':24}{digest.before:>12}{'after':>10}",
-            *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in digest.figures.items()),
+        parts = [
+            f"Segment {group_name(key)}: {_text(part)}" for key, part in model.segments.items()
         ]
-        if unlabelled := model.basis.unlabelled_rows:
-            lines.append(f"{count_of(unlabelled)} with no label: counted where none is needed.")
-        pooled = ", with the pooled groups as one" if len(model.rules) < len(model.groups) else ""
-        for name, held in (model.basis.assured or {}).items():
-            lines.append(
-                f"With confidence {model.settings.confidence:g}, {held.figure} is {held.bound:.4f} "
-                f"or better on unseen rows{pooled}: the fit aimed at "
-                f"{camel_case(name)}={held.inner:.4f}."
-            )
-        return "\n  ".join([*lines, *digest.remarks])
+        return "\n".join(parts) or _text(model)
 
-    def explain(self, score: float | None = None, group: Any = None, id: Any = None) -> str:
+    def explain(
+        self, score: float | None = None, group: Any = None, id: Any = None, segment: Any = None
+    ) -> str:
         """The rule in sentences or, given a row's score, group and id, why it gets its result."""
-        if score is None and group is None and id is None:
+        if score is None and group is None and id is None and segment is None:
             return explain_model(self._fitted)
-        return explain_row(self._fitted, score, group, id)
+        return explain_row(self._fitted, score, group, id, segment)
 
     @overload
     def to_json(self) -> str: ...
@@ -65,3 +52,25 @@ class ModelInterface:
     def to_json(self, path: files.PathLike | None = None) -> str | None:
         """Write the model file or, without a path, return its text."""
         return files.text_or_file(model_file.dumps(self._fitted), path)
+
+
+def _text(model: FittedModel) -> str:
+    digest = METHODS[model.settings.method].digest(model.settings, model.summary)
+    rows = count_of(model.basis.rows)
+    if model.basis.sampled_rows:
+        rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
+    lines = [
+        f"Fitted {digest.fitted} on {rows} in {len(model.groups)} groups. On the calibration data:",
+        f"{'':24}{digest.before:>12}{'after':>10}",
+        *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in digest.figures.items()),
+    ]
+    if unlabelled := model.basis.unlabelled_rows:
+        lines.append(f"{count_of(unlabelled)} with no label: counted where none is needed.")
+    pooled = ", with the pooled groups as one" if len(model.rules) < len(model.groups) else ""
+    for name, held in (model.basis.assured or {}).items():
+        lines.append(
+            f"With confidence {model.settings.confidence:g}, {held.figure} is {held.bound:.4f} "
+            f"or better on unseen rows{pooled}: the fit aimed at "
+            f"{camel_case(name)}={held.inner:.4f}."
+        )
+    return "\n  ".join([*lines, *digest.remarks])

@@ -13,5 +13,6 @@ vars(rules).update(ThresholdRule=ThresholdRule)
 
 def file_of(unpickled: FittedModel) -> str:
     """The model file of a FittedModel that has the fields of release 0.1."""
+    vars(unpickled)["segments"] = {}
     vars(unpickled)["stored"] = Stored(unpickled.settings.to_mapping(), unpickled.summary)
     return model_file.dumps(unpickled)

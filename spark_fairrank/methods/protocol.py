@@ -5,7 +5,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.rules import UNCHANGED, Rule
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.core.settings import FitSettings
@@ -87,6 +87,10 @@ class Method(Protocol[Settings, Summary]):
 
     def fit(self, groups: FitGroups, settings: Settings) -> tuple[Sequence[Rule], Rule, Summary]:
         """Each group's rule, the fallback and the summary. In a table, high scores are positive."""
+
+    def fallback(self, everyone: GroupScores, settings: Settings) -> Rule:
+        """The rule for a row whose group or segment the fit has not seen."""
+        return UNCHANGED
 
     def frontier(
         self, groups: FitGroups, settings: Settings, tolerances: Sequence[float] | None

@@ -1,7 +1,7 @@
 """The audit on Spark."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields, replace
+from dataclasses import fields
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
@@ -37,6 +37,8 @@ def audit(
     clusterCols: Sequence[str] | None = None,
     queryCols: Sequence[str] | None = None,
     topK: int | None = None,
+    segmentCols: Sequence[str] | None = None,
+    referenceGroup: Any = None,
     model: Any = None,
 ) -> Audit:
     """Measure the fairness of scores, and of decisions, in two passes over any number of rows.
@@ -59,7 +61,6 @@ def audit_with(
     request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
     source = Source(dataset, request.settings)
     census = outline_scores(source)
-    data = count_into_bins(source, census, request.cuts)
-    if request.settings.queries:
-        data = replace(data, tallies=tally_queries(source, census, request.settings, request.model))
+    tallies = tally_queries(source, census, request) if request.settings.queries else None
+    data = count_into_bins(source, census, request.cuts, tallies)
     return Audit(data, request, {"pyspark": pyspark_version})

@@ -4,10 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
-from pyspark.sql import functions
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
+from spark_fairrank.core.limits import MAX_GROUPS, check_group_count, check_segment_count
 from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.spark import sql
@@ -48,9 +47,9 @@ class Census:
 
 
 def take_census(source: Source, part: str = "0", **measures: str) -> Census:
-    _probe_groups(source)
+    _probe(source)
     texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
-    texts |= source.coded
+    texts |= {f"segment_{i}": column for i, column in enumerate(source.segments)} | source.coded
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: sql.stored_key(column) for name, column in texts.items()}
     keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
@@ -66,7 +65,7 @@ def take_census(source: Source, part: str = "0", **measures: str) -> Census:
         *spelt, "part", "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
     )
     totals = collect(counting.limit(_MOST_TOTALS), "count groups and labels (pass 1 of 2)")
-    strata, index = _strata_of(totals, list(texts), len(source.groups))
+    strata, index = _strata_of(totals, list(texts))
     screened = screen(strata, source.settings)
     if len(totals) == _MOST_TOTALS or len(strata) > MAX_STRATA:
         raise FairRankError(
@@ -91,19 +90,22 @@ def _hash(columns: list[Input]) -> str:
     return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags])})"
 
 
-def _probe_groups(source: Source) -> None:
-    """An id passed as the group shows in the first rows, before a whole table is shuffled by it."""
-    whole = " AND ".join(map(sql.has_text, source.groups))
-    hashed = functions.expr(f"IF({whole}, shiftright({_hash(source.groups)}, 12), NULL)")
-    probing = source.inputs.frame().select(hashed.alias("group"))
+def _probe(source: Source) -> None:
+    """An id passed as the group or segment shows in the first rows, before a shuffle by it."""
+
+    def hashed(columns: list[Input]) -> str:
+        whole = " AND ".join(map(sql.has_text, columns))
+        return f"IF({whole}, shiftright({_hash(columns)}, 12), NULL)" if columns else "0"
+
+    named = f"{hashed(source.groups)} AS groups", f"{hashed(source.segments)} AS segments"
+    probing = source.inputs.frame().selectExpr(*named)
     if is_plain_scan(probing):
         first = collect(probing.limit(4 * MAX_GROUPS), "look at the first rows")
-        check_group_count(first["group"].nunique(), source.settings.group_cols)
+        check_group_count(first["groups"].nunique(), source.settings.group_cols)
+        check_segment_count(first["segments"].nunique(), 0, source.settings.segment_cols)
 
 
-def _strata_of(
-    totals: pd.DataFrame, names: list[str], group_cols: int
-) -> tuple[list[Stratum], Ints]:
+def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
     """The strata in the totals, and each total's index among them."""
     index = np.zeros(len(totals), dtype=np.int64)
     for name in (*names, "fault"):
@@ -111,10 +113,11 @@ def _strata_of(
         index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
     firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
     sizes = (np.bincount(index, totals[name].to_numpy(dtype=float)) for name in ("count", "weight"))
+    of_keys = [[name for name in names if name.startswith(kind)] for kind in ("segment", "group")]
     strata = []
     for first, count, weight in zip(totals.iloc[firsts].to_dict("records"), *sizes, strict=False):
         spelt = {name: first[name] for name in names if isinstance(first[name], str)}
-        group = tuple(map(spelt.get, names[:group_cols]))
+        segment, group = (tuple(map(spelt.get, columns)) for columns in of_keys)
         coded = spelt.get("label"), spelt.get("decision")
-        strata.append(Stratum(group, *coded, int(first["fault"]), int(count), weight))
+        strata.append(Stratum(segment, group, *coded, int(first["fault"]), int(count), weight))
     return strata, index

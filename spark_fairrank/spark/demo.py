@@ -7,8 +7,8 @@ from typing import Any
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.findings import View
 from spark_fairrank.auditing.result import Audit
+from spark_fairrank.auditing.views import View
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import write_text
 from spark_fairrank.spark.audit import audit
@@ -121,8 +121,8 @@ def _synthetic_loans(spark: SparkSession) -> DataFrame:
 
 
 def _before(result: Audit) -> View:
-    assert result._findings.comparison
-    return result._findings.comparison.before.view
+    assert result._findings.before
+    return result._findings.before
 
 
 def _compare(before: View, after: View, *names: str) -> None:

@@ -31,9 +31,10 @@ def _plan(model: FittedModel, columns: Columns, fenced: bool) -> tuple[str, str,
     add = steps.fence if fenced and settings.handle_invalid == "error" else steps.add
     score = add("score", sql.number(given))
     groups = columns.texts(model.group_cols_among(columns.names), "groupCols")
+    segments = columns.texts(settings.segment_cols, "segmentCols")
     ids = columns.texts(settings.coin_cols, "idCols")
     settings.warn_of_missing_outputs()
-    rule = steps.add("rule", expressions.rule_index(steps, model, score, groups, ids))
+    rule = steps.add("rule", expressions.rule_index(steps, model, score, segments, groups, ids))
     outputs = (steps.value, expressions.decision(model, steps.value, ids))
     return score, rule, dict(zip(settings.output_cols, outputs, strict=False))
 

@@ -7,7 +7,7 @@ import pandas as pd
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing import assurance
+from spark_fairrank.auditing import segment_fits
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -32,14 +32,16 @@ def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
 class FairEstimator(SettingParams, Estimator[Any], Persistent):
     def _fit(self, dataset: DataFrame) -> Any:
         settings = self._settings_type(**self._given())
-        return stage_of(assurance.fit(_tabulate(dataset, settings), settings))._resetUid(self.uid)
+        return stage_of(segment_fits.fit(_tabulate(dataset, settings), settings))._resetUid(
+            self.uid
+        )
 
     def frontier(
         self, dataset: DataFrame, tolerances: Sequence[float] | None = None
     ) -> pd.DataFrame:
         """What a fit gives at each tolerance, for the price of reading the data for one fit."""
         settings = self._settings_type(**self._given())
-        return assurance.frontier(_tabulate(dataset, settings), settings, tolerances)
+        return segment_fits.frontier(_tabulate(dataset, settings), settings, tolerances)
 
 
 class XOrder(FairEstimator, settings=XOrderSettings):

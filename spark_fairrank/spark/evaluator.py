@@ -33,7 +33,7 @@ class FairnessEvaluator(
     Evaluator,
     Persistent,
     settings=EvaluatorSettings,
-    without=("confidence", "cluster_cols"),
+    without=("confidence", "cluster_cols", "segment_cols", "reference_group"),
 ):
     """One of the audit's overall figures, AUC minus ``lam`` times a gap, or the loss per row.
 

@@ -1,12 +1,13 @@
 """A fitted model as Spark SQL expressions. Both engines and ``to_sql`` are built from these."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 
 from pyspark.sql import types
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.rules.lookup import Grid, Lookup
@@ -22,7 +23,12 @@ def lookup_of(model: FittedModel) -> Lookup:
 
 
 def rule_index(
-    steps: Steps, model: FittedModel, score: str, groups: Sequence[Input], ids: Sequence[Input]
+    steps: Steps,
+    model: FittedModel,
+    score: str,
+    segments: Sequence[Input],
+    groups: Sequence[Input],
+    ids: Sequence[Input],
 ) -> str:
     """The index of a row's rule. For a bad row it is null, or an error is raised."""
 
@@ -39,17 +45,26 @@ def rule_index(
         return f"raise_error(concat({', '.join(parts)}, {sql.string(f'. {fix}{ROW_ERROR_END}')}))"
 
     keep = model.settings.handle_invalid == "keep"
-    index = _known_rule(
-        steps, model, groups, str(len(model.rules)) if keep else refuse(Fault.GROUP, groups)
-    )
+    fallbacks = model.rule_indices
+    otherwise = str(fallbacks[()]) if keep else refuse(Fault.GROUP, groups)
+    if segments:
+        own = {key: fallbacks[key] for key in model.segments}
+        fallback = steps.add("fallback", _known_rule(steps, own, segments, str(fallbacks[()])))
+        unseen = f"{fallback} = {fallbacks[()]}"
+        otherwise = (
+            fallback if keep else f"IF({unseen}, {refuse(Fault.SEGMENT, segments)}, {otherwise})"
+        )
+    index = _known_rule(steps, model.indices_by(bool(groups)), [*segments, *groups], otherwise)
     if ids:
         index = f"IF({' AND '.join(map(sql.has_text, ids))}, {index}, {refuse(Fault.ID)})"
     return f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})"
 
 
-def _known_rule(steps: Steps, model: FittedModel, groups: Sequence[Input], otherwise: str) -> str:
+def _known_rule(
+    steps: Steps, indices: Mapping[GroupKey, int], groups: Sequence[Input], otherwise: str
+) -> str:
     if not groups:
-        return "0"
+        return str(indices[()])
     # Integer columns are matched as integers, which saves making a string for every row.
     integral = [isinstance(column.type, types.IntegralType) for column in groups]
     columns = [
@@ -57,8 +72,8 @@ def _known_rule(steps: Steps, model: FittedModel, groups: Sequence[Input], other
         for column, whole in zip(groups, integral, strict=True)
     ]
     rules = {
-        key: record.rule
-        for key, record in model.groups.items()
+        key: index
+        for key, index in indices.items()
         if all(_is_long(part) or not whole for part, whole in zip(key, integral, strict=True))
     }
     if not rules:

@@ -7,21 +7,22 @@ import numpy as np
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, functions
 
+from spark_fairrank.auditing.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import query_too_large
-from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, moving_rules, places_to_count
-from spark_fairrank.core.rules.lookup_plan import plan_lookup
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
 from spark_fairrank.core.scores import queries
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
-from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.rerank import floors
 from spark_fairrank.spark import query_tasks, sql
 from spark_fairrank.spark.census import Census
-from spark_fairrank.spark.expressions import looked_up
+from spark_fairrank.spark.expressions import looked_up, lookup_of
 from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
 from spark_fairrank.spark.source import Source
+
+_MOST_SUMS = 30_000_000
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 for module in (queries, floors, query_tasks):
@@ -45,19 +46,29 @@ def map_queries(
     return together.mapInArrow(lambda batches: task(batches), schema)
 
 
-def tally_queries(
-    source: Source, census: Census, settings: AuditSettings, model: FittedModel | None
-) -> list[Tally]:
-    """A tally of the scores as they are, and another after a model that moves them."""
-    screened, steps = census.screened, source.inputs.steps
+def tally_queries(source: Source, census: Census, request: Request) -> dict[GroupKey, list[Tally]]:
+    """For each segment, a tally of the scores, and another after a model that moves them."""
+    screened, steps, settings = census.screened, source.inputs.steps, request.settings
+    # Each stratum's group among those of its own segment, and its rule.
+    group_of, rule_of = np.zeros((2, len(screened.rows)), dtype=np.int64)
+    group_counts = []
+    for segment, own in screened.by_segment():
+        usable = own.group_of >= 0
+        group_of[usable] = own.group_of[usable]
+        if request.moving_model:
+            rules = np.array([request.rule_index(segment, key) for key in own.keys], dtype=int)
+            rule_of[usable] = rules[group_of[usable]]
+        group_counts.append(max(len(own.keys), 1))
     stratum, scores = census.stratum_sql, {"score": source.score}
-    if rules := moving_rules(model, screened.keys):
+    if model := request.moving_model:
         # In the user's own scores, so that ties fall as they do in a transform.
         sign = "" if settings.sign > 0 else "-"
-        group = steps.add("group", f"{sql.array(screened.group_of, 'INT')}[{stratum}]")
-        lookup = plan_lookup([rule.pieces for rule in rules])
-        scores["moved"] = f"{sign}({looked_up(steps, lookup, f'({sign}{source.score})', group)})"
+        rule = steps.add("rule", f"{sql.array(rule_of, 'INT')}[{stratum}]")
+        moved = looked_up(steps, lookup_of(model), f"({sign}{source.score})", rule)
+        scores["moved"] = f"{sign}({moved})"
     keys = {f"query_{i}": sql.stored_key(column) for i, column in enumerate(source.queries)}
+    if source.segments:
+        keys = {"segment": f"{sql.array(screened.segment_of, 'INT')}[{stratum}]"} | keys
     cluster = source.cluster_hash()
     columns = {"stratum": stratum, "bucket": f"CAST({cluster} & {BUCKETS - 1} AS TINYINT)"}
     if settings.cluster_cols:
@@ -68,11 +79,20 @@ def tally_queries(
     rows = source.inputs.frame().where(f"{stratum} IS NOT NULL").selectExpr(*named)
 
     places = places_to_count(settings)
+    nothing = QueryRows(*np.zeros((6, 0), dtype=np.int64))
+    empty = {count: Ranked(nothing, count).tally(None, places) for count in set(group_counts)}
+    starts = np.cumsum([0, *(len(scores) * empty[n].flattened().size for n in group_counts)])
+    if starts[-1] > _MOST_SUMS:
+        raise FairRankError(
+            "Inside queries each segment has sums for every pair of its groups, and these are too "
+            "many. Audit fewer segments at a time, or fewer groups."
+        )
     task = query_tasks.Tallying(
         list(scores),
         list(keys),
-        screened.group_of,
-        screened.label_of,
+        query_tasks.Strata(screened.segment_of, group_of, screened.label_of),
+        group_counts,
+        starts,
         settings.top_k,
         places,
         query_too_large(settings.query_cols),
@@ -82,9 +102,10 @@ def tally_queries(
     summed = parts.groupBy("position").agg(functions.sum("total").alias("total"))
     with row_errors():
         found = collect(summed, "count inside queries")
-    nothing = QueryRows(*np.zeros((6, 0), dtype=np.int64))
-    empty = Ranked(nothing, len(screened.keys)).tally(None, places)
-    totals = np.bincount(found["position"], found["total"], len(scores) * empty.flattened().size)
-    tallies = list(map(empty.filled, np.split(totals, len(scores))))
-    census.check_total(tallies[0].rows.sum())
-    return tallies
+    totals = np.split(np.bincount(found["position"], found["total"], starts[-1]), starts[1:-1])
+    tallies = [
+        list(map(empty[count].filled, np.split(own, len(scores))))
+        for count, own in zip(group_counts, totals, strict=True)
+    ]
+    census.check_total(sum(own[0].rows.sum() for own in tallies))
+    return dict(zip(screened.segments, tallies, strict=True))

@@ -6,6 +6,8 @@ modules and constants that are sent likewise.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
+from functools import reduce
+from itertools import groupby, pairwise
 from typing import NamedTuple, NoReturn
 
 import numpy as np
@@ -15,7 +17,7 @@ import pyarrow.compute as pc
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.limits import MAX_QUERY_ROWS
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, run_of
+from spark_fairrank.core.scores.queries import QueryRows, Ranked, run_of, run_starts
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 
 # Enough rows to hide numpy's cost per call, and few enough to stay in the processor's cache.
@@ -102,34 +104,48 @@ class Reranking(NamedTuple):
             yield from table.select(self.kept).append_column("rank", ranked).to_batches()
 
 
+class Strata(NamedTuple):
+    segment: np.ndarray
+    group: np.ndarray
+    label: np.ndarray
+
+
 class Tallying(NamedTuple):
     """The batches have these columns, ``stratum``, ``bucket``, any ``weight`` and ``cluster``."""
 
     scores: list[str]
     queries: list[str]
-    group_of: np.ndarray
-    label_of: np.ndarray
+    strata: Strata
+    # By segment: how many groups it has, and where its sums start among those of all.
+    group_counts: list[int]
+    starts: np.ndarray
     top_k: int | None
     places: int
     too_large: str
     split_query: str
 
     def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """One batch: the positions and values of the flattened tallies, where they are not 0."""
-        totals, groups = np.zeros(1), int(self.group_of.max()) + 1
+        """For each segment, the positions and values of its flattened tallies that are not 0."""
+        for segment, parts in groupby(self._sums(batches), key=lambda part: part[0]):
+            totals = reduce(np.add, (sums for _, sums in parts))
+            held = np.flatnonzero(totals)
+            columns = [held + self.starts[segment], totals[held]]
+            yield pa.RecordBatch.from_arrays(columns, ["position", "total"])
+
+    def _sums(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, np.ndarray]]:
         for table, query in whole_queries(batches, self.queries, self.too_large):
-            stratum, bucket = table["stratum"].to_numpy(), table["bucket"].to_numpy()
             if "cluster" in table.column_names:
                 cluster = table["cluster"].to_numpy()
                 if ((cluster[1:] != cluster[:-1]) & (query[1:] == query[:-1])).any():
                     _refuse(self.split_query)
+            segment, group, label = (of[table["stratum"].to_numpy()] for of in self.strata)
             weighted = "weight" in table.column_names
             weight = table["weight"].to_numpy() if weighted else np.ones(len(table))
-            rest = self.group_of[stratum], self.label_of[stratum], weight, bucket
-            ranked = (
-                Ranked(QueryRows(query, table[s].to_numpy(), *rest), groups) for s in self.scores
-            )
-            sums = [each.tally(self.top_k, self.places).flattened() for each in ranked]
-            totals = totals + np.concatenate(sums)
-        held = np.flatnonzero(totals)
-        yield pa.RecordBatch.from_arrays([held, totals[held]], ["position", "total"])
+            rest = group, label, weight, table["bucket"].to_numpy()
+            stages = [QueryRows(query, table[name].to_numpy(), *rest) for name in self.scores]
+            for start, end in pairwise([*run_starts(segment), len(table)]):
+                parts = (rows.at(slice(start, end)) for rows in stages)
+                count = self.group_counts[segment[start]]
+                ranked = (Ranked(p._replace(query=p.query - query[start]), count) for p in parts)
+                sums = [each.tally(self.top_k, self.places).flattened() for each in ranked]
+                yield segment[start], np.concatenate(sums)

@@ -6,15 +6,14 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_sample_fits, most_sampled_rows
-from spark_fairrank.core.rows.query_sample import sample_queries
 from spark_fairrank.core.rows.sampling import (
     MOST_OVERFILL,
     generator_seed,
     quotas,
-    take_lowest,
+    sampled_table,
     uneven_ids_error,
 )
-from spark_fairrank.core.rows.tabulation import Cells, Tabulation, tabulate
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation
 from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import FitSettings
@@ -33,6 +32,7 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     census = take_census(source)
     screened = census.screened
     quota = quotas(screened, settings.sample_size)
+    _check_room(int(quota.sum()), source)
     sampled = bool((quota < screened.usable_rows).any())
 
     # Draw a few standard deviations more than each quota; the driver keeps the lowest draws.
@@ -47,11 +47,19 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     cells, draws = _fetch(source, census, draw, taken, most if sampled and source.ids else None)
     if not sampled:
         census.check_read_again(cells.stratum)
-        return tabulate(cells, screened)
-    if len(draws) >= most:
+    elif len(draws) >= most:
         raise uneven_ids_error()
-    cells = take_lowest(cells, draws, quota, _stratum_weights(census, settings))
-    return tabulate(cells, screened, sampled=True)
+    weights = _stratum_weights(census, settings) if sampled else np.zeros(0)
+    return sampled_table(cells, draws, screened, weights, settings)
+
+
+def _check_room(rows: int, source: Source) -> None:
+    if rows > (most := _most_rows(source)):
+        raise FairRankError(
+            f"This fit would bring {rows:,} rows to the driver, which has room for about "
+            f"{int(most):,}. Set a lower sampleSize: it counts for each segment, and with "
+            "queryCols 0 is every row."
+        )
 
 
 def sample_whole_queries(source: Source, settings: FitSettings) -> Tabulation:
@@ -60,19 +68,22 @@ def sample_whole_queries(source: Source, settings: FitSettings) -> Tabulation:
     band = f"CAST(-{_BANDS_PER_LOG} * ln({draw}) AS INT)"
     band = steps.add("band", f"least({band}, {_LAST_BAND})")
     census = take_census(source, band)
-    # From the lowest draws up, the bands that hold the sample and little more.
-    reached = census.totals.groupby("part")["count"].sum().iloc[::-1].cumsum()
-    enough = reached[reached >= min(settings.sample_size or np.inf, reached.iloc[-1])]
-    if enough.iloc[0] > (most := _most_rows(source)):
-        raise FairRankError(
-            f"A fit inside queries brings whole queries to the driver: here {enough.iloc[0]:,} "
-            f"rows, where there is room for about {int(most):,}. Set a lower sampleSize, above 0."
-        )
-    taken = f"{census.stratum_sql} IS NOT NULL AND {band} >= {enough.index[0]}"
-    cells, draws = _fetch(source, census, draw, taken, None)
-    census.check_total(len(draws) + reached.iloc[-1] - enough.iloc[0])
-    weights = _stratum_weights(census, settings)
-    return sample_queries(cells, draws, census.screened, weights, settings)
+    segment_of = census.screened.segment_of
+    totals = census.totals.assign(segment=segment_of[census.totals["stratum"]])
+    # From the lowest draws up, the bands that hold each segment's sample and little more.
+    counts = totals.groupby(["segment", "part"])["count"].sum().iloc[::-1]
+    earlier = counts.groupby("segment").cumsum() - counts
+    needed = counts[earlier < (settings.sample_size or np.inf)]
+    _check_room(int(needed.sum()), source)
+    widest = needed.reset_index().groupby("segment")["part"].min()
+    by_stratum = sql.array(widest.reindex(segment_of, fill_value=0).to_numpy(), "INT")
+    cells, draws = _fetch(
+        source, census, draw, f"{band} >= {by_stratum}[{census.stratum_sql}]", None
+    )
+    census.check_total(len(draws) + counts.sum() - needed.sum())
+    return sampled_table(
+        cells, draws, census.screened, _stratum_weights(census, settings), settings
+    )
 
 
 def _fetch(

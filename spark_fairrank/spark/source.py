@@ -26,6 +26,7 @@ class Source:
             score = sql.number(inputs.number(settings.score_col, "scoreCol"))
         self.score = steps.add("score", score if settings.sign > 0 else f"-({score})")
         self.groups = inputs.texts(settings.group_cols, "groupCols")
+        self.segments = inputs.texts(settings.segment_cols, "segmentCols")
         # What a stratum has besides its group, by the name of its field.
         self.coded: dict[str, Input] = {}
         if settings.label_col:

@@ -1,6 +1,7 @@
 """Spark SQL for numbers, canonical text and the coin, as core has them, with ANSI on or off."""
 
 import re
+from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 
@@ -12,6 +13,8 @@ from spark_fairrank.core.rows.coin import draw_prefix
 
 # Nothing that any parser setting could read as an escape, a variable or a parameter.
 _PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?-]*")
+# One step finds any of so many hashes, in a table whose size is quadratic. More take two.
+_FEW_HASHES = 256
 _LARGEST = "1.7976931348623157E308D"
 
 
@@ -182,12 +185,35 @@ def draw(purpose: str, seed: int, ids: Sequence[Input]) -> str:
 def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: str) -> str:
     """A map from 64-bit hashes to integers in constant time; Spark scans a literal map."""
     hashes = np.array([key % 2**64 for key in values], dtype=np.uint64).view(np.int64)
-    size = max(len(hashes) ** 2 // 12, len(hashes))
-    while len(np.unique(hashes % size)) < len(hashes):
-        size += 1
-    table = np.zeros((2, size), dtype=np.int64)
-    table[:, hashes % size] = hashes, list(values.values())
     hashed = steps.add("hash", hashed)
-    slot = steps.add("slot", f"CAST(pmod({hashed}, {size}L) AS INT)")
+    if len(hashes) <= _FEW_HASHES:
+        size = max(len(hashes) ** 2 // 12, len(hashes))
+        while len(np.unique(hashes % size)) < len(hashes):
+            size += 1
+        slots, slot = hashes % size, f"pmod({hashed}, {size}L)"
+    else:
+        size, shifts = _displacements(hashes)
+        slots = ((hashes >> 32) + shifts[hashes % len(shifts)]) % size
+        shift = f"{array(shifts, 'INT')}[CAST(pmod({hashed}, {len(shifts)}L) AS INT)]"
+        slot = f"pmod(shiftright({hashed}, 32) + {shift}, {size}L)"
+    table = np.zeros((2, size), dtype=np.int64)
+    table[:, slots] = hashes, list(values.values())
+    slot = steps.add("slot", f"CAST({slot} AS INT)")
     known = f"{array(table[0], 'BIGINT')}[{slot}] = {hashed}"
     return f"IF({known}, {array(table[1], 'INT')}[{slot}], {otherwise})"
+
+
+def _displacements(hashes: np.ndarray) -> tuple[int, np.ndarray]:
+    """A table's size, and the shift that gives each bucket's hashes slots of their own."""
+    buckets, size = hashes % len(hashes), 2 * len(hashes)
+    while len(np.unique(buckets * size + (hashes >> 32) % size)) < len(hashes):
+        size += 1
+    members: dict[int, list[int]] = defaultdict(list)
+    for bucket, high in zip(buckets.tolist(), (hashes >> 32).tolist(), strict=True):
+        members[bucket].append(high)
+    shifts, taken = np.zeros(len(hashes), dtype=np.int64), set[int]()
+    for bucket, highs in sorted(members.items(), key=lambda item: -len(item[1])):
+        shift = next(n for n in range(size) if taken.isdisjoint((h + n) % size for h in highs))
+        shifts[bucket] = shift
+        taken.update((high + shift) % size for high in highs)
+    return size, shifts

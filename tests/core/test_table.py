@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from spark_fairrank.core.scores.ranking import rank
+from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.local.reading import sample
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from tests import naive
@@ -21,7 +22,8 @@ def table_of(frame, **settings):
 @given(seeds, st.integers(1, 299))
 def test_two_tables_add_up_to_the_whole(seed, cut):
     frame = naive.scored_rows(300, "ABC", seed, decimals=2, weighted=True)
-    whole, added = table_of(frame), table_of(frame[:cut]) + table_of(frame[cut:])
+    whole, parts = table_of(frame), (table_of(frame[:cut]).groups, table_of(frame[cut:]).groups)
+    added = ScoreTable({k: GroupScores.union(p[k] for p in parts if k in p) for k in whole.groups})
     assert list(whole.groups) == list(added.groups)
     for expected, group in zip(whole.parts, added.parts, strict=True):
         for name in ("low", "high", "weights", "squares", "rows"):

@@ -93,7 +93,7 @@ def write_day(data, day, held_out_bias=1.5, files=1):
 def test_passing_gate_publishes_and_a_rerun_gives_the_same_output(run_day, data):
     day = "2025-03-01"
     output = data / "adjusted" / f"day={day}"
-    succeeded = dict.fromkeys(["fit", "audit", "publish", "apply"], "success")
+    succeeded = dict.fromkeys(["fit", "audit", "publish", "apply", "monitor"], "success")
     write_day(data, day)
     assert run_day(day) == succeeded
     first, first_files = by_id(pd.read_parquet(output)), set(output.glob("*.parquet"))
@@ -103,7 +103,11 @@ def test_passing_gate_publishes_and_a_rerun_gives_the_same_output(run_day, data)
     assert (data / "models" / f"{day}.json").read_text() == candidate
 
     write_day(data, day, files=3)
+    for other in ("2025-01-30", "2025-01-31", "2025-03-09"):
+        shutil.copytree(output, output.with_name(f"day={other}"))
     assert run_day(day) == succeeded
+    watched = pd.read_csv(data / "monitoring" / f"{day}.csv")
+    assert watched.groupby("day")["rows"].sum().to_dict() == {"2025-01-31": 3000, day: 3000}
     assert not first_files & set(output.glob("*.parquet"))
     pd.testing.assert_frame_equal(by_id(pd.read_parquet(output)), first, check_exact=True)
 
@@ -140,6 +144,7 @@ def test_failing_gate_publishes_nothing(run_day, data):
         "audit": "failed",
         "publish": "upstream_failed",
         "apply": "upstream_failed",
+        "monitor": "upstream_failed",
     }
     assert json.loads((data / "candidates" / day / "audit.json").read_text())["xauc_gap"] > 0.2
     assert not (data / "models" / f"{day}.json").exists()

@@ -6,6 +6,7 @@ from typing import Any
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.auditing.intervals import Estimate
 
 
 def _effect(
@@ -35,6 +36,32 @@ SHARE_CHANGE = _effect(
 )
 OWN_SCORE_DRIFT = _effect(
     "score_drift", "Score drift", lambda e: e.adjustment.drift.largest_score_move, words.number
+)
+
+
+def _paired(
+    name: str, title: str, compute: Callable[[Evidence], list[Estimate]], needs: Needs = Needs.MODEL
+) -> GroupFigure[Estimate]:
+    needed = needs | Needs.MODEL | Needs.EARLIER
+    return GroupFigure(name, needed, compute, "Against the earlier decisions", title)
+
+
+NEWLY_SELECTED = _paired(
+    "newly_selected", "Newly selected", lambda e: e.each(e.paired.newly_selected.rate())
+)
+NEWLY_REJECTED = _paired(
+    "newly_rejected", "Newly not selected", lambda e: e.each(e.paired.newly_rejected.rate())
+)
+SELECTION_RATE_CHANGE = _paired(
+    "selection_rate_change",
+    "Change in selection rate",
+    lambda e: e.paired.change_in("selection_rate", e.level),
+)
+TPR_CHANGE = _paired(
+    "tpr_change", "Change in TPR", lambda e: e.paired.change_in("tpr", e.level), Needs.LABELS
+)
+FPR_CHANGE = _paired(
+    "fpr_change", "Change in FPR", lambda e: e.paired.change_in("fpr", e.level), Needs.LABELS
 )
 
 COIN_SHARE = Figure(

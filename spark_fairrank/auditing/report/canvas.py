@@ -1,6 +1,6 @@
 """Axes in the report's style, and the image that they become.
 
-No name from the data reaches matplotlib: legends are HTML, where any script and symbol stays text.
+Only plain names reach matplotlib: legends are HTML, where any script and symbol stays text.
 """
 
 import base64
@@ -35,8 +35,8 @@ STYLES = (
 )
 
 
-def new_axes(x_label: str, y_label: str, narrow: bool = False) -> Axes:
-    width, height = (2.6, 2.4) if narrow else (3.9, 2.8)
+def new_axes(x_label: str, y_label: str, narrow: bool = False, wide: bool = False) -> Axes:
+    width, height = (2.6, 2.4) if narrow else (8.2, 2.1) if wide else (3.9, 2.8)
     figure = Figure(figsize=(width, height), facecolor="white")
     figure.set_layout_engine("none")
     left, bottom = 0.62 / width, 0.45 / height

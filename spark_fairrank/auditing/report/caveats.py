@@ -5,8 +5,8 @@ from math import isnan
 
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.ranking import AUC
-from spark_fairrank.auditing.findings import Comparison
 from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.views import Comparison
 from spark_fairrank.auditing.words import percent, quoted, shortened, some_of, visible
 from spark_fairrank.core.errors import count_of
 

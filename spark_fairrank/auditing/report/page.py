@@ -6,15 +6,20 @@ from functools import cache
 from jinja2 import Environment, PackageLoader, StrictUndefined, Template
 
 from spark_fairrank.auditing import words
+from spark_fairrank.auditing.by_column import Column
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.gate import Gate
 from spark_fairrank.auditing.report import prose, tables
+from spark_fairrank.auditing.report.across import across
 from spark_fairrank.auditing.report.caveats import caveats
 from spark_fairrank.auditing.report.plots import plots
 from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.segments import Segments
 from spark_fairrank.core.explain import rule_text
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.methods.protocol import FrontierPoint
+from spark_fairrank.methods.registry import METHODS
 
 
 @cache
@@ -27,7 +32,7 @@ def _template() -> Template:
         lstrip_blocks=True,
     )
     helpers = {"words": words, "prose": prose, "tables": tables, "figures": FIGURES}
-    environment.globals.update(helpers, rule_text=rule_text)
+    environment.globals.update(helpers, rule_text=rule_text, group_name=group_name, methods=METHODS)
     return environment.get_template("page.html")
 
 
@@ -37,6 +42,8 @@ def render_page(
     versions: dict[str, str],
     gate: Gate | None,
     levelled: Findings | None,
+    segments: Segments,
+    columns: list[Column],
 ) -> str:
     """The page needs no network and runs no script."""
     audit = Subject(findings)
@@ -52,6 +59,8 @@ def render_page(
         versions=versions,
         gate=gate,
         levelled=levelled,
+        across=across(findings, segments, gate) if segments else None,
+        columns=columns,
         key_figures=[
             FIGURES[name] for name in dict.fromkeys(_key_figures(audit)) if FIGURES[name] in listed
         ],

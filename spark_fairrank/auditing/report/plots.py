@@ -17,9 +17,9 @@ from spark_fairrank.auditing.figures.decisions import (
 from spark_fairrank.auditing.figures.queries import FIRST_PLACES
 from spark_fairrank.auditing.figures.ranking import AUC
 from spark_fairrank.auditing.figures.scores import CALIBRATION, CALIBRATION_ERROR, ROC
-from spark_fairrank.auditing.findings import Comparison, View
 from spark_fairrank.auditing.report.canvas import FAINT, INK, STYLES, Style, image_of, new_axes
 from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.views import Comparison, View
 from spark_fairrank.methods.protocol import Drawing, FrontierPoint
 
 Marks = Callable[[Axes, int, Style], None]
@@ -165,8 +165,8 @@ def _frontier(audit: Subject, comparison: Comparison, points: list[FrontierPoint
     axes = new_axes(gap.title, f"{cost.title} ({'lower' if cost.sign > 0 else 'higher'} is better)")
     gaps, values = zip(*sorted((point["gap"], point[cost.name]) for point in points), strict=True)
     axes.plot(gaps, values, color=INK, linewidth=1.2, marker=".", markersize=4)
-    for (view, accuracy), hollow in ((comparison.before, True), (comparison.after, False)):
-        found = view.figures[gap.name]
+    for option, hollow in ((comparison.before, True), (comparison.after, False)):
+        found, accuracy = option.view.figures[gap.name], option.accuracy
         if found.defined and not isnan(accuracy):
             axes.plot([found.low, found.high], [accuracy] * 2, **STYLES[0].line)
             _mark(axes, found.value, accuracy, STYLES[0], 7, hollow)

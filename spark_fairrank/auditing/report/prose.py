@@ -14,9 +14,9 @@ from spark_fairrank.auditing.figures.decisions import (
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.model import GAIN, LOSE, SCORE_DRIFT, SHARE_DRIFT
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
-from spark_fairrank.auditing.findings import Comparison, View
 from spark_fairrank.auditing.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.views import Comparison, View
 from spark_fairrank.auditing.words import (
     interval,
     number,

@@ -13,7 +13,8 @@ from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.ranking import XAUC_GAP
 from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
-from spark_fairrank.auditing.findings import Findings, View
+from spark_fairrank.auditing.findings import Findings
+from spark_fairrank.auditing.views import View
 from spark_fairrank.methods.protocol import Wording
 
 _MOST_PLOTTED = 12
@@ -124,6 +125,8 @@ class Subject:
     @property
     def decisions_before(self) -> str:
         """Where the audited decisions, or those before the model, come from."""
+        if not self.comparison and self.findings.model and self.findings.model.fallback.decides:
+            return "the model"
         if self.settings.selection_col:
             return f"the column {words.quoted(words.shortened(self.settings.selection_col))}"
         if self.settings.top_k:

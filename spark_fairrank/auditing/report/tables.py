@@ -1,23 +1,28 @@
 """The report's tables, as text ready for the template."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from math import isnan
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from spark_fairrank.auditing import words
+from spark_fairrank.auditing.by_column import OWN_FIGURES, Column
 from spark_fairrank.auditing.figures import GROUP_FIGURES
 from spark_fairrank.auditing.figures.decisions import (
     IMPACT_RATIO,
     LABELLED_SHARE,
     OWN_IMPACT_RATIO,
 )
-from spark_fairrank.auditing.figures.model import GAIN
+from spark_fairrank.auditing.figures.declaration import GroupFigure
+from spark_fairrank.auditing.figures.model import GAIN, NEWLY_SELECTED
 from spark_fairrank.auditing.figures.ranking import AUC
-from spark_fairrank.auditing.findings import View
+from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
 from spark_fairrank.auditing.report.prose import four_fifths_result
 from spark_fairrank.auditing.report.subject import Subject
+from spark_fairrank.auditing.views import View
+from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import camel_case
 
@@ -49,25 +54,38 @@ _NAMED_COLUMNS = 4
 _LEADS = (0.02, 0.05, 0.1, 0.2)
 
 
+def _cells(figures: Iterable[GroupFigure[Any]], view: View, position: int) -> dict[str, Cell]:
+    row = {}
+    for figure in figures:
+        value = view[figure][position]
+        if figure.spell:
+            row[figure.title] = Cell(figure.spell(value))
+        else:
+            row[figure.title] = Cell(words.number(value.value), words.interval(value))
+        if figure is OWN_IMPACT_RATIO:
+            row["Four-fifths"] = Cell(four_fifths_result(value))
+    return row
+
+
+def column_table(column: Column) -> Table:
+    figures = [f for f in OWN_FIGURES if f.title and f.name in column.view.by_group]
+    groups = [
+        (
+            words.visible(group.name),
+            [("", {"Rows": Cell(words.amount(group.rows))} | _cells(figures, column.view, i))],
+        )
+        for i, group in enumerate(column.groups)
+    ]
+    note = f"Its value is unknown for {count_of(column.unknown_group_rows)}, which are in no ratio."
+    return Table(f"By {words.quoted(words.shortened(column.name))}", note, groups)
+
+
 def _table(audit: Subject, title: str, note: str, stages: Stages) -> Table:
     """The group figures that name this table. Those with intervals come first."""
     figures = [f for f in GROUP_FIGURES if f.table == title and f.name in audit.now.by_group]
     figures.sort(key=lambda figure: figure.spell is not None)
-
-    def cells(view: View, position: int) -> dict[str, Cell]:
-        row = {}
-        for figure in figures:
-            value = view[figure][position]
-            if figure.spell:
-                row[figure.title] = Cell(figure.spell(value))
-            else:
-                row[figure.title] = Cell(words.number(value.value), words.interval(value))
-            if figure is OWN_IMPACT_RATIO:
-                row["Four-fifths"] = Cell(four_fifths_result(value))
-        return row
-
     groups = [
-        (audit.label(i), [(stage, cells(view, i)) for stage, view in stages])
+        (audit.label(i), [(stage, _cells(figures, view, i)) for stage, view in stages])
         for i in range(len(audit.groups))
     ]
     return Table(title, note, groups)
@@ -100,13 +118,28 @@ def group_tables(audit: Subject) -> Iterator[Table]:
     note = "Calibration error is defined only for scores that are probabilities."
     if audit.scored:
         yield _table(audit, "Scores", note if audit.labelled else "", audit.stages(AUC))
+    if wanted := audit.settings.reference_group:
+        share = "share selected" if audit.has_decisions else "share in the top half"
+        share = share.replace("share", "share not") if audit.settings.adverse else share
+        note = (
+            f"Each group's {share} over that of {words.quoted(words.visible(group_name(wanted)))}, "
+            "with a two-sided test of the difference that does not allow for the number of groups."
+        )
+        stages = audit.stages(IMPACT_RATIO if audit.has_decisions else AUC)
+        yield _table(audit, REFERENCE_RATIO.table, note, stages)
 
 
-def effects_table(audit: Subject) -> Table:
+def effect_tables(audit: Subject) -> Iterator[Table]:
+    if NEWLY_SELECTED.name in audit.now.by_group:
+        note = (
+            f"The shares of each group whose decision differs from {audit.decisions_before}. Each "
+            "change is measured on the same rows, and has a paired interval."
+        )
+        yield _table(audit, NEWLY_SELECTED.table, note, [("", audit.now)])
     note = audit.wording.gain_and_lose.format(baseline=audit.baseline)
     if audit.settings.adverse is None:
         note += " Where positive is the unwelcome outcome, the two swap meaning."
-    return _table(audit, GAIN.table, note, [("", audit.now)])
+    yield _table(audit, GAIN.table, note, [("", audit.now)])
 
 
 def xauc_matrices(audit: Subject) -> list[Matrix]:

@@ -29,7 +29,11 @@ def run(given: steps.Given, session: Session) -> int:
     models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
     settings = [model.settings for model in models]
 
-    keys = [name for each in settings for name in (*each.group_cols, *each.coin_cols)]
+    keys = [
+        name
+        for each in settings
+        for name in (*each.group_cols, *each.coin_cols, *each.segment_cols)
+    ]
     source = steps.open_source(given, session, [each.score_col for each in settings], keys)
     sink = Sink(session, given, source, paths)
     frame = source.frame

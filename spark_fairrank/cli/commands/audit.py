@@ -8,6 +8,7 @@ from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.values import row_key
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import write_text
 from spark_fairrank.core.settings import AuditSettings
@@ -36,9 +37,11 @@ def run(given: steps.Given, session: Session) -> int:
     else:
         steps.require(given, "group_cols")
     settings = audit_settings(chosen, fitted)
+    if typed := chosen.get("reference_group"):
+        chosen["reference_group"] = row_key("--reference-group", typed, len(settings.group_cols))
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
-    keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries)
+    keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
     source = steps.open_source(given, session, numbers, keys, settings.label_col)
     steps.check_files_to_write(given, _REPORTS, session, source)
     result = audit_with(source.frame, chosen, fitted and local.Model(fitted))

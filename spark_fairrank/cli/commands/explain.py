@@ -9,7 +9,7 @@ from spark_fairrank.methods.registry import read_model
 def run(given: Given, session: Session) -> int:
     require(given, "model")
     model = read_model(session.locate(given["model"]))
-    about_a_row = {"score", "group", "id"} & given.keys()
+    about_a_row = {"score", "group", "id", "segment"} & given.keys()
     needed = {"score"} if model.settings.ignores_groups else {"score", "group"}
     if about_a_row and not needed <= about_a_row:
         raise FairRankError("To explain one row, give both --score and --group.")
@@ -17,9 +17,8 @@ def run(given: Given, session: Session) -> int:
         print(explain_model(model).rstrip())
         return 0
     keys = {
-        key: values.row_key(f"--{key}", given[key], len(columns))
-        for key, columns in (("group", model.settings.group_cols), ("id", model.settings.id_cols))
-        if key in given
+        key: values.row_key(f"--{key}", given[key], len(getattr(model.settings, f"{key}_cols")))
+        for key in about_a_row - {"score"}
     }
-    print(explain_row(model, given["score"], keys.get("group"), keys.get("id")).rstrip())
+    print(explain_row(model, given["score"], *map(keys.get, ("group", "id", "segment"))).rstrip())
     return 0

@@ -65,7 +65,7 @@ def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]
     require(given, "method", "group_cols")
     chosen = _fit_settings(given)
     settings: FitSettings = METHODS[given["method"]].settings.from_mapping(chosen)
-    keys = (*settings.group_cols, *settings.id_cols, *settings.queries)
+    keys = (*settings.group_cols, *settings.id_cols, *settings.queries, *settings.segment_cols)
     source = open_source(given, session, numeric_columns(settings), keys, settings.label_col)
     params = {camel_case(key): value for key, value in chosen.items()}
     return getattr(spark_fairrank, METHODS[settings.method].stage)(**params), source

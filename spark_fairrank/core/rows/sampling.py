@@ -1,12 +1,18 @@
 """The calibration sample: stratified by group and label, with small strata kept whole."""
 
+from typing import Any
+
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import FairRankError, in_segment
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import draw_prefix, spark_hash
+from spark_fairrank.core.rows.query_sample import sample_queries
 from spark_fairrank.core.rows.screening import Screened
-from spark_fairrank.core.rows.tabulation import Cells
+from spark_fairrank.core.rows.tabulation import Cells, Tabulation, by_segment, tabulate
+from spark_fairrank.core.scores.queries import stable_order
 from spark_fairrank.core.scores.table import Floats, Ints
+from spark_fairrank.core.settings import FitSettings
 
 # Rows that share an id are taken together, and may overfill a quota this many times.
 MOST_OVERFILL = 2
@@ -18,8 +24,17 @@ def generator_seed(seed: int) -> int:
 
 
 def quotas(screened: Screened, sample_size: int) -> Ints:
-    """Rows to take from each stratum: an equal share, and what small strata leave to the rest."""
-    rows = screened.usable_rows
+    """Rows to take from each stratum: an equal share, and what small strata leave to the rest.
+
+    Every segment has ``sample_size`` rows to share out.
+    """
+    rows, quota = screened.usable_rows, np.zeros(len(screened.rows), dtype=np.int64)
+    for members in screened.segments.values():
+        quota[members] = _shared_out(rows[members], sample_size)
+    return quota
+
+
+def _shared_out(rows: Ints, sample_size: int) -> Ints:
     if sample_size == 0 or rows.sum() <= sample_size:
         return rows
     ascending = np.sort(rows)
@@ -27,14 +42,32 @@ def quotas(screened: Screened, sample_size: int) -> Ints:
     return np.minimum(rows, max(shares[np.argmax(ascending > shares)], 1))
 
 
-def take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Floats) -> Cells:
+def sampled_table(
+    cells: Cells, draws: Floats, screened: Screened, totals: Floats, settings: FitSettings
+) -> Tabulation:
+    """From rows that include those with the lowest draws. ``totals`` are the strata's weights."""
+
+    def read(segment: GroupKey, own: Screened, rows: Any) -> Tabulation:
+        with in_segment(segment):
+            if settings.queries:
+                return sample_queries(cells.at(rows), draws[rows], own, totals, settings)
+            quota = quotas(own, settings.sample_size)
+            if (quota == own.usable_rows).all():
+                return tabulate(cells.at(rows), own)
+            taken = _take_lowest(cells.at(rows), draws[rows], quota, totals)
+            return tabulate(taken, own, sampled=True)
+
+    return by_segment(cells.stratum, screened, read)
+
+
+def _take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Floats) -> Cells:
     """Each stratum's rows with the lowest draws, reweighted to stand for the whole stratum."""
     weight = np.ones(len(draws)) if cells.weight is None else cells.weight
     order = np.argsort(draws)
     if (np.diff(draws[order]) == 0).any():
         # Rows that share an id share a draw; their values settle the order of the sums.
         order = np.lexsort((weight, cells.low, draws))
-    order = order[np.argsort(cells.stratum[order].astype(np.int16), kind="stable")]
+    order = order[stable_order(cells.stratum[order])]
     stratum = cells.stratum[order]
     first = np.searchsorted(stratum, np.arange(len(quota)))
     # A row counts as the first of those with its draw: cutting them by score would bias the sample.

@@ -1,29 +1,31 @@
 """Every check on the data. Spark and pandas both come through here.
 
-Either sorts its rows into strata (same group, label, decision and fault), so that the checks
-read a few counts.
+Either sorts its rows into strata (same segment, group, label, decision and fault), so that the
+checks read a few counts.
 """
 
 import unicodedata
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from enum import IntEnum
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger, warn
-from spark_fairrank.core.limits import MAX_GROUPS, check_group_count
+from spark_fairrank.core.limits import check_group_count, check_segment_count
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
+from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 
-# Where an audit counts the rows that have no group.
+# Where an audit counts the rows that have no group. Until then, one that has some of several group
+# columns keeps a key with None for the others.
 UNKNOWN_GROUP: GroupKey = ()
-# More strata than this can only come from too many groups or label values.
-MAX_STRATA = 32 * MAX_GROUPS
+# More strata than this can only come from too many groups, segments or label values.
+MAX_STRATA = 100_000
 
 
 class Fault(IntEnum):
@@ -38,9 +40,11 @@ class Fault(IntEnum):
     SELECTION = 6
     LABEL = 7
     GROUP = 8
+    SEGMENT = 9
 
 
 class Stratum(NamedTuple):
+    segment: tuple[str | None, ...]
     group: tuple[str | None, ...]
     label: str | None
     decision: str | None
@@ -68,12 +72,54 @@ class Screened:
     # 1 or 0, where there is a decision column.
     selected: Floats
     rows: Ints
-    left_out: dict[str, int]
-    lost: list[Lost]
+    strata: Sequence[Stratum]
+    faults: Sequence[Fault]
+    # The strata of each segment, and those that this speaks of.
+    segments: Mapping[GroupKey, list[int]]
+    scope: Sequence[int]
 
     @property
     def usable_rows(self) -> Ints:
         return np.where(self.group_of >= 0, self.rows, 0)
+
+    @property
+    def _invalid(self) -> list[int]:
+        return [i for i in self.scope if self.faults[i] not in (Fault.NONE, Fault.ZERO_WEIGHT)]
+
+    @property
+    def left_out(self) -> dict[str, int]:
+        counts: Counter[str] = Counter()
+        for index in sorted(self._invalid, key=self.faults.__getitem__):
+            counts[self.faults[index].name.lower()] += self.strata[index].rows
+        return dict(counts)
+
+    @property
+    def lost(self) -> list[Lost]:
+        kept = sum(self.strata[i].weight for i in self.scope if self.faults[i] == Fault.NONE)
+        invalid = ((self.strata[i], int(self.label_of[i])) for i in self._invalid)
+        return [Lost(_key_of(s), label, s.rows, s.weight / kept) for s, label in invalid]
+
+    @property
+    def segment_of(self) -> Ints:
+        """Each usable stratum's index in ``segments``, or -1."""
+        found = np.full(len(self.rows), -1)
+        for index, members in enumerate(self.segments.values()):
+            found[members] = index
+        return np.where(self.group_of >= 0, found, -1)
+
+    def by_segment(self) -> Iterator[tuple[GroupKey, "Screened"]]:
+        """Each segment as if it were alone. With no segmentCols there is one, whose key is ()."""
+        for segment, members in self.segments.items():
+            usable = np.array(members)[self.group_of[members] >= 0]
+            group_of = np.full(len(self.rows), -1)
+            present, group_of[usable] = np.unique(self.group_of[usable], return_inverse=True)
+            keys = [self.keys[index] for index in present]
+            alone = replace(self, segments={(): members}, scope=members)
+            yield segment, replace(alone, keys=keys, group_of=group_of)
+
+
+def is_known(key: GroupKey) -> bool:
+    return bool(key) and None not in key
 
 
 def describe_fault(fault: Fault, settings: Any) -> str:
@@ -95,6 +141,8 @@ def describe_fault(fault: Fault, settings: Any) -> str:
         return f"a value that is not {wanted} in column {settings.selection_col!r}"
     if fault == Fault.LABEL:
         return f"a null label in column {settings.label_col!r}"
+    if fault == Fault.SEGMENT:
+        return f"a null segment in {_columns(settings.segment_cols)}"
     return f"a null group in {_columns(settings.group_cols)}"
 
 
@@ -106,6 +154,9 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     """Refuse what must be refused, and say which strata stay."""
     groups = {stratum.group for stratum in strata if None not in stratum.group}
     check_group_count(len(groups), settings.group_cols, bool(settings.queries))
+    if settings.segment_cols:
+        cells = {(stratum.segment, stratum.group) for stratum in strata}
+        check_segment_count(len({cell[0] for cell in cells}), len(cells), settings.segment_cols)
     decisions = None
     if isinstance(settings, AuditSettings) and settings.decision_col:
         sound = [stratum for stratum in strata if not stratum.fault]
@@ -115,35 +166,35 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     counts: Counter[Fault] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
         counts[fault] += stratum.rows
-    left_out = _refuse_or_count(counts, settings)
+    _refuse_or_log(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
     label_index = {
         "": UNLABELLED,
         positive_label(_codes(s.label for s in kept), settings): POSITIVE,
     }
-    keys = sorted({_key_of(stratum) for stratum in kept})
-    _warn_of_lookalikes(keys)
+    keys = in_order(map(_key_of, kept))
+    _warn_of_lookalikes(filter(is_known, keys))
     index = {key: position for position, key in enumerate(keys)}
     group_of = [
         index[_key_of(stratum)] if fault == Fault.NONE else -1
         for stratum, fault in zip(strata, faults, strict=True)
     ]
     label_of = [label_index.get(code_of(stratum.label), NEGATIVE) for stratum in strata]
-    kept_weight = sum(stratum.weight for stratum in kept)
-    lost = [
-        Lost(_key_of(stratum), label, stratum.rows, stratum.weight / kept_weight)
-        for stratum, label, fault in zip(strata, label_of, faults, strict=True)
-        if fault not in (Fault.NONE, Fault.ZERO_WEIGHT)
-    ]
+    members = defaultdict(list)
+    for position, (stratum, fault) in enumerate(zip(strata, faults, strict=True)):
+        if None not in stratum.segment and fault != Fault.ZERO_WEIGHT:
+            members[tuple(map(str, stratum.segment))].append(position)
     return Screened(
         keys,
         np.array(group_of),
         np.array(label_of),
         np.array([(decisions or {}).get(code_of(stratum.decision), 0.0) for stratum in strata]),
         np.array([stratum.rows for stratum in strata], dtype=np.int64),
-        left_out,
-        lost,
+        strata,
+        faults,
+        {segment: members[segment] for segment in in_order(members)},
+        range(len(strata)),
     )
 
 
@@ -152,7 +203,7 @@ def _codes(texts: Iterable[str | None]) -> set[str]:
 
 
 def _key_of(stratum: Stratum) -> GroupKey:
-    return UNKNOWN_GROUP if None in stratum.group else tuple(map(str, stratum.group))
+    return cast(GroupKey, stratum.group) if set(stratum.group) != {None} else UNKNOWN_GROUP
 
 
 def _fault_of(
@@ -166,11 +217,10 @@ def _fault_of(
         return Fault.LABEL
     if None in stratum.group and not isinstance(settings, AuditSettings):
         return Fault.GROUP
-    return Fault.NONE
+    return Fault.SEGMENT if None in stratum.segment else Fault.NONE
 
 
-def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str, int]:
-    left_out = {}
+def _refuse_or_log(counts: Counter[Fault], settings: DataSettings) -> None:
     for fault in sorted(counts.keys() - {Fault.NONE, Fault.ZERO_WEIGHT}):
         found = f"{count_of(counts[fault])} with {describe_fault(fault, settings)}"
         if fault == Fault.WEIGHT:
@@ -181,7 +231,6 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str
             )
             raise FairRankError(f"Found {found}. Mend them, or set handleInvalid='null' to {way}.")
         logger.warning("Left out %s.", found)
-        left_out[fault.name.lower()] = counts[fault]
     if not counts[Fault.NONE]:
         if total := counts.total():
             worst = counts.most_common(1)[0][0]
@@ -191,7 +240,6 @@ def _refuse_or_count(counts: Counter[Fault], settings: DataSettings) -> dict[str
                 f"most with {most}."
             )
         raise FairRankError("The input has no rows. Check the path and any filter on it.")
-    return left_out
 
 
 def _looks(text: str) -> str:
@@ -200,7 +248,7 @@ def _looks(text: str) -> str:
     return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
 
 
-def _warn_of_lookalikes(keys: list[GroupKey]) -> None:
+def _warn_of_lookalikes(keys: Iterable[GroupKey]) -> None:
     alike = defaultdict(list)
     for key in keys:
         alike[tuple(map(_looks, key))].append(group_name(key))

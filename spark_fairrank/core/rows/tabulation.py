@@ -1,17 +1,17 @@
 """From screened rows, or bins of rows, to the table that a fit or an audit reads."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import chain
+from typing import Any, NamedTuple
 
 import numpy as np
 
-from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, Screened
-from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
-from spark_fairrank.core.scores.queries import QueryRows, Tally
+from spark_fairrank.core.scores.queries import QueryRows, Tally, stable_order
 from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
 
@@ -44,6 +44,16 @@ class Cells(NamedTuple):
         return weight, weight**2 if self.squares is None else self.squares
 
 
+class Decided(NamedTuple):
+    """One group's rows, or bins of rows, with the decisions d that a column holds."""
+
+    score: Floats
+    label: Ints
+    bucket: Ints
+    # By [term, row]: the sums of w, w², wd, w²d and w²d².
+    terms: Floats
+
+
 @dataclass(frozen=True)
 class Tabulation:
     """What a fit or an audit reads. ``sampled_rows`` is None when the table holds every row."""
@@ -52,21 +62,81 @@ class Tabulation:
     left_out: dict[str, int]
     lost: list[Lost]
     sampled_rows: int | None = None
-    # For a column of decisions d: the sums of w, w², wd, w²d and w²d² by [label, group, bucket].
-    selection: Floats | None = None
+    # Where there is a column of decisions, in the order of the table's groups.
+    decided: Sequence[Decided] = ()
     # With queryCols, for a fit: its rows. For an audit: their tally, and any after its model.
     queries: QueryRows | None = None
     tallies: Sequence[Tally] = ()
+    # With segmentCols. None for a segment whose rows are all invalid.
+    segments: Mapping[GroupKey, "Tabulation | None"] = field(default_factory=dict)
+
+    def renamed(self, names: Mapping[GroupKey, GroupKey]) -> "Tabulation":
+        """With the groups that get one name as one group."""
+        lost = [rows._replace(key=names.get(rows.key, rows.key)) for rows in self.lost]
+        segments = {key: part and part.renamed(names) for key, part in self.segments.items()}
+        data = self if names.keys().isdisjoint(self.table.groups) else _joined([self], names)
+        return replace(data, left_out=self.left_out, lost=lost, segments=segments)
+
+
+def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> Tabulation:
+    """The table, decisions and tallies of several together."""
+    keys = [[names.get(key, key) for key in part.table.groups] for part in parts]
+    members: dict[GroupKey, list[tuple[Tabulation, int]]] = {
+        key: [] for key in in_order(chain(*keys))
+    }
+    for part, own in zip(parts, keys, strict=True):
+        for position, key in enumerate(own):
+            members[key].append((part, position))
+    groups = {
+        key: GroupScores.union(part.table.parts[i] for part, i in own)
+        for key, own in members.items()
+    }
+    decided = [
+        Decided(*map(np.hstack, zip(*(part.decided[i] for part, i in own), strict=True)))
+        for own in (members.values() if parts[0].decided else ())
+    ]
+    tallies = [
+        Tally.total(
+            part.tallies[stage].joined(
+                np.array([[k == new for k in own] for new in members], float)
+            )
+            for part, own in zip(parts, keys, strict=True)
+        )
+        for stage in range(len(parts[0].tallies))
+    ]
+    sampled = None
+    if any(part.sampled_rows for part in parts):
+        sampled = sum(part.sampled_rows or part.table.rows for part in parts)
+    return Tabulation(ScoreTable(groups), {}, [], sampled, decided, tallies=tallies)
+
+
+def by_segment(
+    stratum: Ints, screened: Screened, read: Callable[[GroupKey, Screened, Any], Tabulation]
+) -> Tabulation:
+    """``read`` makes one segment's from an index of its usable cells, and these add up."""
+    if list(screened.segments) == [()] and (screened.group_of >= 0).all():
+        return read((), screened, slice(None))
+    segment = screened.segment_of[stratum] + 1
+    order = stable_order(segment)
+    bounds = np.cumsum(np.bincount(segment, minlength=len(screened.segments) + 1))
+    parts = {
+        key: read(key, own, order[bounds[index] : bounds[index + 1]]) if own.keys else None
+        for index, (key, own) in enumerate(screened.by_segment())
+    }
+    if whole := parts.get(()):
+        return whole
+    whole = _joined(list(filter(None, parts.values())), {})
+    return replace(whole, left_out=screened.left_out, lost=screened.lost, segments=parts)
 
 
 def tabulate(
     cells: Cells, screened: Screened, sampled: bool = False, decided: Floats | None = None
 ) -> Tabulation:
-    """``decided`` has each cell's sums of wd, w²d and w²d²."""
-    group_of = screened.group_of.astype(np.int16)[cells.stratum]
-    order = np.argsort(group_of, kind="stable")
-    bounds = np.cumsum(np.bincount(group_of + 1, minlength=len(screened.keys) + 1))
-    groups, selection = {}, []
+    """Of one segment. ``decided`` has each cell's sums of wd, w²d and w²d²."""
+    group_of = screened.group_of[cells.stratum] + 1
+    order = stable_order(group_of)
+    bounds = np.cumsum(np.bincount(group_of, minlength=len(screened.keys) + 1))
+    groups, decisions = {}, []
     for index, key in enumerate(screened.keys):
         chosen = order[bounds[index] : bounds[index + 1]]
         own, strata = cells.at(chosen), screened.group_of == index
@@ -86,19 +156,14 @@ def tabulate(
             members,
         ).sorted()
         if decided is not None:
-            selection.append(
-                sum_by_label([weight, squares, *decided[:, chosen]], label, own.bucket)
-            )
-    return Tabulation(
-        ScoreTable(groups),
-        screened.left_out,
-        screened.lost,
-        len(cells.low) if sampled else None,
-        np.stack(selection, axis=2) if selection else None,
-    )
+            bucket = np.zeros_like(label) if own.bucket is None else own.bucket
+            terms = np.array([weight, squares, *decided[:, chosen]])
+            decisions.append(Decided(own.low, label, bucket, terms))
+    sampled_rows = len(cells.low) if sampled else None
+    return Tabulation(ScoreTable(groups), screened.left_out, screened.lost, sampled_rows, decisions)
 
 
-def sum_by_label(terms: list[Floats], label: Ints, bucket: Ints | None) -> Floats:
+def sum_by_label(terms: Sequence[Floats] | Floats, label: Ints, bucket: Ints | None) -> Floats:
     """Totals by [term, label, bucket]. Rows without clusters are all in one bucket."""
     count = 1 if bucket is None else BUCKETS
     slot = label if bucket is None else label * BUCKETS + bucket
@@ -121,8 +186,3 @@ def query_rows(cells: Cells, query: Ints, screened: Screened) -> QueryRows:
 
 def places_to_count(settings: AuditSettings) -> int:
     return min(max(settings.top_k or 0, _PLACES), _MOST_PLACES)
-
-
-def moving_rules(model: FittedModel | None, keys: Sequence[GroupKey]) -> list[Rule]:
-    """Each group's rule, if there is a model and it moves scores."""
-    return [model.rule_for(key) for key in keys] if model and not model.fallback.decides else []

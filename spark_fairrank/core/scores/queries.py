@@ -1,8 +1,10 @@
 """Counts inside queries: pairs, exposure and places, without listing any pair.
 
-This module is sent to the executors by value, so it may import numpy and nothing else.
+This module is sent to the executors by value, so it may import no library but numpy.
 """
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -51,7 +53,7 @@ class QueryRows(NamedTuple):
     weight: np.ndarray
     bucket: np.ndarray
 
-    def at(self, chosen: np.ndarray) -> "QueryRows":
+    def at(self, chosen: np.ndarray | slice) -> "QueryRows":
         return QueryRows(*(column[chosen] for column in self))
 
     def mapped(self, maps: Any) -> "QueryRows":
@@ -82,6 +84,10 @@ class Tally(NamedTuple):
     places: np.ndarray
     # By group.
     rows: np.ndarray
+
+    @staticmethod
+    def total(parts: Iterable["Tally"]) -> "Tally":
+        return reduce(lambda one, other: Tally(*map(np.add, one, other)), parts)
 
     def flattened(self) -> np.ndarray:
         return np.concatenate([part.ravel() for part in self])

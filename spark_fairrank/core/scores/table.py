@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.scores.clusters import Members
 
 Floats = NDArray[np.float64]
@@ -106,6 +107,13 @@ class GroupScores:
         return replace(self, low=low, bin_tops=tops, members=members).merged(
             _starts_apart(low, tops)
         )
+
+    def at_middles(self) -> "GroupScores":
+        """Each bin as one score, so that bins which overlap can join without merging in a chain."""
+        if self.exact:
+            return self
+        members = self.members and self.members._replace(score=self.middle[self.member_cells])
+        return replace(self, low=self.middle, bin_tops=None, members=members)
 
     def labelled_part(self) -> "GroupScores":
         if not self.label_rows[UNLABELLED]:
@@ -224,20 +232,12 @@ def _starts_apart(low: Floats, tops: Floats | None) -> Ints:
 
 @dataclass(frozen=True, eq=False)
 class ScoreTable:
-    """Scores by group, in the order of the group keys. Two tables add up to one."""
+    """Scores by group, in the order of the group keys."""
 
     groups: Mapping[GroupKey, GroupScores] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "groups", dict(sorted(self.groups.items())))
-
-    def __add__(self, other: "ScoreTable") -> "ScoreTable":
-        return ScoreTable(
-            {
-                key: GroupScores.union(t.groups[key] for t in (self, other) if key in t.groups)
-                for key in {*self.groups, *other.groups}
-            }
-        )
+        object.__setattr__(self, "groups", {key: self.groups[key] for key in in_order(self.groups)})
 
     @property
     def parts(self) -> list[GroupScores]:

@@ -44,11 +44,14 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         self, groups: FitGroups, settings: ThresholdSettings
     ) -> tuple[Sequence[ThresholdRule], ThresholdRule, ThresholdSummary]:
         rules = _rules_by_tolerance(groups, settings)(settings.allowed_gap)
-        blind = best_plain_rule(groups.everyone, settings)
+        blind = self.fallback(groups.everyone, settings)
         before = achieved(groups, [blind] * len(rules), settings)
         after = achieved(groups, rules, settings)
         _warn_if_trivial(groups, settings, before.loss, after)
         return rules, blind, ThresholdSummary(settings.constraint, before, after)
+
+    def fallback(self, everyone: GroupScores, settings: ThresholdSettings) -> ThresholdRule:
+        return best_plain_rule(everyone, settings)
 
     def frontier(
         self, groups: FitGroups, settings: ThresholdSettings, tolerances: Sequence[float] | None

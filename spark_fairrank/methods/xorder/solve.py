@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, suggest, warn
-from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError, count_of, warn
 from spark_fairrank.methods.pooling import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
 from spark_fairrank.methods.xorder.problem import Candidate, Problem
@@ -60,11 +60,7 @@ def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
     wanted = settings.reference_group
     if wanted is None:
         return int(np.argmax([group.total for group in groups.scores]))
-    for key, index in groups.index_of.items():
-        if wanted in (key, (group_name(key),)):
-            return index
-    hint = suggest(group_name(wanted), map(group_name, groups.index_of))
-    raise FairRankError(f"referenceGroup {group_name(wanted)!r} is not in the data. {hint}")
+    return groups.index_of[checks.group_among(groups.index_of, "referenceGroup", wanted)]
 
 
 def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:

@@ -1,0 +1,118 @@
+import pandas as pd
+import pytest
+
+from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
+from spark_fairrank.cli.main import main
+from spark_fairrank.spark import histogram
+from tests.released.test_release_0_1 import assert_holds
+from tests.segments.tables import products
+from tests.spark.test_engines import every_way
+
+pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+
+KEYS = {
+    "groupCols": ["group"],
+    "segmentCols": ["product"],
+    "idCols": ["id"],
+    "handleInvalid": "keep",
+}
+LOCAL = {
+    "group_cols": ["group"],
+    "segment_cols": ["product"],
+    "id_cols": ["id"],
+    "handle_invalid": "keep",
+}
+
+
+@pytest.fixture(scope="module")
+def rows():
+    rows = products(4000)
+    for place, column in enumerate(("score", "product", "group")):
+        rows[column] = rows[column].mask(rows["id"] % 500 == place)
+    return rows
+
+
+@pytest.fixture
+def stored(spark, tmp_path):
+    def store(frame):
+        frame.to_parquet(path := tmp_path / f"{len(list(tmp_path.iterdir()))}.parquet")
+        return spark.read.parquet(str(path))
+
+    return store
+
+
+def without_versions(result):
+    return {name: part for name, part in result.to_dict().items() if name != "versions"}
+
+
+def test_thresholds_are_fitted_applied_and_audited_as_in_local(spark, stored, rows, monkeypatch):
+    frame, model = stored(rows), FairThresholds(sampleSize=3000, **KEYS).fit(stored(rows))
+    expected = local.fit_thresholds(rows, sample_size=3000, **LOCAL)
+    assert model.to_json() == expected.to_json()
+    new = rows.replace({"product": {"loan": "lease"}})
+    new.loc[:99, "group"] = "C"
+    decisions = expected.transform(new)["fair_decision"].fillna(-1).tolist()
+    for result in every_way(spark, model, stored(new)):
+        assert result.toPandas().sort_values("id")["fair_decision"].fillna(-1).tolist() == decisions
+    strict = model.copy().setHandleInvalid("error").setEngine("native")
+    for condition, kind in (("product = 'lease'", "segment"), ("id = 50", "group")):
+        with pytest.raises(Exception, match=f"Found a row with a {kind} in"):
+            strict.transform(stored(new.dropna()).where(condition)).collect()
+
+    exact = local.audit(rows, model=expected, decision_col="old", reference_group="A")
+    settings = {"model": model, "decisionCol": "old", "referenceGroup": "A"}
+    assert_holds(audit(frame, **settings).to_dict(), without_versions(exact))
+    monkeypatch.setattr(histogram, "EXACT_ROWS", 0)
+    binned = audit(frame, **settings)
+    for key, part in [*exact.segments.items(), ((), exact)]:
+        found = binned.segments.get(key, binned)
+        assert_holds(found.figures["equalized_odds_gap"], part.figures["equalized_odds_gap"])
+
+
+def test_binned_figures_lie_within_their_bound(stored, rows, monkeypatch):
+    monkeypatch.setattr(histogram, "EXACT_ROWS", 0)
+    monkeypatch.setattr(histogram, "_CELLS_OF_SEGMENTS", 0)
+    model = XOrder(sampleSize=0, solver="smooth", **KEYS).fit(stored(rows))
+    found, exact = (
+        audit(stored(rows), model=model, threshold=0.5),
+        local.audit(rows, model=model, threshold=0.5),
+    )
+    for key, part in [*exact.segments.items(), ((), exact)]:
+        own = found.segments.get(key, found)
+        errors = own.to_dict()["binning_error"]
+        for name, bound in errors.items():
+            assert abs(own.figures[name]["value"] - part.figures[name]["value"]) <= bound < 0.04
+        assert_holds(own.figures["impact_ratio"], part.figures["impact_ratio"])
+        assert part.xauc_gap < 0.01 or not key
+
+
+def test_inside_queries(stored, rows):
+    model = XOrder(queryCols=["person"], sampleSize=1000, **KEYS).fit(stored(rows))
+    expected = local.fit_xorder(rows, query_cols=["person"], sample_size=1000, **LOCAL)
+    assert model.to_json() == expected.to_json()
+    exact = local.audit(rows, model=expected, top_k=2)
+    assert_holds(audit(stored(rows), model=model, topK=2).to_dict(), without_versions(exact))
+
+
+def test_many_segments_and_the_command_line(spark, stored, tmp_path, capsys):
+    rows = products(60, biases=[1] * 150, names=range(150))
+    frame = stored(rows)
+    with pytest.raises(FairRankError, match="limit of 2,000 segments"):
+        audit(frame, groupCols=["group"], segmentCols=["id"])
+    model, report, table = (str(tmp_path / name) for name in ("m.json", "a.json", "a.csv"))
+    shared = ["--input", str(tmp_path / "0.parquet"), "--model", model]
+    keys = ["--group-cols", "group", "--segment-cols", "product", "--id-cols", "id"]
+    assert main(["fit", *shared, *keys, "--method", "thresholds", "--engine", "native"]) == 0
+    reports = ["--json", report, "--csv", table, "--reference-group", "A"]
+    assert main(["audit", *shared, *reports, "--fail-below", "auc=0.2"]) == 0
+    assert len(pd.read_csv(table)) == 300
+    assert (
+        main(["apply", *shared, "--require-audit", report, "--output", str(tmp_path / "out")]) == 0
+    )
+    expected = local.load(model).transform(rows)["fair_decision"]
+    assert pd.read_parquet(tmp_path / "out")["fair_decision"].equals(expected)
+    capsys.readouterr()
+    assert (
+        main(["explain", "--model", model, "--score", "0.5", "--group", "A", "--segment", "7"]) == 0
+    )
+    assert capsys.readouterr().out.startswith("In segment 7: Score 0.5 in group A")
