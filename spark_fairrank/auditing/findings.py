@@ -10,9 +10,8 @@ from spark_fairrank.auditing import doubts
 from spark_fairrank.auditing.doubts import Doubt
 from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure
-from spark_fairrank.auditing.intervals import Estimate
 from spark_fairrank.auditing.request import Request
-from spark_fairrank.auditing.views import Comparison, View, views_of
+from spark_fairrank.auditing.views import Comparison, Figures, View, views_of
 from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
@@ -38,11 +37,11 @@ class Readings(NamedTuple):
     """Figures by name as they would be if the rows were read otherwise. A gate looks at these."""
 
     # Ratios, if being selected were bad where it is taken as good, or the other way round.
-    reversed: dict[str, Estimate]
+    reversed: Figures
     # Figures of decisions, with the rows that have no group as one more group.
-    with_unknown: dict[str, Estimate]
+    with_unknown: Figures
     # The same, with intervals that allow for rows left out, and for a few heavy rows.
-    at_worst: dict[str, Estimate]
+    at_worst: Figures
 
 
 @dataclass(frozen=True)
@@ -98,22 +97,21 @@ def find(data: Tabulation, request: Request) -> Findings:
 def _readings(evidence: Evidence, data: Tabulation, figures: list[Figure]) -> Readings:
     settings, known = evidence.settings, evidence.scores.known
     other = replace(evidence, settings=replace(settings, adverse=not settings.adverse))
-    readings = Readings({f.name: f.compute(other) for f in figures if f.adverse_meaning}, {}, {})
+    none = Figures(evidence)
+    readings = Readings(Figures(other, (f for f in figures if f.adverse_meaning)), none, none)
     if not evidence.has(Needs.DECISIONS):
         return readings
     gaps = [figure for figure in figures if figure.of_decisions and figure.between]
     decided = replace(evidence, counted=evidence.selection, chances=None)
     if not known.all():
         everyone = replace(decided, scores=replace(evidence.scores, known=np.ones_like(known)))
-        readings.with_unknown.update((gap.name, gap.compute(everyone)) for gap in gaps)
+        readings = readings._replace(with_unknown=Figures(everyone, gaps))
     # A row without a score gets no decision from a threshold or a model. Any other may have one.
     undecided = {"score"} if evidence.selection is not evidence.counted else set()
     lost = doubts.lost_weights(data) if data.left_out.keys() - undecided else None
     if lost is not None or settings.weight_col:
         worst = replace(evidence.selection, lost=lost, weighted=bool(settings.weight_col))
-        readings.at_worst.update(
-            (gap.name, gap.compute(replace(decided, counted=worst))) for gap in gaps
-        )
+        readings = readings._replace(at_worst=Figures(replace(decided, counted=worst), gaps))
     return readings
 
 

@@ -1,6 +1,5 @@
 """The gate: pass only when a figure's whole interval is on the good side of a limit."""
 
-from collections import ChainMap
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
@@ -104,7 +103,8 @@ def judge(
     parts = list(filter(None, segments.values()))
     if segments:
         for name, *_ in asked:
-            figure_named(ChainMap(*(part.now.figures for part in parts)), name)
+            having = (part.now.figures for part in parts if name in part.now.figures)
+            figure_named(next(having, {}), name)
         limits = [limit_in_segment(segments, key, *each) for key in segments for each in asked]
         limits += [limit for each in asked for limit in limit_beside_segments(findings, *each)]
     else:

@@ -175,7 +175,8 @@ class Differences(NamedTuple):
 
 
 def _pairs(matrix: Floats) -> Floats:
-    return matrix[np.triu_indices(len(matrix), 1)]
+    places = np.arange(len(matrix))
+    return matrix[places[:, None] < places]
 
 
 def pairwise(values: Floats, variances: Floats, slack: Floats) -> Normals:

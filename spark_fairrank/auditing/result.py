@@ -25,6 +25,7 @@ from spark_fairrank.auditing.figures.reference import P_VALUE, REFERENCE_RATIO
 from spark_fairrank.auditing.findings import Findings, find, warn_about
 from spark_fairrank.auditing.frontier import frontier_of
 from spark_fairrank.auditing.gate import Gate, check_judged, judge, record_of
+from spark_fairrank.auditing.intervals import Estimate
 from spark_fairrank.auditing.levelling import levelled
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.segments import Segments, text_of
@@ -182,7 +183,7 @@ class Audit:
             lines.append("Pairs and places are counted inside queries")
         if found.settings.adverse:
             lines.append("Being selected is adverse: ratios are of those not selected")
-        before = found.before.figures if found.before else {}
+        before: Mapping[str, Estimate] = found.before.figures if found.before else {}
         if before:
             lines.append(f"{'':20}{'before':29}after")
         for name, estimate in found.now.figures.items():

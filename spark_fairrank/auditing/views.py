@@ -1,6 +1,6 @@
 """The figures of a table before and after a model, each computed when it is first read."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -25,6 +25,30 @@ from spark_fairrank.methods.protocol import Method
 from spark_fairrank.methods.registry import METHODS
 
 
+class Figures(Mapping[str, Estimate]):
+    """Some figures by name. Of hundreds of segments, a gate reads only one or two."""
+
+    def __init__(self, evidence: Evidence, figures: Iterable[Figure] = ()) -> None:
+        self._evidence = evidence
+        self._found: dict[str, Estimate | None] = dict.fromkeys(figure.name for figure in figures)
+
+    def __getitem__(self, name: str) -> Estimate:
+        if (found := self._found[name]) is None:
+            figure, evidence = FIGURES[name], self._evidence
+            found = figure.compute(evidence) if evidence.has(figure.needs) else Estimate()
+            self._found[name] = found
+        return found
+
+    def __setitem__(self, name: str, found: Estimate) -> None:
+        self._found[name] = found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+
 @dataclass(frozen=True, eq=False)
 class View:
     """The figures for one set of scores and decisions: before a model, after it, or without one."""
@@ -36,9 +60,8 @@ class View:
         return [f for f in FIGURES.values() if f.always_listed or self.evidence.has(f.needs)]
 
     @cached_property
-    def figures(self) -> dict[str, Estimate]:
-        e = self.evidence
-        return {f.name: f.compute(e) if e.has(f.needs) else Estimate() for f in self.listed}
+    def figures(self) -> Figures:
+        return Figures(self.evidence, self.listed)
 
     @cached_property
     def by_group(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """Results as JSON can hold them."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import field, fields, is_dataclass
 from typing import Any
 
@@ -20,7 +21,7 @@ def jsonable(value: Any) -> Any:
     if is_dataclass(value):
         items = ((declared, getattr(value, declared.name)) for declared in fields(value))
         value = {d.name: item for d, item in items if not (d.metadata and item == d.default)}
-    if isinstance(value, dict):
+    if isinstance(value, Mapping):
         return {key: jsonable(item) for key, item in value.items()}
     if isinstance(value, np.ndarray | np.generic):
         value = value.tolist()

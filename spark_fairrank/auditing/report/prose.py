@@ -1,6 +1,6 @@
 """The finding in plain words."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from math import isnan
 from typing import NamedTuple
 
@@ -179,7 +179,7 @@ def _cost(audit: Subject, comparison: Comparison) -> Iterator[str]:
         yield decided if coin.value else "No row is decided by coin."
 
 
-def _drift(figures: dict[str, Estimate]) -> str:
+def _drift(figures: Mapping[str, Estimate]) -> str:
     moved = {f.term: figures[f.name] for f in (SCORE_DRIFT, SHARE_DRIFT) if figures[f.name].low > 0}
     sizes = " and ".join(f"{term} is {with_interval(found)}" for term, found in moved.items())
     if any(found.low > _SLIGHT_DRIFT for found in moved.values()):
