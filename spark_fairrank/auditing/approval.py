@@ -65,11 +65,17 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
         raise FairRankError(f"{path} holds no gate with a limit. Audit with at least one.")
     if not gate.passed or {gate.verdict, *(limit.verdict for limit in gate.limits)} != {"pass"}:
         raise FairRankError(f"The gate in {path} did not pass: its verdict is {gate.verdict!r}.")
-    # A model that only moves scores leaves a column of decisions as it was.
-    column = audit.settings.decision_col or audit.settings.probability_col
+    of_decisions = {name for name, figure in FIGURES.items() if figure.of_decisions}
+    limited = {limit.figure for limit in gate.limits}
     decides = models[audit.model.sha256].fallback.decides
-    of_decisions = [name for name, figure in FIGURES.items() if figure.of_decisions]
-    if column and not decides and all(limit.figure in of_decisions for limit in gate.limits):
+    # A model that decides leaves the scores as they were, and any other a column of decisions.
+    if decides and limited.isdisjoint(of_decisions):
+        raise FairRankError(
+            f"The gate in {path} judged the scores, and not the model's decisions. Limit a figure "
+            "of decisions, such as equalized_odds_gap or impact_ratio."
+        )
+    column = audit.settings.decision_col or audit.settings.probability_col
+    if column and not decides and limited <= of_decisions:
         raise FairRankError(
             f"The gate in {path} judged column {column!r}, and not the model. Audit with a "
             "threshold, or limit a figure of the scores."

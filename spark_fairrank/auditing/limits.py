@@ -113,6 +113,19 @@ def _what_could_turn(limit: Limit, findings: Findings) -> Iterator[str]:
         yield f"Given {' and '.join(causes)}, it could be {reach}."
     if sum(group.share for group in findings.groups if group.key is None) >= _MANY_UNKNOWN:
         yield from _about_unknown_rows(limit, findings)
+    for name, share in _contested_shares(limit, findings).items():
+        if not share:
+            yield f"No query holds both {name!r} and another group, so they never compete."
+
+
+def _contested_shares(limit: Limit, findings: Findings) -> dict[str, float]:
+    """For a figure of places: the share of each group's rows whose query has another group."""
+    figure, tally = FIGURES[limit.name], findings.now.evidence.scores.queries
+    of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and findings.settings.top_k)
+    if not (tally and of_places and figure.between):
+        return {}
+    shares = zip(findings.groups, tally.contested / tally.rows, strict=True)
+    return {group.name: share for group, share in shares if group.key}
 
 
 def cautions(
@@ -171,6 +184,12 @@ def _about_the_rows(limit: Limit, findings: Findings) -> Iterator[str]:
             )
     if not limit.doubts:
         yield from _about_unknown_rows(limit, findings)
+    shares = _contested_shares(limit, findings)
+    if diluted := [name for name, share in shares.items() if 0 < share < 0.5]:
+        yield (
+            f"Most rows of {listing(diluted)} are in queries of one group, where no order is "
+            f"unfair. They dilute {limit.name}: also audit the queries of several groups alone."
+        )
     if absent := findings.absent_groups:
         yield f"The model also has the group {listing(absent)}, of which this gate saw no row."
     model = findings.comparison.model if findings.comparison else None

@@ -27,6 +27,11 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
                 f"The model has scoreDirection={model.settings.score_direction!r}. "
                 "Audit it with the same, or leave scoreDirection unset."
             )
+        if settings.top_k and model.fallback.decides:
+            raise FairRankError(
+                "topK and this model both make decisions. Unset topK to audit the model's, or "
+                "audit the first places without the model."
+            )
         model.with_settings(group_cols=settings.group_cols)
         own = model.settings.segment_cols
         if not all(has_column(name, settings.segment_cols) for name in own):

@@ -40,6 +40,11 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     if frame.isStreaming:
         raise FairRankError("FairReranker needs whole queries. On a stream, use foreachBatch.")
     check_outputs_are_new([settings.output_col], inputs.names)
+    if field := next((each for each in frame.schema if not _arrow_carries(each.dataType)), None):
+        raise FairRankError(
+            f"FairReranker moves rows through Arrow, which cannot carry column {field.name!r} of "
+            f"type {field.dataType.simpleString()}. Cast it to text, or join it back afterwards."
+        )
     steps, number = inputs.steps, sql.number(inputs.number(settings.score_col, "scoreCol"))
     score = steps.add("score", number if settings.sign > 0 else f"-({number})")
     groups = inputs.texts(settings.group_cols, "groupCols")
@@ -81,6 +86,17 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     schema = types.StructType(rows.schema.fields[: len(kept)]).add("rank", types.IntegerType())
     ranked = map_queries(rows, [*keys], [*ties], task.run, schema)
     return ranked.toDF(*inputs.names, settings.output_col)
+
+
+def _arrow_carries(kind: types.DataType) -> bool:
+    if isinstance(kind, types.StructType):
+        distinct = len(set(kind.names)) == len(kind)
+        return distinct and all(_arrow_carries(field.dataType) for field in kind)
+    if isinstance(kind, types.MapType):
+        return _arrow_carries(kind.keyType) and _arrow_carries(kind.valueType)
+    if isinstance(kind, types.ArrayType):
+        return _arrow_carries(kind.elementType)
+    return type(kind).__name__ not in ("YearMonthIntervalType", "CalendarIntervalType")
 
 
 def _signed_hash(key: GroupKey) -> int:

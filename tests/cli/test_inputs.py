@@ -91,6 +91,8 @@ def test_where_compares_text_as_numbers(spark, read, tmp_path, ansi):
             "try_cast(age AS int) > 18",
         ):
             assert read(path, "group", where=condition) == [("a",)], condition
+        if ansi == "true":
+            assert read(path, "group", where="id % 2 = 1") == [("a",)]
         with pytest.raises(FairRankError, match=r"'0\.5' in column 'score' as a whole number"):
             read(path, where="score > length(group)")
         with pytest.raises(FairRankError, match="'n/a' in column 'age' as a number"):

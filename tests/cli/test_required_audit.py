@@ -4,6 +4,8 @@ from pathlib import Path
 import pytest
 
 from spark_fairrank import local
+from spark_fairrank.auditing.approval import missing_approval
+from spark_fairrank.methods.registry import read_model
 
 LOOSE, TIGHT = {"fail_below": {"auc": 0.55}}, {"fail_below": {"auc": 0.99}}
 
@@ -23,7 +25,7 @@ def audited(scored, files, cli):
 
 def test_each_model_needs_its_own_passed_audit(apply, cli, audited, files, tmp_path):
     source, model = files / "scored.parquet", files / "thresholds.json"
-    flags = ["--json", "second.json", "--fail-below", "auc=0.55"]
+    flags = ["--json", "second.json", "--fail-above", "error_rate=0.6"]
     cli("audit", "--input", source, "--model", model, *flags).ok()
     flags = [source, "--model", model, "--output", tmp_path / "out", "--seed", "5"]
     flags += ["--require-audit", "second.json"]
@@ -58,3 +60,9 @@ def test_anything_else_writes_nothing(apply, audited, files, tmp_path):
         outcome = apply(files / "scored.parquet", "--output", tmp_path / "out", *flags)
         assert outcome.status == 3 and phrase in outcome.err, outcome.err
     assert not (tmp_path / "out").exists()
+
+
+def test_a_gate_on_scores_does_not_approve_decisions(audited, files):
+    path = audited("scores.json", LOOSE, "thresholds.json")[1]
+    models = {"thresholds.json": read_model(files / "thresholds.json")}
+    assert "not the model's decisions" in missing_approval(models, [path])

@@ -3,7 +3,7 @@ import pandas as pd
 import pytest
 from sklearn.metrics import ndcg_score
 
-from spark_fairrank import FairRankError, local
+from spark_fairrank import FairRankError, FairRankWarning, local
 from tests.queries import twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -124,3 +124,21 @@ def test_refusals():
     with pytest.raises(FairRankError, match="3 rows with a null or unusable query in column"):
         local.audit(rows, **KEYS)
     assert local.audit(rows, handle_invalid="null", **KEYS).to_dict()["left_out"] == {"query": 3}
+
+
+def test_queries_of_one_group_pass_no_gate_silently():
+    query, place = np.divmod(np.arange(10_000), 10)
+    rows = pd.DataFrame({"query": query, "score": -place, "group": query % 2})
+    limit = {"fail_below": {"exposure_ratio": 0.8, "impact_ratio": 0.8}}
+    gate = local.audit(rows, top_k=3, **KEYS).gate(**limit)
+    assert gate.verdict == "too little data" and "never compete" in str(gate)
+    rows["group"] = np.where(query < 50, place // 5, query % 2)
+    with pytest.warns(FairRankWarning, match="queries of one group"):
+        assert local.audit(rows, top_k=3, **KEYS).gate(**limit).passed
+
+
+def test_first_places_are_refused_beside_a_model_that_decides():
+    rows = twins.search_rows(50, 10, inside=1, between=1, groups="AB")
+    model = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"])
+    with pytest.raises(FairRankError, match="topK and this model both"):
+        local.audit(rows, model=model, top_k=3, **KEYS)

@@ -167,3 +167,9 @@ def test_the_command_line(spark, tmp_path, capsys):
     rows.assign(query=rows["query"].mask(rows["id"] == 5)).to_csv(source, index=False)
     assert run("rerank", *flags, "--id-cols", "id") == 2
     assert "null or unusable query in column 'query'" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("value", ["INTERVAL '1' MONTH", "array(struct(id, id))"])
+def test_a_column_that_arrow_cannot_carry_is_named(frame, value):
+    with pytest.raises(FairRankError, match="cannot carry column 'odd'"):
+        FairReranker(idCols=["id"], **KEYS).transform(frame.selectExpr("*", f"{value} AS odd"))

@@ -104,7 +104,7 @@ def test_many_segments_and_the_command_line(spark, stored, tmp_path, capsys):
     keys = ["--group-cols", "group", "--segment-cols", "product", "--id-cols", "id"]
     assert main(["fit", *shared, *keys, "--method", "thresholds", "--engine", "native"]) == 0
     reports = ["--json", report, "--csv", table, "--reference-group", "A"]
-    assert main(["audit", *shared, *reports, "--fail-below", "auc=0.2"]) == 0
+    assert main(["audit", *shared, *reports, "--fail-above", "error_rate=0.9"]) == 0
     assert len(pd.read_csv(table)) == 300
     assert (
         main(["apply", *shared, "--require-audit", report, "--output", str(tmp_path / "out")]) == 0

@@ -32,14 +32,19 @@ def filter_rows(frame: DataFrame, condition: str) -> DataFrame:
             "Write a SQL condition, with text in single quotes."
         ) from None
     # Spark casts text to the type of the number beside it, so score > 0 must be score > 0.0.
+    as_written, as_long = F.expr(condition), set(_text_cast_to("bigint", frame, condition))
     for number in reversed(list(_WHOLE_NUMBER.finditer(condition))):
         if casts[_WHOLE_TYPES] and not _TOO_LONG_FOR_A_DOUBLE.search(condition):
             widened = f"{condition[: number.end()]}.0{condition[number.end() :]}"
             with suppress(AnalysisException):
                 if len((fewer := _casts(frame, widened))[_WHOLE_TYPES]) < len(casts[_WHOLE_TYPES]):
                     condition, casts = widened, fewer
-    # Without ANSI, 'n/a' > 0 is null and the row is just gone. With it, Spark names no column.
     checked = F.expr(condition)
+    # A double would lose the last digits of a long id, and id % 2 with them.
+    for name in sorted(as_long - set(casts[_WHOLE_TYPES])):
+        is_long = column(name).rlike(r"^\s*[-+]?[0-9]{16,}\s*$")
+        checked = F.when(is_long, as_written).otherwise(checked)
+    # Without ANSI, 'n/a' > 0 is null and the row is just gone. With it, Spark names no column.
     for types, (pattern, fix) in _SAFE_CASTS.items():
         for name in dict.fromkeys(casts[types]):
             text = column(name)
@@ -50,16 +55,17 @@ def filter_rows(frame: DataFrame, condition: str) -> DataFrame:
 
 
 def _casts(frame: DataFrame, condition: str) -> dict[str, list[str]]:
-    """For each kind of number, the text columns that the condition casts to it, once a cast."""
+    return {types: _text_cast_to(types, frame, condition) for types in _SAFE_CASTS}
+
+
+def _text_cast_to(types: str, frame: DataFrame, condition: str) -> list[str]:
+    """The text columns that the condition casts to one of the types, once for each cast."""
     # No filter moves past a limit, so the plan's first one is the condition.
     plan = plan_text(frame.limit(1).where(condition))
     resolved = "".join(re.findall(r"Filter (.*)", plan)[:1])
     texts = [field.name for field in frame.schema if isinstance(field.dataType, StringType)]
-    return {
-        types: [
-            name
-            for name in texts
-            for _ in re.findall(rf"(?<!try_)cast\({re.escape(name)}#\d+ as ({types})", resolved)
-        ]
-        for types in _SAFE_CASTS
-    }
+    return [
+        name
+        for name in texts
+        for _ in re.findall(rf"(?<!try_)cast\({re.escape(name)}#\d+ as ({types})", resolved)
+    ]

@@ -82,8 +82,9 @@ class Tally(NamedTuple):
     selected: np.ndarray
     # By [group, place]: the weight there.
     places: np.ndarray
-    # By group.
+    # By group: all its rows, and those whose query holds another group.
     rows: np.ndarray
+    contested: np.ndarray
 
     @staticmethod
     def total(parts: Iterable["Tally"]) -> "Tally":
@@ -104,7 +105,7 @@ class Tally(NamedTuple):
                 sums = np.moveaxis(np.tensordot(membership, sums, (1, axis)), 0, axis)
             return sums
 
-        axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,))
+        axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,), (0,))
         return Tally(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
 
 
@@ -169,7 +170,13 @@ class Ranked:
             selected.reshape(len(terms), 3, -1, _BUCKETS),
             self._places(first, last, places),
             np.bincount(rows.group, minlength=self.groups),
+            self._contested(),
         )
+
+    def _contested(self) -> np.ndarray:
+        group, query = self.rows.group, self.rows.query
+        mixed = np.bincount(query, group != group[self.start]) > 0
+        return np.bincount(group, mixed[query], self.groups)
 
     def _ndcg(self, exposure: np.ndarray, reached: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         query, label, count = self.rows.query, self.rows.label, len(self.starts)
