@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import subprocess
 import sys
 import tempfile
 import warnings
@@ -16,6 +17,7 @@ ON_DRIVER = {
     for f in (
         solvers.dp_kernel,
         solvers.ranking,
+        solvers.small_groups,
         solvers.thresholds,
         quality.real_data,
         coverage.coverage,
@@ -26,6 +28,8 @@ ON_SPARK = {
     f.__name__: f
     for f in (
         tables.native,
+        tables.native_to_parquet,
+        tables.wide,
         tables.many_groups,
         tables.pandas_engine,
         tables.fit_and_audit,
@@ -50,6 +54,11 @@ def main() -> None:
         parser.error(f"no benchmark named {', '.join(sorted(unknown))}")
     names = arguments.names or known
     warnings.simplefilter("ignore")
+    if "billion" in names and len(names) > 1:
+        # In a process of its own, whose memory holds nothing that the others left.
+        names = [name for name in names if name != "billion"]
+        kept = ["--folder", str(arguments.folder)] if arguments.folder else []
+        subprocess.run([sys.executable, "-m", "benchmarks", "billion", *kept], check=True)
     for name in filter(ON_DRIVER.__contains__, names):
         ON_DRIVER[name]()
     if not ON_SPARK.keys() & set(names):

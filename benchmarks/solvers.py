@@ -107,6 +107,31 @@ def ranking() -> None:
         )
 
 
+def small_groups() -> None:
+    many = pandas_scores(200_000, groups=1000)
+    fits = {metric: partial(fit_xorder, many, metric=metric) for metric in ("xauc", "prf")}
+    fits["thresholds"] = partial(local.fit_thresholds, many, group_cols=["group"])
+    times = medians(fits, 1)
+    for metric in ("xauc", "prf"):
+        title = f"1,000 groups of 200 rows: {metric} / thresholds"
+        show_ratio(title, times[metric], times["thresholds"], most=12)
+    small, usual = (
+        [pandas_scores(n, k, seed) for seed in range(3)] for n, k in ((200, 6), (6000, 30))
+    )
+    models = list(map(fit_xorder, small))
+    jobs = {
+        "usual": lambda: list(map(fit_xorder, usual)),
+        "fit": lambda: list(map(fit_xorder, small)),
+        "audit": lambda: [
+            local.audit(f, model=m).to_dict() for f, m in zip(small, models, strict=True)
+        ],
+    }
+    times = medians(jobs, 1)
+    for name, most in (("fit", 1), ("audit", 3)):
+        title = f"{name} of 200 rows in 6 groups / fit of 6,000 in 30"
+        show_ratio(title, times[name], times["usual"], most=most)
+
+
 def thresholds() -> None:
     from fairlearn.postprocessing import ThresholdOptimizer
     from sklearn.base import BaseEstimator

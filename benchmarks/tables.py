@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from pyspark.ml import PipelineModel
 from pyspark.ml.evaluation import BinaryClassificationEvaluator
 from pyspark.sql import DataFrame, SparkSession, functions
 from sklearn.metrics import roc_auc_score
@@ -70,11 +71,6 @@ def _doubled(table: DataFrame) -> DataFrame:
     return table.withColumn("doubled", functions.col("score") * 2)
 
 
-def _two_columns(table: DataFrame) -> DataFrame:
-    """The least that any rule with FairThresholds' two outputs could cost."""
-    return table.selectExpr("*", "rint(score) AS chance", "int(rint(score)) AS decision")
-
-
 def _compare(
     bench: Bench,
     title: str,
@@ -82,51 +78,44 @@ def _compare(
     models: dict[str, Any],
     engine: str,
     baseline: Callable[[DataFrame], DataFrame],
-    sink: Callable[[DataFrame], None],
-    floor: Callable[[DataFrame], DataFrame] | None = None,
-    **target: float,
+    sink: Callable[[DataFrame], None] = consume,
+    most: tuple[float, ...] = (),
 ) -> None:
-    steps = {"baseline": baseline} | {
-        n: m.copy().setEngine(engine).transform for n, m in models.items()
-    }
-    if floor:
-        steps["floor"] = floor
-    times = medians(
-        {n: lambda step=step: sink(step(table)) for n, step in steps.items()}, bench.repeats
-    )
-    for name in models:
+    """``most`` has the targets for one model, and for two side by side."""
+    stages = {name: model.copy().setEngine(engine) for name, model in models.items()}
+    steps = {"baseline": baseline} | {name: stage.transform for name, stage in stages.items()}
+    if {"XOrder", "FairThresholds"} == stages.keys():
+        steps["side by side"] = PipelineModel(list(stages.values())).transform
+    jobs = {name: lambda step=step: sink(step(table)) for name, step in steps.items()}
+    times = medians(jobs, bench.repeats)
+    for name in list(steps)[1:]:
+        target = {"most": most[name == "side by side"]} if most else {}
         show_ratio(f"{title}, {name}", times[name], times["baseline"], **target)
-    if floor:
-        show_ratio(f"{title}, two trivial columns", times["floor"], times["baseline"])
 
 
 def native(bench: Bench) -> None:
+    for shape in SHAPES:
+        table, title = bench.table(shape), f"native / score * 2, {shape}"
+        _compare(bench, title, table, fitted_models(table), "native", _doubled, most=(1.5, 2))
+
+
+def native_to_parquet(bench: Bench) -> None:
     def write(frame: DataFrame) -> None:
         frame.write.parquet(str(bench.folder / "output"), "overwrite")
 
     for shape in SHAPES:
-        table = bench.table(shape)
-        models = fitted_models(table)
+        table, title = bench.table(shape), f"native / score * 2, Parquet, {shape}"
+        _compare(bench, title, table, fitted_models(table), "native", _doubled, write)
+
+
+def wide(bench: Bench) -> None:
+    path, models = str(bench.folder / "wide"), fitted_models(bench.table("balanced"))
+    more = (f"id + {number} AS c{number}" for number in range(996))
+    spark_scores(bench.spark, 100).selectExpr("*", *more).write.parquet(path, "overwrite")
+    for engine in ("native", "pandas"):
+        title = f"{engine} / score * 2, 1,000 columns"
         _compare(
-            bench,
-            f"native / score * 2, noop, {shape}",
-            table,
-            models,
-            "native",
-            _doubled,
-            consume,
-            most=2,
-        )
-        _compare(
-            bench,
-            f"native / score * 2, Parquet, {shape}",
-            table,
-            models,
-            "native",
-            _doubled,
-            write,
-            _two_columns,
-            most=1.2,
+            bench, title, bench.spark.read.parquet(path), models, engine, _doubled, most=(3, 3)
         )
 
 
@@ -145,7 +134,7 @@ def pandas_engine(bench: Bench) -> None:
         yield from batches
 
     def identity(table: DataFrame) -> DataFrame:
-        return table.withColumn("same", same("score"))
+        return table.withColumn("same", same(functions.col("score") * 2))
 
     for shape in SHAPES:
         table = bench.table(shape)
@@ -156,8 +145,7 @@ def pandas_engine(bench: Bench) -> None:
             fitted_models(table),
             "pandas",
             identity,
-            consume,
-            most=1.25,
+            most=(1.3, 1.6),
         )
 
 
@@ -183,9 +171,9 @@ def fit_and_audit(bench: Bench) -> None:
                 f"fit on every row / groupBy, {shape}, {name}",
                 times[name],
                 times["aggregate"],
-                most=3.5,
+                most=2,
             )
-        show_ratio(f"audit / groupBy, {shape}", times["audit"], times["aggregate"], most=4)
+        show_ratio(f"audit / groupBy, {shape}", times["audit"], times["aggregate"], most=2)
 
 
 def audit_accuracy(bench: Bench) -> None:

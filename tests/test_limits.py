@@ -12,7 +12,7 @@ import resource
 resource.setrlimit(resource.RLIMIT_AS, (2 * 2**30, 2 * 2**30))
 import numpy as np, pandas as pd
 from spark_fairrank import FairRankError, local
-from spark_fairrank.core.limits import check_sample_fits
+from spark_fairrank.core.limits import check_sample_fits, most_sampled_rows
 
 rng = np.random.default_rng(0)
 rows = 2_000_000
@@ -23,7 +23,7 @@ for attempt in (
     lambda: local.audit(frame, group_cols=["group", "id"]),
     lambda: local.fit_xorder(frame, group_cols=["group"], solver="dp", max_bins=0),
     lambda: local.fit_xorder(frame, group_cols=["group"], label_col="score"),
-    lambda: check_sample_fits(40_000_000, np.inf),
+    lambda: check_sample_fits(40_000_000, most_sampled_rows(np.inf)),
     lambda: local.load("/dev/zero"),
 ):
     try:

@@ -11,7 +11,7 @@ from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.spark.columns import schema_of
-from spark_fairrank.spark.histogram import count_into_bins, outline_scores
+from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.queries import tally_queries
 from spark_fairrank.spark.source import Source
 
@@ -41,7 +41,7 @@ def audit(
     referenceGroup: Any = None,
     model: Any = None,
 ) -> Audit:
-    """Measure the fairness of scores, and of decisions, in two passes over any number of rows.
+    """Measure the fairness of scores, and of decisions, in a pass or two over any number of rows.
 
     With a ``model``, the audit compares before and after, and unset columns are the model's.
     ``labelCol=None`` gives only the figures that need no labels. With ``queryCols``, pairs and
@@ -60,7 +60,8 @@ def audit_with(
 ) -> Audit:
     request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
     source = Source(dataset, request.settings)
-    census = outline_scores(source)
-    tallies = tally_queries(source, census, request) if request.settings.queries else None
-    data = count_into_bins(source, census, request.cuts, tallies)
+    own_cuts = request.model and request.model.segments
+    histogram = Histogram(source, None if own_cuts else request.cuts(()))
+    tallies = tally_queries(source, histogram.census, request) if request.settings.queries else None
+    data = histogram.tabulation(request.cuts, tallies)
     return Audit(data, request, {"pyspark": pyspark_version})

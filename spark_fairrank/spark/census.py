@@ -14,7 +14,7 @@ from spark_fairrank.spark.session import collect, is_plain_scan
 from spark_fairrank.spark.source import Source
 from spark_fairrank.spark.sql import Input
 
-_MOST_TOTALS = 4_000_000
+MOST_TOTALS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -46,28 +46,42 @@ class Census:
             )
 
 
-def take_census(source: Source, part: str = "0", **measures: str) -> Census:
-    _probe(source)
+def take_census(source: Source, part: str = "0") -> Census:
+    groups_in_first_rows(source)
+    return census_of(source, count_strata(source, {"part": part}, {}, MOST_TOTALS))
+
+
+def _texts(source: Source) -> dict[str, Input]:
     texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
-    texts |= {f"segment_{i}": column for i, column in enumerate(source.segments)} | source.coded
+    texts |= {f"segment_{i}": column for i, column in enumerate(source.segments)}
+    return texts | source.coded
+
+
+def count_strata(
+    source: Source, within: dict[str, str], measures: dict[str, str], most: int
+) -> pd.DataFrame:
+    """No more than ``most`` totals, by stratum and by the keys ``within``, of which one is part."""
+    texts = _texts(source)
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
-    keys = {name: sql.stored_key(column) for name, column in texts.items()}
-    keys["part"] = f"IF({source.fault} = 0, {part}, -{source.fault})"
-    measures |= {
-        "count": "count(1)",
-        "weight": f"sum({source.weight})" if source.weight else "count(1)",
-    }
+    keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
+    keys["part"] = f"IF({source.fault} = 0, {within['part']}, -{source.fault})"
+    measures = measures | {"count": "count(1)"}
     if source.weight:
-        measures["heaviest"] = f"max({source.weight})"
+        measures |= {"weight": f"sum({source.weight})", "heaviest": f"max({source.weight})"}
     stored = [Input(name, column.type) for name, column in texts.items()]
     spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
     counting = source.aggregate(keys, measures).selectExpr(
-        *spelt, "part", "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
+        *spelt, *within, "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
     )
-    totals = collect(counting.limit(_MOST_TOTALS), "count groups and labels (pass 1 of 2)")
+    totals = collect(counting.limit(most), "count every row")
+    return totals if source.weight else totals.assign(weight=totals["count"])
+
+
+def census_of(source: Source, totals: pd.DataFrame) -> Census:
+    texts = _texts(source)
     strata, index = _strata_of(totals, list(texts))
     screened = screen(strata, source.settings)
-    if len(totals) == _MOST_TOTALS or len(strata) > MAX_STRATA:
+    if len(totals) == MOST_TOTALS or len(strata) > MAX_STRATA:
         raise FairRankError(
             f"There are too many combinations of group, label and size of score to count. Use "
             f"fewer groups, or the logarithm of column {source.settings.score_col!r}."
@@ -90,8 +104,11 @@ def _hash(columns: list[Input]) -> str:
     return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags])})"
 
 
-def _probe(source: Source) -> None:
-    """An id passed as the group or segment shows in the first rows, before a shuffle by it."""
+def groups_in_first_rows(source: Source) -> int:
+    """An id passed as the group or segment shows in the first rows, before a shuffle by it.
+
+    It is 0 where those rows do not come cheaply.
+    """
 
     def hashed(columns: list[Input]) -> str:
         whole = " AND ".join(map(sql.has_text, columns))
@@ -99,10 +116,12 @@ def _probe(source: Source) -> None:
 
     named = f"{hashed(source.groups)} AS groups", f"{hashed(source.segments)} AS segments"
     probing = source.inputs.frame().selectExpr(*named)
-    if is_plain_scan(probing):
-        first = collect(probing.limit(4 * MAX_GROUPS), "look at the first rows")
-        check_group_count(first["groups"].nunique(), source.settings.group_cols)
-        check_segment_count(first["segments"].nunique(), 0, source.settings.segment_cols)
+    if not is_plain_scan(probing):
+        return 0
+    first = collect(probing.limit(4 * MAX_GROUPS), "look at the first rows").nunique()
+    check_group_count(first["groups"], source.settings.group_cols)
+    check_segment_count(first["segments"], 0, source.settings.segment_cols)
+    return int(first["groups"])
 
 
 def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:

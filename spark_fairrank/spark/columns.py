@@ -46,6 +46,11 @@ class Columns:
     def __init__(self, schema: types.StructType | None) -> None:
         self._schema, self.steps = schema, Steps()
         self.names = schema.names if schema is not None else []
+        while any(name.lower().startswith(self.steps.prefix) for name in self.names):
+            self.steps.prefix += "x"
+        # Spark evaluates a DataFrame of local rows before it folds constants, which would parse
+        # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
+        self.steps.add("barrier", "(SELECT 1)")
 
     def number(self, name: str, setting: str) -> Input:
         column = self._find(name, setting)
@@ -90,11 +95,6 @@ class Inputs(Columns):
         super().__init__(schema_of(frame))
         self._frame, self.spark = frame, frame.sparkSession
         self._copies: dict[str, Column] = {}
-        while any(name.lower().startswith(self.steps.prefix) for name in self.names):
-            self.steps.prefix += "x"
-        # Spark evaluates a DataFrame of local rows before it folds constants, which would parse
-        # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
-        self.steps.add("barrier", "(SELECT 1)")
 
     def _use(self, column: Input, name: str, setting: str) -> Input:
         twins = [other for other in self.names if identifier(other).lower() == column.sql.lower()]
@@ -115,7 +115,10 @@ class Inputs(Columns):
 
     def frame(self) -> DataFrame:
         """The DataFrame with the working columns and all steps so far."""
-        return self.steps.apply(self._frame.select("*", *self._copies.values()))
+        return self.steps.apply(self.with_copies())
+
+    def with_copies(self) -> DataFrame:
+        return self._frame.select("*", *self._copies.values())
 
     @property
     def working_names(self) -> list[str]:

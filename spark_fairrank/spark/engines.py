@@ -1,10 +1,14 @@
 """Applying a fitted model: by a pandas UDF, by Spark expressions, or as SQL text."""
 
-from collections.abc import Callable, Iterator
+import pickle
+from collections.abc import Callable
+from functools import lru_cache
 from typing import Any
 
+import numpy as np
 import pandas as pd
-from pyspark import __version__, cloudpickle
+import pyarrow as pa
+from pyspark import cloudpickle
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from spark_fairrank.core.errors import warn
@@ -13,10 +17,11 @@ from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.spark import expressions, sql
-from spark_fairrank.spark.columns import Columns, Inputs
-from spark_fairrank.spark.session import is_spark_3, lacks_arrow, spark_context
+from spark_fairrank.spark.columns import Columns, Inputs, locate
+from spark_fairrank.spark.internals import is_stored
+from spark_fairrank.spark.session import has_arrow_udf, is_spark_3, lacks_arrow, spark_context
 
-# The executors then need numpy and pandas, but not this package.
+# The executors then need numpy, pandas and pyarrow, but not this package.
 cloudpickle.register_pickle_by_value(lookup_module)
 
 
@@ -27,9 +32,7 @@ def _plan(model: FittedModel, columns: Columns, fenced: bool) -> tuple[str, str,
     given = columns.number(settings.score_col, "scoreCol")
     if isinstance(given.type, types.FloatType):
         model.warn_of_float32()
-    # Spark 3.5 would run a filter on an output ahead of a join, and refuse rows that it drops.
-    add = steps.fence if fenced and settings.handle_invalid == "error" else steps.add
-    score = add("score", sql.number(given))
+    score = (steps.fence if fenced else steps.add)("score", sql.number(given))
     groups = columns.texts(model.group_cols_among(columns.names), "groupCols")
     segments = columns.texts(settings.segment_cols, "segmentCols")
     ids = columns.texts(settings.coin_cols, "idCols")
@@ -41,58 +44,81 @@ def _plan(model: FittedModel, columns: Columns, fenced: bool) -> tuple[str, str,
 
 def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     inputs, lookup = Inputs(frame), expressions.lookup_of(model)
-    steps, (score, rule, outputs) = inputs.steps, _plan(model, inputs, is_spark_3(inputs.spark))
     native = model.settings.engine == "native"
     if not native and (native := lacks_arrow(inputs.spark)):
         warn(
             "Spark 3.5 cannot run a pandas UDF on this Java, so engine='native' is used, with the "
             "same results. Set that, or use Java 17."
         )
+    # Spark 3.5 would run a filter on an output ahead of a join, and refuse rows that it drops.
+    fenced = is_spark_3(inputs.spark) and model.settings.handle_invalid == "error"
+    # A filter copies a computed score into every step, which multiplies along a chain of models.
+    given = locate(frame.schema, model.settings.score_col, "scoreCol")
+    fenced = fenced or (native and not is_stored(frame, given.sql))
+    steps, (score, rule, outputs) = inputs.steps, _plan(model, inputs, fenced)
+    small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
+    arguments = [score, f"CAST(coalesce({rule}, -1) AS {small})"]
     if native:
         value = functions.expr(expressions.looked_up(steps, lookup, score, rule))
+        rows = inputs.frame()
     else:
-        small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
-        code = steps.add("code", f"CAST(coalesce({rule}, -1) AS {small})")
-        value = _pandas_udf(frame.sparkSession, lookup)(score, code)
+        # With no steps between them, the UDFs of models side by side share one trip to Python.
+        rows = inputs.frame() if fenced else inputs.with_copies()
+        spelt = arguments if fenced else map(steps.inlined, arguments)
+        value = _pandas_udf(frame.sparkSession, lookup)(*map(functions.expr, spelt))
     named = [functions.expr(output).alias(name) for name, output in outputs.items()]
-    with_value = inputs.frame().select("*", value.alias(steps.value))
+    with_value = rows.select("*", value.alias(steps.value))
     return with_value.select("*", *named).drop(*inputs.working_names, steps.value)
 
 
-def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[[str, str], Column]:
+@lru_cache(maxsize=64)
+def _broadcast(context: Any, content: bytes) -> Any:
+    """One for a model, however often it is applied: each keeps a file until Spark stops."""
+    return context.broadcast(content)
+
+
+def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[..., Column]:
     """A function of the score and the index of its rule, which is -1 for a null result."""
     # Plain values, since a broadcast is pickled by reference to its classes.
-    plain = lookup._asdict() | {"grid": tuple(lookup.grid)}
+    plain = pickle.dumps(lookup._asdict() | {"grid": tuple(lookup.grid)})
     context = spark_context(spark)
     # Spark Connect has no broadcast variables: there the rule travels in the closure.
-    shared: Any = plain if context is None else context.broadcast(plain)
+    shared: Any = plain if context is None else _broadcast(context, plain)
 
-    def fairrank(batches: Iterator[tuple[pd.Series, pd.Series]]) -> Iterator[pd.Series]:
-        values = shared if isinstance(shared, dict) else shared.value
-        table = Lookup(**values | {"grid": Grid(*values["grid"])})
-        for scores, rules in batches:
-            codes = rules.to_numpy()
-            x = scores.to_numpy(dtype=float)
-            if len(codes) and codes.min() < 0:
-                x, codes = scores.where(codes >= 0).to_numpy(dtype=float), codes.clip(0)
-            yield pd.Series(evaluate(table, x, codes), copy=False)
+    unpacked: list[Lookup] = []
 
-    return functions.pandas_udf(fairrank, types.DoubleType())  # type: ignore[call-overload]
+    def values_of(scores: Any, rules: Any) -> Any:
+        if not unpacked:
+            values = pickle.loads(shared if isinstance(shared, bytes) else shared.value)
+            unpacked.append(Lookup(**values | {"grid": Grid(*values["grid"])}))
+        x, codes = np.asarray(scores, dtype=float), np.asarray(rules)
+        if len(codes) and codes.min() < 0:
+            x, codes = np.where(codes >= 0, x, np.nan), codes.clip(0)
+        return evaluate(unpacked[0], x, codes)
+
+    # Spark gives each UDF of an iterator a trip of its own, so these take one batch at a time.
+    def fairrank(scores: pd.Series, rules: pd.Series) -> pd.Series:
+        return pd.Series(values_of(scores, rules), copy=False)
+
+    def fairrank_arrow(scores: pa.Array, rules: pa.Array) -> pa.Array:
+        return pa.array(values_of(scores, rules), from_pandas=True)
+
+    # The same batches, without the cost of wrapping each in a Series.
+    declare: Any = functions.arrow_udf if has_arrow_udf(spark) else functions.pandas_udf
+    return declare(fairrank_arrow if has_arrow_udf(spark) else fairrank, types.DoubleType())
 
 
 def to_sql(model: FittedModel, table: str, schema: types.StructType | None) -> str:
     columns, lookup = Columns(schema), expressions.lookup_of(model)
-    steps, (score, rule, outputs) = (
-        columns.steps,
-        _plan(model, columns, __version__.startswith("3.")),
-    )
+    # Nothing tells what the table is built on.
+    steps, (score, rule, outputs) = columns.steps, _plan(model, columns, fenced=True)
     value = expressions.looked_up(steps, lookup, score, rule)
 
     # Carrying the row as one struct returns its columns without naming them or the working ones.
     row = steps.prefix + "row"
     stages = [f"SELECT *, struct(*) AS {row} FROM {table}"]
-    for name, expression in (*steps.expressions.items(), (steps.value, value)):
-        stages.append(f"SELECT *, {expression} AS {name} FROM {steps.prefix}{len(stages) - 1}")
+    for layer in (*steps.layers(), [f"{value} AS {steps.value}"]):
+        stages.append(f"SELECT *, {', '.join(layer)} FROM {steps.prefix}{len(stages) - 1}")
     named = [f"{output} AS {sql.identifier(name)}" for name, output in outputs.items()]
     return (
         "WITH "

@@ -12,7 +12,7 @@ from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
-from spark_fairrank.spark.histogram import count_into_bins, outline_scores
+from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.models import stage_of
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
@@ -26,7 +26,7 @@ def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
         return sample_whole_queries(source, settings)
     if settings.sample_size:
         return sample(source, settings)
-    return count_into_bins(source, outline_scores(source))
+    return Histogram(source).tabulation()
 
 
 class FairEstimator(SettingParams, Estimator[Any], Persistent):

@@ -98,20 +98,21 @@ def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
     """The twin of ``core.rules.lookup.evaluate``. A null rule gives null."""
     x = score if lookup.sign > 0 else f"(-{score})"
     grid, own_edges = lookup.grid, lookup.shifts is None
-    at = f"{rule} * {grid.cells}" if own_edges else f"{sql.array(lookup.edge_sets, 'INT')}[{rule}]"
+    at = f"{rule} * {grid.cells}" if own_edges else sql.item(lookup.edge_sets, "INT", rule)
     if grid.cells > 1:
         at += f" + {grid_cell(steps, grid, x)}"
-    at = steps.add("piece", f"{sql.array(lookup.first, 'INT')}[{at}]")
-    edges = sql.array(lookup.edges, "DOUBLE")
+    at = steps.add("piece", sql.item(lookup.first, "INT", at))
     for stride in lookup.strides:
-        at = steps.add("piece", f"{at} + IF({x} >= {edges}[{at} + {stride}], {stride}, 0)")
-    piece = (
-        at if own_edges else steps.add("piece", f"{at} + {sql.array(lookup.shifts, 'INT')}[{rule}]")
-    )
-    level = f"{sql.array(lookup.levels, 'DOUBLE')}[{piece}]"
+        edge = sql.item(lookup.edges[stride:], "DOUBLE", at)
+        at = steps.add("piece", f"{at} + IF({x} >= {edge}, {stride}, 0)")
+    piece = at
+    if not own_edges:
+        piece = steps.add("piece", f"{at} + {sql.item(lookup.shifts, 'INT', rule)}")
+    level = sql.item(lookup.levels, "DOUBLE", piece)
     if lookup.slopes is None:
         return level
-    return f"{level} + ({x} - {edges}[{at}]) * {sql.array(lookup.slopes, 'DOUBLE')}[{piece}]"
+    anchor, slope = sql.item(lookup.edges, "DOUBLE", at), sql.item(lookup.slopes, "DOUBLE", piece)
+    return f"{level} + ({x} - {anchor}) * {slope}"
 
 
 def grid_cell(steps: Steps, grid: Grid, x: str) -> str:

@@ -25,6 +25,15 @@ def plan_text(frame: Any) -> str:
     return frame._explain_string()
 
 
+def is_stored(frame: Any, column: str) -> bool:
+    """Whether a column is read as it is, and not computed. Connect has no quick way to tell."""
+    if not has_jvm(frame.sparkSession):
+        return False
+    plan = frame.select(column)._jdf.queryExecution().analyzed()
+    leaves, used = plan.collectLeaves(), plan.references()
+    return any(used.subsetOf(leaves.apply(i).outputSet()) for i in range(leaves.size()))
+
+
 def arrow_batches(frame: Any) -> list[Any]:
     """On Spark 3.5 ``toPandas`` uses Arrow only under a setting that other threads share."""
     return frame._collect_as_arrow()

@@ -100,7 +100,7 @@ def _fetch(
     }
     named = (f"{column} AS {name}" for name, column in columns.items() if column)
     fetching = source.inputs.frame().where(taken).selectExpr(*named)
-    rows = collect(fetching.limit(most) if most else fetching, "draw the sample (pass 2 of 2)")
+    rows = collect(fetching.limit(most) if most else fetching, "draw the sample")
     scores = rows["score"].to_numpy(dtype=float) + 0.0
     weight = rows["weight"].to_numpy(dtype=float) / census.unit if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)

@@ -7,7 +7,7 @@ from typing import Any
 
 import pandas as pd
 import pyarrow as pa
-from pyspark.sql import DataFrame, SparkSession
+from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from spark_fairrank.core.errors import FairRankError, logger, row_error_in
@@ -40,6 +40,11 @@ def spark_setting(spark: SparkSession, name: str) -> str:
 
 def is_spark_3(spark: SparkSession) -> bool:
     return spark.version.startswith("3.")
+
+
+def has_arrow_udf(spark: SparkSession) -> bool:
+    release = tuple(map(int, re.findall(r"\d+", spark.version)[:2]))
+    return release >= (4, 1) and hasattr(functions, "arrow_udf")
 
 
 def lacks_arrow(spark: SparkSession) -> bool:

@@ -28,7 +28,7 @@ class Input:
 
 @dataclass
 class Steps:
-    """Named expressions, each in a projection of its own so that Spark computes it only once."""
+    """Named expressions, in projections one above another so that Spark computes each only once."""
 
     prefix: str = "_fairrank_"
     expressions: dict[str, str] = field(default_factory=dict)
@@ -44,13 +44,39 @@ class Steps:
         return column
 
     def fence(self, name: str, expression: str) -> str:
-        """A step that no later filter on its result can move ahead of. Other filters still can."""
+        """A step that no later filter on its result can move ahead of. Other filters still can.
+
+        Spark copies each step into every use that a moving filter has for it.
+        """
         return self.add(name, f"explode(array({expression}))")
 
     def apply(self, frame: DataFrame) -> DataFrame:
-        for column, expression in self.expressions.items():
-            frame = frame.selectExpr("*", f"{expression} AS {column}")
+        for layer in self.layers():
+            frame = frame.selectExpr("*", *layer)
         return frame
+
+    def layers(self) -> list[list[str]]:
+        """The steps in as few projections as can be, since a wide one is slow to plan."""
+        depths: dict[str, int] = {}
+        layers: dict[int, list[str]] = defaultdict(list)
+        for column, expression in self.expressions.items():
+            used = (depths.get(name, -1) for name in self._names.findall(expression))
+            depths[column] = max(used, default=-1) + 1
+            layers[depths[column]].append(f"{expression} AS {column}")
+        return list(layers.values())
+
+    def inlined(self, expression: str) -> str:
+        """With the steps spelt out in place of their names."""
+
+        def spelt(name: re.Match[str]) -> str:
+            step = self.expressions.get(name[0])
+            return name[0] if step is None else f"({self.inlined(step)})"
+
+        return self._names.sub(spelt, expression)
+
+    @property
+    def _names(self) -> re.Pattern[str]:
+        return re.compile(rf"{self.prefix}\w+")
 
 
 def identifier(name: str) -> str:
@@ -75,6 +101,11 @@ def array(values: Iterable[float] | np.ndarray, of: str) -> str:
     """One string that Spark folds into a constant: far quicker to parse than a literal a number."""
     text = ",".join(map(repr, np.asarray(values).tolist())).replace("inf", "Infinity")
     return f"CAST(split('{text}', ',') AS ARRAY<{of}>)"
+
+
+def item(values: Iterable[float] | np.ndarray, of: str, index: str) -> str:
+    """Unlike ``[]``, this has no error to prepare for each row."""
+    return f"get({array(values, of)}, {index})"
 
 
 def is_finite(number: str) -> str:
@@ -199,8 +230,8 @@ def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: 
     table = np.zeros((2, size), dtype=np.int64)
     table[:, slots] = hashes, list(values.values())
     slot = steps.add("slot", f"CAST({slot} AS INT)")
-    known = f"{array(table[0], 'BIGINT')}[{slot}] = {hashed}"
-    return f"IF({known}, {array(table[1], 'INT')}[{slot}], {otherwise})"
+    known = f"{item(table[0], 'BIGINT', slot)} = {hashed}"
+    return f"IF({known}, {item(table[1], 'INT', slot)}, {otherwise})"
 
 
 def _displacements(hashes: np.ndarray) -> tuple[int, np.ndarray]:

@@ -1,5 +1,6 @@
 """The pandas engine, the native engine, SQL text and ``local`` give one answer."""
 
+import os
 from dataclasses import replace
 
 import numpy as np
@@ -218,3 +219,50 @@ def test_a_stream_gets_what_a_batch_gets(spark, stored, models, engine, tmp_path
     assert_df_equality(
         spark.table(f"fair_{engine}"), expected, ignore_row_order=True, ignore_nullable=True
     )
+
+
+def plan_of(frame):
+    return frame._jdf.queryExecution().optimizedPlan().toString()
+
+
+def test_the_plan_of_a_chain_grows_in_step(spark, stored, models):
+    rows = stored(naive.scored_rows(50, "ABC"))
+    frame, table, sizes = rows, "scores", []
+    rows.createOrReplaceTempView(table)
+    for link in range(4):
+        model = models[0].copy().setParams(engine="native", outputCol=f"s{link}")
+        model.setScoreCol(f"s{link - 1}" if link else "score")
+        frame, table = model.transform(frame), f"({model.to_sql(table)})"
+        uses = [
+            each.where(f"s{link} > 0.5").orderBy(f"s{link}").join(keys, f"s{link}")
+            for keys in [spark.range(9).selectExpr(f"id / 9 AS s{link}")]
+            for each in (frame, spark.sql(f"SELECT * FROM {table}"))
+        ]
+        sizes.append([len(plan_of(use)) for use in uses])
+    steps = np.diff(sizes, axis=0)
+    assert (steps[2] < 1.2 * steps[1]).all() and (steps[2] < 2 * np.array(sizes[0])).all()
+
+
+def test_models_side_by_side_share_one_trip_to_python(stored, models):
+    lenient = [model.copy().setHandleInvalid("null") for model in models]
+    result = through(lenient, stored(naive.scored_rows(50, "ABC")), "pandas")
+    assert plan_of(result).count("ArrowEvalPython") == 1
+
+
+def test_a_model_needs_one_broadcast_file(spark, stored, models):
+    frame, folder = stored(naive.scored_rows(50, "ABC")), spark.sparkContext._temp_dir
+    through(models, frame, "pandas")
+    files = os.listdir(folder)
+    for _ in range(5):
+        through(models, frame, "pandas")
+    assert set(os.listdir(folder)) <= set(files)
+
+
+def test_sql_over_local_rows_is_not_run_by_the_planner(spark, models):
+    """There its arrays would be parsed again for every row."""
+    spark.createDataFrame([(1, 0.5, "A")], "id long, score double, group string").createTempView(
+        "few"
+    )
+    plan = plan_of(spark.sql(models[0].to_sql("few")))
+    assert "LocalRelation" in plan.splitlines()[-1] and "split(" not in plan
+    assert "fair_score" not in plan.splitlines()[-1]

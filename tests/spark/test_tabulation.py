@@ -31,6 +31,11 @@ def binned(monkeypatch):
     monkeypatch.setattr(histogram, "_BINS", 1000)
 
 
+@pytest.fixture
+def in_two_passes(binned, monkeypatch):
+    monkeypatch.setattr(histogram, "_MOST_CROWDING", -1)
+
+
 def rules_of(model):
     return model_file._document(model._fitted)["rules"]
 
@@ -110,7 +115,12 @@ def test_thresholds_fitted_on_bins_hold_exactly(frame, binned):
     assert best <= result["loss"] < best + 5e-4
 
 
-def test_counting_every_row_reads_it_twice_in_named_jobs(spark, frame, binned):
+@pytest.mark.parametrize(
+    "score, passes",
+    [("score", 1), ("pow(score, 8)", 1), ("ceil(10 * score)", 1), ("0.5 + score * 1e-3", 2)],
+)
+def test_probabilities_are_read_once_in_named_jobs(spark, frame, binned, score, passes):
+    frame = frame.withColumn("score", functions.expr(score))
     context, names = spark.sparkContext, spark.sparkContext.accumulator(0)
     read, earlier = context.accumulator(0), context.getLocalProperty("spark.job.description")
 
@@ -125,8 +135,9 @@ def test_counting_every_row_reads_it_twice_in_named_jobs(spark, frame, binned):
             names.add(len(batch) * named)
             yield batch
 
-    XOrder(groupCols=["group"], sampleSize=0).fit(frame.mapInPandas(counted, frame.schema))
-    assert read.value == names.value == 2 * len(ROWS)
+    rows = frame.mapInPandas(counted, frame.schema)
+    audit(rows, model=XOrder(groupCols=["group"], sampleSize=0).fit(rows), threshold=0.5)
+    assert read.value == names.value == 2 * passes * len(ROWS)
     assert context.getLocalProperty("spark.job.description") == earlier
 
 
@@ -172,7 +183,9 @@ def test_a_sample_is_not_biased_by_scores_from_the_same_seed(spark):
 
 
 @pytest.mark.parametrize("score, by_formula", [("score", True), ("round(score, 1)", False)])
-def test_both_kinds_of_bins_keep_a_threshold_exact(frame, binned, monkeypatch, score, by_formula):
+def test_both_kinds_of_bins_keep_a_threshold_exact(
+    frame, in_two_passes, monkeypatch, score, by_formula
+):
     grids, choose = [], Ranges.grid
     monkeypatch.setattr(Ranges, "grid", lambda ranges: grids.append(choose(ranges)) or grids[-1])
     rows = frame.withColumn("score", functions.expr(score))
@@ -231,3 +244,10 @@ def test_a_float32_score_meets_its_threshold_on_bins(frame, binned):
     rows = frame.withColumn("score", functions.expr("CAST(IF(id % 9 = 0, 0.7, score) AS FLOAT)"))
     selected = audit(rows, groupCols=["group"], threshold=0.7).to_pandas()["selected"].sum()
     assert selected == rows.where("score >= 0.7F").count()
+
+
+def test_the_first_rows_do_not_choose_the_bins(frame, binned):
+    rows = frame.withColumn("group", functions.expr("id % 50"))
+    # The first rows of the scan show that there are many groups. Those of a shuffle are not read.
+    looked, blind = (audit(each, groupCols=["group"]) for each in (rows, rows.repartition(3)))
+    assert looked.figures == blind.figures and looked.to_dict()["binned"]

@@ -9,11 +9,11 @@ from spark_fairrank.methods.xorder.knots import map_from_points
 from spark_fairrank.methods.xorder.nudge import nudge
 from spark_fairrank.methods.xorder.problem import GAP_SLACK, Candidate, Problem
 from spark_fairrank.methods.xorder.query_shifts import QueryShifts
-from spark_fairrank.methods.xorder.shifts import Shifts
+from spark_fairrank.methods.xorder.shifts import MANY_GROUPS, Shifts
 
 # With more than two groups xAUC has more pairs than offsets, so shifts may then bend this often.
 _BENT_POINTS = 4
-_CORRECTIONS = 8
+_CORRECTIONS, _FRUITLESS_ROUNDS = 8, 3
 _BISECTIONS = 24
 _ROWS_PER_COARSE_SCORE = 10
 _CLOSE_ENOUGH = GAP_SLACK / 20
@@ -31,8 +31,11 @@ def solve_smooth(problem: Problem) -> Candidate:
 def _solve(problem: Problem, curves: Curves, stand_in: type[Shifts]) -> Candidate:
     settings = problem.settings
     shifts = stand_in(problem, curves, points=1)
-    chosen = shifts.optimise(shifts.levelled(), 0.0, radius=0.25)
-    if settings.metric == "xauc" and len(problem.groups) > 2:
+    chosen, may_bend = shifts.levelled(), settings.metric == "xauc" and len(problem.groups) > 2
+    # Offsets alone never close the gaps of very many groups.
+    if not (may_bend and len(problem.groups) > MANY_GROUPS and not settings.allowed_gap):
+        chosen = shifts.optimise(chosen, 0.0, radius=0.25)
+    if may_bend:
         reached = shifts.ranking(shifts.estimate(chosen)[0]).gap("xauc")
         if reached > settings.allowed_gap + _CLOSE_ENOUGH:
             shifts = stand_in(problem, curves, _BENT_POINTS)
@@ -51,7 +54,8 @@ def _solve(problem: Problem, curves: Curves, stand_in: type[Shifts]) -> Candidat
             chosen = shifts.optimise(chosen, correction, radius=0.05 * 0.6**attempt)
         candidates.append(realise(chosen))
         earlier, correction = correction, candidates[-1].ranking.xauc - shifts.estimate(chosen)[0]
-        if np.nanmax(np.abs(correction - earlier)) < _CLOSE_ENOUGH:
+        settled = np.nanmax(np.abs(correction - earlier)) < _CLOSE_ENOUGH
+        if settled or problem.best(candidates) not in candidates[-_FRUITLESS_ROUNDS:]:
             break
 
     if len(problem.groups) == 2 and settings.lam is None:
