@@ -33,6 +33,7 @@ ON_SPARK = {
         tables.many_groups,
         tables.pandas_engine,
         tables.fit_and_audit,
+        tables.parity,
         tables.audit_accuracy,
         tables.fresh_rows,
         queries.queries,

@@ -15,7 +15,7 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import SHAPES, spark_scores
 from benchmarks.measure import medians, show, show_ratio
-from spark_fairrank import FairThresholds, XOrder, XOrderModel, audit
+from spark_fairrank import FairThresholds, ScoreParity, XOrder, XOrderModel, audit
 from spark_fairrank.core.rules import ScoreMap
 
 GROUPS = ["group"]
@@ -147,6 +147,23 @@ def pandas_engine(bench: Bench) -> None:
             identity,
             most=(1.3, 1.6),
         )
+
+
+def parity(bench: Bench) -> None:
+    table = bench.table("balanced")
+    stages = {
+        kind.__name__: kind(groupCols=GROUPS, engine="native") for kind in (XOrder, ScoreParity)
+    }
+    jobs = {
+        "fit": {name: partial(stage.fit, table) for name, stage in stages.items()},
+        "transform": {
+            name: lambda model=model: consume(model.transform(table))
+            for name, model in ((name, stage.fit(table)) for name, stage in stages.items())
+        },
+    }
+    for job, actions in jobs.items():
+        times = medians(actions, bench.repeats)
+        show_ratio(f"ScoreParity / XOrder, {job}", times["ScoreParity"], times["XOrder"], most=1)
 
 
 def _plain_aggregate(table: DataFrame) -> None:

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from spark_fairrank.auditing.gate import Gate
     from spark_fairrank.auditing.result import Audit
     from spark_fairrank.spark.audit import audit
-    from spark_fairrank.spark.estimators import FairThresholds, XOrder
+    from spark_fairrank.spark.estimators import FairThresholds, ScoreParity, XOrder
     from spark_fairrank.spark.evaluator import FairnessEvaluator
-    from spark_fairrank.spark.models import FairThresholdsModel, XOrderModel, load
+    from spark_fairrank.spark.models import FairThresholdsModel, ScoreParityModel, XOrderModel, load
     from spark_fairrank.spark.reranker import FairReranker
 
 __all__ = [
@@ -27,6 +27,8 @@ __all__ = [
     "FairThresholdsModel",
     "FairnessEvaluator",
     "Gate",
+    "ScoreParity",
+    "ScoreParityModel",
     "XOrder",
     "XOrderModel",
     "__version__",
@@ -41,6 +43,8 @@ _HOMES = {
     "FairThresholdsModel": "spark.models",
     "FairnessEvaluator": "spark.evaluator",
     "Gate": "auditing.gate",
+    "ScoreParity": "spark.estimators",
+    "ScoreParityModel": "spark.models",
     "XOrder": "spark.estimators",
     "XOrderModel": "spark.models",
     "audit": "spark.audit",

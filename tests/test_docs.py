@@ -7,9 +7,8 @@ from pathlib import Path
 import pytest
 
 from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings
-from spark_fairrank.methods.thresholds.settings import ThresholdSettings
-from spark_fairrank.methods.xorder.settings import XOrderSettings
 from tests import naive
 from tests.vectors import COINS
 
@@ -40,7 +39,11 @@ def test_every_setting_is_documented():
     )
     settings = {
         f.name
-        for kind in (XOrderSettings, ThresholdSettings, AuditSettings, RerankSettings)
+        for kind in (
+            *(method.settings for method in METHODS.values()),
+            AuditSettings,
+            RerankSettings,
+        )
         for f in fields(kind)
     }
     assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []

@@ -44,7 +44,7 @@ class Trial(NamedTuple):
 
 
 def fit(data: Tabulation, settings: FitSettings) -> FittedModel:
-    if data.table.unlabelled_rows:
+    if data.table.unlabelled_rows and settings.label_col:
         evidence, groups = _evidence(data, settings)
         for doubt in doubts.about_groups(evidence, groups.names):
             if doubt.of_labels:

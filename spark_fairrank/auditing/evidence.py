@@ -10,6 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing import intervals
+from spark_fairrank.auditing.distances import Distances
 from spark_fairrank.auditing.drift import Drift
 from spark_fairrank.auditing.in_queries import Exposure, ranking_in_queries
 from spark_fairrank.auditing.intervals import Differences, Estimate, Level, Normals, Rates, Ratios
@@ -19,7 +20,7 @@ from spark_fairrank.auditing.selection import Selection
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.queries import Tally
 from spark_fairrank.core.scores.rates import RATES
-from spark_fairrank.core.scores.table import Bools, Floats, GroupScores, running_total
+from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores, running_total
 from spark_fairrank.core.settings import AuditSettings
 
 
@@ -52,6 +53,22 @@ class Scores:
         if self.queries:
             return ranking_in_queries(self.queries, self.known, self._cluster_counts)
         return ranking_normals(self.groups, self.known, self.parts)
+
+    def distances(self, among: str) -> Distances:
+        if among not in self._distances:
+            labels, known = AMONG[among], np.flatnonzero(self.known).tolist()
+            groups = [self.groups[i].part(labels) for i in known]
+            bins = [[p.part(labels) for p in self.parts[i]] for i in known if self.parts]
+            rows = np.full(len(known), np.inf)
+            if self.clusters:
+                rate = next(name for name, own in RATES.items() if list(own) == labels)
+                rows = self.above_median.rate(rate).rows[known]
+            self._distances[among] = Distances.of(groups, bins or [[g] for g in groups], rows)
+        return self._distances[among]
+
+    @cached_property
+    def _distances(self) -> dict[str, Distances]:
+        return {}
 
     @property
     def tally(self) -> Tally:

@@ -77,6 +77,10 @@ class Normals:
         margin = z * np.sqrt(self.variances) + self.slack
         return self.values - margin, self.values + margin
 
+    @property
+    def largest_slack(self) -> float:
+        return float(np.max(self.slack, initial=0))
+
 
 @dataclass(frozen=True)
 class Rates:

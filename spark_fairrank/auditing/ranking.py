@@ -26,11 +26,6 @@ class RankingNormals(NamedTuple):
     xauc_gaps: Normals
     prf_gaps: Normals
 
-    @property
-    def binning_errors(self) -> dict[str, float]:
-        bounded = {"auc": self.auc, "xauc_gap": self.xauc_gaps, "prf_gap": self.prf_gaps}
-        return {name: np.max(normals.slack, initial=0) for name, normals in bounded.items()}
-
 
 def ranking_normals(
     groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()

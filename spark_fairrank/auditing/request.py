@@ -18,6 +18,8 @@ from spark_fairrank.methods.registry import METHODS
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
     """The given settings, and the model's where they are unset."""
     inherited = model.settings.for_audits if model else {}
+    # A model that needed no labels says nothing of the audit's.
+    inherited = {name: value for name, value in inherited.items() if value is not None}
     # For these two, None says that there is no such column.
     chosen = {n: v for n, v in given.items() if v is not None or n in ("label_col", "weight_col")}
     settings = AuditSettings.from_mapping(inherited | chosen)

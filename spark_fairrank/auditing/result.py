@@ -77,15 +77,15 @@ class Audit:
 
     @property
     def auc(self) -> float | None:
-        return self.figures["auc"]["value"]
+        return jsonable(self._findings.now.figures["auc"].value)
 
     @property
     def xauc_gap(self) -> float | None:
-        return self.figures["xauc_gap"]["value"]
+        return jsonable(self._findings.now.figures["xauc_gap"].value)
 
     @property
     def prf_gap(self) -> float | None:
-        return self.figures["prf_gap"]["value"]
+        return jsonable(self._findings.now.figures["prf_gap"].value)
 
     @property
     def figures(self) -> dict[str, dict[str, float | None]]:

@@ -75,7 +75,9 @@ class View:
 
     @property
     def binning_error(self) -> dict[str, float] | None:
-        return self.evidence.scores.ranking.binning_errors if self._is_ranked else None
+        known = (f for f in self.listed if self.evidence.has(f.needs))
+        bounds = {f.name: f.binning_error(self.evidence) for f in known if f.binning_error}
+        return bounds if self._is_ranked or any(bounds.values()) else None
 
     @property
     def _is_ranked(self) -> bool:

@@ -106,7 +106,8 @@ def _options(settings: Iterable[Field[Any]], with_defaults: bool = True) -> list
     return [_from_setting(setting, with_defaults) for setting in settings]
 
 
-FIT_SETTINGS = {s.name: s for method in METHODS.values() for s in fields(method.settings)}
+# Where methods share a name, the first one's declaration gives the help.
+FIT_SETTINGS = {s.name: s for method in reversed(METHODS.values()) for s in fields(method.settings)}
 APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_apply"]}
 # A frontier tries its own tolerances, and applies nothing.
 _NOT_TRIED = ("tolerance", "lam", "engine", "output_col", "probability_col", "prediction_col")

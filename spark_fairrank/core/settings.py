@@ -10,6 +10,7 @@ from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.rows.canonical import float32_twin
 from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.scores.table import LABELLED
 
 
 def camel_case(name: str) -> str:
@@ -204,6 +205,11 @@ class FitSettings(DataSettings):
     def for_audits(self) -> Json:
         """What an audit of the model inherits."""
         return {declared.name: getattr(self, declared.name) for declared in fields(DataSettings)}
+
+    @property
+    def needed_labels(self) -> list[int]:
+        """Those that every group must have rows of."""
+        return LABELLED
 
     @property
     def ignores_groups(self) -> bool:

@@ -1,8 +1,18 @@
 """Fit, apply and audit on pandas, with no Spark and no Java."""
 
 from spark_fairrank.local.auditing import audit
-from spark_fairrank.local.fitting import fit_thresholds, fit_xorder, frontier
+from spark_fairrank.local.fitting import fit_parity, fit_thresholds, fit_xorder, frontier
 from spark_fairrank.local.model import Model, load, loads
 from spark_fairrank.local.reranking import rerank
 
-__all__ = ["Model", "audit", "fit_thresholds", "fit_xorder", "frontier", "load", "loads", "rerank"]
+__all__ = [
+    "Model",
+    "audit",
+    "fit_parity",
+    "fit_thresholds",
+    "fit_xorder",
+    "frontier",
+    "load",
+    "loads",
+    "rerank",
+]

@@ -22,6 +22,11 @@ def fit_thresholds(frame: pd.DataFrame, **settings: Any) -> Model:
     return _fit(frame, "thresholds", settings)
 
 
+def fit_parity(frame: pd.DataFrame, **settings: Any) -> Model:
+    """Fit maps to common quantiles. The settings are ``ScoreParity``'s Params in snake_case."""
+    return _fit(frame, "parity", settings)
+
+
 def _fit(frame: pd.DataFrame, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
     return Model(segment_fits.fit(sample(frame, checked), checked))
@@ -34,6 +39,6 @@ def frontier(
     tolerances: Sequence[float] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """What a fit gives at each tolerance: AUC for ``"xorder"``, loss for ``"thresholds"``."""
+    """What a fit gives at each tolerance: the gap, and what the method gives up for it."""
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
     return segment_fits.frontier(sample(frame, checked), checked, tolerances)

@@ -31,7 +31,7 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
     _warn_about_scores(groups, settings)
     rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
     _warn_of_merged_scores(groups, rules, settings)
-    basis = _basis(data)
+    basis = _basis(data, settings)
     return FittedModel(
         settings,
         {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
@@ -47,17 +47,15 @@ def fit_model(data: Tabulation, settings: FitSettings) -> FittedModel:
 def of_segments(
     data: Tabulation, settings: FitSettings, segments: dict[GroupKey, FittedModel]
 ) -> FittedModel:
-    everyone, basis = GroupScores.union(data.table.parts), _basis(data)
+    everyone, basis = GroupScores.union(data.table.parts), _basis(data, settings)
     fallback = METHODS[settings.method].fallback(everyone, settings).oriented(settings.sign)
     stored = Stored(settings.to_mapping(), jsonable(basis))
     return FittedModel(settings, {}, (), fallback, basis, None, __version__, stored, segments)
 
 
-def _basis(data: Tabulation) -> Basis:
-    table = data.table
-    return Basis(
-        table.rows, data.sampled_rows, not table.exact, data.left_out, table.unlabelled_rows
-    )
+def _basis(data: Tabulation, settings: FitSettings) -> Basis:
+    table, unlabelled = data.table, data.table.unlabelled_rows if settings.label_col else 0
+    return Basis(table.rows, data.sampled_rows, not table.exact, data.left_out, unlabelled)
 
 
 def frontier(
@@ -88,7 +86,8 @@ def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
         warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
         return
     inside = groups.queries and Ranking.in_queries(groups.queries, len(groups.names))
-    warn_if_reversed(inside.auc if inside else area_under(roc_of(groups.everyone)), settings)
+    if settings.label_col and groups.everyone.positives and groups.everyone.negatives:
+        warn_if_reversed(inside.auc if inside else area_under(roc_of(groups.everyone)), settings)
     for name, group in zip(groups.names, groups.scores, strict=True):
         share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
         if share > _CROWDED_BIN:
@@ -102,10 +101,13 @@ def _warn_of_merged_scores(groups: FitGroups, rules: Sequence[Rule], settings: F
     for name, group, rule in zip(groups.names, groups.scores, rules, strict=True):
         moved = rule.effect(group).scores
         if len(moved) < len(group):
-            before, after = (area_under(roc_of(scores)) for scores in (group, moved))
+            cost = ""
+            if group.positives and group.negatives:
+                before, after = (area_under(roc_of(scores)) for scores in (group, moved))
+                cost = f", whose own AUC goes from {before:.4f} to {after:.4f}"
             warn(
                 f"Rounding merges {count_of(len(group) - len(moved), 'distinct score')} of group "
-                f"{name!r}, whose own AUC goes from {before:.4f} to {after:.4f}. Column "
+                f"{name!r}{cost}. Column "
                 f"{settings.score_col!r} holds scores so close together, as probabilities are near "
                 "0 and 1, that doubles cannot keep them apart where they move to. Fit on the "
                 "model's log-odds, or on ranks, in their place."

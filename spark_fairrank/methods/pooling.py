@@ -6,11 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
+from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.scores.queries import QueryRows
-from spark_fairrank.core.scores.table import GroupScores, ScoreTable
+from spark_fairrank.core.scores.table import LABELLED, LABELS, GroupScores, ScoreTable
 from spark_fairrank.core.settings import FitSettings
+
+_LARGEST_SCORE = 1e300
 
 
 @dataclass(frozen=True)
@@ -25,6 +28,22 @@ class FitGroups:
     def everyone(self) -> GroupScores:
         return GroupScores.union(self.scores)
 
+    def reference(self, wanted: GroupKey | None) -> int | None:
+        if wanted is None:
+            return None
+        return self.index_of[checks.group_among(self.index_of, "referenceGroup", wanted)]
+
+    def bounds(self, settings: FitSettings) -> tuple[float, float] | None:
+        """The range that moved scores must stay in: that of probabilities, or none."""
+        if max(max(-group.low[0], group.high[-1]) for group in self.scores) > _LARGEST_SCORE:
+            raise FairRankError(
+                f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, "
+                "which leaves no room to move scores past it. Clip the scores."
+            )
+        low, high = sorted((0.0, settings.sign))
+        within = all(low <= group.low[0] and group.high[-1] <= high for group in self.scores)
+        return (low, high) if within else None
+
 
 def pooled_name(keys: Iterable[GroupKey]) -> str:
     return unused_name("(pooled)", map(group_name, keys))
@@ -35,9 +54,9 @@ def is_constant(groups: Sequence[GroupScores]) -> bool:
 
 
 def pool(table: ScoreTable, settings: FitSettings, queries: QueryRows | None = None) -> FitGroups:
-    small = [
-        key for key, group in table.groups.items() if group.labelled_rows < settings.pool_below
-    ]
+    counted = LABELLED if settings.needed_labels else list(LABELS)
+    sizes = {key: group.label_rows[counted].sum() for key, group in table.groups.items()}
+    small = [key for key, size in sizes.items() if size < settings.pool_below]
     if len(small) == 1:
         warn(
             f"Only group {group_name(small.pop())!r} has fewer rows than poolBelow="
@@ -63,7 +82,7 @@ def pool(table: ScoreTable, settings: FitSettings, queries: QueryRows | None = N
             f"groupCols {list(settings.group_cols)} hold only the group {names[0]!r}, and "
             "fairness needs two or more to compare. Check groupCols and any filter on the input."
         )
-    _check_both_labels(names, scores, settings)
+    _check_labels(names, scores, settings)
     index_of = {key: index for index, keys in enumerate(members) for key in keys}
     if queries:
         pooled = np.array([index_of[key] for key in table.groups])
@@ -71,15 +90,14 @@ def pool(table: ScoreTable, settings: FitSettings, queries: QueryRows | None = N
     return FitGroups(names, scores, index_of, queries)
 
 
-def _check_both_labels(names: list[str], scores: list[GroupScores], settings: FitSettings) -> None:
-    if not any(g.positives for g in scores) or not any(g.negatives for g in scores):
+def _check_labels(names: list[str], scores: list[GroupScores], settings: FitSettings) -> None:
+    held = np.array([group.label_rows[settings.needed_labels] > 0 for group in scores])
+    if not held.any(axis=0).all():
         raise FairRankError(
             f"Column {settings.label_col!r} holds fewer than two label values, and a fit needs "
             "both. Check labelCol and any filter on the input."
         )
-    lacking = {
-        n: g for n, g in zip(names, scores, strict=True) if not (g.positives and g.negatives)
-    }
+    lacking = {names[i]: scores[i] for i in np.flatnonzero(~held.all(axis=1))}
     if lacking:
         found = "Only one value" if any(g.labelled for g in lacking.values()) else "No value"
         rows = count_of(sum(group.rows for group in lacking.values()))

@@ -7,11 +7,12 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import PathLike, read_bytes
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.methods.parity.method import ParityMethod
 from spark_fairrank.methods.protocol import Method
 from spark_fairrank.methods.thresholds.method import ThresholdMethod
 from spark_fairrank.methods.xorder.method import XOrderMethod
 
-_ALL: list[Method[Any, Any]] = [XOrderMethod(), ThresholdMethod()]
+_ALL: list[Method[Any, Any]] = [XOrderMethod(), ThresholdMethod(), ParityMethod()]
 METHODS = {method.settings.method: method for method in _ALL}
 
 
@@ -21,7 +22,7 @@ def parse_model(data: bytes | str, source: str, expected: str | None = None) -> 
     if expected not in (None, model.settings.method):
         raise FairRankError(
             f"{source} holds a model of the method {model.settings.method!r}, not {expected!r}. "
-            "Load it with the other class, or with load(), which takes both."
+            "Load it with its own class, or with load(), which takes any."
         )
     return model
 

@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 from spark_fairrank.auditing import segment_fits
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
+from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.spark.histogram import Histogram
@@ -57,6 +58,15 @@ class FairThresholds(FairEstimator, settings=ThresholdSettings):
     """Fits the thresholds for each group with the least loss under a fairness constraint.
 
     After Hardt, Price and Srebro (NeurIPS 2016). ``explainParams()`` describes the Params.
+    """
+
+    __module__ = PUBLIC_MODULE
+
+
+class ScoreParity(FairEstimator, settings=ParitySettings):
+    """Fits a rising score map for each group, so that the groups' rates match at every threshold.
+
+    With ``among="all"`` it needs no labels. ``explainParams()`` describes the Params.
     """
 
     __module__ = PUBLIC_MODULE

@@ -15,6 +15,7 @@ from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.registry import METHODS, parse_model, read_model
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
@@ -84,6 +85,12 @@ class XOrderModel(FairModel, settings=XOrderSettings):
 
 class FairThresholdsModel(FairModel, settings=ThresholdSettings):
     """Threshold rules: adds ``probabilityCol`` and ``predictionCol``."""
+
+    __module__ = PUBLIC_MODULE
+
+
+class ScoreParityModel(FairModel, settings=ParitySettings):
+    """Score maps to common quantiles: adds ``outputCol``."""
 
     __module__ = PUBLIC_MODULE
 

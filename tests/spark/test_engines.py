@@ -260,9 +260,7 @@ def test_a_model_needs_one_broadcast_file(spark, stored, models):
 
 def test_sql_over_local_rows_is_not_run_by_the_planner(spark, models):
     """There its arrays would be parsed again for every row."""
-    spark.createDataFrame([(1, 0.5, "A")], "id long, score double, group string").createTempView(
-        "few"
-    )
+    spark.sql("VALUES (0.5D, 'A') AS rows (score, `group`)").createTempView("few")
     plan = plan_of(spark.sql(models[0].to_sql("few")))
     assert "LocalRelation" in plan.splitlines()[-1] and "split(" not in plan
-    assert "fair_score" not in plan.splitlines()[-1]
+    assert "_fairrank_" not in plan.splitlines()[-1]

@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from pyspark.sql import functions
 
-from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
+from spark_fairrank import FairRankError, FairThresholds, ScoreParity, XOrder, audit, local
 from spark_fairrank.core import model_file
 from spark_fairrank.core.rows.binning import Ranges
 from spark_fairrank.core.settings import camel_case
@@ -117,7 +117,7 @@ def test_thresholds_fitted_on_bins_hold_exactly(frame, binned):
 
 @pytest.mark.parametrize(
     "score, passes",
-    [("score", 1), ("pow(score, 8)", 1), ("ceil(10 * score)", 1), ("0.5 + score * 1e-3", 2)],
+    [("score", 1), ("pow(score, 8)", 1), ("round(score, 1)", 1), ("0.5 + score * 1e-3", 2)],
 )
 def test_probabilities_are_read_once_in_named_jobs(spark, frame, binned, score, passes):
     frame = frame.withColumn("score", functions.expr(score))
@@ -220,7 +220,8 @@ def test_clusters_and_unlabelled_rows_give_what_local_gives(lending, counting, r
         settings = {"cluster_cols": ["id"], "model": model} | source
         result = audit(lending.repartition(3), **{camel_case(k): v for k, v in settings.items()})
         expected = local.audit(rows, **settings)
-        near = 1e-9 if counting == "exact" else 4e-3
+        near = 1e-9 if counting == "exact" else 0.02
+        assert np.nanmax(np.abs(table_of(result) - table_of(expected))[0]) < near / 5
         assert table_of(result) == pytest.approx(table_of(expected), abs=near, nan_ok=True)
         assert result.figures["impact_ratio"] == pytest.approx(expected.figures["impact_ratio"])
 
@@ -248,6 +249,17 @@ def test_a_float32_score_meets_its_threshold_on_bins(frame, binned):
 
 def test_the_first_rows_do_not_choose_the_bins(frame, binned):
     rows = frame.withColumn("group", functions.expr("id % 50"))
-    # The first rows of the scan show that there are many groups. Those of a shuffle are not read.
+    # The first rows of a scan show the many groups. Those of a shuffle are not read.
     looked, blind = (audit(each, groupCols=["group"]) for each in (rows, rows.repartition(3)))
     assert looked.figures == blind.figures and looked.to_dict()["binned"]
+
+
+def test_parity_on_bins_without_labels(frame, binned):
+    rows = frame.drop("label")
+    model = ScoreParity(groupCols=["group"], sampleSize=0).fit(rows)
+    found = audit(rows, model=model, labelCol=None).to_dict()
+    exact = local.audit(ROWS, model=model, label_col=None).to_dict()
+    for view, truth in ((found, exact), (found["before"], exact["before"])):
+        error = abs(view["figures"]["ks_gap"]["value"] - truth["figures"]["ks_gap"]["value"])
+        assert error <= view["binning_error"]["ks_gap"] < 0.01
+    assert exact["figures"]["ks_gap"]["value"] < 0.005

@@ -2,10 +2,18 @@
 
 from typing import Any
 
-from spark_fairrank.auditing.figures import decisions, model, queries, ranking, reference, scores
+from spark_fairrank.auditing.figures import (
+    decisions,
+    model,
+    queries,
+    ranking,
+    reference,
+    scores,
+    thresholds,
+)
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 
-_MODULES = (ranking, queries, scores, decisions, reference, model)
+_MODULES = (ranking, queries, scores, thresholds, decisions, reference, model)
 _DECLARED = [v for module in _MODULES for v in vars(module).values()]
 FIGURES = {figure.name: figure for figure in _DECLARED if isinstance(figure, Figure)}
 GROUP_FIGURES: list[GroupFigure[Any]] = [f for f in _DECLARED if isinstance(f, GroupFigure)]

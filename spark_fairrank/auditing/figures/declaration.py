@@ -42,6 +42,8 @@ class Figure:
     always_listed: bool = False
     # For a ratio, which is of those not selected where being selected is adverse.
     adverse_meaning: str = ""
+    # The most that it could be off where scores are counted into bins.
+    binning_error: Callable[[Evidence], float] | None = None
 
     @property
     def term(self) -> str:

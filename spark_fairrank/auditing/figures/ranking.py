@@ -23,6 +23,7 @@ AUC = Figure(
     _BOTH,
     lambda e: e.each(e.scores.ranking.auc)[0],
     higher_is_better=True,
+    binning_error=lambda e: e.scores.ranking.auc.largest_slack,
     always_listed=True,
 )
 XAUC_GAP = Figure(
@@ -31,6 +32,7 @@ XAUC_GAP = Figure(
     "The largest lead of one group over another in ranking.",
     _BOTH,
     lambda e: e.largest(e.scores.ranking.xauc_gaps),
+    binning_error=lambda e: e.scores.ranking.xauc_gaps.largest_slack,
     always_listed=True,
 )
 PRF_GAP = Figure(
@@ -40,5 +42,6 @@ PRF_GAP = Figure(
     _BOTH,
     lambda e: e.largest(e.scores.ranking.prf_gaps),
     between=(PRF,),
+    binning_error=lambda e: e.scores.ranking.prf_gaps.largest_slack,
     always_listed=True,
 )

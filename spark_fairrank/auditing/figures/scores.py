@@ -8,7 +8,7 @@ from spark_fairrank.auditing import words
 from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 from spark_fairrank.core.scores.roc import roc_of
-from spark_fairrank.core.scores.table import Floats, GroupScores
+from spark_fairrank.core.scores.table import LABELLED, Floats, GroupScores
 
 _ROC_POINTS = 100
 
@@ -56,7 +56,7 @@ def _calibration_errors(evidence: Evidence) -> list[float]:
 def _roc(group: GroupScores) -> RocCurve | None:
     if not (group.positives and group.negatives):
         return None
-    roc = roc_of(group.labelled_part().binned(_ROC_POINTS))
+    roc = roc_of(group.part(LABELLED).binned(_ROC_POINTS))
     return RocCurve(np.round(roc.rate("fpr"), 5), np.round(roc.rate("tpr"), 5))
 
 

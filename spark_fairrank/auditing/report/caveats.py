@@ -1,7 +1,6 @@
 """What a reader must know before relying on the finding."""
 
 from collections.abc import Iterator
-from math import isnan
 
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.ranking import AUC
@@ -96,9 +95,9 @@ def _about_method(audit: Subject) -> Iterator[str]:
         yield f"Rates and shares are weighted by {quoted(shortened(column))}."
     if audit.settings.score_direction == "low":
         yield "A low score means positive: “outranks” and “top half” refer to lower scores."
-    if not audit.findings.table.exact and not audit.settings.queries:
+    if not audit.findings.table.exact:
         errors = [view.binning_error or {} for _, view in audit.stages(AUC)]
         bounds = {FIGURES[name].term: max(error[name] for error in errors) for name in errors[0]}
-        listed = ", ".join(f"{term} {most:.2g}" for term, most in bounds.items() if not isnan(most))
+        listed = ", ".join(f"{term} {most:.2g}" for term, most in bounds.items() if most > 0)
         bound = f" The error from that is at most: {listed}. The intervals include it."
         yield f"Scores were counted into bins.{bound if listed else ''}"

@@ -79,6 +79,8 @@ def _key_figures(audit: Subject) -> list[str]:
     if audit.settings.queries:
         names = ["xauc_gap", "exposure_ratio", "ndcg"] if audit.labelled else ["exposure_ratio"]
         return [*names, *(["impact_ratio"] if audit.has_decisions else [])]
+    if audit.main_gap.name not in names:
+        names = [audit.main_gap.name, *(name for name in names if name != "prf_gap")]
     return [*names, "impact_ratio" if audit.has_decisions else "above_median_ratio"]
 
 

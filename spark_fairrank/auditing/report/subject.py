@@ -56,7 +56,7 @@ class Subject:
             self.before = self.comparison.before.view
         self.ranking_gap = XAUC_GAP if main.of_decisions else main
         self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
-        if not self.labelled:
+        if Needs.LABELS in self.ranking_gap.needs and not self.labelled:
             self.ranking_gap = EXPOSURE_RATIO if self.settings.queries else ABOVE_MEDIAN_RATIO
         distorted = any(doubt.of_labels for doubt in findings.doubts)
         if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):

@@ -95,3 +95,23 @@ class ScoreMap:
 
 
 UNCHANGED = ScoreMap(np.empty(0), np.empty(0))
+
+
+def valid_knots(
+    x: Floats, y: Floats, shares: Floats, bounds: tuple[float, float] | None
+) -> tuple[Floats, Floats, Floats]:
+    """The points that rise, closed by any bounds, with the shares that go with them."""
+    rising = np.append(True, y[1:] > np.maximum.accumulate(y)[:-1])
+    x, y, shares = x[rising], y[rising], shares[rising]
+    if bounds is not None:
+        low, high = bounds
+        # Only the bound itself may sit on the bound, or the scores beyond the knot would leave it.
+        y = np.where((y <= low) & (x > low), np.nextafter(low, high), y)
+        y = np.where((y >= high) & (x < high), np.nextafter(high, low), y)
+        if x[0] > low:
+            x, y, shares = np.append(low, x), np.append(low, y), np.append(0, shares)
+        if x[-1] < high:
+            x, y, shares = np.append(x, high), np.append(y, high), np.append(shares, 0)
+        rising = np.append(True, y[1:] > y[:-1])
+        x, y, shares = x[rising], y[rising], shares[rising]
+    return x, y, shares

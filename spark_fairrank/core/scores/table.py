@@ -18,6 +18,7 @@ Bools = NDArray[np.bool_]
 # The rows of an array that has one for each label.
 NEGATIVE, POSITIVE, UNLABELLED = LABELS = range(3)
 LABELLED = [NEGATIVE, POSITIVE]
+AMONG = {"all": list(LABELS), "positives": [POSITIVE], "negatives": [NEGATIVE]}
 
 
 def running_total(weights: Floats) -> Floats:
@@ -115,10 +116,12 @@ class GroupScores:
         members = self.members and self.members._replace(score=self.middle[self.member_cells])
         return replace(self, low=self.middle, bin_tops=None, members=members)
 
-    def labelled_part(self) -> "GroupScores":
-        if not self.label_rows[UNLABELLED]:
+    def part(self, labels: list[int]) -> "GroupScores":
+        """The rows that have one of these labels."""
+        kept = np.isin(LABELS, labels)
+        if not self.label_rows[~kept].any():
             return self
-        cells, kept = np.flatnonzero(self.positive + self.negative), np.isin(LABELS, LABELLED)
+        cells = np.flatnonzero(self.weights[labels].sum(axis=0))
         part = self._with_cells(
             self.low[cells], self.high[cells], lambda sums: sums.take(cells, 1) * kept[:, None]
         )
@@ -213,12 +216,12 @@ class GroupScores:
         """The size of an unweighted sample that is as precise, by Kish's formula."""
         return float(self.total**2 / self.squares.sum(axis=1).sum())
 
-    def weight_below(self, scores: Floats, weights: Floats) -> Floats:
+    def weight_below(self, scores: Floats, weights: Floats, tied: float = 0.5) -> Floats:
         """How much of ``weights`` lies below each score: half of a tie, a bin pro rata."""
         before = running_total(weights)
         cell = np.minimum(np.searchsorted(self.high, scores), len(self) - 1)
         low = self.low[cell]
-        part = (np.sign(scores - low) + 1) / 2
+        part = np.heaviside(scores - low, tied)
         if not self.exact:
             width = self.high[cell] - low
             np.divide(np.clip(scores - low, 0, width), width, out=part, where=width > 0)

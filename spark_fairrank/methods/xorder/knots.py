@@ -3,6 +3,7 @@
 import numpy as np
 
 from spark_fairrank.core.rules import ScoreMap
+from spark_fairrank.core.rules.score_map import valid_knots
 from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, running_total
 from spark_fairrank.methods.xorder.problem import Problem
 
@@ -71,19 +72,7 @@ def _past_end(scores: Floats, count: int, end: float) -> Floats:
 
 def map_from_points(problem: Problem, x: Floats, y: Floats, shares: Floats) -> ScoreMap:
     """A valid map through (nearly) these points. ``shares`` says how much each one matters."""
-    rising = np.append(True, y[1:] > np.maximum.accumulate(y)[:-1])
-    x, y, shares = x[rising], y[rising], shares[rising]
-    if problem.bounds is not None:
-        low, high = problem.bounds
-        # Only the bound itself may sit on the bound, or the scores beyond the knot would leave it.
-        y = np.where((y <= low) & (x > low), np.nextafter(low, high), y)
-        y = np.where((y >= high) & (x < high), np.nextafter(high, low), y)
-        if x[0] > low:
-            x, y, shares = np.append(low, x), np.append(low, y), np.append(0, shares)
-        if x[-1] < high:
-            x, y, shares = np.append(x, high), np.append(y, high), np.append(shares, 0)
-        rising = np.append(True, y[1:] > y[:-1])
-        x, y, shares = x[rising], y[rising], shares[rising]
+    x, y, shares = valid_knots(x, y, shares, problem.bounds)
     most = problem.settings.max_knots
     if 0 < most < len(x):
         kept = _thin(x, y, shares, problem.groups[problem.reference], most)

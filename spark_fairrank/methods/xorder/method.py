@@ -1,6 +1,6 @@
 """XOrder as a Method: its fit, frontier, summary, sentences and plot."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
 
 import numpy as np
@@ -8,11 +8,10 @@ import numpy as np
 from spark_fairrank.core.errors import warn
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.ranking import Ranking
-from spark_fairrank.core.scores.rates import Outcomes
-from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.pooling import FitGroups
 from spark_fairrank.methods.progress import progress
+from spark_fairrank.methods.score_maps import MovesScores
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.solve import hulls_of, pose, solve
 
@@ -51,10 +50,9 @@ class XOrderSummary:
     solvers: dict[str, Attempt]
 
 
-class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
+class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
     stage, purpose = "XOrder", "adjusts scores"
-    settings, summary, rule = XOrderSettings, XOrderSummary, ScoreMap
-    cost = protocol.Cost("auc", "AUC", "AUC", sign=-1)
+    settings, summary = XOrderSettings, XOrderSummary
 
     def fit(
         self, groups: FitGroups, settings: XOrderSettings
@@ -115,9 +113,6 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
         share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
         return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
 
-    def accuracy(self, settings: XOrderSettings, auc: float, outcomes: Outcomes | None) -> float:
-        return auc
-
     def digest(self, settings: XOrderSettings, summary: XOrderSummary) -> protocol.Digest:
         values = zip(astuple(summary.before), astuple(summary.after), strict=True)
         figures = dict(zip(("AUC", "xAUC gap", "PRF gap"), values, strict=True))
@@ -133,25 +128,3 @@ class XOrderMethod(protocol.Method[XOrderSettings, XOrderSummary]):
             caveats.append("The fit did not reach its tolerance, even on the calibration data.")
         fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
         return protocol.Digest(fitted, "before", figures, remarks, caveats)
-
-    def wording(self, settings: XOrderSettings, adverse: bool) -> protocol.Wording:
-        better = "negative" if adverse else "positive"
-        return protocol.Wording(
-            moves=f"The scores of {{gain}} of rows move towards {better}, and those of {{lose}} "
-            "away. The order within each group stays.",
-            gain_and_lose=f"The share of each group whose score moves towards {better} (gain) or "
-            "away (lose).",
-            alternative="A map that treats all groups alike and keeps the order changes no "
-            "ranking, so the group-blind alternative is the scores as they were.",
-        )
-
-    def plot(
-        self, rules: Mapping[int, ScoreMap], groups: Mapping[int, GroupScores], sign: float
-    ) -> protocol.Drawing:
-        return protocol.Drawing(
-            "Score maps",
-            "The adjusted score for each original score. A group on the diagonal keeps its scores.",
-            ("Score", "Adjusted score"),
-            {i: rules.get(i, UNCHANGED).line(group, sign) for i, group in groups.items()},
-            diagonal=True,
-        )

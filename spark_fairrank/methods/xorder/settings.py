@@ -20,7 +20,9 @@ class XOrderSettings(FitSettings):
         "auto", checks.one_of("auto", "dp", "hull", "smooth"), "auto, dp, hull or smooth"
     )
     reference_group: tuple[str, ...] | None = setting(
-        None, checks.group, "the group whose scores stay as they are (default the largest)"
+        None,
+        checks.group,
+        "the group whose scores stay as they are (in xorder, else the largest)",
     )
     max_bins: int = setting(
         8192, checks.whole(2, or_zero=True), "steps per group that dp walks; 0 is no limit"

@@ -4,15 +4,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods.pooling import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
 from spark_fairrank.methods.xorder.problem import Candidate, Problem
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.smooth import solve_smooth
-
-_LARGEST_SCORE = 1e300
 
 
 def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
@@ -21,17 +19,12 @@ def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
             f"solver={settings.solver!r} works on two groups, and there are {len(groups.scores)}. "
             "Use solver='smooth', or leave it at 'auto'."
         )
-    if max(max(-group.low[0], group.high[-1]) for group in groups.scores) > _LARGEST_SCORE:
-        raise FairRankError(
-            f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, which "
-            "leaves no room to move scores past it. Clip the scores."
-        )
-    low, high = sorted((0.0, settings.sign))
-    within = all(low <= group.low[0] and group.high[-1] <= high for group in groups.scores)
+    bounds = groups.bounds(settings)
     # The gaps are between pairs of labelled rows, so no others have a say.
-    groups = replace(groups, scores=[group.labelled_part() for group in groups.scores])
-    bounds = (low, high) if within else None
-    reference = _reference(groups, settings)
+    groups = replace(groups, scores=[group.part(LABELLED) for group in groups.scores])
+    reference = groups.reference(settings.reference_group)
+    if reference is None:
+        reference = int(np.argmax([group.total for group in groups.scores]))
     problem = Problem(groups.scores, reference, settings, bounds, groups.queries)
     if groups.queries:
         _check_that_groups_meet(problem, groups.names)
@@ -54,13 +47,6 @@ def _check_that_groups_meet(problem: Problem, names: list[str]) -> None:
             f"groups, such as {first!r} and {second!r}, which meet in too few queries. The fit "
             "levels the others. Set poolBelow to join small groups."
         )
-
-
-def _reference(groups: FitGroups, settings: XOrderSettings) -> int:
-    wanted = settings.reference_group
-    if wanted is None:
-        return int(np.argmax([group.total for group in groups.scores]))
-    return groups.index_of[checks.group_among(groups.index_of, "referenceGroup", wanted)]
 
 
 def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:

@@ -1,0 +1,26 @@
+"""The worst gap in a rate, at any threshold on the score."""
+
+from spark_fairrank.auditing.evidence import Needs
+from spark_fairrank.auditing.figures.declaration import Figure
+
+
+def _at_any_threshold(name: str, title: str, among: str, rate: str, needs: Needs) -> Figure:
+    return Figure(
+        name,
+        title,
+        f"The largest difference between two groups' {rate} rates, at any threshold.",
+        needs,
+        lambda e: e.scores.distances(among).largest(e.level),
+        binning_error=lambda e: e.scores.distances(among).pairs.largest_slack,
+    )
+
+
+_BOTH = Needs.SCORES | Needs.LABELS
+
+KS_GAP = _at_any_threshold("ks_gap", "KS gap", "all", "selection", Needs.SCORES)
+POSITIVES_KS_GAP = _at_any_threshold(
+    "positives_ks_gap", "KS gap of positives", "positives", "true positive", _BOTH
+)
+NEGATIVES_KS_GAP = _at_any_threshold(
+    "negatives_ks_gap", "KS gap of negatives", "negatives", "false positive", _BOTH
+)

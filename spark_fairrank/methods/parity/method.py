@@ -1,0 +1,141 @@
+"""ScoreParity as a Method: its fit, frontier, summary and sentences."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from spark_fairrank.core.errors import warn
+from spark_fairrank.core.rules import UNCHANGED, ScoreMap
+from spark_fairrank.core.scores.roc import area_under, roc_of
+from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.methods import protocol
+from spark_fairrank.methods.parity.quantiles import Matching, Move
+from spark_fairrank.methods.parity.settings import ParitySettings
+from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.score_maps import MovesScores
+
+# With no tolerance, the straight lines between knots may leave this much.
+_GAP_SLACK = 0.005
+
+
+@dataclass(frozen=True)
+class Figures:
+    """``ks_gap`` is among the rows that are matched."""
+
+    ks_gap: float
+    auc: float | None
+
+
+@dataclass(frozen=True)
+class Tie:
+    group: str
+    score: float
+    share: float
+
+
+@dataclass(frozen=True)
+class ParitySummary:
+    among: str
+    reference_group: str | None
+    before: Figures
+    after: Figures
+    # Of the way to the common quantiles.
+    fraction: float
+    mean_move: float
+    tolerance_met: bool
+    largest_tie: Tie
+
+
+class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
+    stage, purpose = "ScoreParity", "makes scores fair at every threshold"
+    settings, summary = ParitySettings, ParitySummary
+
+    def fit(
+        self, groups: FitGroups, settings: ParitySettings
+    ) -> tuple[Sequence[ScoreMap], ScoreMap, ParitySummary]:
+        matching = Matching(groups, settings)
+        move, tie = matching.within(settings.allowed_gap), _largest_tie(groups, matching, settings)
+        one_row = max(1 / group.rows for group in matching.matched)
+        met = move.gap <= (settings.allowed_gap or _GAP_SLACK + one_row)
+        if not met:
+            warn(
+                f"tolerance={settings.allowed_gap:g} was not met: the smallest "
+                f"{self.gap(settings)} reached is {move.gap:.4f}. {_cause(move, tie, one_row)}"
+            )
+        before, after = (Figures(m.gap, _auc(groups, m)) for m in (matching.at(0.0), move))
+        reference = None if matching.reference is None else groups.names[matching.reference]
+        moved = move.fraction, _mean_move(groups, move)
+        summary = ParitySummary(settings.among, reference, before, after, *moved, met, tie)
+        return move.maps, UNCHANGED, summary
+
+    def frontier(
+        self, groups: FitGroups, settings: ParitySettings, tolerances: Sequence[float] | None
+    ) -> Iterator[protocol.FrontierPoint]:
+        matching = Matching(groups, settings)
+        if tolerances is None:
+            tolerances = protocol.tolerances_up_to(matching.at(0.0).gap)
+        for tolerance in tolerances:
+            move = matching.within(tolerance)
+            auc = _auc(groups, move)
+            yield {
+                "tolerance": tolerance,
+                "gap": move.gap,
+                "auc": np.nan if auc is None else auc,
+                "fraction": move.fraction,
+                "mean_move": _mean_move(groups, move),
+            }
+
+    def for_sketch(self, settings: ParitySettings, group_count: int) -> ParitySettings:
+        return replace(settings, reference_group=None)
+
+    def gap(self, settings: ParitySettings) -> str:
+        return "ks_gap" if settings.among == "all" else f"{settings.among}_ks_gap"
+
+    def digest(self, settings: ParitySettings, summary: ParitySummary) -> protocol.Digest:
+        before, after, tie = summary.before, summary.after, summary.largest_tie
+        figures = {self.gap(settings): (before.ks_gap, after.ks_gap)}
+        if before.auc is not None and after.auc is not None:
+            figures["AUC"] = before.auc, after.auc
+        remarks = [
+            f"Scores go {summary.fraction:.0%} of the way to the common quantiles, a mean move of "
+            f"{summary.mean_move:.4g}."
+        ]
+        caveats = []
+        if not summary.tolerance_met:
+            remarks.append(f"The largest tie is {tie.share:.1%} of group {tie.group!r}.")
+            caveats.append("The fit did not reach its tolerance, even on the calibration data.")
+        fitted = f"score parity among {settings.among}"
+        return protocol.Digest(fitted, "before", figures, remarks, caveats)
+
+
+def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings) -> Tie:
+    ties = []
+    for name, group in zip(groups.names, matching.matched, strict=True):
+        shares = group.weight * (group.low == group.high) / group.total
+        score = settings.sign * group.low[shares.argmax()] + 0.0
+        ties.append(Tie(name, float(score), float(shares.max())))
+    return max(ties, key=lambda tie: tie.share)
+
+
+def _cause(move: Move, tie: Tie, one_row: float) -> str:
+    if tie.share < move.gap / 4:
+        return "The maps are too coarse for it. Raise maxKnots, or tolerance."
+    if tie.share <= one_row * (1 + 1e-9):
+        return f"One row is {tie.share:.1%} of group {tie.group!r}. Raise tolerance, or poolBelow."
+    return (
+        f"A map cannot split a tie, and {tie.share:.1%} of group {tie.group!r} is tied at "
+        f"{tie.score:g}. Use a score with more distinct values, or FairThresholds for one cut."
+    )
+
+
+def _auc(groups: FitGroups, move: Move) -> float | None:
+    if not (any(g.positives for g in groups.scores) and any(g.negatives for g in groups.scores)):
+        return None
+    moved = (g.mapped(rule).at_middles() for g, rule in zip(groups.scores, move.maps, strict=True))
+    return float(area_under(roc_of(GroupScores.union(moved))))
+
+
+def _mean_move(groups: FitGroups, move: Move) -> float:
+    total, pairs = sum(g.total for g in groups.scores), zip(groups.scores, move.maps, strict=True)
+    return float(sum(g.weight / total @ np.abs(rule(g.middle) - g.middle) for g, rule in pairs))
