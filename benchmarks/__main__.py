@@ -10,7 +10,7 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import billion, coverage, quality, queries, segments, solvers, tables
+from benchmarks import billion, coverage, quality, queries, segments, serving, solvers, tables
 
 ON_DRIVER = {
     f.__name__: f
@@ -22,6 +22,8 @@ ON_DRIVER = {
         quality.real_data,
         coverage.coverage,
         queries.score_given_up,
+        serving.one_row,
+        serving.warehouse_knots,
     )
 }
 ON_SPARK = {

@@ -66,6 +66,6 @@ def __getattr__(name: str) -> Any:
             raise
         raise ModuleNotFoundError(
             f"spark_fairrank.{name} needs pyspark. Install this package with the extra [spark], "
-            "or use spark_fairrank.local, which works on pandas.",
+            "or use spark_fairrank.local, which works on tables in memory.",
             name="pyspark",
         ) from error

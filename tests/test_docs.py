@@ -29,7 +29,8 @@ def test_examples_run(spark, page, tmp_path, monkeypatch):
         names["frame"].to_parquet(tmp_path / f"{name}.parquet")
         names[name] = spark.read.parquet(str(tmp_path / f"{name}.parquet"))
     monkeypatch.chdir(tmp_path)
-    for example in examples(page):
+    # Those that need MLflow are run by integration/test_pipelines.py.
+    for example in (example for example in examples(page) if "mlflow" not in example):
         exec(compile(example, page.name, "exec"), names)
 
 
@@ -56,5 +57,9 @@ def test_the_documented_coins_are_the_tested_ones():
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!http)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
+        linked = page.parent / target if target else page
+        assert linked.exists(), target
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", linked.read_text().lower(), re.M)
+            assert anchor in [re.sub(r"[^\w -]", "", h).replace(" ", "-") for h in headings], target

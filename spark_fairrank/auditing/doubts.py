@@ -106,8 +106,8 @@ def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
     if not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
         return
     # A model that ignores groups gives these rows its one rule, unless a budget tosses a coin.
-    fallback, own = (rule.text((), adverse=False) for rule in (model.fallback, model.rules[0]))
-    if model.settings.ignores_groups and fallback == own:
+    same = map(np.array_equal, model.fallback.pieces, model.rules[0].pieces)
+    if model.settings.ignores_groups and all(same):
         return
     yield Doubt(
         f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "

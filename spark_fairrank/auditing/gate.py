@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from itertools import groupby
 
+from spark_fairrank.auditing import notebook
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.findings import Findings
 from spark_fairrank.auditing.limits import (
@@ -22,6 +23,7 @@ from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
+_COLOURS = {"pass": "#009e73", "fail": "#d55e00", "too little data": "#e69f00"}
 _MOST_SHOWN = 12
 
 
@@ -80,6 +82,14 @@ class Gate:
 
     def __str__(self) -> str:
         return "\n  ".join([f"Gate: {self.verdict}", *self._tally, *map(str, self._notable)])
+
+    def __repr__(self) -> str:
+        figures = list(dict.fromkeys(limit.name for limit in self._limits))
+        return f"Gate(verdict={self.verdict!r}, figures={figures})"
+
+    def _repr_html_(self) -> str:
+        lines = [*self._tally, *map(str, self._notable), *self._warnings]
+        return notebook.card(f"Gate: {self.verdict}", lines, colour=_COLOURS[self.verdict])
 
 
 def _worst(limits: Iterable[Limit]) -> str:

@@ -6,12 +6,12 @@ import platform
 from collections.abc import Mapping
 from dataclasses import replace
 from functools import cached_property
-from typing import overload
+from typing import TYPE_CHECKING, overload
 
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.auditing import words
+from spark_fairrank.auditing import notebook, words
 from spark_fairrank.auditing.by_column import by_column
 from spark_fairrank.auditing.document import (
     column_document,
@@ -38,6 +38,9 @@ from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, is_known
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.version import __version__
 from spark_fairrank.methods.protocol import FrontierPoint
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
 
 
 class Audit:
@@ -202,15 +205,10 @@ class Audit:
         return text_or_file(self._page(self._checked(gate)), path)
 
     def _page(self, gate: Gate | None = None) -> str:
-        try:
-            from spark_fairrank.auditing.report.page import render_page
-        except ModuleNotFoundError as error:
-            raise FairRankError(
-                f"The HTML report needs {error.name}. Install this package with the extra [report]."
-            ) from None
+        page = notebook.report_module("page", "The HTML report")
         joined = self.levelled._findings
         judged = self.levelled if gate is not None and gate._levelled else self
-        return render_page(
+        return page.render_page(
             self._findings,
             self._frontier,
             self._versions,
@@ -222,12 +220,14 @@ class Audit:
 
     def _repr_html_(self) -> str | None:
         try:
-            page = self._page()
+            return notebook.report_module("page", "The HTML report").embedded(self._page())
         except FairRankError:
             return None
-        from spark_fairrank.auditing.report.page import embedded
 
-        return embedded(page)
+    def plot(self) -> "Figure":
+        """The figures with their intervals, or the main ones across segments, for matplotlib."""
+        drawings = notebook.report_module("for_notebooks", "A plot")
+        return drawings.audit_figure(self._findings, self._segments)
 
     def __repr__(self) -> str:
         return self.to_text()

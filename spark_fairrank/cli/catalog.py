@@ -5,8 +5,8 @@ from itertools import dropwhile, takewhile
 
 from pyspark.sql import SparkSession
 
+from spark_fairrank.dialects.spark.sql import identifier
 from spark_fairrank.spark.session import spark_setting
-from spark_fairrank.spark.sql import identifier
 
 
 class Table:

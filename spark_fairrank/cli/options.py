@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterable, Mapping
-from dataclasses import Field, dataclass, fields
+from dataclasses import Field, dataclass, fields, replace
 from typing import Any, Literal, get_args
 
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
+from spark_fairrank.dialects.registry import DIALECTS
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings, shares
 
@@ -113,6 +114,25 @@ APPLY_SETTINGS = {key: s for key, s in FIT_SETTINGS.items() if s.metadata["at_ap
 _NOT_TRIED = ("tolerance", "lam", "engine", "output_col", "probability_col", "prediction_col")
 _FRONTIER_SETTINGS = [s for key, s in FIT_SETTINGS.items() if key not in _NOT_TRIED]
 
+
+def changes_for(given: Given, fitted: list[FitSettings]) -> list[dict[str, Any]]:
+    """For each model, the given settings that it has."""
+    chosen = {key: value for key, value in given.items() if key in APPLY_SETTINGS}
+    for key in chosen:
+        if not any(hasattr(settings, key) for settings in fitted):
+            raise FairRankError(f"{flag_of(key)} has no meaning for this kind of model. Remove it.")
+    changes = []
+    adjusted: dict[str, str] = {}
+    for settings in fitted:
+        change = {key: value for key, value in chosen.items() if hasattr(settings, key)}
+        # A model fitted on an earlier one's output must go on reading that, not the raw score.
+        if settings.score_col.casefold() in adjusted:
+            change["score_col"] = adjusted[settings.score_col.casefold()]
+        adjusted[settings.output_cols[0].casefold()] = replace(settings, **change).output_cols[0]
+        changes.append(change)
+    return changes
+
+
 _INPUT = [
     Option("input", "a file, directory or glob, on any file system that Spark reads", "PATH"),
     Option("input_table", "a catalog table, in place of --input", "NAME"),
@@ -194,6 +214,15 @@ COMMANDS = {
             Option("group", "the row's group", "GROUP", shape="list"),
             Option("segment", "the row's segment", "SEGMENT", shape="list"),
             Option("id", "the row's id, which decides its coin", "ID", shape="list"),
+        ],
+    ),
+    "sql": Command(
+        "print a model as a query that a warehouse can run",
+        [
+            Option("model", "model file", "FILE"),
+            Option("table", "what the query reads FROM, as SQL (default scores)", "SQL"),
+            _choice("dialect", "the warehouse (default spark)", *DIALECTS),
+            *_options((s for s in APPLY_SETTINGS.values() if s.name != "engine"), False),
         ],
     ),
     "demo": Command(

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.rows.canonical import GroupKey, canonical_text, group_name
+from spark_fairrank.core.rows.canonical import GroupKey, group_name, text_of
 
 Check = Callable[[str, Any], Any]
 
@@ -36,7 +36,7 @@ def flag(name: str, value: Any) -> bool:
 
 
 def data_value(name: str, value: Any) -> str:
-    text = canonical_text(value)
+    text = text_of(value)
     if text is None:
         raise FairRankError(f"{name} must be a value that the column holds, not {value!r}.")
     return text

@@ -103,6 +103,12 @@ def suggest(name: str, known: Iterable[str]) -> str:
     return f"Choose from {listing(by_folded.values(), most=20)}."
 
 
+def kind_of(value: object) -> str:
+    """With its library, since several have a DataFrame."""
+    library = type(value).__module__.partition(".")[0]
+    return f"{library}.{type(value).__name__}".removeprefix("builtins.")
+
+
 def listing(values: Iterable[object], most: int = 8) -> str:
     items = list(values)
     shown = ", ".join(repr(item) for item in items[:most])

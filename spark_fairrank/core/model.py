@@ -151,6 +151,12 @@ class FittedModel:
             for key in part.groups
         }
 
+    @property
+    def tosses_coins(self) -> bool:
+        """Whether a transform leaves any decision to the coin."""
+        chances = (rule.pieces.levels for rule in self.all_rules)
+        return bool(self.settings.coin_cols) and any((each % 1).any() for each in chances)
+
     def group_cols_among(self, columns: Sequence[str]) -> tuple[str, ...]:
         """Those that a transform reads: none, if they are absent and all groups have one rule."""
         names = self.settings.group_cols

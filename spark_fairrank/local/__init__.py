@@ -1,4 +1,4 @@
-"""Fit, apply and audit on pandas, with no Spark and no Java."""
+"""Fit, apply and audit on tables in memory, with no Spark and no Java."""
 
 from spark_fairrank.local.auditing import audit
 from spark_fairrank.local.fitting import fit_parity, fit_thresholds, fit_xorder, frontier

@@ -1,4 +1,4 @@
-"""The audit on pandas."""
+"""The audit without Spark."""
 
 from typing import Any
 
@@ -6,12 +6,13 @@ import pandas as pd
 
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.auditing.result import Audit
-from spark_fairrank.local.columns import names_of
+from spark_fairrank.local.frames import frame_of
 from spark_fairrank.local.reading import count_every_row
 
 
-def audit(frame: pd.DataFrame, *, model: Any = None, **settings: Any) -> Audit:
+def audit(frame: Any, *, model: Any = None, **settings: Any) -> Audit:
     """Measure fairness exactly. The settings are those of the Spark ``audit``, in snake_case."""
-    request = Request.of(settings, model, names_of(frame))
-    data = count_every_row(frame, request)
+    rows = frame_of(frame)
+    request = Request.of(settings, model, rows.names)
+    data = count_every_row(rows, request)
     return Audit(data, request, {"pandas": pd.__version__})

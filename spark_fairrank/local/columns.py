@@ -1,31 +1,15 @@
 """Reading a pandas column as numbers or as canonical text."""
 
 from collections.abc import Sequence
-from decimal import Decimal
-from numbers import Real
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.rows.canonical import canonical_text, parse_number
-from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.core.scores.table import Floats, Ints
-
-
-def names_of(frame: Any) -> list[str]:
-    if not isinstance(frame, pd.DataFrame):
-        raise FairRankError(
-            f"spark_fairrank.local works on a pandas DataFrame, not {type(frame).__name__}. "
-            "For a Spark DataFrame, use XOrder, FairThresholds and audit from spark_fairrank."
-        )
-    return [str(name) for name in frame.columns]
-
-
-def column(frame: pd.DataFrame, name: str, setting: str) -> pd.Series:
-    return frame.iloc[:, find_column(name, names_of(frame), setting)]
+from spark_fairrank.local.frames import Frame
+from spark_fairrank.local.values import no_text_error, number, text
 
 
 def numbers(values: pd.Series) -> Floats:
@@ -33,19 +17,8 @@ def numbers(values: pd.Series) -> Floats:
     if types.is_numeric_dtype(values) and not types.is_complex_dtype(values):
         result = values.to_numpy(dtype=float, na_value=np.nan)
     else:
-        result = np.array([_number(value) for value in values.tolist()], dtype=float)
+        result = np.array([number(value) for value in values.tolist()], dtype=float)
     return np.where(np.isfinite(result), result, np.nan)
-
-
-def _number(value: Any) -> float:
-    if isinstance(value, str):
-        return {"true": 1.0, "false": 0.0}.get(value.strip(" ").lower(), parse_number(value))
-    if isinstance(value, Real | Decimal | np.bool_):
-        return float(value)
-    if hasattr(value, "__len__") and not isinstance(value, bytes | dict | set) and len(value) == 2:
-        # The probabilities of two classes, as a classifier gives them.
-        return _number(value[1])
-    return np.nan
 
 
 def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | None]]:
@@ -53,31 +26,16 @@ def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | Non
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:
-        raise _no_text_error(values.name, "lists or other collections") from None
+        raise no_text_error(values.name, "lists or other collections") from None
     if len(distinct) > most:
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
     plain = np.asarray(distinct)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
     items = list(plain.astype(np.float32)) if holds_float32(values) else list(distinct)
     return np.where(codes < 0, len(items), codes), [
-        *(_text(item, values.name) for item in items),
+        *(text(item, values.name) for item in items),
         None,
     ]
-
-
-def _text(value: Any, column_name: Any) -> str | None:
-    # The bands of pd.cut, and periods, are named as astype(str) names them.
-    text = str(value) if isinstance(value, pd.Interval | pd.Period) else canonical_text(value)
-    if text is None and not isinstance(value, Real | Decimal):
-        raise _no_text_error(column_name, f"values of type {type(value).__name__}")
-    return text
-
-
-def _no_text_error(column_name: Any, what: str) -> FairRankError:
-    return FairRankError(
-        f"Column {column_name!r} holds {what}, which cannot name a group, label or id. "
-        "Convert it to strings."
-    )
 
 
 def combine(
@@ -99,17 +57,15 @@ def combine(
     return codes, combinations
 
 
-def keys_of(
-    frame: pd.DataFrame, names: Sequence[str], setting: str
-) -> tuple[Ints, list[tuple[Any, ...]]]:
+def keys_of(frame: Frame, names: Sequence[str], setting: str) -> tuple[Ints, list[tuple[Any, ...]]]:
     """Each row's index into the distinct keys of canonical texts. A text may be None."""
-    codes, keys = combine([texts(column(frame, name, setting)) for name in names])
+    codes, keys = combine([texts(frame.column(name, setting)) for name in names])
     distinct = {key: index for index, key in enumerate(dict.fromkeys(keys))}
     return np.array([distinct[key] for key in keys], dtype=np.int64)[codes], list(distinct)
 
 
-def id_texts(frame: pd.DataFrame, names: Sequence[str], rows: Ints) -> list[tuple[Any, ...]]:
-    coded = [texts(column(frame, name, "idCols").iloc[rows]) for name in names]
+def id_texts(frame: Frame, names: Sequence[str], rows: Ints) -> list[tuple[Any, ...]]:
+    coded = [texts(frame.column(name, "idCols").iloc[rows]) for name in names]
     return list(
         zip(*([values[code] for code in codes.tolist()] for codes, values in coded), strict=True)
     )
@@ -119,13 +75,13 @@ def holds_float32(values: pd.Series) -> bool:
     return bool(getattr(values.dtype, "numpy_dtype", values.dtype) == np.float32)
 
 
-def lacks_id(frame: pd.DataFrame, names: Sequence[str], setting: str = "idCols") -> Any:
+def lacks_id(frame: Frame, names: Sequence[str], setting: str = "idCols") -> Any:
     lacking = np.zeros(len(frame), dtype=bool)
     for name in names:
-        values = column(frame, name, setting)
+        values = frame.column(name, setting)
         if types.is_integer_dtype(values) or types.infer_dtype(values) == "string":
             lacking |= values.isna().to_numpy()
         else:
             codes, spelt = texts(values)
-            lacking |= np.array([text is None for text in spelt])[codes]
+            lacking |= np.array([each is None for each in spelt])[codes]
     return lacking

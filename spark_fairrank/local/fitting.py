@@ -1,4 +1,4 @@
-"""Fitting on pandas. docs/parameters.md lists the settings."""
+"""Fitting without Spark. docs/parameters.md lists the settings."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -12,28 +12,28 @@ from spark_fairrank.local.reading import sample
 from spark_fairrank.methods.registry import METHODS
 
 
-def fit_xorder(frame: pd.DataFrame, **settings: Any) -> Model:
+def fit_xorder(frame: Any, **settings: Any) -> Model:
     """Fit score maps. The settings are ``XOrder``'s Params in snake_case."""
     return _fit(frame, "xorder", settings)
 
 
-def fit_thresholds(frame: pd.DataFrame, **settings: Any) -> Model:
+def fit_thresholds(frame: Any, **settings: Any) -> Model:
     """Fit threshold rules. The settings are ``FairThresholds``'s Params in snake_case."""
     return _fit(frame, "thresholds", settings)
 
 
-def fit_parity(frame: pd.DataFrame, **settings: Any) -> Model:
+def fit_parity(frame: Any, **settings: Any) -> Model:
     """Fit maps to common quantiles. The settings are ``ScoreParity``'s Params in snake_case."""
     return _fit(frame, "parity", settings)
 
 
-def _fit(frame: pd.DataFrame, method: str, settings: dict[str, Any]) -> Model:
+def _fit(frame: Any, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
     return Model(segment_fits.fit(sample(frame, checked), checked))
 
 
 def frontier(
-    frame: pd.DataFrame,
+    frame: Any,
     method: str = "xorder",
     *,
     tolerances: Sequence[float] | None = None,

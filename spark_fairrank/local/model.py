@@ -1,5 +1,6 @@
-"""A fitted model for pandas."""
+"""A fitted model for tables in memory."""
 
+from functools import cached_property
 from itertools import compress
 from typing import Any
 
@@ -14,22 +15,22 @@ from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.columns import (
-    column,
     combine,
     holds_float32,
     id_texts,
     keys_of,
     lacks_id,
-    names_of,
     numbers,
 )
+from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.one_row import OneRow
+from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods import old_pickles
-from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import parse_model, read_model
 
 
-class Model(ModelInterface):
-    """Score maps or threshold rules, from ``fit_xorder``, ``fit_thresholds`` or ``load``."""
+class Model(ServedModel):
+    """Score maps or threshold rules, from a fit or from ``load``."""
 
     def __init__(self, fitted: FittedModel) -> None:
         self._model = fitted
@@ -38,9 +39,17 @@ class Model(ModelInterface):
     def _fitted(self) -> FittedModel:
         return self._model
 
+    @cached_property
+    def _one_row(self) -> OneRow:
+        return OneRow(self._model)
+
     def with_settings(self, **changes: Any) -> "Model":
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
         return Model(self._model.with_settings(**changes))
+
+    def __repr__(self) -> str:
+        chosen = ", ".join(f"{name}={value!r}" for name, value in self._chosen.items())
+        return f"Model(method={self._model.settings.method!r}, {chosen})"
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As its file, so that a pickle rests on nothing but the public ``loads``."""
@@ -49,11 +58,15 @@ class Model(ModelInterface):
     def __setstate__(self, old: dict[str, FittedModel]) -> None:
         self._model = parse_model(old_pickles.file_of(old["_model"]), "The pickled model")
 
-    def transform(self, frame: pd.DataFrame) -> pd.DataFrame:
-        """A copy of the frame with the output columns added."""
+    def transform(self, frame: Any) -> Any:
+        """A copy of the frame, of the same kind, with the output columns added."""
+        rows = frame_of(frame)
+        check_outputs_are_new(self._model.settings.output_cols, rows.names)
+        return rows.with_columns(self._outputs(rows))
+
+    def _outputs(self, frame: Frame) -> dict[str, Any]:
         model, settings = self._model, self._model.settings
-        check_outputs_are_new(settings.output_cols, names_of(frame))
-        given = column(frame, settings.score_col, "scoreCol")
+        given = frame.column(settings.score_col, "scoreCol")
         if holds_float32(given):
             model.warn_of_float32()
         scores = numbers(given)
@@ -69,15 +82,14 @@ class Model(ModelInterface):
         for index in np.flatnonzero(np.diff(bounds)):
             rows = order[bounds[index] : bounds[index + 1]]
             values[rows] = model.all_rules[index](scores[rows])
-        result = frame.copy()
-        result[settings.output_cols[0]] = values
+        outputs = {settings.output_cols[0]: values}
         if len(settings.output_cols) > 1:
-            result[settings.output_cols[1]] = self._decisions(frame, values)
-        return result
+            outputs[settings.output_cols[1]] = self._decisions(frame, values)
+        return outputs
 
-    def _rule_indices(self, frame: pd.DataFrame) -> Ints:
+    def _rule_indices(self, frame: Frame) -> Ints:
         model, settings = self._model, self._model.settings
-        names = model.group_cols_among(names_of(frame))
+        names = model.group_cols_among(frame.names)
         of_segments = keys_of(frame, settings.segment_cols, "segmentCols")
         codes, keys = combine([of_segments, keys_of(frame, names, "groupCols")])
         codes, indices = np.broadcast_to(codes, len(frame)), model.indices_by(bool(names))
@@ -96,7 +108,7 @@ class Model(ModelInterface):
             cause, fix = self._model.refusal(fault)
             raise FairRankError(f"Found {count_of(rows.sum())} with {cause}{examples}. {fix}")
 
-    def _decisions(self, frame: pd.DataFrame, chances: Floats) -> Any:
+    def _decisions(self, frame: Frame, chances: Floats) -> Any:
         settings = self._model.settings
         decisions = (chances == 1).astype(np.int32)
         tossed = np.flatnonzero((chances > 0) & (chances < 1))

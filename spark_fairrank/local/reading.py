@@ -1,4 +1,4 @@
-"""From a pandas frame to a ScoreTable."""
+"""From a frame to a ScoreTable."""
 
 from dataclasses import replace
 from typing import Any
@@ -35,7 +35,6 @@ from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import DataSettings, FitSettings
 from spark_fairrank.local.columns import (
-    column,
     combine,
     id_texts,
     keys_of,
@@ -43,11 +42,13 @@ from spark_fairrank.local.columns import (
     numbers,
     texts,
 )
+from spark_fairrank.local.frames import Frame, frame_of
 
 Coded = tuple[Ints, list[Any]]
 
 
-def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
+def sample(rows: Any, settings: FitSettings) -> Tabulation:
+    frame = frame_of(rows)
     cells, screened = _read(frame, settings)
     if settings.queries:
         codes, keys = keys_of(frame, settings.queries, "queryCols")
@@ -64,13 +65,13 @@ def sample(frame: pd.DataFrame, settings: FitSettings) -> Tabulation:
     return sampled_table(cells, draws, screened, totals, settings)
 
 
-def count_every_row(frame: pd.DataFrame, request: Request) -> Tabulation:
+def count_every_row(frame: Frame, request: Request) -> Tabulation:
     settings = request.settings
     chances = decisions = None
     if settings.probability_col:
-        chances = numbers(column(frame, settings.probability_col, "probabilityCol"))
+        chances = numbers(frame.column(settings.probability_col, "probabilityCol"))
     if settings.decision_col:
-        values = column(frame, settings.decision_col, "decisionCol")
+        values = frame.column(settings.decision_col, "decisionCol")
         try:
             decisions = texts(values, MAX_STRATA)
         except FairRankError:
@@ -120,14 +121,14 @@ def _tallies(
 
 
 def _read(
-    frame: pd.DataFrame,
+    frame: Frame,
     settings: DataSettings,
     decisions: Coded | None = None,
     chances: Floats | None = None,
 ) -> tuple[Cells, Screened]:
     scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
     if settings.score_col:
-        scores = settings.sign * numbers(column(frame, settings.score_col, "scoreCol")) + 0.0
+        scores = settings.sign * numbers(frame.column(settings.score_col, "scoreCol")) + 0.0
     if chances is not None:
         faults[~(np.abs(chances - 0.5) <= 0.5)] = Fault.SELECTION
     key_setting, key_cols = settings.key_cols
@@ -135,18 +136,18 @@ def _read(
     faults[lacks_id(frame, settings.queries, "queryCols")] = Fault.QUERY
     faults[np.isnan(scores)] = Fault.SCORE
     if settings.weight_col:
-        weight = numbers(column(frame, settings.weight_col, "weightCol"))
+        weight = numbers(frame.column(settings.weight_col, "weightCol"))
         faults[weight == 0] = Fault.ZERO_WEIGHT
         faults[~(weight >= 0)] = Fault.WEIGHT
 
-    group_columns = [column(frame, name, "groupCols") for name in settings.group_cols]
+    group_columns = [frame.column(name, "groupCols") for name in settings.group_cols]
     groups = combine([texts(values, MAX_STRATA) for values in group_columns])
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
     labels = None
     if settings.label_col:
-        labels = texts(column(frame, settings.label_col, "labelCol"), MAX_STRATA)
+        labels = texts(frame.column(settings.label_col, "labelCol"), MAX_STRATA)
     absent = np.zeros(1, dtype=np.int64), [None]
-    parts = [column(frame, name, "segmentCols") for name in settings.segment_cols]
+    parts = [frame.column(name, "segmentCols") for name in settings.segment_cols]
     segments = combine([texts(values, MAX_STRATA) for values in parts])
     check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
     coded = labels or absent, decisions or absent, (faults, list(Fault))

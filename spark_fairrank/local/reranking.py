@@ -1,4 +1,4 @@
-"""The re-ranker on pandas."""
+"""The re-ranker without Spark."""
 
 from typing import Any
 
@@ -11,16 +11,20 @@ from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.queries import run_of, run_starts
 from spark_fairrank.core.scores.table import Ints
-from spark_fairrank.local.columns import column, keys_of, lacks_id, names_of, numbers
+from spark_fairrank.local.columns import keys_of, lacks_id, numbers
+from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 from spark_fairrank.methods.rerank.settings import RerankSettings
 
 
-def rerank(frame: pd.DataFrame, **settings: Any) -> pd.DataFrame:
+def rerank(frame: Any, **settings: Any) -> Any:
     """A copy of the frame with ``fair_rank``. The settings are ``FairReranker``'s in snake_case."""
-    checked = RerankSettings.from_mapping(settings)
-    check_outputs_are_new([checked.output_col], names_of(frame))
-    score = checked.sign * numbers(column(frame, checked.score_col, "scoreCol"))
+    return _rerank(frame_of(frame), RerankSettings.from_mapping(settings))
+
+
+def _rerank(frame: Frame, checked: RerankSettings) -> Any:
+    check_outputs_are_new([checked.output_col], frame.names)
+    score = checked.sign * numbers(frame.column(checked.score_col, "scoreCol"))
     group, keys = keys_of(frame, checked.group_cols, "groupCols")
     group = np.array([NO_GROUP if None in key else i for i, key in enumerate(keys)], int)[group]
     faulty = {
@@ -33,30 +37,31 @@ def rerank(frame: pd.DataFrame, **settings: Any) -> pd.DataFrame:
         if checked.handle_invalid == "error" and faulty[fault].any():
             raise FairRankError(f"Found {count_of(faulty[fault].sum())} {checked.refusal(fault)}")
     valid = np.flatnonzero(~np.any([faulty[fault] for fault in checked.faults], axis=0))
-    order, query = _by_query_and_id(frame.iloc[valid], checked)
+    order, query = _by_query_and_id(frame, valid, checked)
     rows, shares = valid[order], None
     if checked.targets is not None:
         checked.warn_of_absent(keys if len(frame) else checked.targets)
         shares = {keys.index(key): p for key, p in checked.targets.items() if key in keys}
     ranks = np.zeros(len(frame), dtype=np.int32)
     ranks[rows] = fair_ranks(query, score[rows], group[rows], shares, checked.top_k)
-    result, is_strict = frame.copy(), checked.handle_invalid == "error"
-    result[checked.output_col] = ranks if is_strict else pd.arrays.IntegerArray(ranks, ranks == 0)
-    return result
+    output = (
+        ranks if checked.handle_invalid == "error" else pd.arrays.IntegerArray(ranks, ranks == 0)
+    )
+    return frame.with_columns({checked.output_col: output})
 
 
-def _by_query_and_id(frame: pd.DataFrame, settings: RerankSettings) -> tuple[Ints, Ints]:
+def _by_query_and_id(frame: Frame, rows: Ints, settings: RerankSettings) -> tuple[Ints, Ints]:
     """That order of the rows, and the number of each one's query in it."""
-    query = keys_of(frame, settings.query_cols, "queryCols")[0]
+    query = keys_of(frame, settings.query_cols, "queryCols")[0][rows]
     check_query_sizes(np.bincount(query), settings.query_cols)
     # By value, as on Spark, and not in a categorical's own order.
-    ids = [np.asarray(column(frame, name, "idCols")) for name in settings.id_cols]
+    ids = [np.asarray(frame.column(name, "idCols").iloc[rows]) for name in settings.id_cols]
     keys = [query, *(pd.factorize(values, sort=True)[0] for values in ids)]
     order = np.lexsort(keys[::-1])
     distinct = run_starts(*(key[order] for key in keys))
     if len(distinct) < len(order):
         row = order[distinct[np.argmax(np.diff(distinct, append=len(order)) > 1)]]
         names = (*settings.query_cols, *settings.id_cols)
-        values = (str(column(frame, name, "idCols").iloc[row]) for name in names)
+        values = (str(frame.column(name, "idCols").iloc[rows[row]]) for name in names)
         raise FairRankError(f"{settings.repeated_id} {listing(values)}.")
     return order, run_of(run_starts(query[order]), len(order))

@@ -5,6 +5,7 @@ from dataclasses import fields
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
+from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
 from spark_fairrank.auditing.request import Request
@@ -12,6 +13,7 @@ from spark_fairrank.auditing.result import Audit
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import Histogram
+from spark_fairrank.spark.pipelines import at_last_model
 from spark_fairrank.spark.queries import tally_queries
 from spark_fairrank.spark.source import Source
 
@@ -43,7 +45,8 @@ def audit(
 ) -> Audit:
     """Measure the fairness of scores, and of decisions, in a pass or two over any number of rows.
 
-    With a ``model``, the audit compares before and after, and unset columns are the model's.
+    With a ``model``, the audit compares before and after, and unset columns are the model's. Of a
+    PipelineModel, that is the last of our models, and the stages before it are run first.
     ``labelCol=None`` gives only the figures that need no labels. With ``queryCols``, pairs and
     places are counted inside queries, in one more pass.
     """
@@ -58,6 +61,8 @@ def audit_with(
     model: Any = None,
     default_score_col: str = "score",
 ) -> Audit:
+    if isinstance(model, PipelineModel):
+        dataset, model = at_last_model(dataset, model)
     request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
     source = Source(dataset, request.settings)
     own_cuts = request.model and request.model.segments

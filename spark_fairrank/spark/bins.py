@@ -10,9 +10,9 @@ from spark_fairrank.core.rows.binning import Ranges
 from spark_fairrank.core.rules import Pieces
 from spark_fairrank.core.rules.lookup_plan import plan_lookup
 from spark_fairrank.core.scores.table import Floats
-from spark_fairrank.spark import sql
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.expressions import grid_cell, looked_up
 from spark_fairrank.spark.census import Census
-from spark_fairrank.spark.expressions import grid_cell, looked_up
 from spark_fairrank.spark.source import Source
 
 _FEW_CUTS = 2

@@ -9,10 +9,10 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_GROUPS, check_group_count, check_segment_count
 from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.scores.table import Floats, Ints
-from spark_fairrank.spark import sql
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.session import collect, is_plain_scan
 from spark_fairrank.spark.source import Source
-from spark_fairrank.spark.sql import Input
 
 MOST_TOTALS = 4_000_000
 

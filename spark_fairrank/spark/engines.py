@@ -1,4 +1,4 @@
-"""Applying a fitted model: by a pandas UDF, by Spark expressions, or as SQL text."""
+"""Applying a fitted model: by a pandas UDF, or by Spark expressions."""
 
 import pickle
 from collections.abc import Callable
@@ -13,33 +13,16 @@ from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
-from spark_fairrank.spark import expressions, sql
-from spark_fairrank.spark.columns import Columns, Inputs, locate
+from spark_fairrank.dialects.spark import expressions
+from spark_fairrank.dialects.spark.columns import locate
+from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.internals import is_stored
 from spark_fairrank.spark.session import has_arrow_udf, is_spark_3, lacks_arrow, spark_context
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 cloudpickle.register_pickle_by_value(lookup_module)
-
-
-def _plan(model: FittedModel, columns: Columns, fenced: bool) -> tuple[str, str, dict[str, str]]:
-    """SQL for a row's score and its rule's index, and each output given the rule's value."""
-    settings, steps = model.settings, columns.steps
-    check_outputs_are_new(settings.output_cols, columns.names)
-    given = columns.number(settings.score_col, "scoreCol")
-    if isinstance(given.type, types.FloatType):
-        model.warn_of_float32()
-    score = (steps.fence if fenced else steps.add)("score", sql.number(given))
-    groups = columns.texts(model.group_cols_among(columns.names), "groupCols")
-    segments = columns.texts(settings.segment_cols, "segmentCols")
-    ids = columns.texts(settings.coin_cols, "idCols")
-    settings.warn_of_missing_outputs()
-    rule = steps.add("rule", expressions.rule_index(steps, model, score, segments, groups, ids))
-    outputs = (steps.value, expressions.decision(model, steps.value, ids))
-    return score, rule, dict(zip(settings.output_cols, outputs, strict=False))
 
 
 def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
@@ -55,7 +38,9 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     # A filter copies a computed score into every step, which multiplies along a chain of models.
     given = locate(frame.schema, model.settings.score_col, "scoreCol")
     fenced = fenced or (native and not is_stored(frame, given.sql))
-    steps, (score, rule, outputs) = inputs.steps, _plan(model, inputs, fenced)
+    steps, row = inputs.steps, inputs.row(model, fenced)
+    score, rule = row.score, expressions.rule_index(steps, model, row)
+    outputs = expressions.outputs(model, steps.value, expressions.coin_of(model, row))
     small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
     arguments = [score, f"CAST(coalesce({rule}, -1) AS {small})"]
     if native:
@@ -106,22 +91,3 @@ def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[..., Column]:
     # The same batches, without the cost of wrapping each in a Series.
     declare: Any = functions.arrow_udf if has_arrow_udf(spark) else functions.pandas_udf
     return declare(fairrank_arrow if has_arrow_udf(spark) else fairrank, types.DoubleType())
-
-
-def to_sql(model: FittedModel, table: str, schema: types.StructType | None) -> str:
-    columns, lookup = Columns(schema), expressions.lookup_of(model)
-    # Nothing tells what the table is built on.
-    steps, (score, rule, outputs) = columns.steps, _plan(model, columns, fenced=True)
-    value = expressions.looked_up(steps, lookup, score, rule)
-
-    # Carrying the row as one struct returns its columns without naming them or the working ones.
-    row = steps.prefix + "row"
-    stages = [f"SELECT *, struct(*) AS {row} FROM {table}"]
-    for layer in (*steps.layers(), [f"{value} AS {steps.value}"]):
-        stages.append(f"SELECT *, {', '.join(layer)} FROM {steps.prefix}{len(stages) - 1}")
-    named = [f"{output} AS {sql.identifier(name)}" for name, output in outputs.items()]
-    return (
-        "WITH "
-        + ",\n".join(f"{steps.prefix}{index} AS ({stage})" for index, stage in enumerate(stages))
-        + f"\nSELECT {row}.*, {', '.join(named)} FROM {steps.prefix}{len(stages) - 1}"
-    )

@@ -20,7 +20,8 @@ from spark_fairrank.core.scores.clusters import BUCKET_BITS, BUCKETS, MASK_BITS,
 from spark_fairrank.core.scores.queries import Tally
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.spark import bins, sql
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.spark import bins
 from spark_fairrank.spark.census import (
     MOST_TOTALS,
     Census,

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from pyspark.ml import Model
 from pyspark.ml.param import Param, Params, TypeConverters
-from pyspark.sql import DataFrame, types
+from pyspark.sql import DataFrame
 
 import spark_fairrank
 from spark_fairrank.core import model_file
@@ -14,7 +14,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
-from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.registry import METHODS, parse_model, read_model
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -29,7 +29,7 @@ def _parsed(text: str, method: str) -> FittedModel:
     return parse_model(text, "The saved stage's model", method)
 
 
-class FairModel(Model, SettingParams, ModelInterface, Persistent):
+class FairModel(Model, SettingParams, ServedModel, Persistent):
     """The fitted state is one JSON Param, which Pipelines, CrossValidator and MLflow all keep."""
 
     modelJson: Param[str] = Param(
@@ -64,13 +64,10 @@ class FairModel(Model, SettingParams, ModelInterface, Persistent):
     def _transform(self, dataset: DataFrame) -> DataFrame:
         return engines.transform(dataset, self._fitted)
 
-    def to_sql(self, table: str = "scores", schema: types.StructType | None = None) -> str:
-        """A Spark SQL query that gives what ``transform`` gives.
-
-        ``table`` is SQL and goes after FROM as it is. With the table's ``schema`` the query is
-        shorter, and also takes timestamps, arrays and struct fields.
-        """
-        return engines.to_sql(self._fitted, table, schema)
+    def __repr__(self) -> str:
+        chosen = self._chosen if self.isSet(self.modelJson) else {}
+        listed = ", ".join(f"{camel_case(name)}={value!r}" for name, value in chosen.items())
+        return f"{type(self).__name__}({listed})"
 
     @classmethod
     def from_json(cls, path: PathLike) -> Self:

@@ -15,10 +15,11 @@ from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
 from spark_fairrank.core.scores import queries
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.expressions import looked_up, lookup_of
 from spark_fairrank.methods.rerank import floors
-from spark_fairrank.spark import query_tasks, sql
+from spark_fairrank.spark import query_tasks
 from spark_fairrank.spark.census import Census
-from spark_fairrank.spark.expressions import looked_up, lookup_of
 from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
 from spark_fairrank.spark.source import Source
 

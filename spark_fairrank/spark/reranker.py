@@ -11,8 +11,8 @@ from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.dialects.spark import sql
 from spark_fairrank.methods.rerank.settings import RerankSettings
-from spark_fairrank.spark import sql
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent

@@ -17,7 +17,7 @@ from spark_fairrank.core.rows.tabulation import Cells, Tabulation
 from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import FitSettings
-from spark_fairrank.spark import sql
+from spark_fairrank.dialects.spark import sql
 from spark_fairrank.spark.census import Census, take_census
 from spark_fairrank.spark.session import collect, spark_context
 from spark_fairrank.spark.source import Source

@@ -8,9 +8,9 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.coin import CLUSTER_PREFIX
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.settings import AuditSettings, DataSettings
-from spark_fairrank.spark import sql
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.columns import Inputs
-from spark_fairrank.spark.sql import Input
 
 
 class Source:

@@ -16,6 +16,32 @@ def test_a_rule_in_words():
     assert rule.oriented(-1).text((), False).startswith("accept up to -0.62, reject above -0.48")
 
 
+@pytest.mark.parametrize(
+    ("cuts", "chances", "marks", "text"),
+    [
+        ([0.2534567], [0, 1], (), "accept from 0.253"),
+        ([0.2534567], [0, 0.4], (), "accept 40% from 0.253"),
+        ([0.5], [1, 0], (), "reject from 0.5, otherwise accept"),
+        ([12345.678], [0, 1], (), "accept from 12346"),
+        ([0.9999234567], [0, 1], (0.9999, 0.99995), "accept from 0.999923"),
+        (
+            [0.21111, 0.42222, 0.63333],
+            [0, 0.5768, 0.577, 1],
+            (),
+            "accept from 0.633, reject below 0.211, accept 57.7% in between",
+        ),
+        (
+            [0.2530112, 0.2530445],
+            [0, 0.99996, 1],
+            (),
+            "accept from 0.25304, reject below 0.253, accept 99.996% in between",
+        ),
+    ],
+)
+def test_a_rule_has_the_digits_that_matter(cuts, chances, marks, text):
+    assert ThresholdRule(np.array(cuts), np.array(chances, float)).text(marks, False) == text
+
+
 def test_each_explanation_tells_the_decision_that_was_made():
     model = local.fit_thresholds(FRAME, group_cols=["group"], id_cols=["id"], seed=3)
     result = model.transform(FRAME)

@@ -1,5 +1,8 @@
 """Both stages behind a real classifier: in a new process, through MLflow, and under tuning."""
 
+import json
+import sys
+
 import pandas as pd
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
@@ -8,7 +11,16 @@ from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
 
 from spark_fairrank import FairnessEvaluator, FairThresholds, XOrder
-from tests.integration.support import biased_rows, by_id, odds_gap, spark_process, xauc_gap
+from tests.integration.support import (
+    ROOT,
+    biased_rows,
+    by_id,
+    odds_gap,
+    run,
+    spark_process,
+    xauc_gap,
+)
+from tests.test_docs import examples
 
 pytestmark = pytest.mark.integration
 
@@ -87,6 +99,48 @@ def load_from_mlflow(spark, uri):
 def test_mlflow(processes, saved):
     (_, loader, _), (uri, expected) = processes, saved
     pd.testing.assert_frame_equal(loader(load_from_mlflow, uri), expected, check_exact=True)
+
+
+def follow_the_manual(spark):
+    import mlflow
+
+    mlflow.set_experiment("manual")
+    frame = ROWS.rename(columns={"group": "race"})
+    names = {"frame": frame, "calibration": spark.createDataFrame(frame)}
+    uris = []
+    for example in examples(ROOT / "docs" / "serving.md"):
+        exec(example, names)
+        uris += [names["logged"].model_uri] if "log_model" in example else []
+    piped = names["pipeline"].transform(names["calibration"])
+    piped = by_id(piped.select("id", "prediction", "unadjusted").toPandas())
+    decided = names["model"].transform(frame)["fair_decision"]
+    return uris[0], list(names["decisions"]), list(decided), list(names["predictions"]), piped
+
+
+def test_the_manuals_pyfunc_models_give_the_fair_decisions(processes, mlflow_variables):
+    saver, _, folder = processes
+    uri, decisions, decided, predictions, piped = saver(follow_the_manual)
+    assert decisions == decided
+    assert predictions == list(piped["prediction"]) != list(piped["unadjusted"])
+
+    # As MLflow's server reads a request, where there is no Spark.
+    code = """
+import sys
+sys.modules["pyspark"] = None
+import mlflow
+from mlflow.pyfunc.scoring_server import invocations
+model = mlflow.pyfunc.load_model(sys.argv[1])
+for request in sys.argv[2:]:
+    print(invocations(request, "application/json", model, None).response)
+"""
+    rows = ROWS.rename(columns={"group": "race"})[:200]
+    requests = [{"dataframe_records": rows.to_dict("records")}, {"inputs": rows.to_dict("list")}]
+    requests.append({"inputs": rows.to_dict("records")[0]})
+    arguments = sys.executable, "-c", code, uri, *map(json.dumps, requests)
+    printed = run(*arguments, cwd=folder, env=mlflow_variables).splitlines()
+    answers = [json.loads(line)["predictions"] for line in printed if line.startswith("{")]
+    found = [[row["fair_decision"] for row in answer] for answer in answers]
+    assert found == [decided[:200], decided[:200], decided[:1]]
 
 
 def load_tuned(spark, folder):

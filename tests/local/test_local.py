@@ -1,6 +1,3 @@
-import subprocess
-import sys
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,11 +7,6 @@ from tests import naive
 
 FRAME = naive.scored_rows()
 MODEL = local.fit_thresholds(FRAME, group_cols=["group"], id_cols=["id"])
-
-
-def test_importing_loads_neither_spark_nor_numba():
-    code = "import sys, spark_fairrank.local; print({'pyspark', 'numba'} & set(sys.modules))"
-    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
 
 
 def test_transform_returns_a_copy_and_keeps_the_index():

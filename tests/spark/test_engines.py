@@ -11,7 +11,7 @@ from pyspark.sql import functions
 
 import spark_fairrank
 from spark_fairrank import FairThresholds, XOrder, XOrderModel, local
-from spark_fairrank.spark import sql
+from spark_fairrank.dialects.spark import sql
 from tests import naive
 from tests.knot_shapes import SHAPES, maps_and_probes
 from tests.vectors import COINS, TEXTS

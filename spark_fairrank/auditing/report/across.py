@@ -1,6 +1,7 @@
 """The report's opening for segments: a plot of each main figure across them, and their table."""
 
 import re
+from collections.abc import Collection
 from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
@@ -45,8 +46,8 @@ def across(overall: Findings, segments: Segments, gate: Gate | None) -> Across:
     figures = list(dict.fromkeys([*gated, *main_figures(overall)]))[
         : max(_MOST_FIGURES, len(set(gated)))
     ]
-    dates = _dates(list(segments))
-    keys = list(segments) if dates else worst_first(segments, figures[0])
+    keys = in_plot_order(segments, figures[0])
+    by_date = bool(_dates(keys))
     verdicts = gate._by_segment if gate is not None else {}
     rows = [
         Row(
@@ -58,13 +59,13 @@ def across(overall: Findings, segments: Segments, gate: Gate | None) -> Across:
         for key in keys
     ]
     plots = []
-    for position, figure in enumerate(figures):
+    for figure in figures:
         own = [limit for limit in limits if limit.name == figure.name]
         failed = {limit.segment for limit in own if limit.verdict == "fail"}
         axes = new_axes("", figure.title, wide=True)
-        x: Any = np.array(dates) if dates else np.arange(1, len(keys) + 1)
-        _draw(axes, x, [row.found[position] for row in rows], [key in failed for key in keys])
-        _label(axes, rows, bool(dates))
+        draw_across(axes, segments, keys, figure, failed)
+        if not by_date:
+            axes.xaxis.label.set_text("Segments, worst first, as numbered in the table")
         bounds, meaning = {limit.limit for limit in own}, "The dashed line is the gate's limit."
         if not bounds and figure.name == "impact_ratio":
             bounds, meaning = {FOUR_FIFTHS}, "The dashed line is four-fifths."
@@ -75,9 +76,27 @@ def across(overall: Findings, segments: Segments, gate: Gate | None) -> Across:
             meaning if bounds else "",
             "Orange segments fail." if failed else "",
         ]
-        title = f"{figure.title} {'over time' if dates else 'by segment'}"
+        title = f"{figure.title} {'over time' if by_date else 'by segment'}"
         plots.append(Plot(title, " ".join(filter(None, caption)), [Panel(image_of(axes), [])]))
-    return Across(figures, rows, plots, bool(dates))
+    return Across(figures, rows, plots, by_date)
+
+
+def in_plot_order(segments: Segments, figure: Figure) -> list[GroupKey]:
+    return list(segments) if _dates(list(segments)) else worst_first(segments, figure)
+
+
+def draw_across(
+    axes: Axes,
+    segments: Segments,
+    keys: list[GroupKey],
+    figure: Figure,
+    failed: Collection[GroupKey] = (),
+) -> None:
+    dates = _dates(keys)
+    x = np.array(dates) if dates else np.arange(1, len(keys) + 1)
+    found = [figure_in(segments[key], figure.name) for key in keys]
+    _draw(axes, x, found, [key in failed for key in keys])
+    _label(axes, list(map(group_name, keys)), bool(dates))
 
 
 def _dates(keys: list[GroupKey]) -> list[datetime]:
@@ -100,16 +119,17 @@ def _draw(axes: Axes, x: Any, found: list[Estimate], failed: list[bool]) -> None
             axes.plot(x[chosen], value[chosen], style.marker, color=style.colour, markersize=size)
 
 
-def _label(axes: Axes, rows: list[Row], by_date: bool) -> None:
+def _label(axes: Axes, names: list[str], by_date: bool) -> None:
     if by_date:
         locator = AutoDateLocator(minticks=2, maxticks=13)
         axes.xaxis.set_major_locator(locator)
         axes.xaxis.set_major_formatter(ConciseDateFormatter(locator))
         axes.xaxis.get_offset_text().set(fontsize=7.5, color=INK)
         return
-    axes.set_xlim(0.5, len(rows) + 0.5)
-    axes.set_xlabel("Segments, worst first, as numbered in the table", fontsize=8, color=INK)
-    if len(rows) <= _MOST_NAMED:
-        numbered = enumerate((row.name for row in rows), 1)
-        names = [name if _PLAIN_NAME.fullmatch(name) else f"#{n}" for n, name in numbered]
-        axes.set_xticks(range(1, len(rows) + 1), names)
+    axes.set_xlim(0.5, len(names) + 0.5)
+    axes.set_xlabel("Segments, worst first", fontsize=8, color=INK)
+    if len(names) <= _MOST_NAMED:
+        ticks = [
+            name if _PLAIN_NAME.fullmatch(name) else f"#{n}" for n, name in enumerate(names, 1)
+        ]
+        axes.set_xticks(range(1, len(names) + 1), ticks)

@@ -1,6 +1,6 @@
 """Axes in the report's style, and the image that they become.
 
-Only plain names reach matplotlib: legends are HTML, where any script and symbol stays text.
+Only plain names reach the report's images: legends are HTML, where any script stays text.
 """
 
 import base64
@@ -41,9 +41,13 @@ def new_axes(x_label: str, y_label: str, narrow: bool = False, wide: bool = Fals
     figure.set_layout_engine("none")
     left, bottom = 0.62 / width, 0.45 / height
     axes = figure.add_axes((left, bottom, 0.96 - left, 0.94 - bottom), facecolor="white")
+    return styled(axes, x_label, y_label, 4 if narrow else 5)
+
+
+def styled(axes: Axes, x_label: str, y_label: str, ticks: int = 5) -> Axes:
     axes.set_xlabel(x_label, fontsize=8, color=INK)
     axes.set_ylabel(y_label, fontsize=8, color=INK)
-    axes.locator_params(nbins=4 if narrow else 5)
+    axes.locator_params(nbins=ticks)
     axes.tick_params(labelsize=7.5, colors=INK, length=0)
     axes.ticklabel_format(useOffset=False)
     axes.grid(color="#e9edf0", linewidth=0.6)

@@ -1,15 +1,10 @@
-from dataclasses import replace
-from typing import Any
-
 from spark_fairrank.auditing.approval import missing_approval
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.failures import GateNotPassed
-from spark_fairrank.cli.options import APPLY_SETTINGS, flag_of
+from spark_fairrank.cli.options import changes_for
 from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
-from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.methods.registry import read_model
 from spark_fairrank.spark.engines import transform
 
@@ -25,7 +20,7 @@ def run(given: steps.Given, session: Session) -> int:
         if refusal := missing_approval(dict(zip(given["model"], saved, strict=True)), audits):
             raise GateNotPassed(f"{refusal} Nothing was written.")
         paths += audits
-    changes = _changes(given, [model.settings for model in saved])
+    changes = changes_for(given, [model.settings for model in saved])
     models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
     settings = [model.settings for model in models]
 
@@ -43,21 +38,3 @@ def run(given: steps.Given, session: Session) -> int:
     added = ", ".join(name for each in settings for name in each.output_cols)
     print(f"Wrote {sink.name} with {added}")
     return 0
-
-
-def _changes(given: steps.Given, fitted: list[FitSettings]) -> list[dict[str, Any]]:
-    """For each model, the given settings that it has."""
-    chosen = {key: value for key, value in given.items() if key in APPLY_SETTINGS}
-    for key in chosen:
-        if not any(hasattr(settings, key) for settings in fitted):
-            raise FairRankError(f"{flag_of(key)} has no meaning for this kind of model. Remove it.")
-    changes = []
-    adjusted: dict[str, str] = {}
-    for settings in fitted:
-        change = {key: value for key, value in chosen.items() if hasattr(settings, key)}
-        # A model fitted on an earlier one's output must go on reading that, not the raw score.
-        if settings.score_col.casefold() in adjusted:
-            change["score_col"] = adjusted[settings.score_col.casefold()]
-        adjusted[settings.output_cols[0].casefold()] = replace(settings, **change).output_cols[0]
-        changes.append(change)
-    return changes

@@ -4,7 +4,7 @@ from pyspark.sql import Column
 from pyspark.sql import functions as F
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
-from spark_fairrank.spark.sql import identifier
+from spark_fairrank.dialects.spark.sql import identifier
 
 
 def column(name: str) -> Column:

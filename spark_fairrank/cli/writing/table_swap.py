@@ -13,7 +13,7 @@ from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.spark.sql import identifier
+from spark_fairrank.dialects.spark.sql import identifier
 
 
 class TableSwap:

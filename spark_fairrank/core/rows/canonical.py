@@ -1,6 +1,6 @@
 """The canonical text of a value. Model format 1 fixes it: never change it.
 
-docs/model-file.md has the rules and test vectors; spark/sql.py is the twin in Spark SQL.
+docs/model-file.md has the rules and test vectors; dialects/ has the twins in SQL.
 """
 
 import datetime as dt
@@ -42,6 +42,12 @@ def canonical_text(value: object) -> str | None:
     if isinstance(value, dt.date):
         return value.isoformat()
     return None
+
+
+def text_of(value: object) -> str | None:
+    """The canonical text or, for pandas's bands and periods, what ``astype(str)`` makes of them."""
+    is_range = type(value).__name__ in ("Interval", "Period")
+    return str(value) if is_range else canonical_text(value)
 
 
 def _float_text(value: float | np.floating) -> str | None:

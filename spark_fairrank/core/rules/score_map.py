@@ -76,8 +76,10 @@ class ScoreMap:
         if len(self.scores) == 0:
             return "scores stay as they are"
         examples = np.array(sorted(marks[:: max(len(marks) // 2, 1)] or self.scores[:1].tolist()))
+        # Scores that differ only in their fifth digit must not all read alike.
+        digits = next((n for n in range(4, 17) if _all_differ(examples, n)), 17)
         moves = zip(examples, self(examples), strict=True)
-        listed = ", ".join(f"{x:.4g} becomes {y:.4g}" for x, y in moves)
+        listed = ", ".join(f"{x:.{digits}g} becomes {y:.{digits}g}" for x, y in moves)
         knots = count_of(len(self.scores), "knot")
         return f"scores keep their order and move along {knots}: {listed}"
 
@@ -95,6 +97,10 @@ class ScoreMap:
 
 
 UNCHANGED = ScoreMap(np.empty(0), np.empty(0))
+
+
+def _all_differ(values: Floats, digits: int) -> bool:
+    return len({f"{value:.{digits}g}" for value in values}) == len(set(values))
 
 
 def valid_knots(

@@ -12,7 +12,7 @@ from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.pooling import FitGroups
 from spark_fairrank.methods.progress import progress
-from spark_fairrank.methods.thresholds.rule import ThresholdRule, verb_for
+from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.solve import (
     OnlyTrivialError,
@@ -20,6 +20,7 @@ from spark_fairrank.methods.thresholds.solve import (
     best_plain_rule,
 )
 from spark_fairrank.methods.thresholds.summary import Achieved, ThresholdSummary, achieved
+from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
 _NEARLY_TRIVIAL = 0.25

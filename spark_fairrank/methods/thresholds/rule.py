@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -16,23 +16,7 @@ from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rules.rule import Effect, Pieces, rises
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
-
-
-class Verb(NamedTuple):
-    do: str
-    done: str
-    doing: str
-
-
-def verb_for(selected: object, adverse: object) -> Verb:
-    if adverse:
-        return (
-            Verb("flag", "flagged", "flagging")
-            if selected
-            else Verb("clear", "cleared", "clearing")
-        )
-    word = "accept" if selected else "reject"
-    return Verb(word, f"{word}ed", f"{word}ing")
+from spark_fairrank.methods.thresholds.wording import action, rule_text, scores_in, verb_for
 
 
 @dataclass(frozen=True, eq=False)
@@ -90,17 +74,13 @@ class ThresholdRule:
         return {"bands": {"cuts": cuts, "chances": chances}}
 
     def text(self, marks: Sequence[float], adverse: bool) -> str:
-        steps = list(range(len(self.probabilities)))
-        ordered = dict.fromkeys([steps[-1], steps[0], *steps[1:-1]])
-        phrases = [f"{self._action(step, adverse)} {self._scores_in(step)}" for step in ordered]
-        if len(steps) == 3:
-            phrases[-1] = f"{self._action(1, adverse)} in between"
-        return ", ".join(phrases)
+        return rule_text(self.cuts, self.probabilities, self.sign, marks, adverse)
 
     def reason(self, score: float, row_id: Any, settings: ThresholdSettings) -> str:
         step = int(np.searchsorted(self.pieces.edges, self.sign * score, "right"))
         chance, adverse = self.probabilities[step], bool(settings.adverse)
-        rule = f": the rule is to {self._action(step, adverse)} {self._scores_in(step)}."
+        scores = scores_in(step, [exact_text(cut) for cut in self.cuts], self.sign)
+        rule = f": the rule is to {action([chance], adverse)} {scores}."
         if chance in (0, 1):
             return f"{rule} {verb_for(chance, adverse).done.title()}, with no coin toss."
         if row_id is None:
@@ -112,19 +92,3 @@ class ThresholdRule:
             f"{rule} The coin for this id, with seed {settings.seed}, is {coin:.{digits}f}, "
             f"which is {side} {chance:.{digits}f}: {verb.done}."
         )
-
-    def _action(self, step: int, adverse: bool) -> str:
-        """With enough digits to tell the step's chance from the others, and from 0% and 100%."""
-        chance, percents = self.probabilities[step], 100 * np.union1d(self.probabilities, (0, 1))
-        action = verb_for(chance, adverse).do
-        if chance in (0, 1):
-            return action
-        digits = max(math.ceil(-math.log10(np.diff(percents).min() or 1e-14)), 1)
-        return f"{action} {100 * chance:.{digits}f}".rstrip("0").rstrip(".") + "%"
-
-    def _scores_in(self, step: int) -> str:
-        """The scores that meet exactly this many cuts."""
-        meets, misses = ("from", "below") if self.sign > 0 else ("up to", "above")
-        words = [f"{meets} {exact_text(self.cuts[step - 1])}"] if step else []
-        words += [f"{misses} {exact_text(self.cuts[step])}"] if step < len(self.cuts) else []
-        return " and ".join(words) or "at any score"

@@ -4,18 +4,22 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
-from pyspark.sql import DataFrame, types
 
 from spark_fairrank.core.rows.canonical import FLOAT_PLACES, NUMBER_PATTERN
 from spark_fairrank.core.rows.coin import draw_prefix
 
 # Nothing that any parser setting could read as an escape, a variable or a parameter.
-_PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?-]*")
+_PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?!$-]*")
+# Spark has no escape for these that holds under every setting, so they are written as others.
+_STAND_INS = {"'": "`", "\t": "~"}
 # One step finds any of so many hashes, in a table whose size is quadratic. More take two.
 _FEW_HASHES = 256
 _LARGEST = "1.7976931348623157E308D"
+INTEGERS, FLOATS = ("byte", "short", "integer", "long"), ("float", "double")
+NUMBERS = (*INTEGERS, *FLOATS, "decimal", "boolean")
 
 
 @dataclass(frozen=True)
@@ -23,7 +27,11 @@ class Input:
     """A column's SQL and type. Without a type, the SQL finds it out when it is planned."""
 
     sql: str
-    type: types.DataType | None = None
+    # A pyspark DataType.
+    type: Any = None
+
+    def is_a(self, *type_names: str) -> bool:
+        return self.type is not None and self.type.typeName() in type_names
 
 
 @dataclass
@@ -49,11 +57,6 @@ class Steps:
         Spark copies each step into every use that a moving filter has for it.
         """
         return self.add(name, f"explode(array({expression}))")
-
-    def apply(self, frame: DataFrame) -> DataFrame:
-        for layer in self.layers():
-            frame = frame.selectExpr("*", *layer)
-        return frame
 
     def layers(self) -> list[list[str]]:
         """The steps in as few projections as can be, since a wide one is slow to plan."""
@@ -84,9 +87,13 @@ def identifier(name: str) -> str:
 
 
 def string(text: str) -> str:
-    if _PLAIN_TEXT.fullmatch(text):
-        return f"'{text}'"
-    return f"CAST({binary(text)} AS STRING)"
+    if not _PLAIN_TEXT.fullmatch(text.translate(dict.fromkeys(map(ord, _STAND_INS)))):
+        return f"CAST({binary(text)} AS STRING)"
+    literal = f"'{text.translate(str.maketrans(_STAND_INS))}'"
+    for letter, stand_in in _STAND_INS.items():
+        if letter in text:
+            literal = f"replace({literal}, '{stand_in}', chr({ord(letter)}))"
+    return literal
 
 
 def binary(text: str) -> str:
@@ -114,10 +121,10 @@ def is_finite(number: str) -> str:
 
 
 def number(column: Input) -> str:
-    if isinstance(column.type, types.ArrayType):
-        second = number(Input(f"{column.sql}[1]", column.type.elementType))
-        return f"IF(size({column.sql}) = 2, {second}, NULL)"
-    if isinstance(column.type, types.NumericType | types.BooleanType):
+    if column.is_a("array"):
+        last = number(Input(f"element_at({column.sql}, -1)", column.type.elementType))
+        return f"IF(size({column.sql}) IN (1, 2), {last}, NULL)"
+    if column.is_a(*NUMBERS):
         return f"CAST({column.sql} AS DOUBLE)"
     text = f"CAST({column.sql} AS STRING)"
     pattern = string("^" + NUMBER_PATTERN + "(?![^ ])$")
@@ -133,16 +140,16 @@ def number(column: Input) -> str:
 def canonical_text(column: Input) -> str:
     value, kind = column.sql, column.type
     text = f"CAST({value} AS STRING)"
-    if isinstance(kind, types.FloatType | types.DoubleType):
+    if column.is_a(*FLOATS):
         return _float_text(text, f"CAST({value} AS DOUBLE)")
-    if isinstance(kind, types.DecimalType) and kind.scale:
+    if column.is_a("decimal") and kind.scale:
         return _decimal_text(text)
-    if isinstance(kind, types.TimestampType):
+    if column.is_a("timestamp"):
         # Counting from the epoch keeps the session's time zone out of it.
         elapsed = f"unix_micros({value}) * INTERVAL '0.000001' SECOND"
         utc = f"TIMESTAMP_NTZ'1970-01-01 00:00:00' + {elapsed}"
         return _timestamp_text(f"CAST({utc} AS STRING)")
-    if isinstance(kind, types.TimestampNTZType):
+    if column.is_a("timestamp_ntz"):
         return _timestamp_text(text)
     if kind is not None:
         return text
@@ -185,7 +192,7 @@ def has_text(column: Input) -> str:
     if column.type is None:
         floating = f"typeof({column.sql}) IN ('float', 'double')"
         return f"IF({floating}, {canonical_text(column)} IS NOT NULL, {column.sql} IS NOT NULL)"
-    if isinstance(column.type, types.FloatType | types.DoubleType):
+    if column.is_a(*FLOATS):
         return f"coalesce(abs({column.sql}) < {double(2.0**63)}, false)"
     return f"{column.sql} IS NOT NULL"
 
@@ -202,7 +209,7 @@ def stored_key(column: Input) -> str:
 
 def text_bytes(column: Input) -> str:
     """The canonical text in a form that is compared and hashed as its UTF-8 bytes."""
-    if isinstance(column.type, types.StringType) and not is_collated(column):
+    if column.is_a("string") and not is_collated(column):
         return column.sql
     # A cast to text takes on the default collation of a view or a session.
     return f"CAST({canonical_text(column)} AS BINARY)"

@@ -3,17 +3,16 @@
 import re
 from collections.abc import Mapping, Sequence
 
-from pyspark.sql import types
-
-from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.rules.lookup import Grid, Lookup
 from spark_fairrank.core.rules.lookup_plan import plan_lookup
-from spark_fairrank.spark import sql
-from spark_fairrank.spark.sql import Input, Steps
+from spark_fairrank.dialects.cases import refusal
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.columns import Row
+from spark_fairrank.dialects.spark.sql import Input, Steps
 
 _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
@@ -22,27 +21,21 @@ def lookup_of(model: FittedModel) -> Lookup:
     return plan_lookup([rule.pieces for rule in model.all_rules], model.fallback.sign)
 
 
-def rule_index(
-    steps: Steps,
-    model: FittedModel,
-    score: str,
-    segments: Sequence[Input],
-    groups: Sequence[Input],
-    ids: Sequence[Input],
-) -> str:
-    """The index of a row's rule. For a bad row it is null, or an error is raised."""
+def raised(opening: str, shown: Sequence[str], closing: str) -> str:
+    parts, quote = [sql.string(opening)], "chr(39)"
+    for index, column in enumerate(shown):
+        text = f"CAST(CAST(CAST({column} AS STRING) AS BINARY) AS STRING)"
+        parts.append(sql.string(", " if index else ": "))
+        parts.append(f"coalesce(concat({quote}, {text}, {quote}), 'null')")
+    return f"raise_error(concat({', '.join(parts)}, {sql.string(closing)}))"
+
+
+def rule_index(steps: Steps, model: FittedModel, row: Row) -> str:
+    """The step with the index of a row's rule. For a bad row it is null, or an error is raised."""
+    score, segments, groups, ids = row
 
     def refuse(fault: Fault, shown: Sequence[Input] = ()) -> str:
-        if model.settings.handle_invalid != "error":
-            return "NULL"
-        cause, fix = model.refusal(fault)
-        parts = [sql.string(f"{ROW_ERROR_START}Found a row with {cause}")]
-        for index, column in enumerate(shown):
-            quote = sql.string("'")
-            text = f"CAST(CAST({column.sql} AS STRING) AS BINARY)"
-            parts.append(sql.string(", " if index else ": "))
-            parts.append(f"coalesce(concat({quote}, CAST({text} AS STRING), {quote}), 'null')")
-        return f"raise_error(concat({', '.join(parts)}, {sql.string(f'. {fix}{ROW_ERROR_END}')}))"
+        return refusal(model, raised, fault, [column.sql for column in shown])
 
     keep = model.settings.handle_invalid == "keep"
     fallbacks = model.rule_indices
@@ -57,7 +50,7 @@ def rule_index(
     index = _known_rule(steps, model.indices_by(bool(groups)), [*segments, *groups], otherwise)
     if ids:
         index = f"IF({' AND '.join(map(sql.has_text, ids))}, {index}, {refuse(Fault.ID)})"
-    return f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})"
+    return steps.add("rule", f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})")
 
 
 def _known_rule(
@@ -66,7 +59,7 @@ def _known_rule(
     if not groups:
         return str(indices[()])
     # Integer columns are matched as integers, which saves making a string for every row.
-    integral = [isinstance(column.type, types.IntegralType) for column in groups]
+    integral = [column.is_a(*sql.INTEGERS) for column in groups]
     columns = [
         f"CAST({column.sql} AS BIGINT)" if whole else sql.text_bytes(column)
         for column, whole in zip(groups, integral, strict=True)
@@ -128,10 +121,18 @@ def grid_cell(steps: Steps, grid: Grid, x: str) -> str:
     return f"CAST({position} * {sql.double(grid.factor)} AS INT)"
 
 
-def decision(model: FittedModel, chance: str, ids: Sequence[Input]) -> str:
-    if not ids:
+def outputs(model: FittedModel, value: str, coin: str | None) -> dict[str, str]:
+    """Each output column, given the value of a row's rule."""
+    return dict(zip(model.settings.output_cols, (value, _decision(value, coin)), strict=False))
+
+
+def coin_of(model: FittedModel, row: Row) -> str | None:
+    return sql.draw("coin", model.settings.seed, row.ids) if model.tosses_coins else None
+
+
+def _decision(chance: str, coin: str | None) -> str:
+    if coin is None:
         return f"CAST({chance} AS INT)"
-    coin = sql.draw("coin", model.settings.seed, ids)
     # One test that is seldom true, where two comparisons would each be mispredicted.
     tossed = f"{chance} * (1D - {chance}) > 0D"
     return f"IF({tossed}, CAST({coin} < {chance} AS INT), CAST({chance} AS INT))"

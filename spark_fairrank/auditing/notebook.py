@@ -1,0 +1,38 @@
+"""What a notebook shows of a model or a gate."""
+
+from collections.abc import Sequence
+from html import escape
+from importlib import import_module
+from types import ModuleType
+
+from spark_fairrank.auditing.words import visible
+from spark_fairrank.core.errors import FairRankError
+
+_MOST_LINES = 24
+
+
+def card(title: str, lines: Sequence[str], table: str = "", colour: str = "#0072b2") -> str:
+    """HTML with no script, in the notebook's own colours but for its edge. ``table`` is text."""
+    parts = [f"<b>{escape(title)}</b>"]
+    style = "margin:.2em 0;white-space:pre-wrap"
+    parts += [f'<div style="{style}">{line}</div>' for line in _first(lines)]
+    if table:
+        parts.append(
+            '<pre style="margin:.6em 0 0">' + "\n".join(_first(table.split("\n"))) + "</pre>"
+        )
+    return f'<div style="border-left:4px solid {colour};padding:.2em .8em">{"".join(parts)}</div>'
+
+
+def _first(lines: Sequence[str]) -> list[str]:
+    more = [f"… and {len(lines) - _MOST_LINES:,} more lines"] if len(lines) > _MOST_LINES else []
+    return [escape(visible(line)) for line in (*lines[:_MOST_LINES], *more)]
+
+
+def report_module(name: str, purpose: str) -> ModuleType:
+    """Imported when it is needed, as its libraries are optional."""
+    try:
+        return import_module(f"spark_fairrank.auditing.report.{name}")
+    except ModuleNotFoundError as error:
+        raise FairRankError(
+            f"{purpose} needs {error.name}. Install this package with the extra [report]."
+        ) from None

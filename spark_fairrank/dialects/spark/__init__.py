@@ -1,0 +1,1 @@
+"""Spark SQL, from which the engines and the passes over a table are also built."""

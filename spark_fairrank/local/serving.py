@@ -1,0 +1,58 @@
+"""What takes a model to where decisions are made, the same from Spark and from ``local``."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import TYPE_CHECKING, Any
+
+from spark_fairrank.auditing import notebook
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.dialects.registry import to_sql
+from spark_fairrank.local.one_row import OneRow
+from spark_fairrank.methods.interface import ModelInterface
+from spark_fairrank.methods.registry import METHODS
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class ServedModel(ModelInterface):
+    @property
+    def _one_row(self) -> OneRow:
+        return OneRow(self._fitted)
+
+    def transform_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
+        """The outputs that ``transform`` gives this row, by their names. None is null."""
+        return self._one_row(row)
+
+    def to_sql(self, table: str = "scores", schema: Any = None, dialect: str = "spark") -> str:
+        """A query in "spark", "duckdb" or "postgres" that gives what ``transform`` gives.
+
+        ``table`` is SQL and goes after FROM as it is. With the table's Spark ``schema``, a Spark
+        query is shorter, and also takes timestamps, arrays and struct fields.
+        """
+        return to_sql(self._fitted, table, schema, dialect)
+
+    def to_pyfunc(self) -> Any:
+        """An ``mlflow.pyfunc.PythonModel`` that needs no Spark."""
+        from spark_fairrank.local.model import Model
+
+        try:
+            from spark_fairrank.local.pyfunc import FairPyfunc
+        except ModuleNotFoundError as error:
+            raise FairRankError(f"to_pyfunc needs {error.name}. Install mlflow.") from None
+        return FairPyfunc(Model(self._fitted))
+
+    def plot(self) -> "Figure":
+        """Each group's rule, as a matplotlib Figure."""
+        return notebook.report_module("for_notebooks", "A plot").model_figure(self._fitted)
+
+    @property
+    def _chosen(self) -> dict[str, Any]:
+        """The settings that are not at their defaults."""
+        settings = self._fitted.settings
+        changed = [s.name for s in fields(settings) if getattr(settings, s.name) != s.default]
+        return {name: value for name, value in self.settings.items() if name in changed}
+
+    def _repr_html_(self) -> str:
+        stage = METHODS[self._fitted.settings.method].stage
+        return notebook.card(f"{stage} model", self.explain().splitlines(), self.to_text())

@@ -1,0 +1,34 @@
+import pytest
+from pyspark.ml import PipelineModel
+from pyspark.ml.feature import SQLTransformer, VectorAssembler
+
+from spark_fairrank import FairRankError, FairRankWarning, audit, local
+from spark_fairrank.spark.models import stage_of
+from tests import naive
+
+ROWS = naive.scored_rows(600)
+HALVED = ROWS.assign(score=ROWS["score"] / 2)
+RANKER = local.fit_xorder(HALVED, group_cols=["group"], engine="native")
+DECIDER = local.fit_thresholds(
+    RANKER.transform(HALVED), group_cols=["group"], id_cols=["id"], score_col="fair_score"
+)
+
+
+def test_the_last_model_is_audited_on_the_rows_that_reach_it(spark, tmp_path):
+    ROWS.to_parquet(tmp_path / "rows.parquet")
+    rows = spark.read.parquet(str(tmp_path / "rows.parquet"))
+    # It leaves no new column to show that it has run.
+    halve = SQLTransformer(statement="SELECT id, `group`, label, score / 2 AS score FROM __THIS__")
+    wrap = VectorAssembler(inputCols=["score"], outputCol="wrapped")
+    inner = PipelineModel([halve, wrap, stage_of(RANKER._fitted).setScoreCol("wrapped")])
+    expected = local.audit(HALVED, model=RANKER).figures
+    for given in (rows, inner.transform(rows)):
+        found = audit(given, model=inner).figures
+        assert found["xauc_gap"] == pytest.approx(expected["xauc_gap"], abs=1e-12)
+
+    with pytest.warns(FairRankWarning, match="audit is of the last, FairThresholdsModel"):
+        found = audit(rows, model=PipelineModel([inner, stage_of(DECIDER._fitted)])).figures
+    expected = local.audit(RANKER.transform(HALVED), model=DECIDER).figures
+    assert found["equalized_odds_gap"] == pytest.approx(expected["equalized_odds_gap"], abs=1e-12)
+    with pytest.raises(FairRankError, match="no fitted fairness model: it holds SQLTransformer"):
+        audit(rows, model=PipelineModel([halve]))
