@@ -5,6 +5,10 @@ PYTHON ?= python3
 OLDEST_PYTHON ?= $(shell python3.11 -c '' 2>/dev/null && echo python3.11 || echo $(PYTHON))
 # More arguments for pytest or the benchmarks: make test ARGS='-k hull -x'
 ARGS ?=
+# Two processes, each with a Spark session of its own. ARGS='-n 0' runs in one.
+PYTEST = -m pytest -n 2 --dist loadfile
+# The processes already fill the cores, and numpy's threads would only wait for each other.
+test test-oldest integration: export OMP_NUM_THREADS = 1
 
 .PHONY: demo test lint integration test-oldest benchmark java
 
@@ -12,7 +16,7 @@ demo: java .venv/.installed
 	.venv/bin/spark-fairrank demo
 
 test: java .venv/.installed
-	.venv/bin/python -m pytest $(ARGS)
+	.venv/bin/python $(PYTEST) $(ARGS)
 
 lint: .venv/.installed
 	.venv/bin/ruff check .
@@ -21,10 +25,10 @@ lint: .venv/.installed
 	.venv/bin/lint-imports
 
 integration: java .venv/.installed
-	.venv/bin/python -m pytest -m integration $(ARGS)
+	.venv/bin/python $(PYTEST) -m integration $(ARGS)
 
 test-oldest: java .venv-oldest/.installed
-	.venv-oldest/bin/python -m pytest $(ARGS)
+	.venv-oldest/bin/python $(PYTEST) $(ARGS)
 
 benchmark: java .venv/.installed
 	.venv/bin/python -m benchmarks $(ARGS)

@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import pytest
 
@@ -10,6 +11,7 @@ from spark_fairrank import local
 from tests.released import record
 from tests.released.record import RELEASED, STORED
 
+_NUMBER = re.compile(r"\d+(?:\.\d+)?")
 METHODS = ("xorder", "thresholds")
 CHECKSUMS = {
     "xorder": "f0c95e1bfba2cdc28d0a5ac50c59c9eac8821621861bfc47082b5563fac1cf67",
@@ -36,8 +38,13 @@ def assert_holds(now, then, place=""):
         for index, pair in enumerate(zip(now, then, strict=True)):
             assert_holds(*pair, f"{place}/{index}")
     elif isinstance(then, float):
-        # The frontier is made of fits, whose last digits vary with the version of scipy.
-        assert now == pytest.approx(then, abs=2e-3 if "frontier" in place else 1e-9), place
+        assert now == pytest.approx(then, abs=1e-9), place
+    elif re.search(r"/(rule|explain/\d)$", place) and now != then:
+        # A rule in words is rounded now, and says no more than it did.
+        said = [float(number) for number in _NUMBER.findall(then)]
+        assert now[:12] == then[:12] and _NUMBER.search(now), place
+        for number in _NUMBER.findall(now):
+            assert any(float(number) == pytest.approx(each, rel=0.02) for each in said), place
     else:
         assert (type(now), now) == (type(then), then), place
 
@@ -60,14 +67,23 @@ def test_flags(command):
 @pytest.mark.parametrize("name", record.AUDITS)
 def test_audits(name):
     now, then = record.audit(name), released("audits")[name]
+    # A frontier is made of searches, which may find other points but no worse ones.
+    for point, earlier in zip(*(a["json"].pop("frontier") or [] for a in (now, then)), strict=True):
+        assert list(point) == list(earlier) and point["tolerance"] == earlier["tolerance"]
+        assert point["gap"] <= max(earlier["gap"], earlier["tolerance"]) + 1e-3
+        assert point.get("auc", 1) >= earlier.get("auc", 1) - 1e-3
+        assert point.get("loss", 0) <= earlier.get("loss", 0) + 1e-3
     assert_holds(now["json"], then["json"])
-    assert now["text"] == then["text"]
+    lines = then["text"].splitlines()
+    assert [line for line in now["text"].splitlines() if line in lines] == lines
     assert now["columns"][: len(then["columns"])] == then["columns"]
 
 
 @pytest.mark.parametrize("method", METHODS)
 def test_what_a_model_says(method):
-    assert record.model(method) == released("models")[method]
+    now, then = record.model(method), released("models")[method]
+    assert_holds(now.pop("explain"), then.pop("explain"), "/explain")
+    assert now == then
 
 
 @pytest.mark.parametrize("method", METHODS)

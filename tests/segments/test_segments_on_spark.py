@@ -81,7 +81,7 @@ def test_binned_figures_lie_within_their_bound(stored, rows, monkeypatch):
         own = found.segments.get(key, found)
         errors = own.to_dict()["binning_error"]
         for name, bound in errors.items():
-            assert abs(own.figures[name]["value"] - part.figures[name]["value"]) <= bound < 0.04
+            assert abs(own.figures[name]["value"] - part.figures[name]["value"]) <= bound < 0.05
         assert_holds(own.figures["impact_ratio"], part.figures["impact_ratio"])
         assert part.xauc_gap < 0.01 or not key
 

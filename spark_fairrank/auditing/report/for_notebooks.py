@@ -124,10 +124,8 @@ def _side_by_side(audit: Subject) -> Figure:
             y = place + {"before": -0.16, "after": 0.16}.get(stage, 0)
             axes.hlines(y, found.low, found.high, color=style.colour, linewidth=1.4)
             [marks[stage]] = axes.plot(found.value, y, style.marker, color=style.colour, ms=4)
-    titles = [f"{each.title} ({'↑' if each.higher_is_better else '↓'})" for each in shown]
-    axes.set_yticks(range(len(shown)), titles)
+    axes.set_yticks(range(len(shown)), [each.title for each in shown])
     axes.set(xlim=(-0.02, 1.02), ylim=(max(len(shown), 1) - 0.5, -0.5))
-    axes.xaxis.label.set_text("Arrows point the better way")
     if "before" in marks:
         figure.name_lines([(stage, marks[stage]) for stage in ("before", "after")])
     return figure
