@@ -12,13 +12,13 @@
 
 import mlflow
 
-from spark_fairrank import FairThresholds, XOrder, audit
+from spark_fairrank import FairThresholds, ScoreParity, XOrder, audit
 
 dbutils.widgets.text("calibration_table", "", "Labelled rows to fit on")
 dbutils.widgets.text("held_out_table", "", "Other labelled rows, to audit on")
 dbutils.widgets.text("scored_table", "", "Rows to adjust")
 dbutils.widgets.text("output_table", "", "Table to create or replace")
-dbutils.widgets.dropdown("method", "xorder", ["xorder", "thresholds"], "Method")
+dbutils.widgets.dropdown("method", "xorder", ["xorder", "thresholds", "parity"], "Method")
 dbutils.widgets.text("score_col", "score", "Score column")
 dbutils.widgets.text("label_col", "label", "Label column")
 dbutils.widgets.text("group_cols", "", "Group columns, with commas")
@@ -41,7 +41,11 @@ def columns(name: str) -> list[str]:
     return [column.strip() for column in setting(name).split(",")]
 
 
-METHODS = {"xorder": (XOrder, "xauc_gap"), "thresholds": (FairThresholds, "equalized_odds_gap")}
+METHODS = {
+    "xorder": (XOrder, "xauc_gap"),
+    "thresholds": (FairThresholds, "equalized_odds_gap"),
+    "parity": (ScoreParity, "ks_gap"),
+}
 if setting("method") not in METHODS:
     raise ValueError(f"The widget method must be {' or '.join(METHODS)}.")
 stage, gap = METHODS[setting("method")]

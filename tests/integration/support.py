@@ -14,6 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.stats import ks_2samp
 
 ROOT = Path(__file__).parents[2]
 JOBS = ROOT / "jobs"
@@ -155,3 +156,8 @@ def xauc_gap(rows, column):
 def odds_gap(rows, column):
     rates = rows.pivot_table(column, index="group", columns="label")
     return (rates.max() - rates.min()).max()
+
+
+def ks_gap(rows, column):
+    (_, a), (_, b) = rows.groupby("group")
+    return ks_2samp(a[column], b[column]).statistic
