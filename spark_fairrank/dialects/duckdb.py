@@ -41,13 +41,14 @@ class DuckDB(Warehouse):
     def number_texts(self, column: str) -> list[tuple[str, str]]:
         text, number = f"CAST({column} AS TEXT)", f"TRY_CAST({column} AS DOUBLE)"
         digits = f"CAST(TRY_CAST({text} AS DECIMAL(38, {FLOAT_PLACES})) AS TEXT)"
+        with_a_unit = rf"regexp_replace({text}, '^(-?)[.]', '\10.')"
         whole = f"CAST(TRY_CAST({number} AS BIGINT) AS TEXT)"
         return [
             (f"{_is_float(column)} AND {number} = round({number})", whole),
             (_is_float(column), f"regexp_replace({digits}, '[.]?0*$', '')"),
             (
                 f"typeof({column}) LIKE 'DECIMAL%' AND contains({text}, '.')",
-                f"regexp_replace({text}, '[.]?0*$', '')",
+                f"regexp_replace({with_a_unit}, '[.]?0*$', '')",
             ),
         ]
 

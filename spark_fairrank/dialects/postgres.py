@@ -7,7 +7,15 @@ import numpy as np
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
 from spark_fairrank.dialects import cases
-from spark_fairrank.dialects.warehouse import SCORE, TIME_ZEROS, VALUE, Layer, Warehouse, listed
+from spark_fairrank.dialects.warehouse import (
+    ROW,
+    SCORE,
+    TIME_ZEROS,
+    VALUE,
+    Layer,
+    Warehouse,
+    listed,
+)
 
 _PIECE = "_fairrank_piece"
 _FLOATS = "('real', 'double precision')"
@@ -37,7 +45,7 @@ class Postgres(Warehouse):
             (f"{exact} <= 1.7976931348623158e308", f"{text}::float8"),
         ]
         branches = [
-            (f"pg_typeof({column}) IN {_FLOATS}", f"{column}::float8"),
+            (f"{_type_of(column)} IN {_FLOATS}", f"{column}::float8"),
             (f"{_bytewise(text)} ~ {self.string(pattern)}", cases.case(in_range, "NULL")),
         ]
         truth = f"CASE lower(trim({text})) WHEN 'true' THEN 1 WHEN 'false' THEN 0 END"
@@ -45,12 +53,18 @@ class Postgres(Warehouse):
 
     def has_text(self, column: str) -> str:
         in_range = f"abs({column}::text::float8) < {2**63}"
-        is_float = f"pg_typeof({column}) IN {_FLOATS}"
+        is_float = f"{_type_of(column)} IN {_FLOATS}"
         return f"{column} IS NOT NULL AND CASE WHEN {is_float} THEN {in_range} ELSE true END"
 
     def number_texts(self, column: str) -> list[tuple[str, str]]:
-        is_number = f"pg_typeof({column}) IN ('real', 'double precision', 'numeric')"
-        return [(is_number, f"trim_scale({column}::text::numeric)::text")]
+        digits, branches = f"trim_scale({column}::text::numeric)::text", []
+        # From there on a float is whole, and its text lacks its last digits.
+        for kind, exact_below in (("real", 2**24), ("float8", 2**53)):
+            value = f"{column}::text::{kind}"
+            large = f"abs({value}) >= {exact_below} AND abs({value}) < {2**63}"
+            text = cases.case([(large, f"{value}::bigint::text")], digits)
+            branches.append((f"{_type_of(column)} = '{kind}'::regtype", text))
+        return [*branches, (f"{_type_of(column)} = 'numeric'::regtype", digits)]
 
     def time_texts(self, column: str) -> list[tuple[str, str]]:
         times = {
@@ -59,7 +73,7 @@ class Postgres(Warehouse):
         }
         return [
             (
-                f"pg_typeof({column}) IN {kinds}",
+                f"{_type_of(column)} IN {kinds}",
                 f"regexp_replace(to_char({time}, 'YYYY-MM-DD HH24:MI:SS.US'), '{TIME_ZEROS}', '')",
             )
             for kinds, time in times.items()
@@ -94,10 +108,12 @@ class Postgres(Warehouse):
             f",\nLATERAL (SELECT\n{listed(layer)}\nOFFSET 0) AS _fairrank_{index}"
             for index, layer in enumerate(layers)
         )
-        return (
-            f"SELECT _fairrank_row.*,\n{listed(outputs)}\n"
-            f"FROM (SELECT * FROM {table}) AS _fairrank_row{''.join(joins)}"
-        )
+        return f"SELECT {ROW}.*,\n{listed(outputs)}\nFROM {table}{''.join(joins)}"
+
+
+def _type_of(column: str) -> str:
+    """For a domain, the type beneath it."""
+    return f"pg_typeof(coalesce({column}, NULL))"
 
 
 def _bytewise(text: str) -> str:

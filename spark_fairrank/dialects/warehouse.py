@@ -11,7 +11,7 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.dialects import cases
 from spark_fairrank.dialects.cases import NUMBER_KEY, TIME_KEY, Prepared
 
-SCORE, VALUE = "_fairrank_score", "_fairrank_value"
+ROW, SCORE, VALUE = "_fairrank_row", "_fairrank_score", "_fairrank_value"
 # What canonical text leaves off a time that is spelt to the microsecond.
 TIME_ZEROS = "( 00:00:00)?[.]?0*$"
 
@@ -38,7 +38,8 @@ class Warehouse(ABC):
             warn(f"{why} For {settings.output_cols[1]!r}, use transform or transform_row.")
             values, comment = values[:1], f"-- {why}\n"
         outputs = dict(zip(map(identifier, settings.output_cols), values, strict=False))
-        return comment + self.assembled(model, table, [inputs, *layers], outputs)
+        rows = _without(list(outputs), table)
+        return comment + self.assembled(model, rows, [inputs, *layers], outputs)
 
     def _inputs(self, model: FittedModel) -> tuple[Layer, Prepared]:
         settings, groups = model.settings, model.group_cols_among(())
@@ -109,7 +110,16 @@ class Warehouse(ABC):
 
     @abstractmethod
     def assembled(self, model: FittedModel, table: str, layers: list[Layer], outputs: Layer) -> str:
-        """The table's own columns, and the outputs."""
+        """The table's own columns, and the outputs. The table is named ROW."""
+
+
+def _without(names: Sequence[str], table: str) -> str:
+    """The table, or an error if it has one of these columns: a reader would get the old one."""
+    return (
+        f"(SELECT given.* FROM (SELECT * FROM {table}) AS given,\n"
+        f"(SELECT {', '.join(f'0 AS {name}' for name in names)}) AS outputs_must_be_new\n"
+        f"WHERE {' + '.join(names)} = 0) AS {ROW}"
+    )
 
 
 def identifier(name: str) -> str:

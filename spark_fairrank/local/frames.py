@@ -58,12 +58,17 @@ class _Columns(Frame):
         return max(map(len, self._given.values()), default=0)
 
     def with_columns(self, added: Mapping[str, Any]) -> Any:
-        return {**self._given, **added}
+        with_none = {
+            name: values.to_numpy(object, na_value=None)
+            for name, values in added.items()
+            if not isinstance(values, np.ndarray)
+        }
+        return {**self._given, **added, **with_none}
 
     def _names(self) -> list[str]:
         columns = self._given.values()
         listlike = all(pd.api.types.is_list_like(c, allow_sets=False) for c in columns)
-        if not listlike or any(isinstance(column, Mapping) for column in columns):
+        if not listlike or any(isinstance(column, Mapping | pd.DataFrame) for column in columns):
             raise FairRankError(
                 "Each value of a dict must be a column, such as a list or an array. For one row, "
                 "use transform_row; for anything else, make a pandas DataFrame of it."
@@ -76,9 +81,12 @@ class _Columns(Frame):
         values = list(self._given.values())[position]
         if isinstance(values, np.ndarray) and values.ndim > 1:
             return pd.Series(list(values))
-        # As floats, long ids beside a None would lose their last digits.
-        has_none = isinstance(values, list | tuple) and any(value is None for value in values)
-        return pd.Series(values, dtype=object if has_none else None)
+        values = values.to_arrow() if hasattr(values, "to_arrow") else values
+        if isinstance(values, pa.Array | pa.ChunkedArray):
+            return _of_arrow(values)
+        # As floats, long ids beside a null would lose their last digits.
+        mixed = isinstance(values, list | tuple) and len(set(map(type, values))) > 1
+        return pd.Series(values, dtype=object if mixed else None)
 
 
 class _Foreign(Frame):
@@ -93,10 +101,13 @@ class _Foreign(Frame):
         return self._given.columns
 
     def _column_at(self, position: int) -> pd.Series:
-        values = self._given.get_column(self.names[position]).to_arrow()
-        if pa.types.is_dictionary(values.type):
-            values = values.dictionary_decode()
-        return values.to_pandas(integer_object_nulls=True)
+        return _of_arrow(self._given.get_column(self.names[position]).to_arrow())
+
+
+def _of_arrow(values: Any) -> pd.Series:
+    if pa.types.is_dictionary(values.type):
+        values = values.cast(values.type.value_type)
+    return values.to_pandas(integer_object_nulls=True)
 
 
 def frame_of(given: Any) -> Frame:

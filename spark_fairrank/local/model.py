@@ -126,7 +126,7 @@ def loads(data: bytes | str, source: str = "The text") -> Model:
 
 
 def load(path: files.PathLike) -> Model:
-    """A model of either kind, from a file that Spark or ``local`` wrote."""
+    """A model of any method, from a file that Spark or ``local`` wrote."""
     return Model(read_model(path))
 
 

@@ -27,7 +27,7 @@ class OneRow:
 
     def __call__(self, row: Mapping[str, Any]) -> dict[str, Any]:
         settings = self._settings
-        row = row if type(row) is dict else _as_dict(row)
+        row = row if type(row) is dict else _as_dict(row, settings.coin_cols)
         given = _value(row, settings.score_col, "scoreCol")
         score = given if type(given) is float else number(given)
         if type(given) is np.float32:
@@ -72,7 +72,7 @@ class OneRow:
         raise FairRankError(f"The row has {cause}{f': {listing(shown)}' if shown else ''}. {fix}")
 
 
-def _as_dict(row: Any) -> dict[str, Any]:
+def _as_dict(row: Any, id_cols: Sequence[str]) -> dict[str, Any]:
     if hasattr(row, "asDict"):
         return row.asDict()
     if not hasattr(row, "keys") or hasattr(row, "columns"):
@@ -80,7 +80,15 @@ def _as_dict(row: Any) -> dict[str, Any]:
             f"transform_row takes a dict of one row's values, not {kind_of(row)}. "
             "For a table, use transform."
         )
-    return dict(row)
+    values = dict(row)
+    if getattr(row, "dtype", None) == np.float64:
+        for name in id_cols:
+            if abs(_value(values, name, "idCols")) >= 2**53:
+                raise FairRankError(
+                    f"The row is a Series of floats, which has rounded its id {name!r}, so it "
+                    "would get another coin. Take rows from frame.to_dict('records')."
+                )
+    return values
 
 
 def _value(row: Mapping[str, Any], name: str, setting: str) -> Any:

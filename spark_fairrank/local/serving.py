@@ -53,6 +53,6 @@ class ServedModel(ModelInterface):
         changed = [s.name for s in fields(settings) if getattr(settings, s.name) != s.default]
         return {name: value for name, value in self.settings.items() if name in changed}
 
-    def _repr_html_(self) -> str:
+    def _repr_html_(self) -> str | None:
         stage = METHODS[self._fitted.settings.method].stage
         return notebook.card(f"{stage} model", self.explain().splitlines(), self.to_text())

@@ -26,8 +26,8 @@ def number(value: Any) -> float:
             return math.nan
     if isinstance(value, Mapping):
         return _last_of_vector(value) if value.keys() == _VECTOR_FIELDS else math.nan
-    if isinstance(value, np.ndarray) and value.ndim == 0:
-        return number(value[()])
+    if isinstance(value, np.ndarray):
+        return number(value.tolist())
     if hasattr(value, "__len__") and not isinstance(value, bytes | set) and len(value) in (1, 2):
         # As a model gives it: one output, or the probabilities of two classes.
         return number(list(value)[-1])

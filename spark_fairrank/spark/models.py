@@ -69,6 +69,9 @@ class FairModel(Model, SettingParams, ServedModel, Persistent):
         listed = ", ".join(f"{camel_case(name)}={value!r}" for name, value in chosen.items())
         return f"{type(self).__name__}({listed})"
 
+    def _repr_html_(self) -> str | None:
+        return super()._repr_html_() if self.isSet(self.modelJson) else None
+
     @classmethod
     def from_json(cls, path: PathLike) -> Self:
         return cls._of(read_model(path, cls._settings_type.method))

@@ -1,21 +1,22 @@
 """Finding our model in a fitted Pipeline, and the rows that reach it."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any
 
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError, listing, warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.models import FairModel
 
+_INPUT_PARAMS = ("inputCol", "inputCols")
 _OUTPUT_PARAMS = ("outputCol", "outputCols", "predictionCol", "probabilityCol", "rawPredictionCol")
 
 
 def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFrame, FairModel]:
-    """The last of our models, and the rows after those earlier stages that have not yet run."""
+    """The last of our models, and the rows after the stages before it."""
     stages = list(_flattened(pipeline))
     ours = [index for index, stage in enumerate(stages) if isinstance(stage, FairModel)]
     if not ours:
@@ -30,11 +31,30 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
             f"The PipelineModel holds {len(ours)} fairness models, and the audit is of the last, "
             f"{type(model).__name__}. For another, pass PipelineModel(stages) up to that one."
         )
-    # Rows that are the pipeline's own output must not go through a stage twice.
-    if not has_column(model._fitted.settings.output_cols[0], schema_of(dataset).names):
-        for stage in stages[: ours[-1]]:
-            dataset = dataset if _has_run(stage, dataset) else stage.transform(dataset)
+    earlier = stages[: ours[-1]]
+    dataset = _without_outputs(dataset, earlier, model)
+    for stage in earlier:
+        dataset = stage.transform(dataset)
     return dataset, model
+
+
+def _without_outputs(dataset: DataFrame, earlier: list[Any], model: FairModel) -> DataFrame:
+    """A column's name does not show which model wrote it, so none is taken on trust."""
+    columns = schema_of(dataset).names
+    present = [n for stage in (*earlier, model) for n in _added(stage) if has_column(n, columns)]
+    if not present:
+        return dataset
+    fix = "Pass the rows as they were before the Pipeline, or pass its fairness model alone."
+    stale = [name for name in present if name not in _added(model)]
+    for stage in earlier:
+        if not _added(stage) or _added(stage) != _named(stage, _OUTPUT_PARAMS):
+            raise FairRankError(
+                f"The rows already have {listing(present)} of the Pipeline's outputs, and nothing "
+                f"shows whether its {type(stage).__name__} has changed them. {fix}"
+            )
+    if stale:
+        warn(f"The rows already have {listing(stale)}, which the audit computes afresh. {fix}")
+    return dataset.drop(*stale)
 
 
 def _flattened(pipeline: PipelineModel) -> Iterator[Any]:
@@ -42,8 +62,12 @@ def _flattened(pipeline: PipelineModel) -> Iterator[Any]:
         yield from _flattened(stage) if isinstance(stage, PipelineModel) else [stage]
 
 
-def _has_run(stage: Any, dataset: DataFrame) -> bool:
-    defined = (name for name in _OUTPUT_PARAMS if stage.hasParam(name) and stage.isDefined(name))
-    outputs = [stage.getOrDefault(name) for name in defined]
-    names = (name for each in outputs for name in ([each] if isinstance(each, str) else each))
-    return any(has_column(name, schema_of(dataset).names) for name in names)
+def _added(stage: Any) -> list[str]:
+    inputs = _named(stage, _INPUT_PARAMS)
+    return [name for name in _named(stage, _OUTPUT_PARAMS) if not has_column(name, inputs)]
+
+
+def _named(stage: Any, params: Sequence[str]) -> list[str]:
+    defined = (name for name in params if stage.hasParam(name) and stage.isDefined(name))
+    values = [stage.getOrDefault(name) for name in defined]
+    return [name for each in values for name in ([each] if isinstance(each, str) else each)]

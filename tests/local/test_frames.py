@@ -27,17 +27,32 @@ def lists(frame):
     return arrow(frame).to_pydict()
 
 
+def lists_with_nan(frame):
+    return lists(frame) | {"id": [np.nan if v is None else v for v in lists(frame)["id"]]}
+
+
+def arrow_columns(frame):
+    table = arrow(frame)
+    return dict(zip(table.column_names, table.columns, strict=True))
+
+
+def polars_columns(frame):
+    return polars(frame).to_dict()
+
+
 def indexed(frame):
     return frame.set_index(["id", "group"])
 
 
 def values(table, name):
     column = table[name]
-    items = column.to_pylist() if isinstance(table, pa.Table) else list(column)
+    items = column.to_pylist() if isinstance(column, pa.ChunkedArray) else list(column)
     return [None if pd.isna(item) else item for item in items]
 
 
-@pytest.mark.parametrize("convert", [arrow, polars, lists, indexed])
+@pytest.mark.parametrize(
+    "convert", [arrow, polars, lists, lists_with_nan, arrow_columns, polars_columns, indexed]
+)
 def test_every_function_takes_it(convert):
     given = convert(FRAME)
     for fit in (local.fit_xorder, local.fit_parity, local.fit_thresholds):
@@ -65,7 +80,8 @@ def test_a_null_in_arrow_is_a_null_and_not_nan():
 def test_a_dict_takes_a_matrix_of_scores_and_goes_by_position():
     model, score = local.fit_xorder(FRAME, **KEYS), FRAME["score"].to_numpy()
     group = FRAME["group"].set_axis(FRAME.index[::-1])
-    for matrix in (score[:, None], np.column_stack([1 - score, score])):
+    pairs = np.column_stack([1 - score, score])
+    for matrix in (score[:, None], pairs, pairs.view(np.matrix)):
         found = model.transform({"score": matrix, "group": group})["fair_score"]
         assert found.tolist() == model.transform(FRAME)["fair_score"].tolist()
     with pytest.raises(FairRankError, match="one length"):

@@ -43,6 +43,9 @@ def test_pyfunc(case):
     for rows in (Local().frame(columns), one_by_one(columns)):
         found = served.predict(None, rows)
         assert {n: [None if pd.isna(v) else v for v in found[n]] for n in found} == expected
+    whole = one_by_one(columns)[1]
+    with pytest.raises(FairRankError, match="no column 'score'"):
+        served.predict(None, [whole, {name: v for name, v in whole.items() if name != "score"}])
 
 
 def test_a_warehouse(warehouse, case):

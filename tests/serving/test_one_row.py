@@ -66,5 +66,7 @@ def test_mistakes_are_named():
         MODEL.with_settings(handle_invalid="null").transform_row({"scor": 1, "group": "A", "id": 1})
     with pytest.raises(FairRankError, match=r"not pandas\.DataFrame"):
         MODEL.transform_row(ROWS)
+    with pytest.raises(FairRankError, match="has rounded its id 'id'"):
+        MODEL.transform_row(pd.DataFrame({"score": [0.5], "group": 1, "id": 2**53 + 1}).iloc[0])
     with pytest.raises(FairRankError, match="of type list"):
         MODEL.transform_row({"score": 0.5, "group": ["A"], "id": 1})

@@ -16,14 +16,36 @@ CUTS = local.fit_thresholds(ROWS, group_cols=["group"], randomize=False, toleran
 
 
 def test_a_group_of_any_type_is_matched_by_its_canonical_text(warehouse):
-    names = list(dict.fromkeys(text for _, _, text in TEXTS if text))
+    texts = [
+        *TEXTS,
+        ("-0.50", "decimal(2,2)", "-0.5"),
+        ("0.00", "decimal(2,2)", "0"),
+        (2.0**62, "double", str(2**62)),
+        (2.0**27, "float", str(2**27)),
+    ]
+    names = list(dict.fromkeys(text for _, _, text in texts if text))
     rows = naive.scored_rows(60 * len(names), names)
     model = local.fit_parity(rows, group_cols=["group"], handle_invalid="null", max_knots=4)
     of_text = {name: model.transform_row({"score": 0.5, "group": name}) for name in names}
     assert len({found["fair_score"] for found in of_text.values()}) == len(names)
-    for value, kind, text in TEXTS:
+    for value, kind, text in texts:
         found = warehouse.outputs(model, {"score": ("double", [0.5]), "group": (kind, [value])})
         assert found == {"fair_score": [text and of_text[text]["fair_score"]]}, (value, kind)
+
+
+def test_a_domain_is_read_as_the_type_beneath_it(warehouse):
+    keyword = {"postgres": "DOMAIN", "duckdb": "TYPE"}[warehouse.dialect]
+    warehouse.connection.execute(f"CREATE {keyword} chance AS real")
+    scores, groups = [np.float32(0.7)] * 2, ("string", ["A", "B"])
+    found = warehouse.outputs(MAPS, {"score": ("chance", scores), "group": groups})
+    assert found == in_local(MAPS, {"score": ("float", scores), "group": groups})
+
+
+def test_an_old_output_is_never_passed_on(warehouse):
+    row = {"score": ("double", [0.5]), "group": ("string", ["A"])}
+    for model, output in ((MAPS, "fair_score"), (CUTS, "fair_decision")):
+        with pytest.raises(warehouse.error, match=f"(?i)ambiguous.*{output}|{output}.*ambiguous"):
+            warehouse.outputs(model, row | {output: ("int", [1])})
 
 
 def test_a_collation_joins_no_groups(warehouse):

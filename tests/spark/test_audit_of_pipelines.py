@@ -1,6 +1,6 @@
 import pytest
 from pyspark.ml import PipelineModel
-from pyspark.ml.feature import SQLTransformer, VectorAssembler
+from pyspark.ml.feature import Imputer, SQLTransformer, VectorAssembler
 
 from spark_fairrank import FairRankError, FairRankWarning, audit, local
 from spark_fairrank.spark.models import stage_of
@@ -22,9 +22,26 @@ def test_the_last_model_is_audited_on_the_rows_that_reach_it(spark, tmp_path):
     wrap = VectorAssembler(inputCols=["score"], outputCol="wrapped")
     inner = PipelineModel([halve, wrap, stage_of(RANKER._fitted).setScoreCol("wrapped")])
     expected = local.audit(HALVED, model=RANKER).figures
-    for given in (rows, inner.transform(rows)):
-        found = audit(given, model=inner).figures
+    found = audit(rows, model=inner).figures
+    assert found["xauc_gap"] == pytest.approx(expected["xauc_gap"], abs=1e-12)
+
+    halved, plain = halve.transform(rows), PipelineModel(inner.stages[1:])
+    stale = plain.transform(rows).withColumn("score", rows["score"] / 2)
+    for given in (plain.transform(halved), stale, stale.drop("fair_score")):
+        with pytest.warns(FairRankWarning, match="'wrapped', which the audit computes afresh"):
+            found = audit(given, model=plain).figures
         assert found["xauc_gap"] == pytest.approx(expected["xauc_gap"], abs=1e-12)
+    with pytest.raises(FairRankError, match="whether its SQLTransformer has changed them"):
+        audit(inner.transform(rows), model=inner)
+
+    impute = Imputer(inputCol="score", outputCol="score").fit(halved)
+    filling = PipelineModel([impute, *plain.stages])
+    holed = halved.selectExpr("id", "`group`", "label", "IF(id % 3 = 0, NULL, score) AS score")
+    filled = HALVED.assign(score=HALVED["score"].mask(ROWS["id"] % 3 == 0, HALVED["score"].mean()))
+    found = audit(holed, model=filling).figures
+    assert found["auc"] == pytest.approx(local.audit(filled, model=RANKER).figures["auc"])
+    with pytest.raises(FairRankError, match="whether its ImputerModel"):
+        audit(filling.transform(holed), model=filling)
 
     with pytest.warns(FairRankWarning, match="audit is of the last, FairThresholdsModel"):
         found = audit(rows, model=PipelineModel([inner, stage_of(DECIDER._fitted)])).figures

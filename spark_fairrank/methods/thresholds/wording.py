@@ -41,7 +41,7 @@ def rule_text(
         else:
             bands.append([chance])
             kept.append(cut)
-    texts = [_rounded(cut, kept, marks) for cut in kept]
+    texts = [_rounded(cut, kept, marks, sign) for cut in kept]
     actions = [action(band, adverse) for band in bands]
     steps = dict.fromkeys([len(kept), *range(len(kept))])
     phrases = [f"{actions[step]} {scores_in(step, texts, sign)}" for step in steps]
@@ -72,12 +72,13 @@ def scores_in(step: int, cuts: Sequence[str], sign: float) -> str:
     return " and ".join(words) or "at any score"
 
 
-def _rounded(cut: float, cuts: Sequence[float], marks: Sequence[float]) -> str:
+def _rounded(cut: float, cuts: Sequence[float], marks: Sequence[float], sign: float) -> str:
     """To three digits or its units. It has more where it would otherwise move halfway to another
-    cut, or by a hundredth of the decile of scores that it is in."""
+    cut, by a hundredth of the decile of scores that it is in, or past a whole score."""
     limits = [abs(other - cut) / 2 for other in cuts if other != cut]
     if len(deciles := np.unique(marks)) > 1:
         at = np.clip(np.searchsorted(deciles, cut) - 1, 0, len(deciles) - 2)
         limits.append(np.diff(deciles)[at] / 100)
     tries = (float(f"{cut:.{digits}g}") for digits in range(max(3, len(f"{abs(cut):.0f}")), 17))
-    return exact_text(next((x for x in tries if abs(x - cut) < min(limits, default=np.inf)), cut))
+    near = (x for x in tries if abs(x - cut) < min(limits, default=np.inf))
+    return exact_text(next((x for x in near if np.ceil(sign * x) == np.ceil(sign * cut)), cut))
