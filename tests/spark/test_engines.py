@@ -227,16 +227,16 @@ def plan_of(frame):
 
 def test_the_plan_of_a_chain_grows_in_step(spark, stored, models):
     rows = stored(naive.scored_rows(50, "ABC"))
-    frame, table, sizes = rows, "scores", []
-    rows.createOrReplaceTempView(table)
+    frame, queried, sizes = rows, rows, []
     for link in range(4):
         model = models[0].copy().setParams(engine="native", outputCol=f"s{link}")
         model.setScoreCol(f"s{link - 1}" if link else "score")
-        frame, table = model.transform(frame), f"({model.to_sql(table)})"
+        queried.createOrReplaceTempView(f"link_{link}")
+        frame, queried = model.transform(frame), spark.sql(model.to_sql(f"link_{link}"))
         uses = [
             each.where(f"s{link} > 0.5").orderBy(f"s{link}").join(keys, f"s{link}")
             for keys in [spark.range(9).selectExpr(f"id / 9 AS s{link}")]
-            for each in (frame, spark.sql(f"SELECT * FROM {table}"))
+            for each in (frame, queried)
         ]
         sizes.append([len(plan_of(use)) for use in uses])
     steps = np.diff(sizes, axis=0)
@@ -263,4 +263,4 @@ def test_sql_over_local_rows_is_not_run_by_the_planner(spark, models):
     spark.sql("VALUES (0.5D, 'A') AS rows (score, `group`)").createTempView("few")
     plan = plan_of(spark.sql(models[0].to_sql("few")))
     assert "LocalRelation" in plan.splitlines()[-1] and "split(" not in plan
-    assert "_fairrank_rule" in plan and "_fairrank_rule" not in plan.splitlines()[-1]
+    assert "xxhash64(" in plan and "_fairrank_piece" in plan
