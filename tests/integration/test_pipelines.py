@@ -25,6 +25,7 @@ from tests.test_docs import examples
 pytestmark = pytest.mark.integration
 
 ROWS = biased_rows(3000)
+MANUALS_ROWS = ROWS.rename(columns={"group": "race"}).replace({"north": "A", "south": "B"})
 KEYS = {"groupCols": ["group"], "idCols": ["id"]}
 
 
@@ -105,7 +106,7 @@ def follow_the_manual(spark):
     import mlflow
 
     mlflow.set_experiment("manual")
-    frame = ROWS.rename(columns={"group": "race"})
+    frame = MANUALS_ROWS
     names = {"frame": frame, "calibration": spark.createDataFrame(frame)}
     uris = []
     for example in examples(ROOT / "docs" / "serving.md"):
@@ -133,7 +134,7 @@ model = mlflow.pyfunc.load_model(sys.argv[1])
 for request in sys.argv[2:]:
     print(invocations(request, "application/json", model, None).response)
 """
-    rows = ROWS.rename(columns={"group": "race"})[:200]
+    rows = MANUALS_ROWS[:200]
     requests = [{"dataframe_records": rows.to_dict("records")}, {"inputs": rows.to_dict("list")}]
     requests.append({"inputs": rows.to_dict("records")[0]})
     arguments = sys.executable, "-c", code, uri, *map(json.dumps, requests)
