@@ -5,17 +5,18 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import local
+from tests.marks import slow
 from tests.simulations import THRESHOLD, truth
 
 
 @pytest.mark.parametrize(
     "shifts, rows, weighted",
     [
-        ([0, 0], 1000, False),
+        slow([0, 0], 1000, False),
         ([0, 0.6], 1000, True),
-        ([0, 0.3], 120, False),
+        slow([0, 0.3], 120, False),
         ([0] * 5, 1500, True),
-        ([0, 0.1, 0.8], 1500, False),
+        slow([0, 0.1, 0.8], 1500, False),
     ],
 )
 def test_intervals_cover_the_truth_and_are_not_too_wide(shifts, rows, weighted):
