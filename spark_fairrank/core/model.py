@@ -165,15 +165,19 @@ class FittedModel:
 
     def warn_of_float32(self) -> None:
         """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
+        if (cut := self._cut_that_float32_misses) is not None:
+            warn(
+                f"Column {self.settings.score_col!r} is float32, in which {cut!r} falls just "
+                "short of the model's cut there. Cast the column to text, or refit on it."
+            )
+
+    @cached_property
+    def _cut_that_float32_misses(self) -> float | None:
         sign = self.fallback.sign
         rules = (rule for part in self.segments.values() or [self] for rule in part.rules)
-        for cut in (float(cut) for rule in rules for cut in rule.decision_cuts(None)):
-            if not is_float32(cut) and sign * float32_twin(cut) < sign * cut:
-                warn(
-                    f"Column {self.settings.score_col!r} is float32, in which {cut!r} falls just "
-                    "short of the model's cut there. Cast the column to text, or refit on it."
-                )
-                return
+        cuts = (float(cut) for rule in rules for cut in rule.decision_cuts(None))
+        missed = (c for c in cuts if not is_float32(c) and sign * float32_twin(c) < sign * c)
+        return next(missed, None)
 
     def refusal(self, fault: Fault) -> tuple[str, str]:
         """What is wrong with a row that cannot be adjusted, and the fix."""

@@ -21,7 +21,8 @@ class OneRow:
     def __init__(self, model: FittedModel) -> None:
         self._model, self._settings = model, model.settings
         self._outputs, self._sign = model.settings.output_cols, model.fallback.sign
-        self._indices = model.indices_by(with_groups=True)
+        # A row of a group-blind model may come without a group, and its key is then shorter.
+        self._indices = model.indices_by(with_groups=True) | model.indices_by(with_groups=False)
         self._lists: dict[int, list[list[float]]] = {}
         model.settings.warn_of_missing_outputs()
 
@@ -41,8 +42,6 @@ class OneRow:
         if None in ids:
             return self._invalid(Fault.ID)
         index = self._indices.get(segment + group)
-        if index is None:
-            index = None if group else self._model.indices_by(with_groups=False).get(segment)
         if index is None:
             if settings.handle_invalid != "keep":
                 unseen = segment and segment not in self._model.segments
