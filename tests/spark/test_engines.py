@@ -263,4 +263,5 @@ def test_sql_over_local_rows_is_not_run_by_the_planner(spark, models):
     spark.sql("VALUES (0.5D, 'A') AS rows (score, `group`)").createTempView("few")
     plan = plan_of(spark.sql(models[0].to_sql("few")))
     assert "LocalRelation" in plan.splitlines()[-1] and "split(" not in plan
+    assert "fair_score" not in plan.splitlines()[-1]
     assert "xxhash64(" in plan and "_fairrank_piece" in plan
