@@ -6,6 +6,7 @@ import pytest
 from spark_fairrank import FairRankError, local
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from tests import naive
+from tests.released import record
 
 FRAME = naive.scored_rows(400, decimals=1)
 
@@ -41,6 +42,44 @@ def test_a_rule_in_words():
 )
 def test_a_rule_has_the_digits_that_matter(cuts, chances, marks, text):
     assert ThresholdRule(np.array(cuts), np.array(chances, float)).text(marks, False) == text
+
+
+WORDING = {
+    "xorder": [
+        "group A: scores keep their order and move along 24 knots: "
+        "0.2188 becomes 0.09819, 0.6375 becomes 0.4602, 0.9158 becomes 0.9001\n"
+        "group B: scores keep their order and move along 24 knots: "
+        "0.1647 becomes 0.1484, 0.4645 becomes 0.4024, 0.8377 becomes 0.7839\n"
+        "group C: scores stay as they are\n"
+        "any other group: scores stay as they are",
+        "Score 0.5 in group A becomes 0.3382781061471717: it lies between the knots "
+        "0.4367826070237807 -> 0.28273582231750294 and 0.5070247712289683 -> 0.3444500126284247.",
+        "Score 0.4 in group new (not seen at fit, so treated group-blind) stays as it is, "
+        "like every score in that group.",
+    ],
+    "thresholds": [
+        "group A: accept from 0.735, reject below 0.404, accept about 57% in between\n"
+        "group B: accept from 0.451\n"
+        "group C: accept from 0.513, reject below 0.347, accept 70.2% from 0.347 and below 0.376, "
+        "accept 73.8% from 0.376 and below 0.513\n"
+        "any other group: accept from 0.461",
+        "Score 0.5 in group A: the rule is to accept 56.8% from 0.4039589357990459 and below "
+        "0.556132983247285. The coin for this id, with seed 11, is 0.4448, which is under 0.5684: "
+        "accepted.",
+        "Score 0.4 in group new (not seen at fit, so treated group-blind): the rule is to reject "
+        "below 0.4607394943738149. Rejected, with no coin toss.",
+    ],
+}
+
+
+@pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+@pytest.mark.parametrize("method", WORDING)
+def test_the_exact_wording_of_a_stored_model(method):
+    """The frozen tests let a rule's numbers be rounded otherwise. This one holds every digit."""
+    assert record.model(method)["explain"] == WORDING[method]
+    rules = [line.partition(": ")[2] for line in WORDING[method][0].splitlines()[:3]]
+    audited = record.audit(method)["json"]["model"]["groups"]
+    assert [group["rule"] for group in audited] == [None, *rules]
 
 
 def test_each_explanation_tells_the_decision_that_was_made():
