@@ -5,7 +5,8 @@ import sys
 
 import pytest
 
-from spark_fairrank import FairRankError
+from spark_fairrank import FairRankError, local
+from tests import naive
 
 UNDER_A_CAP = """
 import resource
@@ -80,3 +81,49 @@ def test_an_id_as_the_group_is_refused_from_the_first_rows_of_a_file(spark, tmp_
     with pytest.raises(FairRankError, match="more than 1,000 groups"):
         XOrder(groupCols=["id"]).fit(spark.read.parquet(path))
     assert caplog.messages == ["spark-fairrank: look at the first rows"]
+
+
+MANY_GROUPS = """
+import resource, sys
+import numpy as np, pandas as pd
+from spark_fairrank import local
+
+random, rows = np.random.default_rng(0), 400_000
+groups, segments = map(int, sys.argv[1:3])
+frame = pd.DataFrame({"label": random.integers(2, size=rows), "query": np.arange(rows) // 20})
+frame["score"], frame["group"] = random.normal(frame["label"]), random.integers(groups, size=rows)
+frame["day"] = frame["query"] % segments
+settings = {"cluster_cols": ["query"]}
+if sys.argv[3] == "queries":
+    model = local.fit_parity(frame, group_cols=["group"], max_knots=8)
+    settings = {"query_cols": ["query"], "top_k": 5, "model": model}
+result = local.audit(frame, group_cols=["group"], segment_cols=["day"], **settings)
+assert result.xauc_gap > 0 and result.segments[("0",)].xauc_gap > 0
+print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+"""
+
+
+@pytest.mark.integration
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory in Linux's unit")
+@pytest.mark.parametrize("shape", ["250 40 queries", "1000 10 clusters"])
+def test_the_most_groups_and_segments_fit_in_memory(shape):
+    command = [sys.executable, "-W", "ignore", "-c", MANY_GROUPS, *shape.split()]
+    assert int(subprocess.check_output(command, timeout=900)) < 1.5e9
+
+
+def test_sums_that_are_counted_again_give_the_same_audit(monkeypatch):
+    rows = naive.scored_rows(3000, "ABC").assign(query=lambda rows: rows["id"] // 10)
+    rows["day"] = rows["query"] % 2
+    model = local.fit_xorder(rows, group_cols=["group"], segment_cols=["day"], query_cols=["query"])
+    kept = local.audit(rows, model=model, top_k=3).to_json()
+    monkeypatch.setattr("spark_fairrank.local.reading._MOST_GROUPS_WITH_KEPT_PAIRS", 2)
+    assert local.audit(rows, model=model, top_k=3).to_json() == kept
+
+
+def test_spark_refuses_too_many_sums_inside_queries(spark):
+    from spark_fairrank import audit
+
+    columns = "id % 250 AS g", "id % 7 AS score", "id % 3 = 0 AS label", "id DIV 250 AS q"
+    frame = spark.range(250 * 8).selectExpr(*columns)
+    with pytest.raises(FairRankError, match=r"limit on Spark is 30,000,000"):
+        audit(frame.withColumn("day", frame.q), groupCols=["g"], queryCols=["q"], segmentCols="day")

@@ -7,10 +7,9 @@ import msgspec
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import read_bytes
+from spark_fairrank.core.limits import MAX_AUDIT_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
-
-_MAX_AUDIT_BYTES = 2**28
 
 
 class _Limit(msgspec.Struct):
@@ -54,7 +53,7 @@ def missing_approval(models: Mapping[str, FittedModel], audit_paths: Sequence[st
 
 def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
     try:
-        audit = msgspec.json.decode(read_bytes(path, _MAX_AUDIT_BYTES), type=_Audit)
+        audit = msgspec.json.decode(read_bytes(path, MAX_AUDIT_BYTES), type=_Audit)
     except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
         raise FairRankError(f"{path} is not an audit's JSON ({error}). Audit again.") from None
     if audit.model is None or audit.model.sha256 not in models:

@@ -18,13 +18,14 @@ def _left_out(sums: Floats) -> Floats:
 
 def ranking_in_queries(tally: Tally, known: Bools, clusters: Floats) -> RankingNormals:
     """``clusters`` counts each group's, which may each hold many queries."""
-    wins, pairs = (np.moveaxis(_left_out(sums), -1, 0) for sums in (tally.wins, tally.pairs))
+    by_bucket = np.asarray(tally.wins), np.asarray(tally.pairs)
+    wins, pairs = (np.moveaxis(_left_out(sums), -1, 0) for sums in by_bucket)
     draws = np.minimum(tally.meetings, np.minimum.outer(clusters, clusters))
     # As if one more query lay half the range off, since a few queries can agree by chance.
     floor = 0.25 / np.maximum(draws, 1) ** 2
     with np.errstate(all="ignore"):
-        variances = of_left_out(list(map(Ranking.of_pairs, wins, pairs)), floor.min(axis=1), floor)
-        ranking = Ranking.of_pairs(tally.wins.sum(axis=-1), tally.pairs.sum(axis=-1))
+        variances = of_left_out(map(Ranking.of_pairs, wins, pairs), floor.min(axis=1), floor)
+        ranking = Ranking.of_pairs(*(sums.sum(axis=-1) for sums in by_bucket))
     return normals_of(ranking, variances, np.zeros_like(floor), known)
 
 

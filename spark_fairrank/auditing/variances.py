@@ -1,6 +1,6 @@
 """The variances of AUC, xAUC and PRF: DeLong's for independent rows, a jackknife for clusters."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -31,9 +31,7 @@ def _coarse(groups: Sequence[GroupScores]) -> list[GroupScores]:
 
 
 def jackknife(groups: Sequence[GroupScores]) -> Variances:
-    left_out = [
-        rank(parts) for parts in zip(*map(_without_each_bucket, _coarse(groups)), strict=True)
-    ]
+    left_out = map(rank, zip(*map(_without_each_bucket, _coarse(groups)), strict=True))
     # As if one more cluster lay half the range off, since a few clusters can agree by chance.
     clusters = [
         min(g.members.clusters([POSITIVE]), g.members.clusters([NEGATIVE]))
@@ -45,23 +43,29 @@ def jackknife(groups: Sequence[GroupScores]) -> Variances:
 
 
 def jackknife_or_wide(left_out: Floats) -> Floats:
+    return _or_wide(jackknife_variance(left_out))
+
+
+def _or_wide(variances: Floats) -> Floats:
     """A figure that rests on one bucket could be anything."""
-    return np.nan_to_num(jackknife_variance(left_out), nan=1.0, posinf=1.0)
+    return np.nan_to_num(variances, nan=1.0, posinf=1.0)
 
 
-def of_left_out(left_out: Sequence[Ranking], floor: Floats, xauc_floor: Floats) -> Variances:
+def of_left_out(left_out: Iterable[Ranking], floor: Floats, xauc_floor: Floats) -> Variances:
     """From the ranking without each bucket. The floors are added: by group, and by xAUC."""
-
-    def variance(figures: list[Any], least: Any) -> Floats:
-        return jackknife_or_wide(np.stack(figures, axis=-1)) + least
-
-    return Variances(
-        variance([ranking.auc for ranking in left_out], floor.min()),
-        variance([np.diag(ranking.xauc) for ranking in left_out], np.diag(xauc_floor)),
-        variance([ranking.prf for ranking in left_out], floor),
-        variance([ranking.differences("xauc") for ranking in left_out], xauc_floor + xauc_floor.T),
-        variance([ranking.differences("prf") for ranking in left_out], floor[:, None] + floor),
-    )
+    # Welford's update, one bucket at a time: with 1,000 groups, all at once would take a gigabyte.
+    means: list[Any] = [0.0] * len(Variances._fields)
+    squares = means.copy()
+    for count, ranking in enumerate(left_out, 1):
+        gaps = ranking.differences("xauc"), ranking.differences("prf")
+        for i, figure in enumerate((ranking.auc, np.diag(ranking.xauc), ranking.prf, *gaps)):
+            step = figure - means[i]
+            means[i] = means[i] + step / count
+            squares[i] = squares[i] + step * (figure - means[i])
+    gap_floors = xauc_floor + xauc_floor.T, floor[:, None] + floor
+    floors = floor.min(), np.diag(xauc_floor), floor, *gap_floors
+    variances = (_or_wide((BUCKETS - 1) * each / BUCKETS) for each in squares)
+    return Variances(*map(np.add, variances, floors))
 
 
 def _without_each_bucket(group: GroupScores) -> list[GroupScores]:

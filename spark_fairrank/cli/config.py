@@ -11,8 +11,8 @@ from spark_fairrank.cli import values
 from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.options import Option
 from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.limits import MAX_CONFIG_BYTES
 
-MAX_CONFIG_BYTES = 2**20
 _UNSET = ("null", "Null", "NULL", "~")
 # Text copied from a web page has no-break spaces where YAML needs plain ones.
 _LINE_START = re.compile(r"^[ \xa0]*(-[ \xa0]+)?([\w-]+[ \xa0]*:[ \xa0]*)?", re.MULTILINE)

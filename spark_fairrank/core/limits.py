@@ -17,6 +17,14 @@ MAX_MODEL_BYTES = 64 * 2**20
 MAX_QUERY_ROWS = 2_000_000
 # Inside queries, every pair of groups has sums of its own in each bucket.
 MAX_GROUPS_IN_QUERIES = 250
+# What Spark brings to the driver: for an audit inside queries, and for any count into bins.
+MAX_QUERY_SUMS = 30_000_000
+MAX_TOTALS = 4_000_000
+# More strata than this can only come from too many groups, segments or label values.
+MAX_STRATA = 100_000
+MAX_CONFIG_BYTES = 2**20
+MAX_AUDIT_BYTES = 256 * 2**20
+MAX_CSV_VALUE_LENGTH = 16 * 2**20
 
 _BYTES_PER_SAMPLED_ROW = 250
 _CGROUP_LIMITS = ("/sys/fs/cgroup/memory.max", "/sys/fs/cgroup/memory/memory.limit_in_bytes")
@@ -78,6 +86,15 @@ def query_too_large(columns: tuple[str, ...]) -> str:
 def check_query_sizes(sizes: np.ndarray, columns: tuple[str, ...]) -> None:
     if sizes.max(initial=0) > MAX_QUERY_ROWS:
         raise FairRankError(query_too_large(columns))
+
+
+def check_query_sums(count: int) -> None:
+    if count > MAX_QUERY_SUMS:
+        raise FairRankError(
+            f"Inside queries each segment has sums for every pair of its groups. These would be "
+            f"{count:,}, and the limit on Spark is {MAX_QUERY_SUMS:,}. Audit fewer segments at a "
+            "time, or fewer groups, or use spark_fairrank.local."
+        )
 
 
 def check_model_size(size: int, source: str) -> None:

@@ -8,12 +8,16 @@ import pandas as pd
 
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import check_group_count, check_query_sizes, check_segment_count
+from spark_fairrank.core.limits import (
+    MAX_STRATA,
+    check_group_count,
+    check_query_sizes,
+    check_segment_count,
+)
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import cluster_hash, draw
 from spark_fairrank.core.rows.sampling import generator_seed, quotas, sampled_table
 from spark_fairrank.core.rows.screening import (
-    MAX_STRATA,
     Fault,
     Screened,
     Stratum,
@@ -31,11 +35,12 @@ from spark_fairrank.core.rows.tabulation import (
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import split_hashes
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
+from spark_fairrank.core.scores.queries import QueryRows, Ranked, Recounted, Tally
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import DataSettings, FitSettings
 from spark_fairrank.local.columns import (
     combine,
+    holds_float32,
     id_texts,
     keys_of,
     lacks_id,
@@ -45,10 +50,15 @@ from spark_fairrank.local.columns import (
 from spark_fairrank.local.frames import Frame, frame_of
 
 Coded = tuple[Ints, list[Any]]
+# At the limit on the groups of all segments, their sums by pair then take 200 MB.
+_MOST_GROUPS_WITH_KEPT_PAIRS = 20
 
 
 def sample(rows: Any, settings: FitSettings) -> Tabulation:
     frame = frame_of(rows)
+    for name in settings.coin_cols:
+        if holds_float32(frame.column(name, "idCols")):
+            settings.warn_of_float32_id(name)
     cells, screened = _read(frame, settings)
     if settings.queries:
         codes, keys = keys_of(frame, settings.queries, "queryCols")
@@ -117,7 +127,13 @@ def _tallies(
         moved = rows._replace(score=settings.sign * rows.score).mapped(rules)
         stages.append(rows._replace(score=settings.sign * moved.score))
     places = places_to_count(settings)
-    return [Ranked(stage, len(keys)).tally(settings.top_k, places) for stage in stages]
+    tallies = [Ranked(stage, len(keys)).tally(settings.top_k, places) for stage in stages]
+    if not settings.segment_cols or len(keys) <= _MOST_GROUPS_WITH_KEPT_PAIRS:
+        return tallies
+    return [
+        tally._replace(wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
+        for tally, stage in zip(tallies, stages, strict=True)
+    ]
 
 
 def _read(

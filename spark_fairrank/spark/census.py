@@ -6,15 +6,19 @@ import numpy as np
 import pandas as pd
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import MAX_GROUPS, check_group_count, check_segment_count
-from spark_fairrank.core.rows.screening import MAX_STRATA, Screened, Stratum, screen, weight_unit
+from spark_fairrank.core.limits import (
+    MAX_GROUPS,
+    MAX_STRATA,
+    MAX_TOTALS,
+    check_group_count,
+    check_segment_count,
+)
+from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.session import collect, is_plain_scan
 from spark_fairrank.spark.source import Source
-
-MOST_TOTALS = 4_000_000
 
 
 @dataclass(frozen=True)
@@ -48,7 +52,7 @@ class Census:
 
 def take_census(source: Source, part: str = "0") -> Census:
     groups_in_first_rows(source)
-    return census_of(source, count_strata(source, {"part": part}, {}, MOST_TOTALS))
+    return census_of(source, count_strata(source, {"part": part}, {}, MAX_TOTALS))
 
 
 def _texts(source: Source) -> dict[str, Input]:
@@ -81,7 +85,7 @@ def census_of(source: Source, totals: pd.DataFrame) -> Census:
     texts = _texts(source)
     strata, index = _strata_of(totals, list(texts))
     screened = screen(strata, source.settings)
-    if len(totals) == MOST_TOTALS or len(strata) > MAX_STRATA:
+    if len(totals) == MAX_TOTALS or len(strata) > MAX_STRATA:
         raise FairRankError(
             f"There are too many combinations of group, label and size of score to count. Use "
             f"fewer groups, or the logarithm of column {source.settings.score_col!r}."

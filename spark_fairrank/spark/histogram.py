@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.core.limits import MAX_TOTALS
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import Screened
 from spark_fairrank.core.rows.tabulation import (
@@ -23,7 +24,6 @@ from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.spark import bins
 from spark_fairrank.spark.census import (
-    MOST_TOTALS,
     Census,
     census_of,
     count_strata,
@@ -119,7 +119,7 @@ class Histogram:
     def _outline(self) -> Census:
         source = self._source
         keys = {"part": bins.fixed_bin(source, bins.outline_per_log(source))}
-        return census_of(source, count_strata(source, keys, _extremes(source), MOST_TOTALS))
+        return census_of(source, count_strata(source, keys, _extremes(source), MAX_TOTALS))
 
     def _will_do(self, census: Census) -> bool:
         """It goes by all the rows, so the first ones have no say in the result."""

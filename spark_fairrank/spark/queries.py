@@ -9,7 +9,7 @@ from pyspark.sql import DataFrame, functions
 
 from spark_fairrank.auditing.request import Request
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.limits import query_too_large
+from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
 from spark_fairrank.core.scores import queries
@@ -22,8 +22,6 @@ from spark_fairrank.spark import query_tasks
 from spark_fairrank.spark.census import Census
 from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
 from spark_fairrank.spark.source import Source
-
-_MOST_SUMS = 30_000_000
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 for module in (queries, floors, query_tasks):
@@ -83,11 +81,7 @@ def tally_queries(source: Source, census: Census, request: Request) -> dict[Grou
     nothing = QueryRows(*np.zeros((6, 0), dtype=np.int64))
     empty = {count: Ranked(nothing, count).tally(None, places) for count in set(group_counts)}
     starts = np.cumsum([0, *(len(scores) * empty[n].flattened().size for n in group_counts)])
-    if starts[-1] > _MOST_SUMS:
-        raise FairRankError(
-            "Inside queries each segment has sums for every pair of its groups, and these are too "
-            "many. Audit fewer segments at a time, or fewer groups."
-        )
+    check_query_sums(int(starts[-1]))
     task = query_tasks.Tallying(
         list(scores),
         list(keys),

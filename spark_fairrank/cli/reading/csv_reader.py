@@ -16,6 +16,7 @@ from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record, 
 from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
 from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.storage import literal_glob
 
@@ -23,7 +24,6 @@ from spark_fairrank.spark.storage import literal_glob
 LONG_HEAD_BYTES = 4 * 2**20
 _SHORT_HEAD_BYTES = 64 * 2**10
 _LONG_HEADS = 4
-_MAX_VALUE_LENGTH = 16 * 2**20
 
 _MISFIT = "_fairrank_misfit"
 _BLANKS = " \t\r\n\ufeff"
@@ -118,7 +118,7 @@ def _read_layout(
         "multiline": str(whole_files),
         "ignoreleadingwhitespace": str(layout.padded_left),
         "ignoretrailingwhitespace": str(layout.padded_right),
-        "maxcharspercolumn": str(_MAX_VALUE_LENGTH),
+        "maxcharspercolumn": str(MAX_CSV_VALUE_LENGTH),
         "unescapedquotehandling": "RAISE_ERROR",
         **options,
         "header": str(bool(layout.heading)),

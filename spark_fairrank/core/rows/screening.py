@@ -24,8 +24,6 @@ from spark_fairrank.core.settings import AuditSettings, DataSettings
 # Where an audit counts the rows that have no group. Until then, one that has some of several group
 # columns keeps a key with None for the others.
 UNKNOWN_GROUP: GroupKey = ()
-# More strata than this can only come from too many groups, segments or label values.
-MAX_STRATA = 100_000
 
 
 class Fault(IntEnum):

@@ -68,8 +68,9 @@ class Tally(NamedTuple):
     """Sums over queries, so that two tallies add up to one. The last axis is mostly the bucket."""
 
     # The weight of the pairs that a positive of g wins against a negative of h, and of them all.
-    wins: np.ndarray
-    pairs: np.ndarray
+    # Either is an array, or a Recounted that stands for one.
+    wins: Any
+    pairs: Any
     # By [g, h]: the queries that hold such a pair.
     meetings: np.ndarray
     # By group: the exposure that it gets, and that a random order would give it.
@@ -107,6 +108,19 @@ class Tally(NamedTuple):
 
         axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,), (0,))
         return Tally(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
+
+
+class Recounted:
+    """A tally's ``wins`` (0) or ``pairs`` (1), counted again whenever numpy reads them.
+
+    With hundreds of groups in each of many segments, these sums are far larger than the rows.
+    """
+
+    def __init__(self, rows: QueryRows, groups: int, which: int) -> None:
+        self._rows, self._groups, self._which = rows, groups, which
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return Ranked(self._rows, self._groups).pairs()[self._which]
 
 
 class Ranked:
