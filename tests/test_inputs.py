@@ -8,6 +8,7 @@ import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
 from tests import naive
+from tests.serving.awkward import one_by_one
 
 pytestmark = pytest.mark.filterwarnings(
     "ignore:.*(not met|is written):spark_fairrank.FairRankWarning"
@@ -250,6 +251,31 @@ def test_a_group_blind_model_needs_no_group_column(backend):
     assert model.explain(score=0.7).startswith("Score 0.7: the rule is to accept")
     with pytest.raises(FairRankError, match="no column 'group'"):
         backend.apply(backend.fit("thresholds", BASE), {"score": BASE["score"]})
+
+
+@pytest.mark.parametrize("handle_invalid", ["error", "null", "keep"])
+def test_the_group_has_no_effect_on_a_group_blind_model(backend, handle_invalid):
+    # Under a budget the model's rule tosses a coin, and so is not its fallback threshold.
+    settings = {"id_cols": ["id"], "max_selection_rate": 0.13, "handle_invalid": handle_invalid}
+    model = backend.fit("thresholds", BASE, constraint="group_blind", **settings)
+    expected = backend.apply(model, BASE)
+    strangers = BASE | {"group": ("string", [(None, "Mars", "A")[i % 3] for i in IDS])}
+    found = backend.apply(model, strangers)
+    assert any(0 < chance < 1 for chance in expected["fair_probability"])
+    assert found == expected | {"group": found["group"]}
+    for row, decision in zip(one_by_one(strangers), expected["fair_decision"], strict=True):
+        assert model.transform_row(row)["fair_decision"] == decision
+        said = model.explain(row["score"], row["group"], row["id"]).lower()
+        assert ("accepted" in said) == decision
+    groups = backend.audit(strangers, model=model).to_dict()["groups"]
+    selected = sum(group["selection_rate"]["value"] * group["rows"] for group in groups)
+    assert selected == pytest.approx(sum(expected["fair_probability"]))
+
+
+def test_a_float32_id_is_warned_of_at_the_fit(backend):
+    columns = BASE | {"id": ("float", [i / 10 for i in IDS])}
+    with pytest.warns(FairRankWarning, match="'id'.*float32.*another coin"):
+        backend.fit("thresholds", columns, id_cols=["id"])
 
 
 def test_weights(backend):

@@ -101,13 +101,9 @@ def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
             f"The model has not seen this segment, audited with {request.stand_in.as_fallback}."
         )
     model, keys = request.model, {key for key in data.table.groups if key}
-    if model is None or model.segments:
+    if model is None or model.segments or model.settings.ignores_groups:
         return
     if not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
-        return
-    # A model that ignores groups gives these rows its one rule, unless a budget tosses a coin.
-    same = map(np.array_equal, model.fallback.pieces, model.rules[0].pieces)
-    if model.settings.ignores_groups and all(same):
         return
     yield Doubt(
         f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "

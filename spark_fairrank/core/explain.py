@@ -7,7 +7,7 @@ from typing import Any
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.canonical import GroupKey, exact_text, group_name
+from spark_fairrank.core.rows.canonical import GroupKey, exact_text, group_name, known_spelling
 from spark_fairrank.core.rows.screening import Fault
 
 
@@ -22,6 +22,8 @@ def explain_model(model: FittedModel) -> str:
         lines += [f"segment {group_name(key)}:", textwrap.indent(explain_model(part), "  ")]
     kind = "segment" if model.segments else "group"
     other = {"error": "refused", "null": "null outputs"}.get(model.settings.handle_invalid)
+    if model.settings.ignores_groups and not model.segments:
+        other = rule_text(model, next(iter(model.groups)), adverse)
     lines.append(f"any other {kind}: {other or model.fallback.text((), adverse)}")
     return "\n".join(lines)
 
@@ -36,7 +38,7 @@ def explain_row(
     if (segment is None) == bool(model.segments):
         raise FairRankError("Give a row's segment if the model has segmentCols, and only then.")
     if model.segments:
-        key = checks.key_in(model.settings.segment_cols, "segment", segment)
+        key = _key(model, "segment", segment)
         if key in model.segments:
             inside = explain_row(model.segments[key], score, group, row_id)
             return f"In segment {group_name(key)}: {inside}"
@@ -44,11 +46,18 @@ def explain_row(
         return opening + _for_the_unseen(model, Fault.SEGMENT, key, value, row_id)
     if group is None:
         return f"Score {exact_text(value)}{model.rules[0].reason(value, row_id, model.settings)}"
-    key = checks.key_in(model.settings.group_cols, "group", group)
+    key = _key(model, "group", group)
     opening = f"Score {exact_text(value)} in group {group_name(key)}"
-    if key not in model.groups:
+    if key not in model.groups and not model.settings.ignores_groups:
         return opening + _for_the_unseen(model, Fault.GROUP, key, value, row_id)
     return opening + model.rule_for(key).reason(value, row_id, model.settings)
+
+
+def _key(model: FittedModel, kind: str, given: Any) -> GroupKey:
+    """A row's group or segment, as ``transform_row`` reads it."""
+    key = checks.key_in(getattr(model.settings, f"{kind}_cols"), kind, given)
+    values = given if isinstance(given, list | tuple) else [given]
+    return tuple(map(known_spelling, key, values, model.known_texts or [set()] * len(key)))
 
 
 def _for_the_unseen(

@@ -3,7 +3,7 @@
 The types here are also the schema that a model file is checked against.
 """
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Annotated, Any, NamedTuple
@@ -13,7 +13,6 @@ from msgspec import Meta
 from spark_fairrank.core.errors import FairRankError, listing, warn
 from spark_fairrank.core.json_values import Json, optional
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
-from spark_fairrank.core.rows.columns import is_present
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.settings import FitSettings, camel_case
@@ -118,7 +117,7 @@ class FittedModel:
         return self.stored.summary | ({"segments": parts} if parts else {})
 
     def rule_for(self, key: GroupKey) -> Rule:
-        return self.rules[self.groups[key].rule] if key in self.groups else self.fallback
+        return self.all_rules[self.rule_index((), key)]
 
     @cached_property
     def all_rules(self) -> tuple[Rule, ...]:
@@ -139,14 +138,20 @@ class FittedModel:
 
     def rule_index(self, segment: GroupKey, group: GroupKey) -> int:
         """With the fallback for what the fit has not seen."""
-        indices = self.rule_indices
-        return indices.get(segment + group, indices.get(segment, indices[()]))
+        key, fallbacks = (
+            segment + (() if self.settings.ignores_groups else group),
+            self.rule_indices,
+        )
+        return self.known_rules.get(key, fallbacks.get(segment, fallbacks[()]))
 
-    def indices_by(self, with_groups: bool) -> dict[GroupKey, int]:
+    @cached_property
+    def known_rules(self) -> dict[GroupKey, int]:
         """The rule of each segment and group that the fit saw or, where all groups have one rule,
         of each segment."""
         return {
-            segment + (key if with_groups else ()): self.rule_indices[segment + key]
+            segment + (() if self.settings.ignores_groups else key): self.rule_indices[
+                segment + key
+            ]
             for segment, part in (self.segments or {(): self}).items()
             for key in part.groups
         }
@@ -157,11 +162,10 @@ class FittedModel:
         chances = (rule.pieces.levels for rule in self.all_rules)
         return bool(self.settings.coin_cols) and any((each % 1).any() for each in chances)
 
-    def group_cols_among(self, columns: Sequence[str]) -> tuple[str, ...]:
-        """Those that a transform reads: none, if they are absent and all groups have one rule."""
-        names = self.settings.group_cols
-        absent = not all(is_present(name, columns) for name in names)
-        return () if absent and self.settings.ignores_groups else names
+    @cached_property
+    def known_texts(self) -> list[set[str]]:
+        """The values that the fit saw in each segment column, and then in each group column."""
+        return [set(texts) for texts in zip(*self.known_rules, strict=True)]
 
     def warn_of_float32(self) -> None:
         """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""

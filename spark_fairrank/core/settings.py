@@ -5,7 +5,7 @@ from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError, suggest, warn
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.rows.canonical import float32_twin
@@ -216,6 +216,16 @@ class FitSettings(DataSettings):
         return False
 
     @property
+    def group_cols_read(self) -> tuple[str, ...]:
+        """The group columns that a transform needs: none, if all groups have one rule."""
+        return () if self.ignores_groups else self.group_cols
+
+    @property
+    def key_cols_read(self) -> tuple[str, ...]:
+        """Every column that a transform needs, beside the score."""
+        return (*self.segment_cols, *self.group_cols_read, *self.coin_cols)
+
+    @property
     def allowed_gap(self) -> float:
         return self.tolerance or 0.0
 
@@ -228,6 +238,12 @@ class FitSettings(DataSettings):
     def output_cols(self) -> tuple[str, ...]:
         """The column for the rule's value, and then any for the decision drawn from it."""
         raise NotImplementedError
+
+    def warn_of_float32_id(self, name: str) -> None:
+        warn(
+            f"Column {name!r} (idCols) is float32. A row that leaves its table widens the id 0.7 "
+            "to 0.699999988, so transform_row may toss it another coin. Use integer or text ids."
+        )
 
     def warn_of_missing_outputs(self) -> None:
         """Called before each transform."""

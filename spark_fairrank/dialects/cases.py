@@ -40,7 +40,7 @@ class Prepared(NamedTuple):
 
 def has_key(model: FittedModel, position: int, pattern: re.Pattern[str]) -> bool:
     """``position`` counts the segment columns, and then the group columns."""
-    return any(pattern.fullmatch(key[position]) for key in model.indices_by(with_groups=True))
+    return any(map(pattern.fullmatch, model.known_texts[position]))
 
 
 def refusal(model: FittedModel, raised: Raised, fault: Fault, shown: Sequence[str] = ()) -> str:
@@ -70,7 +70,7 @@ def by_rule(
         return case(branches, otherwise(segment, Fault.GROUP, row.groups))
 
     segments: dict[GroupKey, dict[GroupKey, int]] = defaultdict(dict)
-    for key, index in model.indices_by(bool(row.groups)).items():
+    for key, index in model.known_rules.items():
         segments[key[: len(row.segments)]][key[len(row.segments) :]] = index
     if row.segments:
         branches = [(_is(spelling, row.segments, s), among(own, s)) for s, own in segments.items()]

@@ -66,10 +66,17 @@ class Postgres(Warehouse):
             branches.append((f"{_type_of(column)} = '{kind}'::regtype", text))
         return [*branches, (f"{_type_of(column)} = 'numeric'::regtype", digits)]
 
+    def padded_texts(self, column: str, known: Sequence[str]) -> list[tuple[str, str]]:
+        # A client gets a char(n) with its padding, as concat does.
+        fetched = _bytewise(f"concat({column})")
+        return [(f"{fetched} IN ({', '.join(map(self.string, known))})", fetched)]
+
     def time_texts(self, column: str) -> list[tuple[str, str]]:
+        # A cast to text follows DateStyle, and may not read back. JSON is always ISO 8601.
+        iso = f"(to_json({column}) #>> '{{}}')"
         times = {
-            "('timestamptz'::regtype)": f"{column}::text::timestamptz AT TIME ZONE 'UTC'",
-            "('timestamp', 'date')": f"{column}::text::timestamp",
+            "('timestamptz'::regtype)": f"{iso}::timestamptz AT TIME ZONE 'UTC'",
+            "('timestamp', 'date')": f"{iso}::timestamp",
         }
         return [
             (

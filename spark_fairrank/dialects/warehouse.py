@@ -39,29 +39,39 @@ class Warehouse(ABC):
             values, comment = values[:1], f"-- {why}\n"
         outputs = dict(zip(map(identifier, settings.output_cols), values, strict=False))
         rows = _without(list(outputs), table)
-        return comment + self.assembled(model, rows, [inputs, *layers], outputs)
+        return comment + self.assembled(model, rows, [*inputs, *layers], outputs)
 
-    def _inputs(self, model: FittedModel) -> tuple[Layer, Prepared]:
-        settings, groups = model.settings, model.group_cols_among(())
+    def _inputs(self, model: FittedModel) -> tuple[list[Layer], Prepared]:
+        settings, groups = model.settings, model.settings.group_cols_read
+        # Only the first layer names the user's columns. A name with a line break is then never
+        # indented, and a column that is a constant is never cast while the query is planned.
+        read = dict.fromkeys([settings.score_col, *settings.key_cols_read])
+        copies = {name: f"_fairrank_input_{index}" for index, name in enumerate(read)}
         names = [*settings.segment_cols, *groups]
         kinds = ["segment"] * len(settings.segment_cols) + ["group"] * len(groups)
         texts = {
-            f"_fairrank_{kind}_{position}": self._text(identifier(name), model, position)
+            f"_fairrank_{kind}_{position}": self._text(copies[name], model, position)
             for position, (kind, name) in enumerate(zip(kinds, names, strict=True))
         }
-        inputs = {SCORE: self.number(identifier(settings.score_col)), **texts}
+        inputs = {SCORE: self.number(copies[settings.score_col]), **texts}
         has_id = "_fairrank_has_id" if settings.coin_cols else None
         if has_id:
-            inputs[has_id] = " AND ".join(self.has_text(identifier(n)) for n in settings.coin_cols)
+            inputs[has_id] = " AND ".join(self.has_text(copies[n]) for n in settings.coin_cols)
         keys, split = list(texts), len(settings.segment_cols)
-        return inputs, Prepared(SCORE, keys[:split], keys[split:], has_id)
+        layers = [{copy: identifier(name) for name, copy in copies.items()}, inputs]
+        return layers, Prepared(SCORE, keys[:split], keys[split:], has_id)
 
     def _text(self, column: str, model: FittedModel, position: int) -> str:
-        branches = []
+        padded = sorted(text for text in model.known_texts[position] if text.endswith(" "))
+        branches = self.padded_texts(column, padded) if padded else []
         for pattern, respelt in ((NUMBER_KEY, self.number_texts), (TIME_KEY, self.time_texts)):
             if cases.has_key(model, position, pattern):
                 branches += respelt(column)
         return cases.case(branches, f"CAST({column} AS TEXT)") + ' COLLATE "C"'
+
+    def padded_texts(self, column: str, known: Sequence[str]) -> list[tuple[str, str]]:
+        """For a type whose cast to text drops the spaces that the ``known`` keys end in."""
+        return []
 
     def string(self, text: str) -> str:
         """What a setting could read as an escape, or a reader overlook, goes by its code."""

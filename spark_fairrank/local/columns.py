@@ -23,19 +23,21 @@ def numbers(values: pd.Series) -> Floats:
 
 def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | None]]:
     """Each row's index into the texts of the distinct values, or of the first ``most``."""
+    codes, items = factorized(values, most)
+    return codes, [*(text(item, values.name) for item in items), None]
+
+
+def factorized(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[Any]]:
+    """Each row's index into the distinct values. A null's is one past the last."""
     try:
         codes, distinct = pd.factorize(values)
     except TypeError:
         raise no_text_error(values.name, "lists or other collections") from None
     if len(distinct) > most:
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
-    plain = np.asarray(distinct)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
-    items = list(plain.astype(np.float32)) if holds_float32(values) else list(distinct)
-    return np.where(codes < 0, len(items), codes), [
-        *(text(item, values.name) for item in items),
-        None,
-    ]
+    items = list(np.asarray(distinct).astype(np.float32) if holds_float32(values) else distinct)
+    return np.where(codes < 0, len(items), codes), items
 
 
 def combine(

@@ -26,8 +26,16 @@ class Frame:
     def column(self, name: str, setting: str) -> pd.Series:
         position = find_column(name, self.names, setting)
         if position not in self._read:
-            self._read[position] = self._column_at(position).rename(self.names[position])
+            values = self._column_at(position)
+            if isinstance(values.dtype, pd.ArrowDtype):
+                # pandas can do little with some of Arrow's types.
+                values = _of_arrow(pa.array(values))
+            self._read[position] = values.rename(self.names[position])
         return self._read[position]
+
+    def replace(self, name: str, values: pd.Series) -> None:
+        """Read these values from now on. The table itself stays as it is."""
+        self._read[find_column(name, self.names, name)] = values
 
     def with_columns(self, added: Mapping[str, Any]) -> Any:
         """A copy. The added columns are arrays in which NaN or NA is null."""
@@ -106,7 +114,12 @@ class _Foreign(Frame):
 
 def _of_arrow(values: Any) -> pd.Series:
     if pa.types.is_dictionary(values.type):
+        if str(values.type.value_type) == "string_view":
+            # Arrow cannot decode a dictionary of views.
+            values = values.cast(pa.dictionary(values.type.index_type, pa.large_string()))
         values = values.cast(values.type.value_type)
+    if getattr(values.type, "extension_name", None) == "arrow.uuid":
+        return pd.Series(values.to_pylist(), dtype=object)
     return values.to_pandas(integer_object_nulls=True)
 
 

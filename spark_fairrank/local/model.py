@@ -89,10 +89,9 @@ class Model(ServedModel):
 
     def _rule_indices(self, frame: Frame) -> Ints:
         model, settings = self._model, self._model.settings
-        names = model.group_cols_among(frame.names)
         of_segments = keys_of(frame, settings.segment_cols, "segmentCols")
-        codes, keys = combine([of_segments, keys_of(frame, names, "groupCols")])
-        codes, indices = np.broadcast_to(codes, len(frame)), model.indices_by(bool(names))
+        codes, keys = combine([of_segments, keys_of(frame, settings.group_cols_read, "groupCols")])
+        codes, indices = np.broadcast_to(codes, len(frame)), model.known_rules
         unseen = [bool(segment) and segment not in model.segments for segment, _ in keys]
         unknown = [segment + group not in indices for segment, group in keys]
         for fault, marked, side in ((Fault.SEGMENT, unseen, 0), (Fault.GROUP, unknown, 1)):

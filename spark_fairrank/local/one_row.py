@@ -9,10 +9,14 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, kind_of, listing
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import known_spelling
 from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.local.values import number, text
+
+# Canonical texts, of which any may be None.
+Key = tuple[Any, ...]
 
 
 class OneRow:
@@ -21,8 +25,7 @@ class OneRow:
     def __init__(self, model: FittedModel) -> None:
         self._model, self._settings = model, model.settings
         self._outputs, self._sign = model.settings.output_cols, model.fallback.sign
-        # A row of a group-blind model may come without a group, and its key is then shorter.
-        self._indices = model.indices_by(with_groups=True) | model.indices_by(with_groups=False)
+        self._indices, self._group_cols = model.known_rules, model.settings.group_cols_read
         self._lists: dict[int, list[list[float]]] = {}
         model.settings.warn_of_missing_outputs()
 
@@ -35,13 +38,15 @@ class OneRow:
             self._model.warn_of_float32()
         ids = _texts(row, settings.coin_cols, "idCols")
         segment = _texts(row, settings.segment_cols, "segmentCols")
-        names = self._model.group_cols_among([*map(str, row)]) if settings.ignores_groups else None
-        group = _texts(row, settings.group_cols if names is None else names, "groupCols")
+        group = _texts(row, self._group_cols, "groupCols")
         if not isfinite(score):
             return self._invalid(Fault.SCORE)
         if None in ids:
             return self._invalid(Fault.ID)
         index = self._indices.get(segment + group)
+        if index is None:
+            segment, group = self._respelt(row, segment, group)
+            index = self._indices.get(segment + group)
         if index is None:
             if settings.handle_invalid != "keep":
                 unseen = segment and segment not in self._model.segments
@@ -53,6 +58,15 @@ class OneRow:
             return {self._outputs[0]: value}
         selected = draw("coin", settings.seed, ids) < value if 0 < value < 1 else value
         return {self._outputs[0]: value, self._outputs[1]: int(selected)}
+
+    def _respelt(self, row: Mapping[str, Any], segment: Key, group: Key) -> tuple[Key, Key]:
+        names = (*self._settings.segment_cols, *self._group_cols)
+        parts = zip(segment + group, names, self._model.known_texts, strict=True)
+        key = tuple(
+            spelt and known_spelling(spelt, _value(row, name, "groupCols"), known)
+            for spelt, name, known in parts
+        )
+        return key[: len(segment)], key[len(segment) :]
 
     def _value_of(self, index: int, x: float) -> float:
         """The formula of ``Pieces``."""
@@ -96,7 +110,7 @@ def _value(row: Mapping[str, Any], name: str, setting: str) -> Any:
     return list(row.values())[find_column(name, [*map(str, row)], setting)]
 
 
-def _texts(row: Mapping[str, Any], names: Sequence[str], setting: str) -> tuple[Any, ...]:
+def _texts(row: Mapping[str, Any], names: Sequence[str], setting: str) -> Key:
     texts = []
     for name in names:
         value = _value(row, name, setting)

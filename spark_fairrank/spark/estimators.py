@@ -23,6 +23,9 @@ from spark_fairrank.spark.source import Source
 
 def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
     source = Source(dataset, settings)
+    for name, column in zip(settings.coin_cols, source.ids, strict=False):
+        if column.is_a("float"):
+            settings.warn_of_float32_id(name)
     if settings.queries:
         return sample_whole_queries(source, settings)
     if settings.sample_size:

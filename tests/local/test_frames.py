@@ -1,5 +1,7 @@
 """Each kind of table gives what pandas gives, and comes back as it came."""
 
+import uuid
+
 import numpy as np
 import pandas as pd
 import pyarrow as pa
@@ -42,6 +44,14 @@ def polars_columns(frame):
 
 def indexed(frame):
     return frame.set_index(["id", "group"])
+
+
+def with_arrow_dtypes(table):
+    return table.to_pandas(types_mapper=pd.ArrowDtype)
+
+
+def dict_of_series(table):
+    return dict(with_arrow_dtypes(table).items())
 
 
 def values(table, name):
@@ -116,3 +126,27 @@ def test_the_wrong_kind_of_frame_is_named_with_its_library(spark):
         audit(FRAME, groupCols=["group"])
     with pytest.raises(FairRankError, match=r"not polars\.LazyFrame. Collect"):
         local.fit_xorder(polars(FRAME).lazy(), **KEYS)
+
+
+@pytest.mark.skipif(not hasattr(pa, "uuid"), reason="these types came with pyarrow 18")
+@pytest.mark.parametrize("wrap", [lambda table: table, dict_of_series, with_arrow_dtypes])
+def test_string_views_and_uuids(wrap):
+    ids = [None, *(uuid.UUID(int=7**row % 2**128) for row in range(1, len(FRAME)))]
+    plain = FRAME.assign(id=[each and str(each) for each in ids], day="Monday")
+    columns = {
+        "id": pa.array([each and each.bytes for each in ids], pa.uuid()),
+        "score": pa.array(plain["score"].map(repr).tolist(), pa.string_view()),
+        "label": pa.array(plain["label"]),
+        "group": pa.array(plain["group"].tolist(), pa.string_view()),
+        "day": pa.array(plain["day"].tolist(), pa.string_view()).dictionary_encode(),
+        "query": pa.array(plain["query"].map(str).tolist(), pa.string_view()),
+    }
+    given, keys = wrap(pa.table(columns)), KEYS | {"segment_cols": ["day"]}
+    model = local.fit_thresholds(given, **keys)
+    assert model.to_json() == local.fit_thresholds(plain, **keys).to_json()
+    decided = values(model.transform(plain), "fair_decision")
+    assert values(model.transform(given), "fair_decision") == decided
+    ranks = [local.rerank(each, query_cols=["query"], **KEYS) for each in (given, plain)]
+    assert values(ranks[0], "fair_rank") == values(ranks[1], "fair_rank")
+    by_person = {"group_cols": ["group"], "cluster_cols": ["id"], "handle_invalid": "null"}
+    assert local.audit(given, **by_person).figures == local.audit(plain, **by_person).figures

@@ -61,6 +61,20 @@ def test_a_group_blind_model_needs_no_group():
     assert fitted("group-blind").transform_row(row)["fair_decision"] == 1
 
 
+@pytest.mark.parametrize("handle_invalid", ["error", "keep"])
+def test_a_float32_group_and_segment_survive_a_row(handle_invalid):
+    rows = naive.scored_rows(1000, [0.7, 0.1], decimals=1).assign(at=[0.3, 1.1] * 500)
+    rows = rows.astype({"group": "float32", "at": "float32"})
+    keys = {"group_cols": ["group"], "segment_cols": ["at"], "id_cols": ["id"]}
+    model = local.fit_thresholds(rows, handle_invalid=handle_invalid, **keys)
+    records = rows.to_dict("records")
+    assert float(np.float32(0.7)) in {float(row["group"]) for row in records}
+    expected = model.transform(rows)[["fair_probability", "fair_decision"]].to_dict("records")
+    assert list(map(model.transform_row, records)) == expected
+    said = model.explain(0.5, float(np.float32(0.7)), 7, float(np.float32(0.3)))
+    assert said == model.explain(0.5, 0.7, 7, 0.3)
+
+
 def test_mistakes_are_named():
     with pytest.raises(FairRankError, match=r"no column 'score'.*Did you mean 'scor'"):
         MODEL.with_settings(handle_invalid="null").transform_row({"scor": 1, "group": "A", "id": 1})

@@ -12,6 +12,7 @@ from tests.vectors import TEXTS
 
 ROWS = naive.scored_rows(600)
 MAPS = local.fit_xorder(ROWS, group_cols=["group"], handle_invalid="null")
+POSTGRES = pytest.param("postgres", marks=pytest.mark.integration)
 CUTS = local.fit_thresholds(ROWS, group_cols=["group"], randomize=False, tolerance=0.1)
 
 
@@ -81,6 +82,61 @@ def test_names_stay_text(warehouse):
     model = model.with_settings(handle_invalid="error")
     columns = {score: ("double", [0.4]), group: ("string", ["B"])}
     assert warehouse.outputs(model, columns) == in_local(model, columns)
+
+
+def test_a_line_break_in_any_name(warehouse):
+    rows = naive.scored_rows(600, [1, 2]).assign(day="2024-01-02")
+    rows.columns = [f"the\n{name}" if name != "label" else name for name in rows]
+    names = {"group_cols": "the\ngroup", "segment_cols": "the\nday", "id_cols": "the\nid"}
+    columns = {"the\nscore": ("double", [0.4]), "the\ngroup": ("int", [2])}
+    columns |= {"the\nday": ("date", ["2024-01-02"]), "the\nid": ("int", [7])}
+    for fit in (local.fit_xorder, local.fit_thresholds):
+        model = fit(rows, score_col="the\nscore", **names)
+        found = warehouse.outputs(model, columns)
+        assert found and found.items() <= in_local(model, columns).items()
+
+
+def test_a_fixed_width_group(warehouse):
+    warehouse.load({"score": ("double", [0.4, 0.4]), "group": ("char(4)", ["A", "BB"])})
+    fetched = warehouse.run("SELECT * FROM scores")["group"]
+    assert fetched == (["A   ", "BB  "] if warehouse.dialect == "postgres" else ["A", "BB"])
+    for groups in (fetched, ["A", "BB"], [*fetched, "A ", "BB"]):
+        model = local.fit_parity(naive.scored_rows(600, groups), group_cols=["group"])
+        expected = model.transform({"score": [0.4, 0.4], "group": groups[:2]})["fair_score"]
+        found = warehouse.run(model.to_sql(dialect=warehouse.dialect))["fair_score"]
+        assert found == expected.tolist() and found[0] != found[1]
+
+
+@pytest.mark.parametrize("style", ["SQL,DMY", "SQL,YMD", "German", "Postgres,MDY"])
+@pytest.mark.parametrize("warehouse", [POSTGRES], indirect=True)
+def test_times_under_any_date_style(warehouse, style):
+    days = {
+        "timestamp": ["2024-01-02 10:00:00.25+00", "2024-02-01 00:00:00+00"],
+        "timestamp_ntz": ["2024-01-02 10:00:00.25", "2024-02-01"],
+        "date": ["2024-01-02", "2024-02-01"],
+    }
+    for kind, texts in days.items():
+        groups = [pd.Timestamp(text) for text in texts]
+        model = local.fit_parity(naive.scored_rows(600, groups), group_cols=["group"])
+        warehouse.load({"score": ("double", [0.4, 0.4]), "group": (kind, texts)})
+        with warehouse.connection.transaction():
+            settings = f"SET LOCAL DateStyle = '{style}'; SET LOCAL TimeZone = 'Asia/Kolkata'"
+            warehouse.connection.execute(settings)
+            query = f"SELECT fair_score, place FROM ({model.to_sql(dialect='postgres')}) AS q"
+            found = warehouse.run(query)["fair_score"]
+        expected = model.transform({"score": [0.4, 0.4], "group": groups})["fair_score"]
+        assert found == expected.tolist()
+
+
+def test_a_table_of_constants(warehouse):
+    rows = naive.scored_rows(600, ["A", "1", "2024-01-02"])
+    row = {"id": "u1", "score": "0.4", "group": "A"}
+    table = "(SELECT 'u1'::text AS id, '0.4'::text AS score, 'A'::text AS \"group\", 0 AS place) v"
+    for fit in (local.fit_xorder, local.fit_thresholds):
+        model = fit(rows, group_cols=["group"], id_cols=["id"])
+        found = warehouse.run(model.to_sql(table, dialect=warehouse.dialect))
+        output, value = next(iter(model.transform_row(row).items()))
+        assert found[output] == [value]
 
 
 def test_a_filter_on_the_result_and_a_query_as_the_table(warehouse):

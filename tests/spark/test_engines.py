@@ -1,6 +1,7 @@
 """The pandas engine, the native engine, SQL text and ``local`` give one answer."""
 
 import os
+import re
 from dataclasses import replace
 
 import numpy as np
@@ -185,6 +186,41 @@ def test_a_default_collation_and_fixed_width_groups(spark, stored, by_region):
             assert {int(row.id) for row in result.collect() if row.fair_decision} == selected
     finally:
         spark.conf.unset("spark.sql.preserveCharVarcharTypeInfo")
+
+
+def test_numbers_as_keys_under_a_default_collation(spark, stored):
+    if spark.version < "4.1":
+        pytest.skip("it came with Spark 4")
+    rows = naive.scored_rows(200, [0.5, 2.0]).assign(id=lambda rows: rows["id"] / 4)
+    stored(rows).write.saveAsTable("numbered", mode="overwrite")
+    for fit in (local.fit_thresholds, local.fit_xorder):
+        model = fit(rows, group_cols=["group"], id_cols=["id"])
+        for schema in (None, spark.table("numbered").schema):
+            query = model.to_sql("numbered", schema)
+            spark.sql(f"CREATE OR REPLACE VIEW decided DEFAULT COLLATION UTF8_LCASE AS {query}")
+            found = spark.table("decided").orderBy("id").toPandas()
+            assert found.to_dict("list") == model.transform(rows).to_dict("list")
+
+
+def test_only_the_columns_that_are_used_are_read(spark, stored, models):
+    frame = stored(naive.scored_rows(50, "ABC").assign(note="long", month=1))
+    for model, output in zip(models, ("fair_score", "fair_decision"), strict=True):
+        for result in every_way(spark, model, frame):
+            plan = result.where("month = 1").select("id", output)._jdf.queryExecution()
+            [read] = re.findall("ReadSchema: struct<(.*)>", plan.executedPlan().toString())
+            assert re.findall(r"(\w+):", read) == ["id", "score", "group", "month"]
+
+
+def test_a_query_takes_odd_names_odd_types_and_a_stream(spark, stored, models, tmp_path):
+    frame = stored(naive.scored_rows(50, "ABC"))
+    model, expected = models[0].copy().setScoreCol("a\nb"), models[0].transform(frame)
+    stream = spark.readStream.schema(frame.schema).parquet(str(tmp_path))
+    odd = stream.selectExpr("*", "map(1, 2) AS m", "rand() AS r").withColumnRenamed("score", "a\nb")
+    odd.createOrReplaceTempView("arriving")
+    writer = spark.sql(model.to_sql("arriving")).writeStream.format("memory").queryName("queried")
+    assert writer.trigger(availableNow=True).start().awaitTermination(120)
+    found = (each.select("id", "fair_score") for each in (spark.table("queried"), expected))
+    assert_df_equality(*found, ignore_row_order=True, ignore_nullable=True)
 
 
 @pytest.mark.parametrize("engine", ["pandas", "native"])

@@ -7,7 +7,7 @@ import datetime as dt
 import json
 import math
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from decimal import ROUND_HALF_UP, Context, Decimal
 from uuid import UUID
 
@@ -86,6 +86,17 @@ def float32_twin(value: float) -> float:
     with np.errstate(over="ignore"):
         widened, spelt = float(np.float32(value)), float(str(np.float32(value)))
     return {widened: spelt, spelt: widened}.get(value, value)
+
+
+def known_spelling(text: str, value: object, known: Container[str]) -> str:
+    """A value's text or, if only that is ``known``, its text as a float32.
+
+    Python has no float32, so a row that leaves its table turns the group 0.7 into 0.699999988.
+    """
+    if text in known or not (isinstance(value, float) and is_float32(value)):
+        return text
+    narrow = _float_text(np.float32(value))
+    return narrow if narrow is not None and narrow in known else text
 
 
 def exact_text(value: float) -> str:

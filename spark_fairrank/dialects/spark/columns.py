@@ -54,7 +54,7 @@ class Columns:
         if given.is_a("float"):
             model.warn_of_float32()
         score = (steps.fence if fenced else steps.add)("score", sql.number(given))
-        groups = self.texts(model.group_cols_among(self.names), "groupCols")
+        groups = self.texts(settings.group_cols_read, "groupCols")
         segments = self.texts(settings.segment_cols, "segmentCols")
         ids = self.texts(settings.coin_cols, "idCols")
         settings.warn_of_missing_outputs()

@@ -22,7 +22,7 @@ def lookup_of(model: FittedModel) -> Lookup:
 
 
 def raised(opening: str, shown: Sequence[str], closing: str) -> str:
-    parts, quote = [sql.string(opening)], "chr(39)"
+    parts, quote = [sql.string(opening)], sql.made_text("chr(39)")
     for index, column in enumerate(shown):
         text = f"CAST(CAST(CAST({column} AS STRING) AS BINARY) AS STRING)"
         parts.append(sql.string(", " if index else ": "))
@@ -47,7 +47,7 @@ def rule_index(steps: Steps, model: FittedModel, row: Row) -> str:
         otherwise = (
             fallback if keep else f"IF({unseen}, {refuse(Fault.SEGMENT, segments)}, {otherwise})"
         )
-    index = _known_rule(steps, model.indices_by(bool(groups)), [*segments, *groups], otherwise)
+    index = _known_rule(steps, model.known_rules, [*segments, *groups], otherwise)
     if ids:
         index = f"IF({' AND '.join(map(sql.has_text, ids))}, {index}, {refuse(Fault.ID)})"
     return steps.add("rule", f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})")

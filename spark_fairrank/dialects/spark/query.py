@@ -31,17 +31,14 @@ def query(model: FittedModel, table: str, schema: Any) -> str:
     coin = expressions.coin_of(model, row)
     outputs = expressions.outputs(model, steps.value, coin and steps.add("coin", coin))
 
-    # Carrying the row as one struct returns its columns without naming them or the working ones.
+    # Spark plans a lateral subquery of no table as a projection. The table keeps a name of its
+    # own, so its columns are returned without the working ones, and are read only if they are used.
     whole = steps.prefix + "row"
-    stages = [f"SELECT *, struct(*) AS {whole} FROM {table}"]
-    for layer in (*steps.layers(), [f"{value} AS {steps.value}"]):
-        stages.append(",\n".join(["SELECT *", *layer]) + f"\nFROM {steps.prefix}{len(stages) - 1}")
+    relations = [f"(SELECT * FROM {table}) AS {whole}"]
+    for index, layer in enumerate([*steps.layers(), [f"{value} AS {steps.value}"]]):
+        relations.append("LATERAL (SELECT\n" + ",\n".join(layer) + f") AS {steps.prefix}{index}")
     named = [f"{output} AS {sql.identifier(name)}" for name, output in outputs.items()]
-    return (
-        "WITH "
-        + ",\n".join(f"{steps.prefix}{index} AS ({stage})" for index, stage in enumerate(stages))
-        + f"\nSELECT {whole}.*, {', '.join(named)} FROM {steps.prefix}{len(stages) - 1}"
-    )
+    return f"SELECT {whole}.*, {', '.join(named)}\nFROM " + ",\n".join(relations)
 
 
 def _as_a_case(steps: Steps, model: FittedModel, row: Row) -> str:

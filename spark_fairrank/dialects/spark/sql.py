@@ -86,13 +86,21 @@ def identifier(name: str) -> str:
     return "`" + name.replace("`", "``") + "`"
 
 
+def made_text(call: str) -> str:
+    """For a function that makes text from something else.
+
+    Inside a subquery, only the cast gives it a view's default collation, which the literals have.
+    """
+    return f"CAST({call} AS STRING)"
+
+
 def string(text: str) -> str:
     if not _PLAIN_TEXT.fullmatch(text.translate(dict.fromkeys(map(ord, _STAND_INS)))):
         return f"CAST({binary(text)} AS STRING)"
     literal = f"'{text.translate(str.maketrans(_STAND_INS))}'"
     for letter, stand_in in _STAND_INS.items():
         if letter in text:
-            literal = f"replace({literal}, '{stand_in}', chr({ord(letter)}))"
+            literal = f"replace({literal}, '{stand_in}', {made_text(f'chr({ord(letter)})')})"
     return literal
 
 
@@ -120,6 +128,10 @@ def is_finite(number: str) -> str:
     return f"abs({number}) <= {_LARGEST}"
 
 
+def _type_name(column: Input) -> str:
+    return made_text(f"typeof({column.sql})")
+
+
 def number(column: Input) -> str:
     if column.is_a("array"):
         last = number(Input(f"element_at({column.sql}, -1)", column.type.elementType))
@@ -134,7 +146,7 @@ def number(column: Input) -> str:
     )
     if column.type is not None:
         return parsed
-    return f"IF(typeof({column.sql}) LIKE 'string%', {parsed}, TRY_CAST({column.sql} AS DOUBLE))"
+    return f"IF({_type_name(column)} LIKE 'string%', {parsed}, TRY_CAST({column.sql} AS DOUBLE))"
 
 
 def canonical_text(column: Input) -> str:
@@ -154,11 +166,13 @@ def canonical_text(column: Input) -> str:
     if kind is not None:
         return text
     # Every branch must type-check for every column, and only text can be cast from them all.
-    exact = f"IF(typeof({value}) = 'float', TRY_CAST({text} AS FLOAT), TRY_CAST({text} AS DOUBLE))"
+    exact = (
+        f"IF({_type_name(column)} = 'float', TRY_CAST({text} AS FLOAT), TRY_CAST({text} AS DOUBLE))"
+    )
     return (
-        f"CASE WHEN typeof({value}) IN ('float', 'double') THEN {_float_text(text, exact)} "
-        f"WHEN typeof({value}) LIKE 'decimal%' THEN {_decimal_text(text)} "
-        f"WHEN typeof({value}) LIKE 'timestamp%' "
+        f"CASE WHEN {_type_name(column)} IN ('float', 'double') THEN {_float_text(text, exact)} "
+        f"WHEN {_type_name(column)} LIKE 'decimal%' THEN {_decimal_text(text)} "
+        f"WHEN {_type_name(column)} LIKE 'timestamp%' "
         "THEN raise_error('A timestamp is a group or id here: give to_sql the schema.') "
         f"ELSE {text} END"
     )
@@ -181,7 +195,7 @@ def _decimal_text(text: str) -> str:
 
 
 def _without_zeros(decimal: str) -> str:
-    return f"format_number({decimal}, '0.{'#' * 38}')"
+    return made_text(f"format_number({decimal}, '0.{'#' * 38}')")
 
 
 def _timestamp_text(text: str) -> str:
@@ -190,7 +204,7 @@ def _timestamp_text(text: str) -> str:
 
 def has_text(column: Input) -> str:
     if column.type is None:
-        floating = f"typeof({column.sql}) IN ('float', 'double')"
+        floating = f"{_type_name(column)} IN ('float', 'double')"
         return f"IF({floating}, {canonical_text(column)} IS NOT NULL, {column.sql} IS NOT NULL)"
     if column.is_a(*FLOATS):
         return f"coalesce(abs({column.sql}) < {double(2.0**63)}, false)"
