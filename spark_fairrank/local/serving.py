@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from spark_fairrank.auditing import notebook
@@ -36,11 +37,16 @@ class ServedModel(ModelInterface):
         """An ``mlflow.pyfunc.PythonModel`` that needs no Spark."""
         from spark_fairrank.local.model import Model
 
-        try:
-            from spark_fairrank.local.pyfunc import FairPyfunc
-        except ModuleNotFoundError as error:
-            raise FairRankError(f"to_pyfunc needs {error.name}. Install mlflow.") from None
-        return FairPyfunc(Model(self._fitted))
+        return _with_mlflow("pyfunc", "to_pyfunc").FairPyfunc(Model(self._fitted))
+
+    def mlflow_signature(self, frame: Any) -> Any:
+        """The ``ModelSignature`` to log ``to_pyfunc()`` with.
+
+        It keeps ids, groups and segments exact, and allows nulls unless handleInvalid is "error".
+        ``frame`` is a Spark, pandas, polars or Arrow table with the columns that the model reads.
+        Only their types are used, and no Spark job runs.
+        """
+        return _with_mlflow("signature", "mlflow_signature").signature_of(self._fitted, frame)
 
     def plot(self) -> "Figure":
         """Each group's rule, as a matplotlib Figure."""
@@ -56,3 +62,10 @@ class ServedModel(ModelInterface):
     def _repr_html_(self) -> str | None:
         stage = METHODS[self._fitted.settings.method].stage
         return notebook.card(f"{stage} model", self.explain().splitlines(), self.to_text())
+
+
+def _with_mlflow(module: str, caller: str) -> Any:
+    try:
+        return import_module(f"spark_fairrank.local.{module}")
+    except ModuleNotFoundError as error:
+        raise FairRankError(f"{caller} needs {error.name}. Install mlflow.") from None

@@ -1,10 +1,8 @@
-import socket
-import time
 from pathlib import Path
 
 import pytest
 
-from tests.integration.support import SPARK_SETTINGS, spark_process, started
+from tests.integration.support import SPARK_SETTINGS, daemon, free_port, is_listening, spark_process
 
 
 @pytest.fixture(scope="session")
@@ -34,28 +32,16 @@ def mlflow_variables(tmp_path_factory):
 @pytest.fixture(scope="session")
 def connect_url(spark_home, tmp_path_factory):
     folder = tmp_path_factory.mktemp("connect-server")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     command = [
         *(spark_home / "bin" / "spark-submit", "--master", "local[2]"),
         *("--conf", "spark.connect.grpc.binding.address=127.0.0.1"),
         *("--conf", f"spark.connect.grpc.binding.port={port}"),
         *("--class", "org.apache.spark.sql.connect.service.SparkConnectServer"),
     ]
-    log = folder / "server.log"
-    with (
-        log.open("w") as output,
-        started(command, folder, {"SPARK_HOME": spark_home}, output) as server,
-    ):
-        while not _is_listening(port):
-            assert server.poll() is None, log.read_text()
-            time.sleep(0.2)
+    variables = {"SPARK_HOME": spark_home}
+    with daemon(command, folder, "server", lambda _: is_listening(port), variables):
         yield f"sc://127.0.0.1:{port}"
-
-
-def _is_listening(port):
-    with socket.socket() as client:
-        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 @pytest.fixture(scope="session")

@@ -3,9 +3,11 @@
 import multiprocessing
 import os
 import signal
+import socket
 import subprocess
 import sys
 import sysconfig
+import time
 import traceback
 import venv
 from concurrent.futures import ProcessPoolExecutor
@@ -58,6 +60,32 @@ def run(*command, cwd, env=None, status=0):
         output, _ = process.communicate(timeout=PATIENCE)
     assert process.returncode == status, f"exit status {process.returncode}\n{output[-8000:]}"
     return output
+
+
+def wait_until(condition, process, log):
+    deadline = time.monotonic() + PATIENCE
+    while not condition():
+        assert process.poll() is None and time.monotonic() < deadline, log.read_text()[-8000:]
+        time.sleep(0.1)
+
+
+@contextmanager
+def daemon(command, folder, name, is_ready, env=None):
+    """``is_ready`` is given the process's log so far."""
+    log = folder / f"{name}.log"
+    with log.open("w") as output, started(command, folder, env, output) as process:
+        wait_until(lambda: is_ready(log.read_text()), process, log)
+        yield process
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def is_listening(port):
+    with socket.socket() as client:
+        return client.connect_ex(("127.0.0.1", port)) == 0
 
 
 def _end_group(leader):

@@ -107,7 +107,7 @@ def follow_the_manual(spark):
 
     mlflow.set_experiment("manual")
     frame = MANUALS_ROWS
-    names = {"frame": frame, "calibration": spark.createDataFrame(frame)}
+    names = {"spark": spark, "frame": frame, "calibration": spark.createDataFrame(frame)}
     uris = []
     for example in examples(ROOT / "docs" / "serving.md"):
         exec(example, names)
@@ -115,6 +115,8 @@ def follow_the_manual(spark):
     piped = names["pipeline"].transform(names["calibration"])
     piped = by_id(piped.select("id", "prediction", "unadjusted").toPandas())
     decided = names["model"].transform(frame)["fair_decision"]
+    by_udf = by_id(names["decided"].select("id", "fair.fair_decision").toPandas())
+    assert by_udf["fair_decision"].equals(decided)
     return uris[0], list(names["decisions"]), list(decided), list(names["predictions"]), piped
 
 
@@ -131,8 +133,9 @@ sys.modules["pyspark"] = None
 import mlflow
 from mlflow.pyfunc.scoring_server import invocations
 model = mlflow.pyfunc.load_model(sys.argv[1])
+schema = model.metadata.get_input_schema()
 for request in sys.argv[2:]:
-    print(invocations(request, "application/json", model, None).response)
+    print(invocations(request, "application/json", model, schema).response)
 """
     rows = MANUALS_ROWS[:200]
     requests = [{"dataframe_records": rows.to_dict("records")}, {"inputs": rows.to_dict("list")}]

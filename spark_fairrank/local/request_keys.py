@@ -1,0 +1,180 @@
+"""A request's ids, groups and segments, after MLflow has parsed it and guessed their types.
+
+CSV turns 007 into 7 and NA into null, JSON has no dates, and a null turns long ids into floats.
+What can be put back is put back. The rest is refused or warned of, and never passes silently.
+"""
+
+import datetime as dt
+import io
+import re
+from collections import defaultdict
+from collections.abc import Collection
+from contextlib import suppress
+from decimal import Decimal
+from functools import cached_property
+from numbers import Real
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from pandas.api import types
+
+from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import NUMBER_PATTERN, known_spelling
+from spark_fairrank.dialects.cases import TIME_KEY
+from spark_fairrank.local.columns import factorized
+from spark_fairrank.local.values import text
+
+# What a column held where the model's signature was made. None without that signature.
+Kind = Literal["text", "number", "time", "zoned time"] | None
+
+_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[-+:.\dZ]*)?")
+_SIGN_IT = "Log the model with signature=model.mlflow_signature(frame)"
+_SEND_JSON = "Send JSON, with the column's values as strings."
+
+
+class KeyColumn:
+    """``known`` has the values that the fit saw in a group or segment column. None for ids."""
+
+    def __init__(self, name: str, setting: str, known: Collection[str] | None) -> None:
+        self.name, self.setting, self._known = name, setting, known or ()
+
+    def restored(self, values: pd.Series, kind: Kind, may_be_csv: bool, strict: bool) -> pd.Series:
+        """The column as it was sent. ``strict`` says that the model refuses a null."""
+        held = types.infer_dtype(values)
+        if may_be_csv:
+            self._check_nulls(values, kind, held, strict)
+            self._warn_of_numbers(values, kind, held)
+        if not self._known and (held == "integer" or (held == "string" and kind in (None, "text"))):
+            # These ids stay as they are, and any one of them shows whether that is right.
+            self.one(next(iter(values.dropna()), None), kind)
+            return values
+        codes, distinct = factorized(values)
+        texts = [self.one(value, kind, may_be_csv) for value in distinct]
+        return pd.Series(np.array([*texts, None], dtype=object)[codes], name=self.name)
+
+    def one(self, value: Any, kind: Kind, may_be_csv: bool = False) -> str | None:
+        """The canonical text of the value that was sent."""
+        if isinstance(value, float) and 2**53 <= abs(value) < np.inf:
+            raise FairRankError(
+                f"Column {self.name!r} ({self.setting}) arrived as floats, which round a number as "
+                f"large as {value:.0f}. One null beside long integers does that. {_SEND_JSON} "
+                "On Spark, cast the column to string."
+            )
+        if (spelt := text(value, self.name)) is None:
+            return None
+        if isinstance(value, str):
+            return self._of_string(spelt, kind)
+        if isinstance(value, dt.datetime):
+            self._warn_if_naive(value, kind)
+        if isinstance(value, Real | np.bool_):
+            return self._of_number(spelt, value, kind, may_be_csv)
+        return spelt
+
+    def _of_string(self, spelt: str, kind: Kind) -> str | None:
+        if kind == "text" or spelt in self._known:
+            return spelt
+        if kind == "number":
+            # No Spark type has a longer exponent, and a huge one would take long to spell out.
+            is_number = re.fullmatch(NUMBER_PATTERN, spelt) and not re.search(r"[eE].?\d{3}", spelt)
+            return text(Decimal(spelt), self.name) if is_number else spelt
+        if (time := _time_in(spelt)) is None:
+            return spelt
+        self._warn_if_naive(time, kind)
+        canonical = text(time, self.name)
+        if kind or canonical in self._known:
+            return canonical
+        if not self._known and canonical != spelt:
+            warn(
+                f"Column {self.name!r} ({self.setting}) holds times as text, and is read as text. "
+                f"If it held times, its rows get other coins than on Spark. {_SIGN_IT}."
+            )
+        return spelt
+
+    def _of_number(self, spelt: str, value: Any, kind: Kind, may_be_csv: bool) -> str:
+        if kind in ("time", "zoned time") or (kind is None and self._holds_times):
+            raise FairRankError(
+                f"Column {self.name!r} ({self.setting}) holds dates or times, but arrived as "
+                f"numbers such as {spelt}. Send ISO 8601 text: in pandas, date_format='iso'."
+            )
+        # A declared number needs this only for a last digit that the CSV reader has changed.
+        if may_be_csv and (kind is None or (kind == "number" and "." in spelt)):
+            first, *others = self.from_csv.get(spelt, [spelt])
+            if not others:
+                return known_spelling(first, value, self._known)
+            if kind is None:
+                raise FairRankError(
+                    f"Column {self.name!r} ({self.setting}) arrived as numbers, so {spelt} could "
+                    f"be any of {listing([first, *others])}. {_SIGN_IT}. Or: {_SEND_JSON}"
+                )
+        return known_spelling(spelt, value, self._known)
+
+    @cached_property
+    def _holds_times(self) -> bool:
+        return bool(self._known) and all(map(TIME_KEY.fullmatch, self._known))
+
+    @cached_property
+    def from_csv(self) -> dict[str | None, list[str]]:
+        """The known values that pandas may turn into another type, by their text afterwards."""
+        plain = sorted(key for key in self._known if key.isascii() and "\0" not in key)
+        line = pd.DataFrame([["row", *plain]]).to_csv(index=False, header=False, quoting=1)
+        parsed = pd.read_csv(io.StringIO(line), header=None).astype(object).iloc[0, 1:]
+        sources = defaultdict(list)
+        for key, value in zip(plain, parsed, strict=True):
+            if not isinstance(value, str):
+                sources[text(value, self.name)].append(key)
+        return dict(sources)
+
+    def _check_nulls(self, values: pd.Series, kind: Kind, held: str, strict: bool) -> None:
+        if self._known:
+            lost = listing(self.from_csv.get(None, ()))
+        else:
+            lost = "an id such as 'NA'" if kind == "text" or held == "string" else ""
+        # The CSV reader gives NaN, so None is a true null.
+        if lost and kind in (None, "text") and any(v is not None for v in values[values.isna()]):
+            doubt = (
+                f"Column {self.name!r} ({self.setting}) has nulls. If the request was CSV, they "
+                f"may be {lost}, which MLflow reads as null even with a signature."
+            )
+            if strict:
+                raise FairRankError(f"{doubt} Mend any true nulls. {_SEND_JSON}")
+            warn(f"{doubt} They are treated as nulls. {_SEND_JSON}")
+
+    def _warn_of_numbers(self, values: pd.Series, kind: Kind, held: str) -> None:
+        are_numbers = held in ("integer", "floating", "boolean") or held.startswith("mixed-integer")
+        if kind is None and are_numbers and values.notna().any():
+            warn(
+                f"Column {self.name!r} ({self.setting}) arrived as numbers or booleans. If the "
+                "request was CSV, MLflow has read text such as '007' as 7, and a row can get "
+                f"another rule or coin than on Spark. {_SIGN_IT}."
+            )
+        elif not self._known and values.dtype == np.float64 and (values % 1 > 0).any():
+            warn(
+                f"Column {self.name!r} ({self.setting}) holds fractions. A request can change "
+                f"their last digits, and so their coins. {_SEND_JSON}"
+            )
+
+    def _warn_if_naive(self, time: dt.datetime, kind: Kind) -> None:
+        if kind == "zoned time" and time.tzinfo is None:
+            warn(
+                f"Column {self.name!r} ({self.setting}) has lost its time zone, and is read as "
+                "UTC. Send each time with its offset. For spark_udf, set "
+                "spark.sql.session.timeZone to UTC."
+            )
+
+
+def key_columns(model: FittedModel) -> list[KeyColumn]:
+    """Those whose values choose a row's rule or its coin."""
+    settings = model.settings
+    named = [(name, "segmentCols") for name in settings.segment_cols]
+    named += [(name, "groupCols") for name in settings.group_cols_read]
+    keys = [KeyColumn(*each, known) for each, known in zip(named, model.known_texts, strict=True)]
+    ids = settings.coin_cols if model.tosses_coins else ()
+    return keys + [KeyColumn(name, "idCols", None) for name in ids]
+
+
+def _time_in(spelt: str) -> dt.datetime | None:
+    with suppress(ValueError):
+        return dt.datetime.fromisoformat(spelt) if _ISO_TIME.fullmatch(spelt) else None
+    return None
