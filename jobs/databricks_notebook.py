@@ -41,6 +41,14 @@ def columns(name: str) -> list[str]:
     return [column.strip() for column in setting(name).split(",")]
 
 
+def full_name(table: str) -> str:
+    """The same for every spelling of an existing table, with or without its catalog."""
+    if not spark.catalog.tableExists(table):
+        return table.lower()
+    found = spark.catalog.getTable(table)
+    return f"{found.catalog} {found.namespace} {found.name}".lower()
+
+
 METHODS = {
     "xorder": (XOrder, "xauc_gap"),
     "thresholds": (FairThresholds, "equalized_odds_gap"),
@@ -54,7 +62,7 @@ max_gap = float(setting("max_gap"))
 input_widgets = ("calibration_table", "held_out_table", "scored_table")
 inputs = {name: setting(name) for name in input_widgets}
 output_table = setting("output_table")
-if output_table.lower() in map(str.lower, inputs.values()):
+if full_name(output_table) in map(full_name, inputs.values()):
     raise ValueError(f"output_table is {output_table}, which is an input. Choose another.")
 
 # COMMAND ----------

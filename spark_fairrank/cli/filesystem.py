@@ -3,14 +3,14 @@
 import os
 import re
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 from urllib.parse import unquote
 
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_fairrank.core.files import local_path
-from spark_fairrank.spark.internals import HadoopPath
+from spark_fairrank.spark.internals import HadoopPath, has_jvm
 from spark_fairrank.spark.storage import file_errors, literal_glob
 
 _TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
@@ -24,6 +24,23 @@ class Head:
     path: str
     data: bytes
     whole: bool
+
+
+class _Stamp(NamedTuple):
+    """What a file system says of a file. Two files of one ``device`` never share an ``id``."""
+
+    size: int
+    milliseconds: int
+    device: int | str | None = None
+    id: int | None = None
+
+    def may_be(self, other: "_Stamp") -> bool:
+        if self.device is not None and self.device == other.device and self.id != other.id:
+            return False
+        times = self.milliseconds, other.milliseconds
+        # Some ways into a file system give whole seconds.
+        slack = 1000 if any(time % 1000 == 0 for time in times) else 1
+        return self.size == other.size and abs(times[0] - times[1]) < slack
 
 
 def files_of(frame: DataFrame) -> list[str]:
@@ -42,19 +59,65 @@ class FileSystem:
     def exists(self, path: str) -> bool:
         if file := HadoopPath.reach(self.spark, path):
             return file.exists()
+        return self._listing(literal_glob(path)) is not None
+
+    def _listing(self, glob: str, **options: str) -> DataFrame | None:
+        """The files as Spark's readers see them. None if there is no such path."""
         try:
-            self.list_files(literal_glob(path), {})
+            files = self.spark.read.format("binaryFile").options(**options).load(glob)
+            files.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
         except AnalysisException as error:
             if "PATH_NOT_FOUND" not in str(error):
                 raise
-            return False
-        return True
+            return None
+        return files
 
     def resolve(self, path: str) -> str:
-        """One spelling for each place: absolute, and with local links followed."""
-        path = str(HadoopPath.reach(self.spark, path) or path)
+        """The path in full, with local links and viewfs mounts followed."""
+        if re.match("file:/(//)?[^/]", path):
+            # As Hadoop would, without a call into Java for each of a view's many files.
+            path = f"file:{os.path.normpath(shown(path))}"
+        elif file := HadoopPath.reach(self.spark, path):
+            path = file.behind_mounts()
         local = shown(path) if path.startswith("file:") else local_path(path)
         return path.rstrip("/") if local is None else f"file:{os.path.realpath(local)}"
+
+    def for_spark(self, path: str) -> str:
+        """Resolved, unless only a Spark Connect server knows where it leads."""
+        return self.resolve(path) if has_jvm(self.spark) else path
+
+    def first_file(self, glob: str) -> str | None:
+        """Any one data file at or under a path or glob."""
+        with file_errors(f"Cannot list {shown(glob)}"):
+            if place := HadoopPath.reach(self.spark, glob):
+                # Every output of Spark's has a _SUCCESS, so that one tells no two apart.
+                data = (file for file in place.files() if not re.search("/[._][^/]*$", file))
+                return next(data, None)
+            files = self._listing(self.as_glob(glob), recursiveFileLookup="true")
+            return None if files is None else next(iter(files_of(files)), None)
+
+    def is_one_file(self, path: str, known: str) -> bool:
+        """Whether nothing that the file system says tells a path from a known file."""
+        with file_errors(f"Cannot look at {shown(path)}"):
+            stamp = self._stamp(path)
+            return stamp is not None and stamp.may_be(self._stamp(known) or stamp)
+
+    def _stamp(self, path: str) -> _Stamp | None:
+        if path.startswith("file:") and has_jvm(self.spark):
+            if not os.path.isfile(shown(path)):
+                return None
+            found = os.stat(shown(path))
+            return _Stamp(found.st_size, found.st_mtime_ns // 10**6, found.st_dev, found.st_ino)
+        if file := HadoopPath.reach(self.spark, path):
+            if not file.exists():
+                return None
+            size, time, file_id = file.status()
+            return _Stamp(size, time, "hdfs" if file_id else None, file_id)
+        files = self._listing(literal_glob(path))
+        if files is None:
+            return None
+        row = files.selectExpr("length", "unix_millis(modificationTime)").first()
+        return _Stamp(*row) if row else None
 
     def as_glob(self, path: str) -> str:
         """A file that is really named ``scores[1].csv`` wins over what that matches as a glob."""

@@ -1,6 +1,7 @@
 """Every use of PySpark's private parts, each for want of a public one. It imports no py4j."""
 
 import re
+from collections.abc import Iterator
 from contextlib import closing, suppress
 from typing import Any, Self
 
@@ -114,6 +115,33 @@ class HadoopPath:
             return []
         found = self._system.listStatus(parent, self._hadoop.fs.GlobFilter(glob))
         return [self._at(status.getPath().toString()) for status in found]
+
+    def behind_mounts(self) -> str:
+        """With a viewfs mount replaced by the place that it leads to."""
+        if not str(self).startswith("viewfs:"):
+            return str(self)
+        known = self._path
+        while not self._system.exists(known):
+            known = known.getParent()
+        rest = str(self).removeprefix(known.toString().rstrip("/"))
+        return self._system.resolvePath(known).toString().rstrip("/") + rest
+
+    def files(self) -> Iterator[str]:
+        """The files at or under this path, which may be a glob. The listing is lazy."""
+        found = [self._path] if self.exists() else self._matches()
+        for path in found:
+            listing = self._system.listFiles(path, True)
+            while listing.hasNext():
+                yield listing.next().getPath().toString()
+
+    def _matches(self) -> Iterator[Any]:
+        return (status.getPath() for status in self._system.globStatus(self._path) or ())
+
+    def status(self) -> tuple[int, int, int | None]:
+        """A file's size, its time in milliseconds, and the id that HDFS gives it."""
+        status = self._system.getFileStatus(self._path)
+        file_id = status.getFileId() if "getFileId" in dir(status) else None
+        return status.getLen(), status.getModificationTime(), file_id
 
     def exists(self) -> bool:
         return self._system.exists(self._path)

@@ -221,3 +221,10 @@ def test_a_weighted_model_is_audited_on_rows_without_weights(spark, cli, files, 
     command = ["audit", "--input", files / "scored.parquet", "--model", "m.json"]
     cli(*command).refused("'w'")
     assert "600 rows" in cli(*command, "--no-weights").ok().out
+
+
+def test_a_column_s_name_stays_text_in_the_csv(spark, cli, scored, tmp_path):
+    scored.assign(**{"=total": "all", "+x": "y"}).to_parquet(tmp_path / "in.parquet")
+    flags = ["--group-cols", "group", "--segment-cols", "=total,+x", "--csv", "out.csv"]
+    cli("audit", "--input", tmp_path / "in.parquet", *flags).ok()
+    assert list(pd.read_csv("out.csv"))[:3] == ["'=total", "'+x", "segment"]

@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import sys
 import uuid
@@ -11,6 +12,7 @@ from pyspark.errors import AnalysisException
 
 from spark_fairrank import FairRankError
 from spark_fairrank.cli.catalog import Table
+from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
@@ -74,6 +76,75 @@ def test_output_is_never_the_input(apply, files, tmp_path, source, target):
     outcome = apply(tmp_path / source, "--output", f"file:{tmp_path}/{target}", "--overwrite")
     outcome.refused("the input")
     assert names(tmp_path / "data" / "in") == ["scored.parquet"]
+
+
+def test_a_link_inside_the_input_or_a_viewfs_mount_hides_nothing(spark, apply, files, earlier):
+    shutil.copy(files / "scored.parquet", earlier)
+    (folder := earlier.parent.parent / "links").mkdir()
+    (folder / "part.parquet").symlink_to(earlier / "scored.parquet")
+    apply(folder, "--output", earlier, "--overwrite").refused("the input")
+
+    table = f"t{uuid.uuid4().hex}"
+    spark.conf.set(f"fs.viewfs.mounttable.{table}.link./in", earlier.as_uri())
+    mounted = f"viewfs://{table}/in"
+    apply(f"{mounted}/*.parquet", "--output", earlier.parent, "--overwrite").refused("the input")
+    apply(earlier / "scored.parquet", "--output", mounted, "--overwrite").refused("the input")
+    assert names(earlier) == ["part-0", "scored.parquet"]
+
+
+@pytest.mark.parametrize("has_jvm", [True, False], ids=["classic", "as on Connect"])
+def test_another_name_for_the_input_is_found_by_its_files(
+    spark, apply, cli, files, tmp_path, monkeypatch, has_jvm
+):
+    """With links left unresolved, one stands for a bind mount or a host's second name."""
+    (folder := tmp_path / "data" / "in").mkdir(parents=True)
+    shutil.copy(files / "scored.parquet", folder)
+    (alias := tmp_path / "mount").symlink_to(tmp_path / "data")
+    monkeypatch.setattr("os.path.realpath", os.path.abspath)
+    for module in ("spark.internals", "cli.filesystem"):
+        monkeypatch.setattr(f"spark_fairrank.{module}.has_jvm", lambda spark, has=has_jvm: has)
+    for target in (alias, alias / "in", alias / "in" / "new" / "out"):
+        apply(folder, "--output", target, "--overwrite").refused("the input")
+    report = ["--group-cols", "group", "--json", alias / "in" / "scored.parquet"]
+    cli("audit", "--input", folder, *report).refused("the input")
+    apply(folder, "--output", alias / "out").ok()
+    assert contents(folder) == {"scored.parquet": (files / "scored.parquet").read_bytes()}
+
+
+def test_an_exact_copy_of_the_input_is_not_the_input(apply, files, earlier, tmp_path):
+    (tmp_path / "in").mkdir()
+    for folder in (tmp_path / "in", earlier):
+        shutil.copy2(files / "scored.parquet", folder)
+    apply(tmp_path / "in", "--output", earlier, "--overwrite").ok()
+
+
+def test_output_that_turns_out_to_hold_the_input_is_put_back(
+    apply, files, earlier, tmp_path, monkeypatch
+):
+    (earlier / "deep").mkdir()
+    shutil.copy(files / "scored.parquet", earlier / "deep")
+    (tmp_path / "mount").symlink_to(earlier / "deep")
+    monkeypatch.setattr("os.path.realpath", os.path.abspath)
+    apply(tmp_path / "mount", "--output", earlier, "--overwrite").refused("the input")
+    assert names(earlier) == ["deep", "part-0"] and names(earlier.parent) == ["out"]
+    assert names(earlier / "deep") == ["scored.parquet"]
+
+
+def test_where_the_file_system_cannot_say_the_safe_side_is_taken(
+    spark, apply, files, tmp_path, monkeypatch
+):
+    def closed(disk, path, known):
+        raise FairRankError("Permission denied.")
+
+    monkeypatch.setattr("spark_fairrank.cli.filesystem.FileSystem.is_one_file", closed)
+    apply(files / "scored.parquet", "--output", tmp_path / "out").ok()
+    # The input's own path, on another file system.
+    resolve = FileSystem.resolve
+    monkeypatch.setattr(
+        FileSystem, "resolve", lambda disk, path: path if "://" in path else resolve(disk, path)
+    )
+    outcome = apply(files / "scored.parquet", "--output", f"other://bucket{files}", "--overwrite")
+    outcome.refused("may be the input", "Permission denied")
 
 
 def test_output_never_holds_the_model_or_working_directory(apply, files, earlier, tmp_path):
@@ -294,6 +365,61 @@ def test_places_in_options_are_never_the_input(spark, cli, apply, files, scored)
     assert spark.read.jdbc(url, "adjusted").count() == len(scored)
     source = files / "scored.parquet"
     apply(source, "--output-format=avro", f"--output-option=path={source}").refused("the input")
+
+
+def test_a_database_table_under_another_name_is_never_replaced(spark, cli, files, scored):
+    url = "jdbc:derby:memory:aliased"
+    spark.read.parquet(str(files / "scored.parquet")).write.jdbc(f"{url};create=true", "scores")
+    kind = "org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTableCatalog"
+    for catalog in ("one", "two"):
+        spark.conf.set(f"spark.sql.catalog.{catalog}", kind)
+        spark.conf.set(f"spark.sql.catalog.{catalog}.url", url)
+
+    def jdbc(side, option, url=url):
+        return [f"--{side}-format=jdbc", f"--{side}-option=url={url}", f"--{side}-option={option}"]
+
+    command = ["apply", "--model", files / "xorder.json", "--overwrite"]
+    queried = jdbc("input", 'query=SELECT "score", "group" FROM scores')
+    for source in (jdbc("input", "dbtable=scores"), queried, ["--input-table=one.APP.SCORES"]):
+        respelt = jdbc("output", "dbtable=APP.scores", f"{url};create=true")
+        for target in (respelt, ["--output-table=two.APP.SCORES"]):
+            cli(*command, *source, *target).refused("may be the input")
+    assert spark.read.jdbc(url, "scores").columns == list(scored)
+    for _ in range(2):
+        cli(*command, *queried, *jdbc("output", "dbtable=other.scores")).ok()
+
+
+def test_rows_with_no_result_are_counted_while_they_are_written(
+    spark, apply, cli, files, scored, table, tmp_path
+):
+    rows = scored.assign(query=scored.index // 10)
+    rows.loc[:2, "group"], rows.loc[2:3, "id"] = "Mars", None
+    rows.to_parquet(source := tmp_path / "in.parquet")
+    lenient = ["--handle-invalid", "null", "--overwrite"]
+
+    def said_and_jobs(*flags):
+        spark.sparkContext.setJobGroup(group := uuid.uuid4().hex, "")
+        said = apply(*flags).ok().out.splitlines()[-1]
+        spark.sparkContext.setLocalProperty("spark.jobGroup.id", None)
+        return said, len(spark.sparkContext.statusTracker().getJobIdsForGroup(group))
+
+    out = ["--output", tmp_path / "out"]
+    said, jobs = said_and_jobs(files / "scored.parquet", *out)
+    assert said.startswith("Wrote")
+    both = said_and_jobs(source, *out, *lenient, "--model", files / "thresholds.json")
+    counts = "fair_score is null in 3, fair_probability is null in 4"
+    assert both == (f"4 rows of 600 got no result: {counts}.", jobs)
+    assert said_and_jobs(source, *out, "--handle-invalid=keep", "--overwrite")[0] == (
+        "0 rows of 600 got no result."
+    )
+    assert "no rows" in said_and_jobs(source, *out, *lenient, "--where", "score > 9")[0]
+    # A new table, and then one that is swapped in.
+    for _ in range(2):
+        said, _ = said_and_jobs(source, "--output-table", table, *lenient)
+        assert said == "3 rows of 600 got no result: fair_score is null in 3."
+    keys = ["--group-cols=group", "--query-cols=query", "--id-cols=id"]
+    reranked = cli("rerank", "--input", source, *keys, *out, *lenient).ok()
+    assert reranked.out.endswith("2 rows of 600 got no result: fair_rank is null in 2.\n")
 
 
 @pytest.mark.parametrize("kind", ["csv", "json"])

@@ -67,6 +67,7 @@ def run_notebook(spark, changes):
 def create_views(spark):
     for name, rows in TABLES.items():
         spark.createDataFrame(rows).createOrReplaceTempView(name)
+    spark.table("scored").write.saveAsTable("kept")
 
 
 def read_table(spark, name):
@@ -126,6 +127,7 @@ def test_failing_gate_logs_the_run_and_writes_nothing(notebook, on_connect):
         ({"group_cols": " "}, "group_cols is empty"),
         ({"method": "magic"}, "xorder or thresholds"),
         ({"output_table": "Scored"}, "is an input"),
+        ({"scored_table": "kept", "output_table": "spark_catalog.default.`kept`"}, "is an input"),
     ],
 )
 def test_bad_widgets_are_named(notebook, changes, phrase):

@@ -2,7 +2,6 @@ from spark_fairrank.auditing.approval import missing_approval
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import changes_for
-from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.methods.registry import read_model
@@ -24,17 +23,13 @@ def run(given: steps.Given, session: Session) -> int:
     models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
     settings = [model.settings for model in models]
 
-    keys = [
-        name
-        for each in settings
-        for name in (*each.group_cols, *each.coin_cols, *each.segment_cols)
-    ]
+    keys = [name for each in settings for name in each.key_cols_read]
     source = steps.open_source(given, session, [each.score_col for each in settings], keys)
     sink = Sink(session, given, source, paths)
     frame = source.frame
     for model in models:
         frame = transform(frame, model)
-    sink.write(as_typed(frame))
-    added = ", ".join(name for each in settings for name in each.output_cols)
-    print(f"Wrote {sink.name} with {added}")
+    added = [name for each in settings for name in each.output_cols]
+    lenient = [each.output_cols[0] for each in settings if each.handle_invalid != "error"]
+    steps.write_output(sink, frame, added, may_be_null=lenient)
     return 0

@@ -1,7 +1,6 @@
 from dataclasses import fields
 
 from spark_fairrank.cli.commands import steps
-from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.methods.rerank.settings import RerankSettings
@@ -16,6 +15,7 @@ def run(given: steps.Given, session: Session) -> int:
     keys = (*settings.group_cols, *settings.query_cols, *settings.id_cols)
     source = steps.open_source(given, session, [settings.score_col], keys)
     sink = Sink(session, given, source, [])
-    sink.write(as_typed(rerank(source.frame, settings)))
-    print(f"Wrote {sink.name} with {settings.output_col}")
+    added = [settings.output_col]
+    lenient = [] if settings.handle_invalid == "error" else added
+    steps.write_output(sink, rerank(source.frame, settings), added, may_be_null=lenient)
     return 0

@@ -1,19 +1,24 @@
 """Steps that several commands share. Spark starts only once the settings have passed."""
 
 import os
+import re
 from collections.abc import Iterable
 from dataclasses import fields
 from typing import Any
 
 import pandas as pd
+from pyspark.sql import DataFrame
 
 import spark_fairrank
 from spark_fairrank.cli import values
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.options import FIT_SETTINGS, Given, flag_of, require
+from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.reading.source import OpenInput, open_source
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.writing.overlap import check_apart, small_file_place
+from spark_fairrank.cli.writing.null_count import NullCount
+from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
+from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import local_path
 from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
@@ -43,20 +48,32 @@ def check_files_to_write(
     """Model and report files replace earlier ones, but nothing that this run reads or writes."""
     disk = FileSystem(session.spark)
     files = {key: given[key] for key in ("config", "model", *keys) if key in given}
+    inputs = ReadPlaces(disk, source.places, "the input")
     for key in (key for key in keys if key in given):
         flag, place = flag_of(key), small_file_place(given[key])
-        check_apart(disk, flag, place, source.places, "the input")
+        inputs.check_apart(flag, place)
         if os.path.isdir(local_path(place) or ""):
             raise FairRankError(f"{flag} is a directory, {given[key]}. Name a file.")
         for other, path in files.items():
-            if other != key and small_file_place(path) == place:
+            others = ReadPlaces(disk, [small_file_place(path)], flag_of(other))
+            if other != key and others.overlapping(flag, place):
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 
+def write_output(sink: Sink, frame: DataFrame, added: list[str], may_be_null: list[str]) -> None:
+    """Writes the rows, and says what they gained and how many got no result."""
+    nulls = NullCount(as_typed(frame), may_be_null) if may_be_null else None
+    sink.write(nulls.frame if nulls else as_typed(frame))
+    print(f"Wrote {sink.name} with {', '.join(added)}")
+    if nulls:
+        print(nulls.summary())
+
+
 def csv_text(table: pd.DataFrame) -> str:
-    """Group names come from the data, and a spreadsheet would run one such as =1+1."""
+    """The names of groups and columns are the user's, and a spreadsheet would run =1+1."""
     as_text = table.replace(_FORMULA_START, r"'\1", regex=True)
-    return as_text.to_csv(index=False, lineterminator="\r\n")
+    header = [re.sub(_FORMULA_START, r"'\1", name) for name in table.columns]
+    return as_text.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
 def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]:

@@ -31,6 +31,7 @@ _FORMAT_BY_START = {
     rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{": "json",
 }
 _REFORMATTED_NUMBER = re.compile(r"(?m)^(\d+[.,]0+|\d[.,]\d+E\+\d+| +\d+ *|\d+ +)$")
+_QUERY = re.compile(r"(?i)\bfrom\b")
 _FOOTER_BYTES = 2**25
 _COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
 
@@ -40,6 +41,8 @@ class OpenInput:
     frame: DataFrame
     # The paths and globs that the rows come from, which nothing may be written over.
     places: list[str]
+    # The SQL of a view, or of a query that a database runs.
+    query: str = ""
 
 
 def format_by_name(path: str) -> str | None:
@@ -60,20 +63,23 @@ def open_source(
     given_format = given.get("input_format", "").lower()
     source_format = _FORMATS.get(given_format, given_format)
     samples: list[dict[str, str]] = []
+    query = ""
     with spark_refusals(f"Cannot read {path or table or source_format}"):
         if table:
             frame = disk.spark.read.options(**options).table(table)
-            location = Table(disk.spark, table).details.get("Location")
-            places = [location] if location else files_of(frame)
+            details = Table(disk.spark, table).details
+            places = [details["Location"]] if details.get("Location") else files_of(frame)
+            query = details.get("View Text", "")
         elif path:
             path = os.path.expanduser(path)
             names = [*numbers, *keys, *filter(None, [label]), *given.get("partition_by", ())]
             needs = Needed(names, given.get("where", ""))
             frame, samples = _read_path(disk, path, source_format, options, needs)
-            places = [path]
+            places = [path, *(_linked(frame) if disk.resolve(path).startswith("file:") else ())]
         else:
             frame = disk.spark.read.format(source_format).options(**options).load()
             places = files_of(frame)
+            query = " ".join(text for text in options.values() if _QUERY.search(text))
         frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
     _warn_of_reformatted_keys(samples, keys)
     mark = given.get("decimal")
@@ -81,7 +87,12 @@ def open_source(
         frame = with_decimal_points(frame, numbers)
     if "where" in given:
         frame = filter_rows(frame, given["where"])
-    return OpenInput(frame, places)
+    return OpenInput(frame, places, query)
+
+
+def _linked(frame: DataFrame) -> list[str]:
+    """The local files that are reached through a link, and so may lie outside their directory."""
+    return [file for file in files_of(frame) if os.path.realpath(shown(file)) != shown(file)]
 
 
 def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[str]) -> None:

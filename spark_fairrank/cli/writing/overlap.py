@@ -1,16 +1,27 @@
-"""Keeps a command from writing over what it reads."""
+"""Keeps a command from writing over the files that it reads, however their paths are spelt.
+
+One directory can have many names: a host has aliases and a default port, and a mount gives it
+another prefix. So one file of the input serves as a landmark. If the file system shows that file
+under the output's spelling too, the two spellings lead to one place.
+"""
 
 import os
 import re
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from fnmatch import fnmatchcase
+from functools import cached_property
+from itertools import product
+from typing import NamedTuple
 
-from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.files import local_path
 
-_PLACE_OPTIONS = {"dbtable", "table", "collection"}
 _BRACES = re.compile(r"\{([^{}]*)\}")
+_ROOT = re.compile(r"(?:[^/]+:(?://[^/]*)?)?(?=/|$)")
+
+Names = Sequence[str]
 
 
 def small_file_place(path: str) -> str:
@@ -19,33 +30,127 @@ def small_file_place(path: str) -> str:
     return path if local is None else f"file:{os.path.realpath(local)}"
 
 
-def check_apart(disk: FileSystem, flag: str, target: str, places: Iterable[str], what: str) -> None:
-    """Refuses a target that is, holds or lies inside one of the places, which may be globs."""
-    parts = _parts(disk, target)
-    for place in places:
-        for pattern in {place, *_without_braces(place)}:
-            pairs = zip(parts, _parts(disk, pattern), strict=False)
-            if all(part == glob or fnmatchcase(part, glob) for part, glob in pairs):
+class _Path(NamedTuple):
+    """``root`` is such as "hdfs://host:8020/" or "file:/", and empty for a relative path."""
+
+    root: str
+    names: Names
+
+    @classmethod
+    def of(cls, path: str) -> "_Path":
+        root = _ROOT.match(path)
+        names = [name for name in path[root.end() if root else 0 :].split("/") if name]
+        return cls(f"{root[0]}/" if root else "", names)
+
+    def __str__(self) -> str:
+        return self.root + "/".join(self.names)
+
+
+class _Place(NamedTuple):
+    given: str
+    # One choice from any braces.
+    glob: str
+    resolved: _Path
+
+
+class ReadPlaces:
+    """The paths and globs that a run reads. ``what`` names them in errors."""
+
+    def __init__(self, disk: FileSystem, places: Iterable[str], what: str) -> None:
+        self._disk, self._what = disk, what
+        # A view lists every file of its tables, and one landmark will do for each table.
+        self._by_folder: dict[str, list[_Place]] = defaultdict(list)
+        for given in places:
+            for glob in dict.fromkeys([given, *_without_braces(given)]):
+                path = _Path.of(disk.resolve(glob))
+                folder = _Path(path.root, [name for name in path.names[:-1] if "=" not in name])
+                self._by_folder[str(folder)].append(_Place(given, glob, path))
+
+    def check_apart(self, flag: str, target: str) -> None:
+        """Refuses a target that is, holds or lies inside one of the places."""
+        if place := self.overlapping(flag, target):
+            raise self._refusal(flag, place)
+
+    def check_still_there(self, flag: str) -> None:
+        """For when the earlier output is moved aside. A mount can hide that it held the input."""
+        for folder, landmark in self._landmarks.items():
+            if isinstance(landmark, str) and not self._disk.exists(landmark):
+                raise self._refusal(flag, self._by_folder[folder][0].given)
+
+    def overlapping(self, flag: str, target: str) -> str | None:
+        spelt = _Path.of(self._disk.resolve(target))
+        for places in self._by_folder.values():
+            if places[0].resolved.root == spelt.root and (found := _nesting(spelt.names, places)):
+                return found
+        for folder, places in self._by_folder.items():
+            try:
+                if found := self._under_another_name(target, self._landmarks[folder], places):
+                    return found
+            except FairRankError as error:
                 raise FairRankError(
-                    f"{flag} is, holds or lies inside {what}, {place.removeprefix('file:')}, "
-                    f"which is never written over. Choose another {flag}."
-                )
+                    f"{flag} may be {self._what}, {shown(places[0].given)}, under another name, "
+                    f"and the file system cannot say. {error}"
+                ) from None
+        return None
 
+    @cached_property
+    def _landmarks(self) -> dict[str, str | FairRankError | None]:
+        """For each folder: one of its files, why it could not be listed, or None if it has none."""
+        found: dict[str, str | FairRankError | None] = {}
+        for folder, places in self._by_folder.items():
+            files = (self._disk.first_file(self._disk.for_spark(place.glob)) for place in places)
+            try:
+                found[folder] = next(filter(None, files), None)
+            except FairRankError as error:
+                found[folder] = error
+        return found
 
-def check_options_apart(read: Mapping[str, str], written: Mapping[str, str]) -> None:
-    """For a format such as jdbc, whose overwrite drops the table before the input is read."""
-    shared = read.keys() & written.keys()
-    named = shared & _PLACE_OPTIONS
-    deciding = named | (shared & {"url", "database", "keyspace"})
-    if named and all(read[key].casefold() == written[key].casefold() for key in deciding):
-        raise FairRankError(
-            f"--output-option names the input, {written[min(named)]}, which is never written "
-            "over. Choose another table."
+    def _under_another_name(
+        self, target: str, landmark: str | FairRankError | None, places: Sequence[_Place]
+    ) -> str | None:
+        output = _Path.of(self._disk.for_spark(target))
+        if isinstance(landmark, FairRankError) and _nesting(output.names, places):
+            raise landmark
+        if not isinstance(landmark, str):
+            return None
+        known, asked = _Path.of(landmark), set()
+        for respelt, twin in _alignments(output.names, known.names):
+            path = str(_Path(output.root, twin))
+            if path in asked or not (place := _nesting(respelt, places)):
+                continue
+            asked.add(path)
+            try:
+                if self._disk.is_one_file(path, landmark):
+                    return place
+            except FairRankError:
+                # Under another prefix, the output's parents may simply be closed to this user.
+                if twin == known.names:
+                    raise
+        return None
+
+    def _refusal(self, flag: str, place: str) -> FairRankError:
+        return FairRankError(
+            f"{flag} is, holds or lies inside {self._what}, {shown(place)}, which is never "
+            f"written over. Choose another {flag}."
         )
 
 
-def _parts(disk: FileSystem, path: str) -> list[str]:
-    return disk.resolve(path).rstrip("/").split("/")
+def _nesting(names: Names, places: Iterable[_Place]) -> str | None:
+    """The first place whose names start with these, or that these start with."""
+    for place in places:
+        pairs = zip(names, place.resolved.names, strict=False)
+        if all(name == glob or fnmatchcase(name, glob) for name, glob in pairs):
+            return place.given
+    return None
+
+
+def _alignments(output: Names, landmark: Names) -> Iterator[tuple[Names, Names]]:
+    """Supposes in turn that each parent of the output is each parent of the landmark.
+
+    Yields the output as the landmark's side would then spell it, and the landmark as the output's.
+    """
+    for i, k in product(range(len(output) + 1), range(len(landmark))):
+        yield [*landmark[:k], *output[i:]], [*output[:i], *landmark[k:]]
 
 
 def _without_braces(glob: str) -> list[str]:

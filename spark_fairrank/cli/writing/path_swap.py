@@ -21,7 +21,10 @@ class PathSwap:
         for work in self._work_directories():
             self._restore(work)
 
-    def write(self, write_to: Callable[[str], None]) -> None:
+    def write(
+        self, write_to: Callable[[str], None], check: Callable[[], None] = lambda: None
+    ) -> None:
+        """``check`` runs while the earlier output is moved aside. If it raises, that comes back."""
         target, leftovers = self._target, self._work_directories()
         for leftover in leftovers:
             _discard(leftover)
@@ -38,6 +41,7 @@ class PathSwap:
                 )
             if target.exists():
                 target.rename(work / "earlier")
+                check()
             draft.rename(target)
         finally:
             with suppress(Exception):

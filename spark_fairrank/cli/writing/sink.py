@@ -9,16 +9,22 @@ from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.options import Given
+from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.reading.source import OpenInput, format_by_name
 from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.writing.databases import (
+    check_is_not_the_input,
+    check_options_apart,
+    table_in,
+)
 from spark_fairrank.cli.writing.output import FILE_FORMATS, Output
-from spark_fairrank.cli.writing.overlap import check_apart, check_options_apart, small_file_place
+from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
 from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.rows.columns import find_column
-from spark_fairrank.spark.internals import HadoopPath, has_jvm
+from spark_fairrank.spark.internals import HadoopPath, has_jvm, is_spark_error
 from spark_fairrank.spark.session import spark_setting
 from spark_fairrank.spark.storage import literal_glob
 
@@ -39,25 +45,55 @@ class Sink:
             options.get("partitionoverwritemode", mode).lower() == "dynamic",
         )
         self.name = table or path or output.format
+        # The name and columns of a database table that is about to be replaced.
+        self._replaced: tuple[str, list[str]] | None = None
         with spark_refusals(f"Cannot write {self.name}"):
+            small = map(small_file_place, [*files, *filter(None, [given.get("config")])])
+            self._read = [
+                ReadPlaces(self._disk, source.places, "the input"),
+                ReadPlaces(self._disk, small, "a file of this run"),
+            ]
             if table:
                 self._save = self._to_table(session, given.get("input_table"))
             elif path:
-                self._save = self._to_path([*files, *filter(None, [given.get("config")])])
+                self._save = self._to_path()
             else:
-                check_options_apart(given.get("input_options", {}), options)
-                self._save = lambda frame: output.writer(frame).save(mode=output.mode)
+                self._save = self._by_options(given.get("input_options", {}))
 
     def write(self, frame: DataFrame) -> None:
         for name in self._output.partitions:
             find_column(name, frame.columns, "--partition-by")
+        if self._replaced:
+            read = as_typed(self._source.frame).columns
+            added = set(frame.columns) - set(read)
+            check_is_not_the_input(*self._replaced, read, added, self._source.query)
         with spark_refusals(f"Cannot write {self.name}", runs_jobs=True):
             self._save(frame)
 
-    def _to_path(self, files: list[str]) -> Save:
+    def _check_apart(self, flag: str, path: str) -> None:
+        for places in self._read:
+            places.check_apart(flag, path)
+
+    def _check_still_there(self) -> None:
+        for places in self._read:
+            places.check_still_there("--output")
+
+    def _by_options(self, read: dict[str, str]) -> Save:
+        output = self._output
+        check_options_apart(read, output.options)
+        if (table := table_in(output.options)) and output.overwrite and not self._source.places:
+            try:
+                reader = self._disk.spark.read.format(output.format).options(**output.options)
+                self._replaced = table, reader.load().columns
+            except Exception as error:
+                # A table that cannot be read is not the input, which could.
+                if not is_spark_error(error):
+                    raise
+        return lambda frame: output.writer(frame).save(mode=output.mode)
+
+    def _to_path(self) -> Save:
         disk, path, output = self._disk, self.name, self._output
-        check_apart(disk, "--output", path, self._source.places, "the input")
-        check_apart(disk, "--output", path, map(small_file_place, files), "a file of this run")
+        self._check_apart("--output", path)
         resolved = disk.resolve(path)
         if f"file:{os.getcwd()}/".startswith(resolved.rstrip("/") + "/"):
             raise FairRankError("--output holds the working directory. Name a new directory.")
@@ -76,7 +112,7 @@ class Sink:
             swap = PathSwap(target := HadoopPath(disk.spark, resolved))
             swap.recover()
             self._check_free(target.exists() and not target.is_empty_directory())
-            return lambda frame: swap.write(output.writer(frame).save)
+            return lambda frame: swap.write(output.writer(frame).save, self._check_still_there)
         exists = disk.exists(path)
         if exists and disk.list_files(literal_glob(path), {"recursivefilelookup": "true"}):
             raise FairRankError(
@@ -94,8 +130,10 @@ class Sink:
             raise FairRankError(
                 f"--output-table is the input, {read}, which is never written over. Choose another."
             )
-        if location := details.get("Location"):
-            check_apart(self._disk, "--output-table", location, self._source.places, "the input")
+        for location in filter(None, [details.get("Location"), self._output.options.get("path")]):
+            self._check_apart("--output-table", location)
+        if details and not details.get("Location") and not self._source.places:
+            self._replaced = self.name, spark.table(str(table)).columns
         self._check_free(bool(details))
         in_memory = spark_setting(spark, "spark.sql.catalogImplementation") == "in-memory"
         if session.started and in_memory and has_jvm(spark) and table.in_session_catalog:

@@ -7,7 +7,7 @@ import re
 import uuid
 from contextlib import suppress
 
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, functions
 
 from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.failures import spark_refusals
@@ -39,7 +39,7 @@ class TableSwap:
         empty, draft = (table.beside(self._prefix + uuid.uuid4().hex[:12]) for _ in range(2))
         try:
             # In the catalog from the start, a killed run's draft can be dropped by the next run.
-            output.writer(frame.limit(0)).saveAsTable(str(empty))
+            output.writer(_without_rows(frame)).saveAsTable(str(empty))
             with spark_refusals(
                 f"To replace {table.name} safely its catalog must rename tables. Choose a new "
                 "table, or a format such as iceberg or delta. The rename failed"
@@ -69,3 +69,12 @@ class TableSwap:
         # Some catalogs leave partitions pointing at the old directory, so the table reads as empty.
         if renamed.details.get("Partition Provider") == "Catalog" and renamed.partitioning:
             self._spark.sql(f"MSCK REPAIR TABLE {renamed} SYNC PARTITIONS")
+
+
+def _without_rows(frame: DataFrame) -> DataFrame:
+    """Not ``limit(0)``: Spark reports a frame's counts only for the first job that it is in."""
+    columns = (
+        functions.lit(None).cast(field.dataType).alias(field.name, metadata=field.metadata)
+        for field in frame.schema
+    )
+    return frame.sparkSession.range(0).select(*columns)
