@@ -10,6 +10,8 @@ The Airflow Variable `fairrank_data` names the folder that holds the data:
     adjusted/day=DAY/   the output
     monitoring/DAY.*    the trend as a report, and as a table for dashboards
 
+It needs apache-airflow-providers-apache-spark 6.2.0 or later.
+
 Columns, method and the gate's limits are in conf/. Every path holds the day, so a rerun reads
 the same rows and replaces only that day's files.
 """
@@ -45,7 +47,7 @@ def submit(
         application=str(PROJECT / "jobs" / f"{job}.py"),
         files=str(PROJECT / "conf" / config) if config else None,
         application_args=["--config", config, *arguments] if config else list(arguments),
-        # The default, True, is refused on YARN in cluster mode.
+        # The default, True, is refused on YARN in cluster mode. It came with the provider's 6.2.0.
         durable=False,
         retries=retries,
         retry_delay=timedelta(minutes=5),

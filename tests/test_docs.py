@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pytest
 
+from spark_fairrank.core import limits
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings
@@ -48,6 +49,15 @@ def test_every_setting_is_documented():
         for f in fields(kind)
     }
     assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []
+
+
+def test_every_limit_is_documented():
+    table = (ROOT / "docs" / "inputs.md").read_text().partition("## Limits")[2]
+    for name, limit in vars(limits).items():
+        if name.startswith("MAX_"):
+            units = (("million", 10**6), ("billion", 10**9), ("MB", 2**20))
+            spelt = [f"{limit:,}", *(f"{limit / size:g} {unit}" for unit, size in units)]
+            assert any(re.search(rf"(?<![\d,]){each}(?![\d]|,\d)", table) for each in spelt), name
 
 
 def test_the_documented_coins_are_the_tested_ones():
