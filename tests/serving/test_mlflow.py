@@ -2,6 +2,7 @@
 
 import datetime as dt
 import json
+import warnings
 from contextlib import nullcontext
 from decimal import Decimal
 
@@ -88,7 +89,9 @@ def test_long_ids_beside_a_null(tmp_path, signed):
         ):
             send(rows)
     as_text = rows.assign(id=pd.Series([None, *map(str, ids[1:])], dtype=object))
-    with pytest.warns(FairRankWarning, match="nulls") if not signed else nullcontext():
+    with warnings.catch_warnings():
+        # From pandas 3 on, a null among strings is NaN, as it would be from CSV.
+        warnings.filterwarnings("ignore", ".*has nulls")
         assert server.json(as_text) == lists(expected)
     if signed:
         assert server.parquet(rows) == lists(server.loaded.predict(rows)) == lists(expected)
