@@ -3,10 +3,36 @@
 import re
 from itertools import dropwhile, takewhile
 
-from pyspark.sql import SparkSession
+from pyspark.sql import DataFrame, SparkSession
 
 from spark_fairrank.dialects.spark.sql import identifier
+from spark_fairrank.spark.internals import analysed_plan_text
 from spark_fairrank.spark.session import spark_setting
+
+# Formats whose location holds the table. Spark gives one to a JDBC table too, and leaves it empty.
+_STORED = (
+    "parquet",
+    "orc",
+    "csv",
+    "json",
+    "avro",
+    "xml",
+    "text",
+    "hive",
+    "delta",
+    "hudi",
+    "iceberg",
+)
+_DATABASE_TABLE = re.compile(r"(?s:JDBCRelation\((.*?)\) \[)|RelationV2\[.*\] (\S+)")
+
+
+def database_tables(frame: DataFrame) -> list[str]:
+    """The tables or queries behind a frame that Spark does not read as plain files."""
+    return ["".join(found) for found in _DATABASE_TABLE.findall(analysed_plan_text(frame))]
+
+
+def holds_files(details: dict[str, str]) -> bool:
+    return bool(details.get("Location")) and details.get("Provider", "").lower() in _STORED
 
 
 class Table:

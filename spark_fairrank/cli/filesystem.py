@@ -1,6 +1,7 @@
 """Data paths as Spark sees them, on a classic session and on Spark Connect."""
 
 import os
+import posixpath
 import re
 from dataclasses import dataclass
 from typing import Any, NamedTuple
@@ -27,15 +28,14 @@ class Head:
 
 
 class _Stamp(NamedTuple):
-    """What a file system says of a file. Two files of one ``device`` never share an ``id``."""
+    """What a file system says of a file. HDFS gives each an ``id`` of its own."""
 
     size: int
     milliseconds: int
-    device: int | str | None = None
     id: int | None = None
 
     def may_be(self, other: "_Stamp") -> bool:
-        if self.device is not None and self.device == other.device and self.id != other.id:
+        if self.id and other.id and self.id != other.id:
             return False
         times = self.milliseconds, other.milliseconds
         # Some ways into a file system give whole seconds.
@@ -96,23 +96,21 @@ class FileSystem:
             files = self._listing(self.as_glob(glob), recursiveFileLookup="true")
             return None if files is None else next(iter(files_of(files)), None)
 
-    def is_one_file(self, path: str, known: str) -> bool:
-        """Whether nothing that the file system says tells a path from a known file."""
-        with file_errors(f"Cannot look at {shown(path)}"):
-            stamp = self._stamp(path)
+    def is_one_folder(self, one: str, other: str, file: str) -> bool:
+        """Whether nothing tells two folders apart. ``file`` is a path inside the second."""
+        if one.startswith("file:") and other.startswith("file:") and has_jvm(self.spark):
+            # A link to the file would mislead, and a second mount has another device number.
+            found = [os.stat(path) for path in map(shown, (one, other)) if os.path.isdir(path)]
+            marks = [(folder.st_ino, folder.st_mtime_ns) for folder in found]
+            return len(marks) == 2 and marks[0] == marks[1]
+        twin, known = (posixpath.join(folder, file) for folder in (one, other))
+        with file_errors(f"Cannot look at {shown(twin)}"):
+            stamp = self._stamp(twin)
             return stamp is not None and stamp.may_be(self._stamp(known) or stamp)
 
     def _stamp(self, path: str) -> _Stamp | None:
-        if path.startswith("file:") and has_jvm(self.spark):
-            if not os.path.isfile(shown(path)):
-                return None
-            found = os.stat(shown(path))
-            return _Stamp(found.st_size, found.st_mtime_ns // 10**6, found.st_dev, found.st_ino)
         if file := HadoopPath.reach(self.spark, path):
-            if not file.exists():
-                return None
-            size, time, file_id = file.status()
-            return _Stamp(size, time, "hdfs" if file_id else None, file_id)
+            return _Stamp(*file.status()) if file.exists() else None
         files = self._listing(literal_glob(path))
         if files is None:
             return None

@@ -26,6 +26,13 @@ def plan_text(frame: Any) -> str:
     return frame._explain_string()
 
 
+def analysed_plan_text(frame: Any) -> str:
+    """It names each table that is read. On Connect the later plans come with it."""
+    if has_jvm(frame.sparkSession):
+        return frame._jdf.queryExecution().analyzed().toString()
+    return frame._explain_string(extended=True)
+
+
 def is_stored(frame: Any, column: str) -> bool:
     """Whether a column is read as it is, and not computed. Connect has no quick way to tell."""
     if not has_jvm(frame.sparkSession):

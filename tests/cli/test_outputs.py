@@ -111,11 +111,16 @@ def test_another_name_for_the_input_is_found_by_its_files(
     assert contents(folder) == {"scored.parquet": (files / "scored.parquet").read_bytes()}
 
 
-def test_an_exact_copy_of_the_input_is_not_the_input(apply, files, earlier, tmp_path):
+@pytest.mark.parametrize("copy", [shutil.copy2, os.link, os.symlink])
+def test_a_copy_of_the_input_or_a_link_to_it_is_not_the_input(
+    apply, files, earlier, tmp_path, copy
+):
     (tmp_path / "in").mkdir()
-    for folder in (tmp_path / "in", earlier):
-        shutil.copy2(files / "scored.parquet", folder)
+    source = shutil.copy(files / "scored.parquet", tmp_path / "in")
+    for folder in (tmp_path, earlier):
+        copy(source, folder / "scored.parquet")
     apply(tmp_path / "in", "--output", earlier, "--overwrite").ok()
+    assert len(pd.read_parquet(source)) == 600
 
 
 def test_output_that_turns_out_to_hold_the_input_is_put_back(
@@ -133,10 +138,10 @@ def test_output_that_turns_out_to_hold_the_input_is_put_back(
 def test_where_the_file_system_cannot_say_the_safe_side_is_taken(
     spark, apply, files, tmp_path, monkeypatch
 ):
-    def closed(disk, path, known):
+    def closed(*_):
         raise FairRankError("Permission denied.")
 
-    monkeypatch.setattr("spark_fairrank.cli.filesystem.FileSystem.is_one_file", closed)
+    monkeypatch.setattr("spark_fairrank.cli.filesystem.FileSystem.is_one_folder", closed)
     apply(files / "scored.parquet", "--output", tmp_path / "out").ok()
     # The input's own path, on another file system.
     resolve = FileSystem.resolve
@@ -367,7 +372,7 @@ def test_places_in_options_are_never_the_input(spark, cli, apply, files, scored)
     apply(source, "--output-format=avro", f"--output-option=path={source}").refused("the input")
 
 
-def test_a_database_table_under_another_name_is_never_replaced(spark, cli, files, scored):
+def test_a_database_table_under_another_name_is_never_replaced(spark, cli, files, scored, table):
     url = "jdbc:derby:memory:aliased"
     spark.read.parquet(str(files / "scored.parquet")).write.jdbc(f"{url};create=true", "scores")
     kind = "org.apache.spark.sql.execution.datasources.v2.jdbc.JDBCTableCatalog"
@@ -379,12 +384,26 @@ def test_a_database_table_under_another_name_is_never_replaced(spark, cli, files
         return [f"--{side}-format=jdbc", f"--{side}-option=url={url}", f"--{side}-option={option}"]
 
     command = ["apply", "--model", files / "xorder.json", "--overwrite"]
-    queried = jdbc("input", 'query=SELECT "score", "group" FROM scores')
-    for source in (jdbc("input", "dbtable=scores"), queried, ["--input-table=one.APP.SCORES"]):
-        respelt = jdbc("output", "dbtable=APP.scores", f"{url};create=true")
-        for target in (respelt, ["--output-table=two.APP.SCORES"]):
+    for name in (table, f"{table}_too"):
+        spark.sql(f"CREATE TABLE {name} USING jdbc OPTIONS (url '{url}', dbtable 'scores')")
+    for view, read in (("v1", table), ("v2", "one.APP.SCORES")):
+        spark.sql(f"CREATE VIEW {table}_{view} AS SELECT score, `group` FROM {read}")
+    queried = jdbc("input", 'query=SELECT "score", "group" FROM APP.scores')
+    tables = ("one.APP.SCORES", table, f"{table}_v1", f"{table}_v2")
+    targets = [[f"--output-table={name}"] for name in ("two.APP.SCORES", f"{table}_too")]
+    targets.append(jdbc("output", "dbtable=APP.scores", f"{url};create=true"))
+    for source in (
+        jdbc("input", "dbtable=scores"),
+        queried,
+        *([f"--input-table={t}"] for t in tables),
+    ):
+        for target in targets:
             cli(*command, *source, *target).refused("may be the input")
-    assert spark.read.jdbc(url, "scores").columns == list(scored)
+    # Scoring it again in place: the table has the output's column, and the query leaves that out.
+    cli(*command, *queried, *jdbc("output", "dbtable=scores"), "--output-col=label").refused(
+        "query"
+    )
+    assert spark.read.jdbc(url, "scores").toPandas().shape == scored.shape
     for _ in range(2):
         cli(*command, *queried, *jdbc("output", "dbtable=other.scores")).ok()
 

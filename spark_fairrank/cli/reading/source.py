@@ -9,7 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame
 
-from spark_fairrank.cli.catalog import Table
+from spark_fairrank.cli.catalog import Table, database_tables, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
 from spark_fairrank.cli.options import Given
@@ -41,7 +41,9 @@ class OpenInput:
     frame: DataFrame
     # The paths and globs that the rows come from, which nothing may be written over.
     places: list[str]
-    # The SQL of a view, or of a query that a database runs.
+    # Whether any rows come from a database, and not from those places.
+    in_database: bool = False
+    # Where a view or a query chooses the columns: text that names the database's tables.
     query: str = ""
 
 
@@ -63,13 +65,17 @@ def open_source(
     given_format = given.get("input_format", "").lower()
     source_format = _FORMATS.get(given_format, given_format)
     samples: list[dict[str, str]] = []
-    query = ""
+    in_database, query = False, ""
     with spark_refusals(f"Cannot read {path or table or source_format}"):
         if table:
             frame = disk.spark.read.options(**options).table(table)
             details = Table(disk.spark, table).details
             places = [details["Location"]] if details.get("Location") else files_of(frame)
-            query = details.get("View Text", "")
+            tables = "" if holds_files(details) else " ".join(database_tables(frame))
+            in_database = not holds_files(details) and bool(tables or not files_of(frame))
+            # A temporary view has no details.
+            is_view = not details or details.get("Type") == "VIEW"
+            query = tables if is_view or _QUERY.search(tables) else ""
         elif path:
             path = os.path.expanduser(path)
             names = [*numbers, *keys, *filter(None, [label]), *given.get("partition_by", ())]
@@ -79,6 +85,7 @@ def open_source(
         else:
             frame = disk.spark.read.format(source_format).options(**options).load()
             places = files_of(frame)
+            in_database = not places
             query = " ".join(text for text in options.values() if _QUERY.search(text))
         frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
     _warn_of_reformatted_keys(samples, keys)
@@ -87,12 +94,16 @@ def open_source(
         frame = with_decimal_points(frame, numbers)
     if "where" in given:
         frame = filter_rows(frame, given["where"])
-    return OpenInput(frame, places, query)
+    return OpenInput(frame, places, in_database, query)
 
 
 def _linked(frame: DataFrame) -> list[str]:
     """The local files that are reached through a link, and so may lie outside their directory."""
-    return [file for file in files_of(frame) if os.path.realpath(shown(file)) != shown(file)]
+    files = [shown(file) for file in files_of(frame) if file.startswith("file:")]
+    folder = os.path.commonpath([os.path.dirname(file) for file in files] or ["/"])
+    real = os.path.realpath(folder)
+    direct = {file: os.path.join(real, os.path.relpath(file, folder)) for file in files}
+    return [f"file:{file}" for file in files if os.path.realpath(file) != direct[file]]
 
 
 def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[str]) -> None:

@@ -5,12 +5,18 @@ An overwrite drops it before the input is read.
 """
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
+from itertools import product
+from operator import eq
 
+from pyspark.sql import DataFrame
+
+from spark_fairrank.cli.catalog import database_tables
+from spark_fairrank.cli.reading.decimal_commas import as_typed
+from spark_fairrank.cli.reading.source import OpenInput
 from spark_fairrank.core.errors import FairRankError
 
 _TABLE_OPTIONS = ("dbtable", "table", "collection")
-_WORD = re.compile(r"\w+")
 
 
 def table_in(options: Mapping[str, str]) -> str | None:
@@ -29,21 +35,28 @@ def check_options_apart(read: Mapping[str, str], written: Mapping[str, str]) -> 
         )
 
 
-def check_is_not_the_input(
-    table: str, columns: Collection[str], read: Collection[str], added: Collection[str], query: str
-) -> None:
-    """Refuses an existing table, with these ``columns``, that could be the input.
+def check_is_not_the_input(name: str, table: DataFrame, source: OpenInput) -> None:
+    """Refuses an existing ``table`` that could be the input, or part of it.
 
-    The input has the columns ``read``, and may come from a ``query``. A table that has one of the
-    ``added`` columns is earlier output, since the input may have none of them.
+    A table that is read whole cannot have the output's columns, so its columns tell it from
+    earlier output. Behind a query or a view it can have any, and only its name is left to go by.
     """
-    columns, read, added = ({name.casefold() for name in each} for each in (columns, read, added))
-    is_queried = not set(_WORD.findall(table.casefold())[-1:]).isdisjoint(
-        _WORD.findall(query.casefold())
+    frames = table, as_typed(source.frame)
+    columns, read = ({column.casefold() for column in frame.columns} for frame in frames)
+    pairs = product(_names_in(" ".join([name, *database_tables(table)])), _names_in(source.query))
+    if columns == read:
+        why = "it has the same columns"
+    elif any(all(map(eq, one[:-3:-1], other[:-3:-1])) for one, other in pairs):
+        why = "the input's query names it, and no schema in both names tells them apart"
+    else:
+        return
+    raise FairRankError(
+        f"The table {name} may be the input under another name: {why}. Choose another table or, "
+        "if it is not the input, drop it first."
     )
-    if columns.isdisjoint(added) and (columns == read or is_queried):
-        why = "it has the same columns" if columns == read else "the input's query names it"
-        raise FairRankError(
-            f"The table {table} may be the input under another name: {why}, and it holds no "
-            "earlier output. Choose another table or, if it is not the input, drop it first."
-        )
+
+
+def _names_in(sql: str) -> set[tuple[str, ...]]:
+    """Every word, with those that dots join to it: ("risk", "scores")."""
+    bare = re.sub(r'["`\[\]]', "", sql.casefold())
+    return {tuple(name.split(".")) for name in re.findall(r"\w+(?:\.\w+)*", bare)}

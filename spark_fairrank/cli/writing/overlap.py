@@ -8,7 +8,7 @@ under the output's spelling too, the two spellings lead to one place.
 import os
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from functools import cached_property
 from itertools import product
@@ -113,18 +113,18 @@ class ReadPlaces:
             raise landmark
         if not isinstance(landmark, str):
             return None
-        known, asked = _Path.of(landmark), set()
-        for respelt, twin in _alignments(output.names, known.names):
-            path = str(_Path(output.root, twin))
-            if path in asked or not (place := _nesting(respelt, places)):
+        known = _Path.of(landmark)
+        # Suppose in turn that each parent of the output is each parent of the landmark.
+        for i, k in product(range(len(output.names) + 1), range(len(known.names))):
+            if not (place := _nesting([*known.names[:k], *output.names[i:]], places)):
                 continue
-            asked.add(path)
+            one, other = _Path(output.root, output.names[:i]), _Path(known.root, known.names[:k])
             try:
-                if self._disk.is_one_file(path, landmark):
+                if self._disk.is_one_folder(str(one), str(other), "/".join(known.names[k:])):
                     return place
             except FairRankError:
                 # Under another prefix, the output's parents may simply be closed to this user.
-                if twin == known.names:
+                if one.names == other.names:
                     raise
         return None
 
@@ -142,15 +142,6 @@ def _nesting(names: Names, places: Iterable[_Place]) -> str | None:
         if all(name == glob or fnmatchcase(name, glob) for name, glob in pairs):
             return place.given
     return None
-
-
-def _alignments(output: Names, landmark: Names) -> Iterator[tuple[Names, Names]]:
-    """Supposes in turn that each parent of the output is each parent of the landmark.
-
-    Yields the output as the landmark's side would then spell it, and the landmark as the output's.
-    """
-    for i, k in product(range(len(output) + 1), range(len(landmark))):
-        yield [*landmark[:k], *output[i:]], [*output[:i], *landmark[k:]]
 
 
 def _without_braces(glob: str) -> list[str]:

@@ -5,11 +5,10 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame
 
-from spark_fairrank.cli.catalog import Table
+from spark_fairrank.cli.catalog import Table, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.options import Given
-from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.reading.source import OpenInput, format_by_name
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.databases import (
@@ -45,8 +44,6 @@ class Sink:
             options.get("partitionoverwritemode", mode).lower() == "dynamic",
         )
         self.name = table or path or output.format
-        # The name and columns of a database table that is about to be replaced.
-        self._replaced: tuple[str, list[str]] | None = None
         with spark_refusals(f"Cannot write {self.name}"):
             small = map(small_file_place, [*files, *filter(None, [given.get("config")])])
             self._read = [
@@ -63,10 +60,6 @@ class Sink:
     def write(self, frame: DataFrame) -> None:
         for name in self._output.partitions:
             find_column(name, frame.columns, "--partition-by")
-        if self._replaced:
-            read = as_typed(self._source.frame).columns
-            added = set(frame.columns) - set(read)
-            check_is_not_the_input(*self._replaced, read, added, self._source.query)
         with spark_refusals(f"Cannot write {self.name}", runs_jobs=True):
             self._save(frame)
 
@@ -81,10 +74,10 @@ class Sink:
     def _by_options(self, read: dict[str, str]) -> Save:
         output = self._output
         check_options_apart(read, output.options)
-        if (table := table_in(output.options)) and output.overwrite and not self._source.places:
+        if (table := table_in(output.options)) and output.overwrite and self._source.in_database:
             try:
                 reader = self._disk.spark.read.format(output.format).options(**output.options)
-                self._replaced = table, reader.load().columns
+                check_is_not_the_input(table, reader.load(), self._source)
             except Exception as error:
                 # A table that cannot be read is not the input, which could.
                 if not is_spark_error(error):
@@ -132,9 +125,9 @@ class Sink:
             )
         for location in filter(None, [details.get("Location"), self._output.options.get("path")]):
             self._check_apart("--output-table", location)
-        if details and not details.get("Location") and not self._source.places:
-            self._replaced = self.name, spark.table(str(table)).columns
         self._check_free(bool(details))
+        if details and not holds_files(details) and self._source.in_database:
+            check_is_not_the_input(self.name, spark.table(str(table)), self._source)
         in_memory = spark_setting(spark, "spark.sql.catalogImplementation") == "in-memory"
         if session.started and in_memory and has_jvm(spark) and table.in_session_catalog:
             warn(
