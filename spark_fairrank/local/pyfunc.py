@@ -59,11 +59,16 @@ class FairPyfunc(PythonModel):
     def _of_table(self, table: Any, kinds: Mapping[str, Kind]) -> pd.DataFrame:
         frame, settings = frame_of(table), self.model._fitted.settings
         needed = dict.fromkeys([settings.score_col, *settings.key_cols_read])
-        if frame.names == list(map(str, range(len(frame.names)))) and needed.keys() - frame.names:
+        numbered = frame.names and frame.names == list(map(str, range(len(frame.names))))
+        if numbered and needed.keys() - frame.names:
             raise FairRankError(
                 f"The columns have no names, and the model needs {list(needed)}. Log it with "
                 "signature=model.mlflow_signature(frame). Without that, give spark_udf one struct "
                 "of these columns, and a result_type with a double for each output."
+            )
+        if kinds.get(settings.score_col) == "float32":
+            frame.replace(
+                settings.score_col, frame.column(settings.score_col, "scoreCol").astype("float32")
             )
         # MLflow makes a DataFrame of CSV, and of every request once it has a signature.
         is_pandas, strict = isinstance(table, pd.DataFrame), settings.handle_invalid == "error"

@@ -9,7 +9,6 @@ import io
 import re
 from collections import defaultdict
 from collections.abc import Collection
-from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from numbers import Real
@@ -27,9 +26,10 @@ from spark_fairrank.local.columns import factorized
 from spark_fairrank.local.values import text
 
 # What a column held where the model's signature was made. None without that signature.
-Kind = Literal["text", "number", "time", "zoned time"] | None
+Kind = Literal["text", "number", "float32", "time", "zoned time"] | None
 
-_ISO_TIME = re.compile(r"\d{4}-\d\d-\d\d([T ]\d\d:\d\d[-+:.\dZ]*)?")
+# Usual spellings of times, floats, decimals and booleans, where its canonical text differs.
+_MAY_BE_NO_TEXT = r"\d{4}-\d\d-\d\d[T ]\d\d[-+:.\dZ]*|-?\d+\.\d*0|True|False"
 _SIGN_IT = "Log the model with signature=model.mlflow_signature(frame)"
 _SEND_JSON = "Send JSON, with the column's values as strings."
 
@@ -48,7 +48,10 @@ class KeyColumn:
             self._warn_of_numbers(values, kind, held)
         if not self._known and (held == "integer" or (held == "string" and kind in (None, "text"))):
             # These ids stay as they are, and any one of them shows whether that is right.
-            self.one(next(iter(values.dropna()), None), kind)
+            shown = values.dropna()
+            if kind is None and held == "string":
+                shown = shown[shown.str.fullmatch(_MAY_BE_NO_TEXT)]
+            self.one(next(iter(shown), None), kind)
             return values
         codes, distinct = factorized(values)
         texts = [self.one(value, kind, may_be_csv) for value in distinct]
@@ -56,6 +59,8 @@ class KeyColumn:
 
     def one(self, value: Any, kind: Kind, may_be_csv: bool = False) -> str | None:
         """The canonical text of the value that was sent."""
+        if kind == "float32" and isinstance(value, Real):
+            return text(np.float32(float(value)), self.name)
         if isinstance(value, float) and 2**53 <= abs(value) < np.inf:
             raise FairRankError(
                 f"Column {self.name!r} ({self.setting}) arrived as floats, which round a number as "
@@ -75,20 +80,31 @@ class KeyColumn:
     def _of_string(self, spelt: str, kind: Kind) -> str | None:
         if kind == "text" or spelt in self._known:
             return spelt
-        if kind == "number":
-            # No Spark type has a longer exponent, and a huge one would take long to spell out.
-            is_number = re.fullmatch(NUMBER_PATTERN, spelt) and not re.search(r"[eE].?\d{3}", spelt)
-            return text(Decimal(spelt), self.name) if is_number else spelt
-        if (time := _time_in(spelt)) is None:
+        if kind is None:
+            return self._of_undeclared_string(spelt)
+        value = _time_in(spelt) if kind.endswith("time") else _number_in(spelt)
+        if value is None:
+            wanted = "times in ISO 8601" if kind.endswith("time") else "numbers or booleans"
+            raise FairRankError(
+                f"Column {self.name!r} ({self.setting}) holds {wanted} by the model's signature, "
+                f"but the request has {spelt!r}. Mend it, or send a missing value as null."
+            )
+        if isinstance(value, dt.datetime):
+            self._warn_if_naive(value, kind)
+        return text(value, self.name)
+
+    def _of_undeclared_string(self, spelt: str) -> str | None:
+        if not re.fullmatch(_MAY_BE_NO_TEXT, spelt):
             return spelt
-        self._warn_if_naive(time, kind)
-        canonical = text(time, self.name)
-        if kind or canonical in self._known:
+        time = _time_in(spelt)
+        canonical = text(time or _number_in(spelt), self.name)
+        if time and canonical in self._known:
             return canonical
-        if not self._known and canonical != spelt:
+        if canonical != spelt and (canonical in self._known or not self._known):
             warn(
-                f"Column {self.name!r} ({self.setting}) holds times as text, and is read as text. "
-                f"If it held times, its rows get other coins than on Spark. {_SIGN_IT}."
+                f"Column {self.name!r} ({self.setting}) has text that looks like times, numbers or "
+                "booleans, and is read as text. If the column held those, a row can get another "
+                f"rule or coin than on Spark. {_SIGN_IT}."
             )
         return spelt
 
@@ -149,7 +165,12 @@ class KeyColumn:
                 "request was CSV, MLflow has read text such as '007' as 7, and a row can get "
                 f"another rule or coin than on Spark. {_SIGN_IT}."
             )
-        elif not self._known and values.dtype == np.float64 and (values % 1 > 0).any():
+        elif (
+            kind != "float32"
+            and not self._known
+            and held == "floating"
+            and (values.dropna() % 1 > 0).any()
+        ):
             warn(
                 f"Column {self.name!r} ({self.setting}) holds fractions. A request can change "
                 f"their last digits, and so their coins. {_SEND_JSON}"
@@ -175,6 +196,14 @@ def key_columns(model: FittedModel) -> list[KeyColumn]:
 
 
 def _time_in(spelt: str) -> dt.datetime | None:
-    with suppress(ValueError):
-        return dt.datetime.fromisoformat(spelt) if _ISO_TIME.fullmatch(spelt) else None
-    return None
+    try:
+        return dt.datetime.fromisoformat(spelt)
+    except ValueError:
+        return None
+
+
+def _number_in(spelt: str) -> Decimal | bool | None:
+    # No Spark type has a longer exponent, and a huge one would take long to spell out.
+    if re.fullmatch(NUMBER_PATTERN, spelt) and not re.search(r"[eE][-+]?\d{4}", spelt):
+        return Decimal(spelt)
+    return {"true": True, "false": False}.get(spelt.lower())

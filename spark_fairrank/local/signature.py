@@ -12,6 +12,7 @@ import pandas as pd
 from mlflow.models import ModelSignature
 from mlflow.types.schema import AnyType, ColSpec, DataType, ParamSchema, ParamSpec, Schema
 
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import find_column, has_column
 from spark_fairrank.dialects.spark import sql
@@ -28,21 +29,19 @@ _SPARK_KINDS: dict[str, Kind] = {
     **dict.fromkeys(("string", "char", "varchar"), "text"),
     **dict.fromkeys(("date", "timestamp_ntz"), "time"),
     "timestamp": "zoned time",
+    "float": "float32",
 }
 _PANDAS_KINDS: dict[str, Kind] = {
     **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "boolean"), "number"),
     **dict.fromkeys(("date", "datetime", "datetime64"), "time"),
-    "empty": None,
 }
 
 
 class _Column(NamedTuple):
-    """``float_type`` is MLflow's type for a column of floats."""
-
     position: int
     name: str
     kind: Kind
-    float_type: DataType | None = None
+    is_float: bool = False
     is_decimal: bool = False
     # A pandas type of its own, such as categorical, which MLflow does not take as a string.
     is_wrapped: bool = False
@@ -53,7 +52,9 @@ def signature_of(model: FittedModel, frame: Any) -> ModelSignature:
     read = _spark_reader(frame.schema) if _is_spark(frame) else _local_reader(frame)
     keys = {key.name: key for key in key_columns(model)}
     score = read(settings.score_col, "scoreCol")
-    inputs, kinds = {score: score.float_type or AnyType()}, {}
+    # MLflow's own float refuses a row of Python's floats. The model narrows a double instead.
+    inputs = {score: DataType.double if score.is_float else AnyType()}
+    kinds = {settings.score_col: score.kind} if score.kind == "float32" else {}
     for name in settings.key_cols_read:
         column = read(name, keys[name].setting if name in keys else "idCols")
         kinds[name] = column.kind
@@ -62,7 +63,7 @@ def signature_of(model: FittedModel, frame: Any) -> ModelSignature:
         if column.is_decimal or (column.kind == "text" and not (column.is_wrapped and is_safe)):
             inputs[column] = DataType.string
         else:
-            inputs[column] = DataType.float if column.float_type == DataType.float else AnyType()
+            inputs[column] = DataType.double if column.kind == "float32" else AnyType()
 
     required = settings.handle_invalid == "error"
     # spark_udf cannot give a null in an integer field.
@@ -85,8 +86,9 @@ def _spark_reader(schema: Any) -> Any:
         kind, position = locate(schema, name, setting).type.typeName(), len(schema.names)
         if has_column(name, schema.names):
             name = schema.names[position := find_column(name, schema.names, setting)]
-        float_type = {"float": DataType.float, "double": DataType.double}.get(kind)
-        return _Column(position, name, _SPARK_KINDS.get(kind), float_type, kind == "decimal")
+        return _Column(
+            position, name, _SPARK_KINDS.get(kind), kind in sql.FLOATS, kind == "decimal"
+        )
 
     return read
 
@@ -99,14 +101,18 @@ def _local_reader(table: Any) -> Any:
         is_categorical = isinstance(values.dtype, pd.CategoricalDtype)
         values = pd.Series(values.cat.categories) if is_categorical else values.dropna()
         held = pd.api.types.infer_dtype(values)
+        if held == "empty":
+            raise FairRankError(
+                f"Column {name!r} ({setting}) has no value to show its type. Give mlflow_signature "
+                "a frame with a few real rows."
+            )
         kind = _PANDAS_KINDS.get(held, "text")
         if kind == "time" and getattr(next(iter(values), values.dtype), "tzinfo", None):
             kind = "zoned time"
-        float_type = None
-        if pd.api.types.is_float_dtype(values) and not is_categorical:
-            float_type = DataType.float if holds_float32(values) else DataType.double
+        if is_float := pd.api.types.is_float_dtype(values) and not is_categorical:
+            kind = "float32" if holds_float32(values) else kind
         is_wrapped = is_categorical or held in ("period", "interval")
         is_decimal = held == "decimal" and not is_categorical
-        return _Column(position, frame.names[position], kind, float_type, is_decimal, is_wrapped)
+        return _Column(position, frame.names[position], kind, is_float, is_decimal, is_wrapped)
 
     return read

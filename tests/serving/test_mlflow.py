@@ -128,7 +128,7 @@ def test_times_as_ids(tmp_path):
     assert server.json(rows) == server.csv(rows) == lists(model.transform(rows))
     with pytest.warns(FairRankWarning, match="has lost its time zone"):
         server.json(rows.assign(id=rows["id"].dt.tz_localize(None)))
-    with pytest.warns(FairRankWarning, match="holds times as text"):
+    with pytest.warns(FairRankWarning, match="looks like times"):
         Server(tmp_path, model).json(rows)
 
 
@@ -150,6 +150,32 @@ def test_the_signature_takes_the_frame_that_it_was_made_from(tmp_path, change):
     model = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"])
     server, expected = Server(tmp_path, model, rows), lists(model.transform(rows))
     assert lists(server.loaded.predict(rows)) == server.csv(rows) == server.json(rows) == expected
+    assert lists(server.loaded.predict(rows.to_dict("records"))) == expected
+    keys = [name for name in rows if name.lower() in ("id", "group")]
+    assert server.json(rows.astype(dict.fromkeys(keys, str))) == expected
+
+
+def test_text_that_is_not_what_the_signature_declares(tmp_path):
+    model, rows = case(ids=pd.date_range("2024-01-01", periods=COUNT, freq="60min"))
+    server = Server(tmp_path, model, rows)
+    for spelling in ("%Y%m%dT%H%M%S", "%Y-%m-%dT%H", "%Y-%m-%dT%H:%M:%S,000"):
+        spelt = rows.assign(id=rows["id"].dt.strftime(spelling))
+        assert server.json(spelt) == lists(model.transform(rows))
+    with pytest.raises(FairRankError, match=r"ISO 8601.*'01/01/2024 00:00'"):
+        server.json(rows.assign(id=rows["id"].dt.strftime("%d/%m/%Y %H:%M")))
+
+    model, rows = case(ids=np.arange(COUNT) / 2, handle_invalid="null")
+    with pytest.raises(FairRankError, match=r"holds numbers.*'nan'.*as null"):
+        Server(tmp_path, model, rows).json(rows.assign(id="nan"))
+    with pytest.warns(FairRankWarning, match="looks like times, numbers"):
+        Server(tmp_path, model).json(rows[1:].astype({"id": str}))
+
+
+def test_a_float32_id_is_narrowed_again(tmp_path):
+    with pytest.warns(FairRankWarning, match="float32"):
+        model, rows = case(ids=np.arange(COUNT, dtype="float32") / 10)
+    server = Server(tmp_path, model, rows)
+    assert server.json(rows) == server.csv(rows) == lists(model.transform(rows))
 
 
 def test_fractions_as_ids_are_warned_of(tmp_path):
@@ -178,6 +204,8 @@ def test_what_the_signature_holds(spark):
     assert blind.mlflow_signature(rows).inputs.input_names() == ["score"]
     with pytest.raises(FairRankError, match="no column 'id'"):
         model.mlflow_signature(rows.drop(columns="id"))
+    with pytest.raises(FairRankError, match="no value to show its type"):
+        model.mlflow_signature(rows.head(0))
 
 
 @pytest.mark.filterwarnings("ignore")
