@@ -36,6 +36,10 @@ class Postgres(Warehouse):
         parts = [*self.message(opening, shown, closing), f"left({SCORE}::text, 0)"]
         return f"concat({', '.join(parts)})::integer"
 
+    def copied(self, column: str) -> str:
+        # The planner would try every cast on a constant, even those that are meant for other types.
+        return f"CASE WHEN now() IS NOT NULL THEN {column} END"
+
     def number(self, column: str) -> str:
         text, exact = f"{column}::text", f"abs({column}::text::numeric)"
         # A cast raises an error for what is too large or too small for a double.
@@ -111,8 +115,10 @@ class Postgres(Warehouse):
 
     def assembled(self, model: FittedModel, table: str, layers: list[Layer], outputs: Layer) -> str:
         # OFFSET 0 has each layer computed once. A filter on the table's columns still goes first.
+        # The copies in the first layer cost less where they are used.
+        fences = ["", *["\nOFFSET 0"] * (len(layers) - 1)]
         joins = (
-            f",\nLATERAL (SELECT\n{listed(layer)}\nOFFSET 0) AS _fairrank_{index}"
+            f",\nLATERAL (SELECT\n{listed(layer)}{fences[index]}) AS _fairrank_{index}"
             for index, layer in enumerate(layers)
         )
         return f"SELECT {ROW}.*,\n{listed(outputs)}\nFROM {table}{''.join(joins)}"

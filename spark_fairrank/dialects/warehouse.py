@@ -43,8 +43,7 @@ class Warehouse(ABC):
 
     def _inputs(self, model: FittedModel) -> tuple[list[Layer], Prepared]:
         settings, groups = model.settings, model.settings.group_cols_read
-        # Only the first layer names the user's columns. A name with a line break is then never
-        # indented, and a column that is a constant is never cast while the query is planned.
+        # Only the first layer names the user's columns, so a line break in one is never indented.
         read = dict.fromkeys([settings.score_col, *settings.key_cols_read])
         copies = {name: f"_fairrank_input_{index}" for index, name in enumerate(read)}
         names = [*settings.segment_cols, *groups]
@@ -58,7 +57,7 @@ class Warehouse(ABC):
         if has_id:
             inputs[has_id] = " AND ".join(self.has_text(copies[n]) for n in settings.coin_cols)
         keys, split = list(texts), len(settings.segment_cols)
-        layers = [{copy: identifier(name) for name, copy in copies.items()}, inputs]
+        layers = [{copy: self.copied(identifier(name)) for name, copy in copies.items()}, inputs]
         return layers, Prepared(SCORE, keys[:split], keys[split:], has_id)
 
     def _text(self, column: str, model: FittedModel, position: int) -> str:
@@ -68,6 +67,9 @@ class Warehouse(ABC):
             if cases.has_key(model, position, pattern):
                 branches += respelt(column)
         return cases.case(branches, f"CAST({column} AS TEXT)") + ' COLLATE "C"'
+
+    def copied(self, column: str) -> str:
+        return column
 
     def padded_texts(self, column: str, known: Sequence[str]) -> list[tuple[str, str]]:
         """For a type whose cast to text drops the spaces that the ``known`` keys end in."""
