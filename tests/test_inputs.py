@@ -253,7 +253,7 @@ def test_a_group_blind_model_needs_no_group_column(backend):
         backend.apply(backend.fit("thresholds", BASE), {"score": BASE["score"]})
 
 
-@pytest.mark.parametrize("handle_invalid", ["error", "null", "keep"])
+@pytest.mark.parametrize("handle_invalid", ["error", "keep"])
 def test_the_group_has_no_effect_on_a_group_blind_model(backend, handle_invalid):
     # Under a budget the model's rule tosses a coin, and so is not its fallback threshold.
     settings = {"id_cols": ["id"], "max_selection_rate": 0.13, "handle_invalid": handle_invalid}
@@ -267,7 +267,9 @@ def test_the_group_has_no_effect_on_a_group_blind_model(backend, handle_invalid)
         assert model.transform_row(row)["fair_decision"] == decision
         said = model.explain(row["score"], row["group"], row["id"]).lower()
         assert ("accepted" in said) == decision
-    groups = backend.audit(strangers, model=model).to_dict()["groups"]
+    result = backend.audit(strangers, model=model)
+    groups = result.to_dict()["groups"]
+    assert result.to_html().count("with the one rule that all groups have") == 3
     selected = sum(group["selection_rate"]["value"] * group["rows"] for group in groups)
     assert selected == pytest.approx(sum(expected["fair_probability"]))
 

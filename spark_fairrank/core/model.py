@@ -167,6 +167,12 @@ class FittedModel:
         """The values that the fit saw in each segment column, and then in each group column."""
         return [set(texts) for texts in zip(*self.known_rules, strict=True)]
 
+    @property
+    def for_unseen_groups(self) -> str:
+        """What ``rule_for`` gives a group that the fit has not seen, in words."""
+        blind = self.settings.ignores_groups
+        return "the one rule that all groups have" if blind else self.fallback.as_fallback
+
     def warn_of_float32(self) -> None:
         """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
         if (cut := self._cut_that_float32_misses) is not None:

@@ -61,7 +61,7 @@ def _about_model(audit: Subject, comparison: Comparison) -> Iterator[str]:
     model = comparison.model
     unseen = [audit.label(i) for i in audit.compared if audit.groups[i].key not in model.groups]
     if unseen:
-        kept = model.fallback.as_fallback
+        kept = model.for_unseen_groups
         yield f"The model has not seen {some_of(unseen)}, audited here with {kept}."
     if absent := audit.findings.absent_groups:
         names = some_of([shortened(name) for name in absent])
