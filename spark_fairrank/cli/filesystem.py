@@ -52,6 +52,15 @@ def shown(path: str) -> str:
     return re.sub("^file:/+", "/", path)
 
 
+def _is_one_local_folder(*paths: str) -> bool:
+    if not all(map(os.path.isdir, paths)):
+        return False
+    one, other = map(os.stat, paths)
+    # A second mount of a network disk has another device number.
+    is_remounted = (one.st_ino, one.st_mtime_ns) == (other.st_ino, other.st_mtime_ns)
+    return os.path.samestat(one, other) or is_remounted
+
+
 class FileSystem:
     def __init__(self, spark: SparkSession) -> None:
         self.spark: Any = spark
@@ -99,10 +108,8 @@ class FileSystem:
     def is_one_folder(self, one: str, other: str, file: str) -> bool:
         """Whether nothing tells two folders apart. ``file`` is a path inside the second."""
         if one.startswith("file:") and other.startswith("file:") and has_jvm(self.spark):
-            # A link to the file would mislead, and a second mount has another device number.
-            found = [os.stat(path) for path in map(shown, (one, other)) if os.path.isdir(path)]
-            marks = [(folder.st_ino, folder.st_mtime_ns) for folder in found]
-            return len(marks) == 2 and marks[0] == marks[1]
+            # Here the file could mislead: either folder may hold a link to it.
+            return _is_one_local_folder(shown(one), shown(other))
         twin, known = (posixpath.join(folder, file) for folder in (one, other))
         with file_errors(f"Cannot look at {shown(twin)}"):
             stamp = self._stamp(twin)

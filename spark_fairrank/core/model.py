@@ -138,23 +138,21 @@ class FittedModel:
 
     def rule_index(self, segment: GroupKey, group: GroupKey) -> int:
         """With the fallback for what the fit has not seen."""
-        key, fallbacks = (
-            segment + (() if self.settings.ignores_groups else group),
-            self.rule_indices,
-        )
-        return self.known_rules.get(key, fallbacks.get(segment, fallbacks[()]))
+        fallback = self.rule_indices.get(segment, self.rule_indices[()])
+        return self.known_rules.get(self._rule_key(segment, group), fallback)
 
     @cached_property
     def known_rules(self) -> dict[GroupKey, int]:
         """The rule of each segment and group that the fit saw or, where all groups have one rule,
         of each segment."""
         return {
-            segment + (() if self.settings.ignores_groups else key): self.rule_indices[
-                segment + key
-            ]
+            self._rule_key(segment, group): self.rule_indices[segment + group]
             for segment, part in (self.segments or {(): self}).items()
-            for key in part.groups
+            for group in part.groups
         }
+
+    def _rule_key(self, segment: GroupKey, group: GroupKey) -> GroupKey:
+        return segment if self.settings.ignores_groups else segment + group
 
     @property
     def tosses_coins(self) -> bool:

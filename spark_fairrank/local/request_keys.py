@@ -28,7 +28,7 @@ from spark_fairrank.local.values import text
 # What a column held where the model's signature was made. None without that signature.
 Kind = Literal["text", "number", "float32", "time", "zoned time"] | None
 
-# Usual spellings of times, floats, decimals and booleans, where its canonical text differs.
+# Usual spellings of times, floats, decimals and booleans, which differ from their canonical text.
 _MAY_BE_NO_TEXT = r"\d{4}-\d\d-\d\d[T ]\d\d[-+:.\dZ]*|-?\d+\.\d*0|True|False"
 _SIGN_IT = "Log the model with signature=model.mlflow_signature(frame)"
 _SEND_JSON = "Send JSON, with the column's values as strings."
