@@ -125,7 +125,7 @@ def test_parts_are_matched_by_name(read, tmp_path):
         (CLEAN.encode() + "9,0.5,Zoë\n".encode("cp1252"), "throughout"),
         ("", "is empty"),
         (b"PK\x03\x04rest", "Excel"),
-        (gzip.compress(CLEAN.encode()), "ends in .gz"),
+        (gzip.compress(CLEAN.encode(), mtime=0), "ends in .gz"),
     ],
 )
 def test_damage_is_refused_with_the_file(read, tmp_path, content, message):
