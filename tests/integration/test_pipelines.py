@@ -139,7 +139,8 @@ for request in sys.argv[2:]:
 """
     rows = MANUALS_ROWS[:200]
     requests = [{"dataframe_records": rows.to_dict("records")}, {"inputs": rows.to_dict("list")}]
-    requests.append({"inputs": rows.to_dict("records")[0]})
+    # Under a signature, MLflow refuses a lone row with a column that is not declared.
+    requests.append({"inputs": rows.drop(columns="label").to_dict("records")[0]})
     arguments = sys.executable, "-c", code, uri, *map(json.dumps, requests)
     printed = run(*arguments, cwd=folder, env=mlflow_variables).splitlines()
     answers = [json.loads(line)["predictions"] for line in printed if line.startswith("{")]

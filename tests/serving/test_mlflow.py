@@ -122,6 +122,13 @@ def test_a_date_as_pandas_writes_it_and_a_null_in_the_reply(tmp_path, signed, da
         server.json(rows.assign(day=1704153600000), "inputs")
 
 
+def test_a_lone_row_with_no_signature(tmp_path):
+    model, rows = case()
+    row = rows.assign(note=1).to_dict("records")[0]
+    found = Server(tmp_path, model).post(json.dumps({"inputs": row}))
+    assert found == lists(model.transform(rows[:1]))
+
+
 def test_times_as_ids(tmp_path):
     model, rows = case(ids=pd.date_range("2024-01-01", periods=COUNT, freq="90min", tz="UTC"))
     server = Server(tmp_path, model, rows)
