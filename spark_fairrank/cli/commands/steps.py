@@ -49,14 +49,14 @@ def check_files_to_write(
     disk = FileSystem(session.spark)
     files = {key: given[key] for key in ("config", "model", *keys) if key in given}
     inputs = ReadPlaces(disk, source.places, "the input")
+    own = {key: ReadPlaces(disk, [small_file_place(files[key])], flag_of(key)) for key in files}
     for key in (key for key in keys if key in given):
         flag, place = flag_of(key), small_file_place(given[key])
         inputs.check_apart(flag, place)
         if os.path.isdir(local_path(place) or ""):
             raise FairRankError(f"{flag} is a directory, {given[key]}. Name a file.")
         for other, path in files.items():
-            others = ReadPlaces(disk, [small_file_place(path)], flag_of(other))
-            if other != key and others.overlapping(flag, place):
+            if other != key and own[other].overlapping(flag, place):
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 

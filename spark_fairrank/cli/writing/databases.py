@@ -7,7 +7,6 @@ An overwrite drops it before the input is read.
 import re
 from collections.abc import Mapping
 from itertools import product
-from operator import eq
 
 from pyspark.sql import DataFrame
 
@@ -46,7 +45,7 @@ def check_is_not_the_input(name: str, table: DataFrame, source: OpenInput) -> No
     pairs = product(_names_in(" ".join([name, *database_tables(table)])), _names_in(source.query))
     if columns == read:
         why = "it has the same columns"
-    elif any(all(map(eq, one[:-3:-1], other[:-3:-1])) for one, other in pairs):
+    elif any(_may_be_one_table(*pair) for pair in pairs):
         why = "the input's query names it, and no schema in both names tells them apart"
     else:
         return
@@ -54,6 +53,12 @@ def check_is_not_the_input(name: str, table: DataFrame, source: OpenInput) -> No
         f"The table {name} may be the input under another name: {why}. Choose another table or, "
         "if it is not the input, drop it first."
     )
+
+
+def _may_be_one_table(one: tuple[str, ...], other: tuple[str, ...]) -> bool:
+    """A catalog is only Spark's name for a connection, so just the schema can tell them apart."""
+    compared = min(len(one), len(other), 2)
+    return one[-compared:] == other[-compared:]
 
 
 def _names_in(sql: str) -> set[tuple[str, ...]]:
