@@ -44,7 +44,7 @@ class ServedModel(ModelInterface):
 
         It keeps ids, groups and segments exact, and allows nulls unless handleInvalid is "error".
         ``frame`` is a Spark, pandas, polars or Arrow table with the columns that the model reads.
-        Only their types are used, and no Spark job runs.
+        Their types are read from the schema, with no Spark job, or else from a few real rows.
         """
         return _with_mlflow("signature", "mlflow_signature").signature_of(self._fitted, frame)
 
