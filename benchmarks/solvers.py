@@ -14,8 +14,8 @@ import pandas as pd
 from benchmarks.data import pandas_scores
 from benchmarks.measure import medians, resident_megabytes, seconds, show, show_ratio, watching
 from spark_fairrank import local
+from spark_fairrank.fitting.pooling import pool
 from spark_fairrank.local.reading import sample
-from spark_fairrank.methods.pooling import pool
 from spark_fairrank.methods.xorder.dp import Lattice
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.solve import pose

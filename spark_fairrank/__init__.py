@@ -10,8 +10,8 @@ from spark_fairrank.core.errors import FairRankError, FairRankWarning
 from spark_fairrank.core.version import __version__
 
 if TYPE_CHECKING:
-    from spark_fairrank.auditing.gate import Gate
-    from spark_fairrank.auditing.result import Audit
+    from spark_fairrank.auditing.audit import Audit
+    from spark_fairrank.auditing.gate.verdict import Gate
     from spark_fairrank.spark.audit import audit
     from spark_fairrank.spark.estimators import FairThresholds, ScoreParity, XOrder
     from spark_fairrank.spark.evaluator import FairnessEvaluator
@@ -37,12 +37,12 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Audit": "auditing.result",
+    "Audit": "auditing.audit",
     "FairReranker": "spark.reranker",
     "FairThresholds": "spark.estimators",
     "FairThresholdsModel": "spark.models",
     "FairnessEvaluator": "spark.evaluator",
-    "Gate": "auditing.gate",
+    "Gate": "auditing.gate.verdict",
     "ScoreParity": "spark.estimators",
     "ScoreParityModel": "spark.models",
     "XOrder": "spark.estimators",

@@ -1,1 +1,1 @@
-"""The audit: figures with intervals from a table, and the gate that judges them."""
+"""The audit: fairness figures with confidence intervals, and the gate that judges them."""

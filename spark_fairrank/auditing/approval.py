@@ -6,10 +6,10 @@ import msgspec
 
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import read_bytes
 from spark_fairrank.core.limits import MAX_AUDIT_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
+from spark_fairrank.runtime.files import read_bytes
 
 
 class _Limit(msgspec.Struct):

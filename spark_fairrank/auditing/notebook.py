@@ -2,11 +2,8 @@
 
 from collections.abc import Sequence
 from html import escape
-from importlib import import_module
-from types import ModuleType
 
 from spark_fairrank.auditing.words import visible
-from spark_fairrank.core.errors import FairRankError
 
 _MOST_LINES = 24
 
@@ -26,13 +23,3 @@ def card(title: str, lines: Sequence[str], table: str = "", colour: str = "#0072
 def _first(lines: Sequence[str]) -> list[str]:
     more = [f"… and {len(lines) - _MOST_LINES:,} more lines"] if len(lines) > _MOST_LINES else []
     return [escape(visible(line)) for line in (*lines[:_MOST_LINES], *more)]
-
-
-def report_module(name: str, purpose: str) -> ModuleType:
-    """Imported when it is needed, as its libraries are optional."""
-    try:
-        return import_module(f"spark_fairrank.auditing.report.{name}")
-    except ModuleNotFoundError as error:
-        raise FairRankError(
-            f"{purpose} needs {error.name}. Install this package with the extra [report]."
-        ) from None

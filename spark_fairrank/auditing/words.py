@@ -3,7 +3,7 @@
 import re
 from math import isnan
 
-from spark_fairrank.auditing.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
+from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 
 UNDEFINED = "undefined"
 _LONGEST_NAME = 36

@@ -9,9 +9,9 @@ from spark_fairrank.cli.config import parse_config
 from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, suggest
-from spark_fairrank.core.files import read_bytes
 from spark_fairrank.core.limits import MAX_CONFIG_BYTES
 from spark_fairrank.core.version import __version__
+from spark_fairrank.runtime.files import read_bytes
 
 
 class _Parser(argparse.ArgumentParser):

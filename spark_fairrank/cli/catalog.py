@@ -7,7 +7,7 @@ from pyspark.sql import DataFrame, SparkSession
 
 from spark_fairrank.cli.writing.output import FILE_FORMATS
 from spark_fairrank.dialects.spark.sql import identifier
-from spark_fairrank.spark.internals import analysed_plan_text
+from spark_fairrank.runtime.spark_internals import analysed_plan_text
 from spark_fairrank.spark.session import spark_setting
 
 # Formats whose location holds the table. Spark gives one to a JDBC table too, and leaves it empty.

@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from urllib.parse import unquote
 
 from spark_fairrank.core.errors import FairRankError, row_error_in
-from spark_fairrank.spark.internals import first_line, full_text, is_spark_error, plain
+from spark_fairrank.runtime.spark_internals import first_line, full_text, is_spark_error, plain
 
 _UNREADABLE_FILE = re.compile(
     r"(?:error while reading file|Could not read footer for file:?|column cannot be converted in "

@@ -10,9 +10,9 @@ from urllib.parse import unquote
 from pyspark.errors import AnalysisException
 from pyspark.sql import DataFrame, SparkSession
 
-from spark_fairrank.core.files import local_path
-from spark_fairrank.spark.internals import HadoopPath, has_jvm
-from spark_fairrank.spark.storage import file_errors, literal_glob
+from spark_fairrank.runtime.paths import local_path
+from spark_fairrank.runtime.remote_files import file_errors, literal_glob
+from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm
 
 _TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
 _SHORT_LINE_BYTES = 64

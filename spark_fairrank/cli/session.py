@@ -15,10 +15,10 @@ from urllib.parse import unquote, urlsplit
 
 from spark_fairrank.cli.failures import user_message
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import local_path
 from spark_fairrank.core.limits import usable_memory
-from spark_fairrank.spark import storage
-from spark_fairrank.spark.internals import has_jvm, java_trace
+from spark_fairrank.runtime import remote_files
+from spark_fairrank.runtime.paths import local_path
+from spark_fairrank.runtime.spark_internals import has_jvm, java_trace
 
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
@@ -144,7 +144,7 @@ def _has_launcher() -> bool:
 
 
 def _active_session() -> "SparkSession | None":
-    return storage.active_session() if "pyspark" in sys.modules else None
+    return remote_files.active_session() if "pyspark" in sys.modules else None
 
 
 def _silence_query_echo(undo: ExitStack) -> None:

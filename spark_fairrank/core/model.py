@@ -43,7 +43,7 @@ class GroupRecord:
 
 
 @dataclass(frozen=True)
-class Assurance:
+class ConfidenceBound:
     """What a fit with ``confidence`` aimed at, and the far end of the interval that it reached."""
 
     figure: str
@@ -61,7 +61,7 @@ class Basis:
     left_out: dict[str, Count]
     unlabelled_rows: Count = optional(0)
     # By the name of the setting.
-    assured: dict[str, Assurance] | None = optional()
+    assured: dict[str, ConfidenceBound] | None = optional()
 
 
 class Stored(NamedTuple):

@@ -4,8 +4,9 @@ from typing import Any
 
 import pandas as pd
 
-from spark_fairrank.auditing.request import Request
-from spark_fairrank.auditing.result import Audit
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.fitting.frontier import refit_frontier
 from spark_fairrank.local.frames import frame_of
 from spark_fairrank.local.reading import count_every_row
 
@@ -15,4 +16,4 @@ def audit(frame: Any, *, model: Any = None, **settings: Any) -> Audit:
     rows = frame_of(frame)
     request = Request.of(settings, model, rows.names)
     data = count_every_row(rows, request)
-    return Audit(data, request, {"pandas": pd.__version__})
+    return Audit(data, request, {"pandas": pd.__version__}, refit_frontier)

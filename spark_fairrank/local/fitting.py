@@ -1,12 +1,14 @@
 """Fitting without Spark. docs/parameters.md lists the settings."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 
-from spark_fairrank.auditing import segment_fits
 from spark_fairrank.core import checks
+from spark_fairrank.fitting.fit import fit
+from spark_fairrank.fitting.frontier import frontier as frontier_of
 from spark_fairrank.local.model import Model
 from spark_fairrank.local.reading import sample
 from spark_fairrank.methods.registry import METHODS
@@ -29,7 +31,7 @@ def fit_parity(frame: Any, **settings: Any) -> Model:
 
 def _fit(frame: Any, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
-    return Model(segment_fits.fit(sample(frame, checked), checked))
+    return Model(fit(partial(sample, frame), checked))
 
 
 def frontier(
@@ -41,4 +43,4 @@ def frontier(
 ) -> pd.DataFrame:
     """What a fit gives at each tolerance: the gap, and what the method gives up for it."""
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
-    return segment_fits.frontier(sample(frame, checked), checked, tolerances)
+    return frontier_of(sample(frame, checked), checked, tolerances)

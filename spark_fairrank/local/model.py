@@ -7,7 +7,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.core import files
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.coin import draw
@@ -27,6 +26,7 @@ from spark_fairrank.local.one_row import OneRow
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods import old_pickles
 from spark_fairrank.methods.registry import parse_model, read_model
+from spark_fairrank.runtime.paths import PathLike
 
 
 class Model(ServedModel):
@@ -42,6 +42,9 @@ class Model(ServedModel):
     @cached_property
     def _one_row(self) -> OneRow:
         return OneRow(self._model)
+
+    def _without_spark(self) -> "Model":
+        return self
 
     def with_settings(self, **changes: Any) -> "Model":
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
@@ -124,7 +127,7 @@ def loads(data: bytes | str, source: str = "The text") -> Model:
     return Model(parse_model(data, source))
 
 
-def load(path: files.PathLike) -> Model:
+def load(path: PathLike) -> Model:
     """A model of any method, from a file that Spark or ``local`` wrote."""
     return Model(read_model(path))
 

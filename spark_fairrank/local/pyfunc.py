@@ -3,7 +3,7 @@
 import json
 from collections.abc import Mapping
 from functools import cached_property
-from typing import Any
+from typing import Any, Protocol
 
 import numpy as np
 import pandas as pd
@@ -12,9 +12,9 @@ from mlflow.protos.databricks_pb2 import BAD_REQUEST
 from mlflow.pyfunc import PythonModel
 
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import find_column
-from spark_fairrank.local.frames import frame_of
-from spark_fairrank.local.model import Model
+from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.request_keys import KeyColumn, Kind, key_columns
 from spark_fairrank.local.signature import KINDS_PARAMETER
 
@@ -31,10 +31,19 @@ class _WithNulls(pd.DataFrame):
         return plain.where(plain.notna(), None).to_dict(*arguments, **named)
 
 
+class _LocalModel(Protocol):
+    """What is used of ``local.Model``. That class makes a FairPyfunc, so it is not imported."""
+
+    @property
+    def _fitted(self) -> FittedModel: ...
+    def _outputs(self, frame: Frame) -> dict[str, Any]: ...
+    def transform_row(self, row: Mapping[str, Any]) -> dict[str, Any]: ...
+
+
 class FairPyfunc(PythonModel):
     """Logged models name this class and its attribute, so neither may move."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: _LocalModel) -> None:
         self.model = model
 
     def __getstate__(self) -> dict[str, Any]:

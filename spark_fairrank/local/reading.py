@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.auditing.request import Request
+from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
     MAX_STRATA,
@@ -35,7 +35,7 @@ from spark_fairrank.core.rows.tabulation import (
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import split_hashes
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, Recounted, Tally
+from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, Ranked, Recounted
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import DataSettings, FitSettings
 from spark_fairrank.local.columns import (
@@ -111,14 +111,14 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
         ):
             raise FairRankError(SPLIT_QUERY)
         ranked = query_rows(part, pd.factorize(query[rows])[0], own)
-        return replace(data, tallies=_tallies(ranked, own.keys, segment, request))
+        return replace(data, query_counts=_query_counts(ranked, own.keys, segment, request))
 
     return by_segment(cells.stratum, screened, read)
 
 
-def _tallies(
+def _query_counts(
     rows: QueryRows, keys: list[GroupKey], segment: GroupKey, request: Request
-) -> list[Tally]:
+) -> list[QueryCounts]:
     settings, stages = request.settings, [rows]
     check_query_sizes(np.bincount(rows.query), settings.queries)
     if model := request.moving_model:
@@ -127,12 +127,12 @@ def _tallies(
         moved = rows._replace(score=settings.sign * rows.score).mapped(rules)
         stages.append(rows._replace(score=settings.sign * moved.score))
     places = places_to_count(settings)
-    tallies = [Ranked(stage, len(keys)).tally(settings.top_k, places) for stage in stages]
+    query_counts = [Ranked(stage, len(keys)).counts(settings.top_k, places) for stage in stages]
     if not settings.segment_cols or len(keys) <= _MOST_GROUPS_WITH_KEPT_PAIRS:
-        return tallies
+        return query_counts
     return [
-        tally._replace(wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
-        for tally, stage in zip(tallies, stages, strict=True)
+        counts._replace(wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
+        for counts, stage in zip(query_counts, stages, strict=True)
     ]
 
 

@@ -6,6 +6,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from spark_fairrank.auditing import notebook
+from spark_fairrank.auditing.output.optional import report_module
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.dialects.registry import to_sql
 from spark_fairrank.local.one_row import OneRow
@@ -21,6 +22,10 @@ class ServedModel(ModelInterface):
     def _one_row(self) -> OneRow:
         return OneRow(self._fitted)
 
+    def _without_spark(self) -> Any:
+        """Return the same model as a ``local.Model``."""
+        raise NotImplementedError
+
     def transform_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
         """The outputs that ``transform`` gives this row, by their names. None is null."""
         return self._one_row(row)
@@ -35,9 +40,7 @@ class ServedModel(ModelInterface):
 
     def to_pyfunc(self) -> Any:
         """An ``mlflow.pyfunc.PythonModel`` that needs no Spark."""
-        from spark_fairrank.local.model import Model
-
-        return _with_mlflow("pyfunc", "to_pyfunc").FairPyfunc(Model(self._fitted))
+        return _with_mlflow("pyfunc", "to_pyfunc").FairPyfunc(self._without_spark())
 
     def mlflow_signature(self, frame: Any) -> Any:
         """The ``ModelSignature`` to log ``to_pyfunc()`` with.
@@ -50,7 +53,7 @@ class ServedModel(ModelInterface):
 
     def plot(self) -> "Figure":
         """Each group's rule, as a matplotlib Figure."""
-        return notebook.report_module("for_notebooks", "A plot").model_figure(self._fitted)
+        return report_module("for_notebooks", "A plot").model_figure(self._fitted)
 
     @property
     def _chosen(self) -> dict[str, Any]:

@@ -3,7 +3,7 @@
 import copy
 from typing import Any, overload
 
-from spark_fairrank.core import files, model_file
+from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
@@ -12,6 +12,8 @@ from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.runtime import files
+from spark_fairrank.runtime.paths import PathLike
 
 
 class ModelInterface:
@@ -48,21 +50,21 @@ class ModelInterface:
     @overload
     def to_json(self) -> str: ...
     @overload
-    def to_json(self, path: files.PathLike) -> None: ...
-    def to_json(self, path: files.PathLike | None = None) -> str | None:
+    def to_json(self, path: PathLike) -> None: ...
+    def to_json(self, path: PathLike | None = None) -> str | None:
         """Write the model file or, without a path, return its text."""
         return files.text_or_file(model_file.dumps(self._fitted), path)
 
 
 def _text(model: FittedModel) -> str:
-    digest = METHODS[model.settings.method].digest(model.settings, model.summary)
+    text = METHODS[model.settings.method].summary_text(model.settings, model.summary)
     rows = count_of(model.basis.rows)
     if model.basis.sampled_rows:
         rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
     lines = [
-        f"Fitted {digest.fitted} on {rows} in {len(model.groups)} groups. On the calibration data:",
-        f"{'':24}{digest.before:>12}{'after':>10}",
-        *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in digest.figures.items()),
+        f"Fitted {text.fitted} on {rows} in {len(model.groups)} groups. On the calibration data:",
+        f"{'':24}{text.before:>12}{'after':>10}",
+        *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in text.figures.items()),
     ]
     if unlabelled := model.basis.unlabelled_rows:
         lines.append(f"{count_of(unlabelled)} with no label: counted where none is needed.")
@@ -73,4 +75,4 @@ def _text(model: FittedModel) -> str:
             f"or better on unseen rows{pooled}: the fit aimed at "
             f"{camel_case(name)}={held.inner:.4f}."
         )
-    return "\n  ".join([*lines, *digest.remarks])
+    return "\n  ".join([*lines, *text.remarks])

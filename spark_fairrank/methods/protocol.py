@@ -9,7 +9,7 @@ from spark_fairrank.core.rules import UNCHANGED, Rule
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.core.settings import FitSettings
-from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.groups import FitGroups
 
 Settings = TypeVar("Settings", bound=FitSettings)
 Summary = TypeVar("Summary")
@@ -41,7 +41,7 @@ class Target(NamedTuple):
     share_of_risk: float = 1.0
 
 
-class Digest(NamedTuple):
+class SummaryText(NamedTuple):
     """A summary as text. ``figures`` has each one's value before and after, by its title."""
 
     fitted: str
@@ -111,7 +111,7 @@ class Method(Protocol[Settings, Summary]):
     def accuracy(self, settings: Settings, auc: float, outcomes: Outcomes | None) -> float:
         """The measure that ``cost`` names, on labelled rows."""
 
-    def digest(self, settings: Settings, summary: Summary) -> Digest: ...
+    def summary_text(self, settings: Settings, summary: Summary) -> SummaryText: ...
 
     def wording(self, settings: Settings, adverse: bool) -> Wording: ...
 

@@ -8,13 +8,14 @@ from pyspark import __version__ as pyspark_version
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.request import Request
-from spark_fairrank.auditing.result import Audit
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.fitting.frontier import refit_frontier
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.pipelines import at_last_model
-from spark_fairrank.spark.queries import tally_queries
+from spark_fairrank.spark.queries import count_in_queries
 from spark_fairrank.spark.source import Source
 
 _UNSET: Any = ...
@@ -67,6 +68,10 @@ def audit_with(
     source = Source(dataset, request.settings)
     own_cuts = request.model and request.model.segments
     histogram = Histogram(source, None if own_cuts else request.cuts(()))
-    tallies = tally_queries(source, histogram.census, request) if request.settings.queries else None
-    data = histogram.tabulation(request.cuts, tallies)
-    return Audit(data, request, {"pyspark": pyspark_version})
+    query_counts = (
+        count_in_queries(source, histogram.first_pass, request)
+        if request.settings.queries
+        else None
+    )
+    data = histogram.tabulation(request.cuts, query_counts)
+    return Audit(data, request, {"pyspark": pyspark_version}, refit_frontier)

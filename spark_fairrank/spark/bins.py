@@ -12,7 +12,7 @@ from spark_fairrank.core.rules.lookup_plan import plan_lookup
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.expressions import grid_cell, looked_up
-from spark_fairrank.spark.census import Census
+from spark_fairrank.spark.first_pass import FirstPass
 from spark_fairrank.spark.source import Source
 
 _FEW_CUTS = 2
@@ -61,23 +61,25 @@ def cuts_met(source: Source, cuts: list[Floats], which: str = "0") -> str:
     return f"CAST({looked_up(steps, plan_lookup(counts), source.score, which)} AS INT)"
 
 
-def suited_bin(source: Source, census: Census, bins: int, cuts: list[Floats]) -> tuple[str, int]:
+def suited_bin(
+    source: Source, first_pass: FirstPass, bins: int, cuts: list[Floats]
+) -> tuple[str, int]:
     """SQL for a row's bin, and a bound on it. ``cuts`` are by segment."""
-    ranges = _ranges(census, bins)
+    ranges = _ranges(first_pass, bins)
     if all(np.array_equal(own, cuts[0]) for own in cuts):
         return _shared_bin(source, ranges, cuts[0])
     position, size = _shared_bin(source, ranges, np.zeros(0))
-    segment_of = sql.array(census.screened.segment_of, "INT")
-    segment = source.inputs.steps.add("segment", f"{segment_of}[{census.stratum_sql}]")
+    segment_of = sql.array(first_pass.screened.segment_of, "INT")
+    segment = source.inputs.steps.add("segment", f"{segment_of}[{first_pass.stratum_sql}]")
     return f"{position} + {cuts_met(source, cuts, segment)}", size + max(map(len, cuts))
 
 
-def _ranges(census: Census, bins: int) -> Ranges:
+def _ranges(first_pass: FirstPass, bins: int) -> Ranges:
     """A range deserves bins half by its share of the rows, and half by its shares of the strata."""
-    totals = census.totals.groupby(["stratum", "part"], as_index=False).agg(
+    totals = first_pass.totals.groupby(["stratum", "part"], as_index=False).agg(
         low=("low", "min"), high=("high", "max"), count=("count", "sum")
     )
-    rows = census.screened.usable_rows
+    rows = first_pass.screened.usable_rows
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (

@@ -6,11 +6,11 @@ from typing import Any
 
 from pyspark.sql import DataFrame, SparkSession
 
+from spark_fairrank.auditing.analysis.scenarios import Scenario
+from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.result import Audit
-from spark_fairrank.auditing.views import View
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import write_text
+from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.audit import audit
 from spark_fairrank.spark.estimators import FairThresholds, XOrder
 from spark_fairrank.spark.models import FairModel
@@ -73,7 +73,7 @@ def _search(spark: SparkSession, folder: str) -> None:
     after = audit(
         ranked, scoreCol="fair_rank", scoreDirection="low", queryCols=["query"], topK=5, **keys
     )
-    _compare(_before(ranking), after._findings.now, "exposure_ratio", "ndcg")
+    _compare(_before(ranking), after._results.now, "exposure_ratio", "ndcg")
 
     print()
     _write(folder, [("search", ranker, ranking)])
@@ -120,19 +120,19 @@ def _synthetic_loans(spark: SparkSession) -> DataFrame:
     )
 
 
-def _before(result: Audit) -> View:
-    assert result._findings.before
-    return result._findings.before
+def _before(result: Audit) -> Scenario:
+    assert result._results.before
+    return result._results.before
 
 
-def _compare(before: View, after: View, *names: str) -> None:
+def _compare(before: Scenario, after: Scenario, *names: str) -> None:
     print(f"  {'':20}{'before':28}after")
     for name in names:
         print(f"  {FIGURES[name].term:20}{before.figures[name]!s:28}{after.figures[name]}")
 
 
 def _show(model: FairModel, result: Audit, *names: str) -> None:
-    _compare(_before(result), result._findings.now, *names)
+    _compare(_before(result), result._results.now, *names)
     for sentence in model.explain().splitlines():
         print(textwrap.fill(sentence, 96, initial_indent="  ", subsequent_indent="    "))
 

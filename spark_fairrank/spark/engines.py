@@ -17,8 +17,8 @@ from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.dialects.spark import expressions
 from spark_fairrank.dialects.spark.columns import locate
+from spark_fairrank.runtime.spark_internals import is_stored
 from spark_fairrank.spark.columns import Inputs
-from spark_fairrank.spark.internals import is_stored
 from spark_fairrank.spark.session import has_arrow_udf, is_spark_3, lacks_arrow, spark_context
 
 # The executors then need numpy, pandas and pyarrow, but not this package.

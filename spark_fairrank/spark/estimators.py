@@ -1,15 +1,17 @@
 """The stages that fit."""
 
 from collections.abc import Sequence
+from functools import partial
 from typing import Any
 
 import pandas as pd
 from pyspark.ml import Estimator
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing import segment_fits
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
+from spark_fairrank.fitting.fit import fit
+from spark_fairrank.fitting.frontier import frontier
 from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
@@ -36,16 +38,14 @@ def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
 class FairEstimator(SettingParams, Estimator[Any], Persistent):
     def _fit(self, dataset: DataFrame) -> Any:
         settings = self._settings_type(**self._given())
-        return stage_of(segment_fits.fit(_tabulate(dataset, settings), settings))._resetUid(
-            self.uid
-        )
+        return stage_of(fit(partial(_tabulate, dataset), settings))._resetUid(self.uid)
 
     def frontier(
         self, dataset: DataFrame, tolerances: Sequence[float] | None = None
     ) -> pd.DataFrame:
         """What a fit gives at each tolerance, for the price of reading the data for one fit."""
         settings = self._settings_type(**self._given())
-        return segment_fits.frontier(_tabulate(dataset, settings), settings, tolerances)
+        return frontier(_tabulate(dataset, settings), settings, tolerances)
 
 
 class XOrder(FairEstimator, settings=XOrderSettings):

@@ -5,9 +5,9 @@ from dataclasses import dataclass, fields
 from pyspark.ml.evaluation import Evaluator
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.limits import figure_named
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.gate.limits import figure_named
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, setting
@@ -49,7 +49,7 @@ class FairnessEvaluator(
     def _evaluate(self, dataset: DataFrame) -> float:
         audited = {field.name for field in fields(AuditSettings)}
         given = {name: value for name, value in self._given().items() if name in audited}
-        now = audit_with(dataset, given, default_score_col=self.getScoreCol())._findings.now
+        now = audit_with(dataset, given, default_score_col=self.getScoreCol())._results.now
 
         def value(name: str) -> float:
             result = figure_named(now.figures, name)

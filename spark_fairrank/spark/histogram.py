@@ -18,15 +18,15 @@ from spark_fairrank.core.rows.tabulation import (
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import BUCKET_BITS, BUCKETS, MASK_BITS, MASKS
-from spark_fairrank.core.scores.queries import Tally
+from spark_fairrank.core.scores.queries import QueryCounts
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.spark import bins
-from spark_fairrank.spark.census import (
-    Census,
-    census_of,
+from spark_fairrank.spark.first_pass import (
+    FirstPass,
     count_strata,
+    first_pass_from,
     groups_in_first_rows,
 )
 from spark_fairrank.spark.session import collect
@@ -60,22 +60,22 @@ class Histogram:
         self._source = source
         few_groups = groups_in_first_rows(source) <= _FEW_GROUPS
         fixed = self._in_fixed_bins(np.unique(cuts)) if few_groups and cuts is not None else None
-        self.census = fixed or self._outline()
-        self._is_counted = fixed is not None and self._will_do(fixed)
+        self.first_pass = fixed or self._outline()
+        self._is_counted = fixed is not None and self._fixed_bins_suffice(fixed)
 
     def tabulation(
         self,
         cuts: Callable[[GroupKey], Sequence[float]] = lambda segment: (),
-        tallies: Mapping[GroupKey, Sequence[Tally]] | None = None,
+        query_counts: Mapping[GroupKey, Sequence[QueryCounts]] | None = None,
     ) -> Tabulation:
-        source, screened = self._source, self.census.screened
-        totals = self.census.totals if self._is_counted else self._count_again(cuts)
+        source, screened = self._source, self.first_pass.screened
+        totals = self.first_pass.totals if self._is_counted else self._count_again(cuts)
 
         def values(name: str) -> Floats:
             return totals[name].to_numpy(dtype=float) + 0.0
 
         stratum = totals["stratum"].to_numpy(dtype=np.int64)
-        self.census.check_read_again(stratum, values("count"))
+        self.first_pass.check_read_again(stratum, values("count"))
         weight, squares = (values(n if source.weight else "count") for n in ("weight", "squares"))
         cells = Cells(stratum, values("low"), weight, values("high"), squares)
         if source.settings.clustered:
@@ -88,11 +88,11 @@ class Histogram:
         def read(segment: GroupKey, own: Screened, rows: Any) -> Tabulation:
             terms = None if decided is None else decided[:, rows]
             data = tabulate(cells.at(rows), own, decided=terms)
-            return replace(data, tallies=tallies[segment]) if tallies else data
+            return replace(data, query_counts=query_counts[segment]) if query_counts else data
 
         return by_segment(stratum, screened, read)
 
-    def _in_fixed_bins(self, cuts: Floats) -> Census | None:
+    def _in_fixed_bins(self, cuts: Floats) -> FirstPass | None:
         """None where they make too many cells."""
         source, per_log = self._source, self._fixed_per_log()
         if per_log is None:
@@ -105,7 +105,7 @@ class Histogram:
         if len(totals) == _MOST_CELLS:
             return None
         outline = bins.as_outline(source, totals["part"] // (len(cuts) + 1), per_log)
-        return census_of(source, totals.assign(part=outline))
+        return first_pass_from(source, totals.assign(part=outline))
 
     def _fixed_per_log(self) -> int | None:
         """Each segment and each bucket of clusters has cells of its own, and so gets fewer."""
@@ -116,16 +116,16 @@ class Histogram:
             return 32 if settings.queries else 128
         return 256 if isinstance(settings, AuditSettings) else 128
 
-    def _outline(self) -> Census:
+    def _outline(self) -> FirstPass:
         source = self._source
         keys = {"part": bins.fixed_bin(source, bins.outline_per_log(source))}
-        return census_of(source, count_strata(source, keys, _extremes(source), MAX_TOTALS))
+        return first_pass_from(source, count_strata(source, keys, _extremes(source), MAX_TOTALS))
 
-    def _will_do(self, census: Census) -> bool:
+    def _fixed_bins_suffice(self, first_pass: FirstPass) -> bool:
         """It goes by all the rows, so the first ones have no say in the result."""
-        totals, rows = census.totals, census.screened.usable_rows
-        groups = {each.group for each in census.screened.strata if None not in each.group}
-        if census.unit != 1 or len(groups) > _FEW_GROUPS:
+        totals, rows = first_pass.totals, first_pass.screened.usable_rows
+        groups = {each.group for each in first_pass.screened.strata if None not in each.group}
+        if first_pass.unit != 1 or len(groups) > _FEW_GROUPS:
             return False
         mixed = totals[totals["low"] < totals["high"]]
         if rows.sum() <= EXACT_ROWS and self._source.settings.score_col:
@@ -135,10 +135,13 @@ class Histogram:
         shared = count * (count - 1) / whole * (BUCKETS if self._source.settings.clustered else 1)
         chance = shared @ (1 / rows.sum() + 1 / whole / np.count_nonzero(rows)) / 2
         crowding = _MOST_CROWDING_OF_SEGMENTS if self._source.segments else _MOST_CROWDING
-        return bool(chance <= crowding / self._bins(census))
+        return bool(chance <= crowding / self._bins(first_pass))
 
-    def _bins(self, census: Census) -> int:
-        settings, strata = self._source.settings, int(np.count_nonzero(census.screened.usable_rows))
+    def _bins(self, first_pass: FirstPass) -> int:
+        settings, strata = (
+            self._source.settings,
+            int(np.count_nonzero(first_pass.screened.usable_rows)),
+        )
         most = _BINS if isinstance(settings, AuditSettings) else _BINS // 2
         if settings.queries:
             most = _BINS_BESIDE_QUERIES
@@ -147,15 +150,17 @@ class Histogram:
         return min(most, max(_MOST_CELLS // strata // (BUCKETS if settings.clustered else 1), 2))
 
     def _count_again(self, cuts: Callable[[GroupKey], Sequence[float]]) -> pd.DataFrame:
-        source, census = self._source, self.census
-        (keys, measures), size = _sums(source, census.unit), 1
-        if source.settings.score_col and census.screened.usable_rows.sum() > EXACT_ROWS:
-            by_segment = [np.unique(cuts(key)) for key in census.screened.segments]
-            position, size = bins.suited_bin(source, census, self._bins(census), by_segment)
+        source, first_pass = self._source, self.first_pass
+        (keys, measures), size = _sums(source, first_pass.unit), 1
+        if source.settings.score_col and first_pass.screened.usable_rows.sum() > EXACT_ROWS:
+            by_segment = [np.unique(cuts(key)) for key in first_pass.screened.segments]
+            position, size = bins.suited_bin(source, first_pass, self._bins(first_pass), by_segment)
             # One dense integer is the key that Spark aggregates fastest, by far.
-            keys["key"] = f"{census.stratum_sql} * {size}{'L' if size > 2**14 else ''} + {position}"
+            keys["key"] = (
+                f"{first_pass.stratum_sql} * {size}{'L' if size > 2**14 else ''} + {position}"
+            )
         else:
-            keys["key"] = census.stratum_sql
+            keys["key"] = first_pass.stratum_sql
             keys["score"] = f"IF({source.fault} = 0, {source.score}, NULL)"
         totals = collect(source.aggregate(keys, measures), "count every row into finer bins")
         totals = totals.dropna(subset=["key"])

@@ -8,17 +8,17 @@ from pyspark.ml import Model
 from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.sql import DataFrame
 
-import spark_fairrank
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import PathLike
 from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
 from spark_fairrank.core.settings import camel_case
+from spark_fairrank.local.model import Model as LocalModel
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods.parity.settings import ParitySettings
-from spark_fairrank.methods.registry import METHODS, parse_model, read_model
+from spark_fairrank.methods.registry import parse_model, read_model
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.runtime.paths import PathLike
 from spark_fairrank.spark import engines
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
@@ -50,6 +50,9 @@ class FairModel(Model, SettingParams, ServedModel, Persistent):
             )
         fitted = _parsed(self.getOrDefault(self.modelJson), self._settings_type.method)
         return fitted.with_settings(**dict.fromkeys(fitted.settings.changeable()) | self._given())
+
+    def _without_spark(self) -> LocalModel:
+        return LocalModel(self._fitted)
 
     def _check_loaded(self) -> None:
         self._fitted  # noqa: B018 - reading it checks it
@@ -96,7 +99,8 @@ class ScoreParityModel(FairModel, settings=ParitySettings):
 
 
 def stage_of(fitted: FittedModel) -> Any:
-    return getattr(spark_fairrank, f"{METHODS[fitted.settings.method].stage}Model")._of(fitted)
+    kinds = {kind._settings_type.method: kind for kind in FairModel.__subclasses__()}
+    return kinds[fitted.settings.method]._of(fitted)
 
 
 def load(path: PathLike) -> FairModel:

@@ -1,4 +1,4 @@
-"""Brings each query's rows together with one shuffle, and tallies them for an audit."""
+"""Brings each query's rows together with one shuffle, and query_counts them for an audit."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -7,19 +7,19 @@ import numpy as np
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, functions
 
-from spark_fairrank.auditing.request import Request
+from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
 from spark_fairrank.core.scores import queries
 from spark_fairrank.core.scores.clusters import BUCKETS
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, Tally
+from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, Ranked
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.expressions import looked_up, lookup_of
 from spark_fairrank.methods.rerank import floors
 from spark_fairrank.spark import query_tasks
-from spark_fairrank.spark.census import Census
+from spark_fairrank.spark.first_pass import FirstPass
 from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
 from spark_fairrank.spark.source import Source
 
@@ -45,9 +45,11 @@ def map_queries(
     return together.mapInArrow(lambda batches: task(batches), schema)
 
 
-def tally_queries(source: Source, census: Census, request: Request) -> dict[GroupKey, list[Tally]]:
-    """For each segment, a tally of the scores, and another after a model that moves them."""
-    screened, steps, settings = census.screened, source.inputs.steps, request.settings
+def count_in_queries(
+    source: Source, first_pass: FirstPass, request: Request
+) -> dict[GroupKey, list[QueryCounts]]:
+    """For each segment, a counts of the scores, and another after a model that moves them."""
+    screened, steps, settings = first_pass.screened, source.inputs.steps, request.settings
     # Each stratum's group among those of its own segment, and its rule.
     group_of, rule_of = np.zeros((2, len(screened.rows)), dtype=np.int64)
     group_counts = []
@@ -58,7 +60,7 @@ def tally_queries(source: Source, census: Census, request: Request) -> dict[Grou
             rules = np.array([request.rule_index(segment, key) for key in own.keys], dtype=int)
             rule_of[usable] = rules[group_of[usable]]
         group_counts.append(max(len(own.keys), 1))
-    stratum, scores = census.stratum_sql, {"score": source.score}
+    stratum, scores = first_pass.stratum_sql, {"score": source.score}
     if model := request.moving_model:
         # In the user's own scores, so that ties fall as they do in a transform.
         sign = "" if settings.sign > 0 else "-"
@@ -73,16 +75,16 @@ def tally_queries(source: Source, census: Census, request: Request) -> dict[Grou
     if settings.cluster_cols:
         columns["cluster"] = cluster
     if source.weight:
-        columns["weight"] = f"{source.weight} / {sql.double(census.unit)}"
+        columns["weight"] = f"{source.weight} / {sql.double(first_pass.unit)}"
     named = (f"{text} AS {name}" for name, text in (keys | scores | columns).items())
     rows = source.inputs.frame().where(f"{stratum} IS NOT NULL").selectExpr(*named)
 
     places = places_to_count(settings)
     nothing = QueryRows(*np.zeros((6, 0), dtype=np.int64))
-    empty = {count: Ranked(nothing, count).tally(None, places) for count in set(group_counts)}
+    empty = {count: Ranked(nothing, count).counts(None, places) for count in set(group_counts)}
     starts = np.cumsum([0, *(len(scores) * empty[n].flattened().size for n in group_counts)])
     check_query_sums(int(starts[-1]))
-    task = query_tasks.Tallying(
+    task = query_tasks.Counting(
         list(scores),
         list(keys),
         query_tasks.Strata(screened.segment_of, group_of, screened.label_of),
@@ -98,9 +100,9 @@ def tally_queries(source: Source, census: Census, request: Request) -> dict[Grou
     with row_errors():
         found = collect(summed, "count inside queries")
     totals = np.split(np.bincount(found["position"], found["total"], starts[-1]), starts[1:-1])
-    tallies = [
+    query_counts = [
         list(map(empty[count].filled, np.split(own, len(scores))))
         for count, own in zip(group_counts, totals, strict=True)
     ]
-    census.check_total(sum(own[0].rows.sum() for own in tallies))
-    return dict(zip(screened.segments, tallies, strict=True))
+    first_pass.check_total(sum(own[0].rows.sum() for own in query_counts))
+    return dict(zip(screened.segments, query_counts, strict=True))

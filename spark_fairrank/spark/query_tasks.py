@@ -110,7 +110,7 @@ class Strata(NamedTuple):
     label: np.ndarray
 
 
-class Tallying(NamedTuple):
+class Counting(NamedTuple):
     """The batches have these columns, ``stratum``, ``bucket``, any ``weight`` and ``cluster``."""
 
     scores: list[str]
@@ -125,7 +125,7 @@ class Tallying(NamedTuple):
     split_query: str
 
     def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """For each segment, the positions and values of its flattened tallies that are not 0."""
+        """For each segment, the positions and values of its flattened counts that are not 0."""
         for segment, parts in groupby(self._sums(batches), key=lambda part: part[0]):
             totals = reduce(np.add, (sums for _, sums in parts))
             held = np.flatnonzero(totals)
@@ -147,5 +147,5 @@ class Tallying(NamedTuple):
                 parts = (rows.at(slice(start, end)) for rows in stages)
                 count = self.group_counts[segment[start]]
                 ranked = (Ranked(p._replace(query=p.query - query[start]), count) for p in parts)
-                sums = [each.tally(self.top_k, self.places).flattened() for each in ranked]
+                sums = [each.counts(self.top_k, self.places).flattened() for each in ranked]
                 yield segment[start], np.concatenate(sums)

@@ -18,7 +18,7 @@ from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.dialects.spark import sql
-from spark_fairrank.spark.census import Census, take_census
+from spark_fairrank.spark.first_pass import FirstPass, run_first_pass
 from spark_fairrank.spark.session import collect, spark_context
 from spark_fairrank.spark.source import Source
 
@@ -29,8 +29,8 @@ _BANDS_PER_LOG, _LAST_BAND = 8, 200
 
 def sample(source: Source, settings: FitSettings) -> Tabulation:
     check_sample_fits(settings.sample_size, _most_rows(source))
-    census = take_census(source)
-    screened = census.screened
+    first_pass = run_first_pass(source)
+    screened = first_pass.screened
     quota = quotas(screened, settings.sample_size)
     _check_room(int(quota.sum()), source)
     sampled = bool((quota < screened.usable_rows).any())
@@ -41,15 +41,15 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     if source.ids:
         draw = sql.draw("sample", settings.seed, source.ids)
     draw = source.inputs.steps.add("draw", draw if sampled else "0D")
-    taken = f"{draw} < {sql.array(rates, 'DOUBLE')}[{census.stratum_sql}]"
+    taken = f"{draw} < {sql.array(rates, 'DOUBLE')}[{first_pass.stratum_sql}]"
     # Rows that share an id are drawn together, which must not flood the driver.
     most = int(MOST_OVERFILL * rates @ screened.usable_rows)
-    cells, draws = _fetch(source, census, draw, taken, most if sampled and source.ids else None)
+    cells, draws = _fetch(source, first_pass, draw, taken, most if sampled and source.ids else None)
     if not sampled:
-        census.check_read_again(cells.stratum)
+        first_pass.check_read_again(cells.stratum)
     elif len(draws) >= most:
         raise uneven_ids_error()
-    weights = _stratum_weights(census, settings) if sampled else np.zeros(0)
+    weights = _stratum_weights(first_pass, settings) if sampled else np.zeros(0)
     return sampled_table(cells, draws, screened, weights, settings)
 
 
@@ -67,9 +67,9 @@ def sample_whole_queries(source: Source, settings: FitSettings) -> Tabulation:
     draw = steps.add("draw", sql.draw("sample", settings.seed, source.queries))
     band = f"CAST(-{_BANDS_PER_LOG} * ln({draw}) AS INT)"
     band = steps.add("band", f"least({band}, {_LAST_BAND})")
-    census = take_census(source, band)
-    segment_of = census.screened.segment_of
-    totals = census.totals.assign(segment=segment_of[census.totals["stratum"]])
+    first_pass = run_first_pass(source, band)
+    segment_of = first_pass.screened.segment_of
+    totals = first_pass.totals.assign(segment=segment_of[first_pass.totals["stratum"]])
     # From the lowest draws up, the bands that hold each segment's sample and little more.
     counts = totals.groupby(["segment", "part"])["count"].sum().iloc[::-1]
     earlier = counts.groupby("segment").cumsum() - counts
@@ -78,21 +78,21 @@ def sample_whole_queries(source: Source, settings: FitSettings) -> Tabulation:
     widest = needed.reset_index().groupby("segment")["part"].min()
     by_stratum = sql.array(widest.reindex(segment_of, fill_value=0).to_numpy(), "INT")
     cells, draws = _fetch(
-        source, census, draw, f"{band} >= {by_stratum}[{census.stratum_sql}]", None
+        source, first_pass, draw, f"{band} >= {by_stratum}[{first_pass.stratum_sql}]", None
     )
-    census.check_total(len(draws) + counts.sum() - needed.sum())
+    first_pass.check_total(len(draws) + counts.sum() - needed.sum())
     return sampled_table(
-        cells, draws, census.screened, _stratum_weights(census, settings), settings
+        cells, draws, first_pass.screened, _stratum_weights(first_pass, settings), settings
     )
 
 
 def _fetch(
-    source: Source, census: Census, draw: str, taken: str, most: int | None
+    source: Source, first_pass: FirstPass, draw: str, taken: str, most: int | None
 ) -> tuple[Cells, Floats]:
     """The rows that meet the condition ``taken``, and their draws."""
     clustered = source.settings.clustered
     columns = {
-        "stratum": census.stratum_sql,
+        "stratum": first_pass.stratum_sql,
         "score": source.score,
         "draw": draw,
         "weight": source.weight,
@@ -102,7 +102,7 @@ def _fetch(
     fetching = source.inputs.frame().where(taken).selectExpr(*named)
     rows = collect(fetching.limit(most) if most else fetching, "draw the sample")
     scores = rows["score"].to_numpy(dtype=float) + 0.0
-    weight = rows["weight"].to_numpy(dtype=float) / census.unit if source.weight else None
+    weight = rows["weight"].to_numpy(dtype=float) / first_pass.unit if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)
     if clustered:
         bucket, masks = split_hashes(rows["cluster"].to_numpy(dtype=np.int64))
@@ -110,8 +110,10 @@ def _fetch(
     return cells, rows["draw"].to_numpy(dtype=float)
 
 
-def _stratum_weights(census: Census, settings: FitSettings) -> Floats:
-    weights = np.bincount(census.totals["stratum"], census.totals["weight"] / census.unit)
+def _stratum_weights(first_pass: FirstPass, settings: FitSettings) -> Floats:
+    weights = np.bincount(
+        first_pass.totals["stratum"], first_pass.totals["weight"] / first_pass.unit
+    )
     if not np.isfinite(weights).all():
         raise FairRankError(
             f"The weights in column {settings.weight_col!r} are too large to add up. Divide them "

@@ -11,7 +11,7 @@ from pyspark.sql import DataFrame, SparkSession, functions
 from pyspark.sql.pandas.types import to_arrow_schema
 
 from spark_fairrank.core.errors import FairRankError, logger, row_error_in
-from spark_fairrank.spark.internals import (
+from spark_fairrank.runtime.spark_internals import (
     arrow_batches,
     full_text,
     has_jvm,

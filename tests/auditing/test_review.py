@@ -118,7 +118,7 @@ def test_paired_intervals_cover_and_are_no_wider_than_they_must(copies):
         for seed in range(120)
     )
     found = pd.DataFrame(
-        [vars(each._findings.now.by_group["selection_rate_change"][1]) for each in trials]
+        [vars(each._results.now.by_group["selection_rate_change"][1]) for each in trials]
     )
     assert ((found["low"] <= truth) & (truth <= found["high"])).mean() > 0.9
     assert (found["high"] - found["low"]).mean() < 1.3 * 3.92 * found["value"].std()

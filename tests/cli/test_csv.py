@@ -219,7 +219,7 @@ def test_where_on_a_partition_skips_other_files(read, tmp_path, short_head):
 
 
 def test_without_a_jvm(read, tmp_path, monkeypatch):
-    monkeypatch.setattr("spark_fairrank.spark.internals.has_jvm", lambda spark: False)
+    monkeypatch.setattr("spark_fairrank.runtime.spark_internals.has_jvm", lambda spark: False)
     save(tmp_path / "a.csv.gz", gzip.compress(SEMICOLONS.encode()))
     save(tmp_path / "b.csv", CLEAN.encode("utf-16"))
     assert read(tmp_path) == sorted(ROWS * 2)

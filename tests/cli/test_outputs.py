@@ -16,7 +16,7 @@ from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
-from spark_fairrank.spark.internals import HadoopPath
+from spark_fairrank.runtime.spark_internals import HadoopPath
 
 
 def names(folder):
@@ -101,7 +101,7 @@ def test_another_name_for_the_input_is_found_by_its_files(
     shutil.copy(files / "scored.parquet", folder)
     (alias := tmp_path / "mount").symlink_to(tmp_path / "data")
     monkeypatch.setattr("os.path.realpath", os.path.abspath)
-    for module in ("spark.internals", "cli.filesystem"):
+    for module in ("runtime.spark_internals", "cli.filesystem"):
         monkeypatch.setattr(f"spark_fairrank.{module}.has_jvm", lambda spark, has=has_jvm: has)
     for target in (alias, alias / "in", alias / "in" / "new" / "out"):
         apply(folder, "--output", target, "--overwrite").refused("the input")
@@ -224,7 +224,7 @@ def test_other_formats_go_straight_to_spark(apply, files, earlier):
 
 
 def test_without_a_jvm_files_are_never_replaced(apply, files, earlier, monkeypatch):
-    monkeypatch.setattr("spark_fairrank.spark.internals.has_jvm", lambda spark: False)
+    monkeypatch.setattr("spark_fairrank.runtime.spark_internals.has_jvm", lambda spark: False)
     apply(files / "scored.parquet", "--output", earlier, "--overwrite").refused("Spark Connect")
     (earlier / "part-0").unlink()
     apply(files / "scored.parquet", "--output", earlier).ok()

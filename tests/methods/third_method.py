@@ -47,8 +47,8 @@ class CentreMethod(protocol.Method):
     def accuracy(self, settings, auc, outcomes):
         return auc
 
-    def digest(self, settings, summary):
-        return protocol.Digest("centring", "before", {"spread": (summary.spread, 0)})
+    def summary_text(self, settings, summary):
+        return protocol.SummaryText("centring", "before", {"spread": (summary.spread, 0)})
 
     def wording(self, settings, adverse):
         return protocol.Wording(moves="{gain} of scores rise.")

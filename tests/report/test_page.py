@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.auditing.report.page import embedded
+from spark_fairrank.auditing.output.report.page import embedded
 from spark_fairrank.auditing.words import number
 
 BY_GROUP = {"group_cols": ["group"]}

@@ -4,9 +4,8 @@ import uuid
 import pytest
 
 from spark_fairrank import FairRankError, local
-from spark_fairrank.core import files
-from spark_fairrank.spark import storage
-from spark_fairrank.spark.internals import HadoopPath
+from spark_fairrank.runtime import files, paths, remote_files
+from spark_fairrank.runtime.spark_internals import HadoopPath
 from tests.integration.support import biased_rows
 
 
@@ -35,7 +34,7 @@ def test_local_paths_need_no_session(tmp_path, monkeypatch, spell):
 
 @pytest.mark.parametrize("replacing", [("viewfs:",), ()])
 def test_hadoop_file_is_replaced(remote, tmp_path, monkeypatch, replacing):
-    monkeypatch.setattr(storage, "_REPLACING_SCHEMES", replacing)
+    monkeypatch.setattr(remote_files, "_REPLACING_SCHEMES", replacing)
     files.write_text(f"{remote}/m.json", "earlier and longer")
     files.write_text(f"{remote}/m.json", "café")
     assert files.read_bytes(f"{remote}/m.json", 100) == "café".encode()
@@ -52,7 +51,7 @@ def test_failed_rename_leaves_the_earlier_file(remote, tmp_path, monkeypatch):
             raise FairRankError("refused")
         rename(source, target)
 
-    monkeypatch.setattr(storage, "_REPLACING_SCHEMES", ())
+    monkeypatch.setattr(remote_files, "_REPLACING_SCHEMES", ())
     monkeypatch.setattr(HadoopPath, "rename", refuse_drafts)
     with pytest.raises(FairRankError, match="refused"):
         files.write_text(f"{remote}/m.json", "later")
@@ -72,7 +71,7 @@ def test_errors_are_one_line_and_name_the_path(remote, tmp_path):
 
 def test_without_a_jvm_files_are_read_but_not_written(remote, tmp_path, monkeypatch):
     (tmp_path / "m[1].json").write_text("model")
-    monkeypatch.setattr("spark_fairrank.spark.internals.has_jvm", lambda spark: False)
+    monkeypatch.setattr("spark_fairrank.runtime.spark_internals.has_jvm", lambda spark: False)
     assert files.read_bytes(f"{remote}/m[1].json", 4) == b"mode"
     with pytest.raises(FairRankError, match="Spark Connect"):
         files.write_text(f"{remote}/m.json", "text")
@@ -97,6 +96,6 @@ def test_models_and_reports_share_every_scheme(remote, tmp_path, monkeypatch):
 def test_a_volume_that_hadoop_cannot_see_is_left_to_spark_or_to_its_mount(spark, monkeypatch):
     path = "/Volumes/main/risk/files/m.json"
     assert HadoopPath.reach(spark, path) is HadoopPath.reach(spark, f"dbfs:{path}") is None
-    assert files.local_path(f"dbfs:{path}") is None
+    assert paths.local_path(f"dbfs:{path}") is None
     monkeypatch.setattr("os.path.isdir", "/Volumes/main/risk/files".__eq__)
-    assert files.local_path(f"dbfs:{path}") == path
+    assert paths.local_path(f"dbfs:{path}") == path

@@ -3,31 +3,43 @@
 from collections.abc import Callable
 
 from spark_fairrank.auditing import words
-from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
-from spark_fairrank.auditing.intervals import Estimate, meets_four_fifths
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.statistics.intervals import Estimate, meets_four_fifths
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats
 
 _BOTH = Needs.LABELS | Needs.DECISIONS
 
 
-def _count(name: str, needs: Needs, compute: Callable[[Evidence], Floats]) -> GroupFigure[float]:
+def _count(
+    name: str, needs: Needs, compute: Callable[[FigureInputs], Floats]
+) -> GroupFigure[float]:
     title = name.replace("_", " ").capitalize()
     return GroupFigure(name, needs, compute, "Counts", title, words.amount)
 
 
 def _rate(name: str, needs: Needs, title: str, contrast: str) -> GroupFigure[Estimate]:
     return GroupFigure(
-        name, needs, lambda e: e.each(e.selection.rate(name)), "Decisions", title, None, contrast
+        name,
+        needs,
+        lambda inputs: inputs.each(inputs.selection.rate(name)),
+        "Decisions",
+        title,
+        None,
+        contrast,
     )
 
 
 def _gap(name: str, title: str, meaning: str, *rates: GroupFigure[Estimate]) -> Figure:
     names = [rate.name for rate in rates]
-    return Figure(name, title, meaning, rates[0].needs, lambda e: e.rate_gap(*names), between=rates)
+    return Figure(
+        name, title, meaning, rates[0].needs, lambda inputs: inputs.rate_gap(*names), between=rates
+    )
 
 
-SELECTED = _count("selected", Needs.DECISIONS, lambda e: e.selection.outcomes.all_selected)
+SELECTED = _count(
+    "selected", Needs.DECISIONS, lambda inputs: inputs.selection.outcomes.all_selected
+)
 OWN_SELECTION_RATE = _rate(
     "selection_rate",
     Needs.DECISIONS,
@@ -37,26 +49,28 @@ OWN_SELECTION_RATE = _rate(
 OWN_IMPACT_RATIO = GroupFigure(
     "impact_ratio",
     Needs.DECISIONS,
-    lambda e: e.ratios(e.selection).by_group,
+    lambda inputs: inputs.ratios(inputs.selection).by_group,
     "Decisions",
     "Impact ratio",
 )
 MEETS_FOUR_FIFTHS = GroupFigure(
     "meets_four_fifths",
     Needs.DECISIONS,
-    lambda e: [
-        meets_four_fifths(r.value) if r.defined else None for r in OWN_IMPACT_RATIO.compute(e)
+    lambda inputs: [
+        meets_four_fifths(r.value) if r.defined else None for r in OWN_IMPACT_RATIO.compute(inputs)
     ],
 )
-TRUE_POSITIVES = _count("true_positives", _BOTH, lambda e: e.selection.outcomes.selected[POSITIVE])
+TRUE_POSITIVES = _count(
+    "true_positives", _BOTH, lambda inputs: inputs.selection.outcomes.selected[POSITIVE]
+)
 FALSE_POSITIVES = _count(
-    "false_positives", _BOTH, lambda e: e.selection.outcomes.selected[NEGATIVE]
+    "false_positives", _BOTH, lambda inputs: inputs.selection.outcomes.selected[NEGATIVE]
 )
 FALSE_NEGATIVES = _count(
-    "false_negatives", _BOTH, lambda e: e.selection.opposite.outcomes.selected[POSITIVE]
+    "false_negatives", _BOTH, lambda inputs: inputs.selection.opposite.outcomes.selected[POSITIVE]
 )
 TRUE_NEGATIVES = _count(
-    "true_negatives", _BOTH, lambda e: e.selection.opposite.outcomes.selected[NEGATIVE]
+    "true_negatives", _BOTH, lambda inputs: inputs.selection.opposite.outcomes.selected[NEGATIVE]
 )
 TPR = _rate(
     "tpr",
@@ -71,12 +85,16 @@ FPR = _rate(
     "{high} of the negatives of {ahead} are selected, against {low} for {behind}",
 )
 PRECISION = GroupFigure(
-    "precision", _BOTH, lambda e: e.each(e.selection.precision), "Decisions", "Precision"
+    "precision",
+    _BOTH,
+    lambda inputs: inputs.each(inputs.selection.precision),
+    "Decisions",
+    "Precision",
 )
 LABELLED_SHARE = GroupFigure(
     "labelled_share",
     Needs.LABELS | Needs.SOME_UNLABELLED,
-    lambda e: [group.labelled / group.total for group in e.groups],
+    lambda inputs: [group.labelled / group.total for group in inputs.groups],
     "Size",
     "Labelled",
     words.percent,
@@ -87,7 +105,7 @@ SELECTION_RATE = Figure(
     "Selection rate",
     "The share of all rows selected.",
     Needs.DECISIONS,
-    lambda e: e.each(e.selection.overall)[0],
+    lambda inputs: inputs.each(inputs.selection.overall)[0],
     higher_is_better=True,
 )
 SELECTION_RATE_GAP = _gap(
@@ -101,7 +119,7 @@ IMPACT_RATIO = Figure(
     "Impact ratio",
     "The lowest selection rate over the highest.",
     Needs.DECISIONS,
-    lambda e: e.ratios(e.selection).lowest,
+    lambda inputs: inputs.ratios(inputs.selection).lowest,
     higher_is_better=True,
     between=(OWN_SELECTION_RATE,),
     adverse_meaning="The lowest share of a group that is not selected, over the highest.",
@@ -124,5 +142,5 @@ ERROR_RATE = Figure(
     "Error rate",
     "The share of decisions that differ from the outcome.",
     _BOTH,
-    lambda e: e.each(e.selection.error_rate)[0],
+    lambda inputs: inputs.each(inputs.selection.error_rate)[0],
 )

@@ -4,8 +4,8 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Generic, TypeVar
 
-from spark_fairrank.auditing.evidence import Evidence, Needs
-from spark_fairrank.auditing.intervals import Estimate
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.scores.table import Floats
 
 Value = TypeVar("Value")
@@ -17,7 +17,7 @@ class GroupFigure(Generic[Value]):
 
     name: str
     needs: Needs
-    compute: Callable[[Evidence], Sequence[Value] | Floats]
+    compute: Callable[[FigureInputs], Sequence[Value] | Floats]
     # The report's table and column for it, if any, and how a plain number is spelt there.
     table: str = ""
     title: str = ""
@@ -34,7 +34,7 @@ class Figure:
     title: str
     meaning: str
     needs: Needs
-    compute: Callable[[Evidence], Estimate]
+    compute: Callable[[FigureInputs], Estimate]
     higher_is_better: bool = False
     # The groups' own figures that a gap or ratio lies between.
     between: tuple[GroupFigure[Estimate], ...] = ()
@@ -43,7 +43,7 @@ class Figure:
     # For a ratio, which is of those not selected where being selected is adverse.
     adverse_meaning: str = ""
     # The most that it could be off where scores are counted into bins.
-    binning_error: Callable[[Evidence], float] | None = None
+    binning_error: Callable[[FigureInputs], float] | None = None
 
     @property
     def term(self) -> str:

@@ -1,13 +1,13 @@
 """Who gets the first places of a query, and how good the order is."""
 
-from spark_fairrank.auditing import in_queries
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.statistics import in_queries
 
 EXPOSURE = GroupFigure(
     "exposure",
     Needs.QUERIES,
-    lambda e: e.scores.exposure.by_group(e.level),
+    lambda inputs: inputs.scores.exposure.by_group(inputs.level),
     "Scores",
     "Exposure",
     contrast="{ahead} gets {high} of the exposure that a random order would give it, against "
@@ -16,14 +16,14 @@ EXPOSURE = GroupFigure(
 FIRST_PLACES = GroupFigure(
     "share_of_first",
     Needs.QUERIES,
-    lambda e: list(in_queries.shares_of_first_places(e.scores.tally)),
+    lambda inputs: list(in_queries.shares_of_first_places(inputs.scores.query_counts)),
 )
 EXPOSURE_RATIO = Figure(
     "exposure_ratio",
     "Exposure ratio",
     "The lowest exposure of a group over the highest, each against a random order.",
     Needs.QUERIES,
-    lambda e: e.scores.exposure.lowest_ratio(e.scores.known, e.level),
+    lambda inputs: inputs.scores.exposure.lowest_ratio(inputs.scores.known, inputs.level),
     higher_is_better=True,
     between=(EXPOSURE,),
 )
@@ -32,6 +32,6 @@ NDCG = Figure(
     "nDCG",
     "How near a query's positives are to its first places. 1 is the best order.",
     Needs.QUERIES | Needs.LABELS,
-    lambda e: e.each(in_queries.ndcg(e.scores.tally))[0],
+    lambda inputs: inputs.each(in_queries.ndcg(inputs.scores.query_counts))[0],
     higher_is_better=True,
 )

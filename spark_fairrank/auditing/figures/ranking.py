@@ -1,17 +1,17 @@
 """How well the scores rank, and whom they rank ahead."""
 
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.auditing.figures.inputs import Needs
 
 _BOTH = Needs.SCORES | Needs.LABELS
 
 OWN_AUC = GroupFigure(
-    "auc", _BOTH, lambda e: e.each(e.scores.ranking.own_auc), "Scores", "AUC within"
+    "auc", _BOTH, lambda inputs: inputs.each(inputs.scores.ranking.own_auc), "Scores", "AUC within"
 )
 PRF = GroupFigure(
     "prf",
     _BOTH,
-    lambda e: e.each(e.scores.ranking.prf),
+    lambda inputs: inputs.each(inputs.scores.ranking.prf),
     "Scores",
     "PRF",
     contrast="a positive of {ahead} outranks {high} of all negatives, against {low} for {behind}",
@@ -21,9 +21,9 @@ AUC = Figure(
     "AUC",
     "The chance that a positive outranks a negative. 0.5 is guessing.",
     _BOTH,
-    lambda e: e.each(e.scores.ranking.auc)[0],
+    lambda inputs: inputs.each(inputs.scores.ranking.auc)[0],
     higher_is_better=True,
-    binning_error=lambda e: e.scores.ranking.auc.largest_slack,
+    binning_error=lambda inputs: inputs.scores.ranking.auc.largest_slack,
     always_listed=True,
 )
 XAUC_GAP = Figure(
@@ -31,8 +31,8 @@ XAUC_GAP = Figure(
     "xAUC gap",
     "The largest lead of one group over another in ranking.",
     _BOTH,
-    lambda e: e.largest(e.scores.ranking.xauc_gaps),
-    binning_error=lambda e: e.scores.ranking.xauc_gaps.largest_slack,
+    lambda inputs: inputs.largest(inputs.scores.ranking.xauc_gaps),
+    binning_error=lambda inputs: inputs.scores.ranking.xauc_gaps.largest_slack,
     always_listed=True,
 )
 PRF_GAP = Figure(
@@ -40,8 +40,8 @@ PRF_GAP = Figure(
     "PRF gap",
     "The largest difference in how high groups' positives rank.",
     _BOTH,
-    lambda e: e.largest(e.scores.ranking.prf_gaps),
+    lambda inputs: inputs.largest(inputs.scores.ranking.prf_gaps),
     between=(PRF,),
-    binning_error=lambda e: e.scores.ranking.prf_gaps.largest_slack,
+    binning_error=lambda inputs: inputs.scores.ranking.prf_gaps.largest_slack,
     always_listed=True,
 )

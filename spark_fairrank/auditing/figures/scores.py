@@ -5,8 +5,8 @@ from dataclasses import dataclass
 import numpy as np
 
 from spark_fairrank.auditing import words
-from spark_fairrank.auditing.evidence import Evidence, Needs
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.core.scores.roc import roc_of
 from spark_fairrank.core.scores.table import LABELLED, Floats, GroupScores
 
@@ -28,27 +28,27 @@ class RocCurve:
     tpr: Floats
 
 
-def _mean_percentile(evidence: Evidence, group: GroupScores) -> float:
-    scores, before = evidence.scores.pooled
+def _mean_percentile(inputs: FigureInputs, group: GroupScores) -> float:
+    scores, before = inputs.scores.pooled
     below = before[np.searchsorted(scores, group.middle, "left")]
     up_to = before[np.searchsorted(scores, group.middle, "right")]
     return float(group.weight / group.total @ (50 * (below + up_to)))
 
 
-def _calibration(evidence: Evidence, group: GroupScores) -> Calibration:
-    tenth = np.searchsorted(evidence.scores.deciles, group.middle)
+def _calibration(inputs: FigureInputs, group: GroupScores) -> Calibration:
+    tenth = np.searchsorted(inputs.scores.deciles, group.middle)
     labelled = group.positive + group.negative
-    terms = [labelled, evidence.settings.sign * labelled * group.middle, group.positive]
+    terms = [labelled, inputs.settings.sign * labelled * group.middle, group.positive]
     sums = np.add.reduceat(terms, np.flatnonzero(np.diff(tenth, prepend=-1)), axis=1)
     weight, score, positive = sums[:, sums[0] > 0]
     return Calibration(weight / weight.sum(), score / weight, positive / weight)
 
 
-def _calibration_errors(evidence: Evidence) -> list[float]:
-    groups = evidence.groups
-    if evidence.settings.sign < 0 or any(g.low[0] < 0 or g.high[-1] > 1 for g in groups):
+def _calibration_errors(inputs: FigureInputs) -> list[float]:
+    groups = inputs.groups
+    if inputs.settings.sign < 0 or any(g.low[0] < 0 or g.high[-1] > 1 for g in groups):
         return [np.nan] * len(groups)
-    tables = (_calibration(evidence, group) for group in groups)
+    tables = (_calibration(inputs, group) for group in groups)
     errors = (t.share * np.abs(t.mean_score - t.positive_rate) for t in tables)
     return [float(error.sum()) if len(error) else np.nan for error in errors]
 
@@ -63,7 +63,7 @@ def _roc(group: GroupScores) -> RocCurve | None:
 MEAN_SCORE = GroupFigure(
     "mean_score",
     Needs.SCORES,
-    lambda e: [e.settings.sign * group.mean_score for group in e.groups],
+    lambda inputs: [inputs.settings.sign * group.mean_score for group in inputs.groups],
     "Scores",
     "Mean score",
     words.score,
@@ -71,7 +71,7 @@ MEAN_SCORE = GroupFigure(
 MEAN_PERCENTILE = GroupFigure(
     "mean_percentile",
     Needs.SCORES,
-    lambda e: [_mean_percentile(e, group) for group in e.groups],
+    lambda inputs: [_mean_percentile(inputs, group) for group in inputs.groups],
     "Scores",
     "Mean percentile",
     "{:.1f}".format,
@@ -79,7 +79,7 @@ MEAN_PERCENTILE = GroupFigure(
 ABOVE_MEDIAN = GroupFigure(
     "above_median",
     Needs.SCORES,
-    lambda e: e.each(e.scores.above_median.rate()),
+    lambda inputs: inputs.each(inputs.scores.above_median.rate()),
     "Scores",
     "In top half",
     contrast="{high} of {ahead} are in the top half of scores, against {low} of {behind}",
@@ -87,14 +87,14 @@ ABOVE_MEDIAN = GroupFigure(
 OWN_ABOVE_MEDIAN_RATIO = GroupFigure(
     "above_median_ratio",
     Needs.SCORES,
-    lambda e: e.ratios(e.scores.above_median).by_group,
+    lambda inputs: inputs.ratios(inputs.scores.above_median).by_group,
     "Scores",
     "Top-half ratio",
 )
 CALIBRATION = GroupFigure(
     "calibration",
     Needs.SCORES | Needs.LABELS,
-    lambda e: [_calibration(e, group) for group in e.groups],
+    lambda inputs: [_calibration(inputs, group) for group in inputs.groups],
 )
 CALIBRATION_ERROR = GroupFigure(
     "calibration_error",
@@ -104,13 +104,13 @@ CALIBRATION_ERROR = GroupFigure(
     "Calibration error",
     words.number,
 )
-ROC = GroupFigure("roc", Needs.SCORES | Needs.LABELS, lambda e: list(map(_roc, e.groups)))
+ROC = GroupFigure("roc", Needs.SCORES | Needs.LABELS, lambda inputs: list(map(_roc, inputs.groups)))
 ABOVE_MEDIAN_RATIO = Figure(
     "above_median_ratio",
     "Top-half ratio",
     "The lowest share of a group in the top half of scores, over the highest.",
     Needs.SCORES,
-    lambda e: e.ratios(e.scores.above_median).lowest,
+    lambda inputs: inputs.ratios(inputs.scores.above_median).lowest,
     higher_is_better=True,
     between=(ABOVE_MEDIAN,),
     adverse_meaning="The lowest share of a group outside the top half of scores, over the highest.",

@@ -1,7 +1,7 @@
 """The worst gap in a rate, at any threshold on the score."""
 
-from spark_fairrank.auditing.evidence import Needs
 from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.inputs import Needs
 
 
 def _at_any_threshold(name: str, title: str, among: str, rate: str, needs: Needs) -> Figure:
@@ -10,8 +10,8 @@ def _at_any_threshold(name: str, title: str, among: str, rate: str, needs: Needs
         title,
         f"The largest difference between two groups' {rate} rates, at any threshold.",
         needs,
-        lambda e: e.scores.distances(among).largest(e.level),
-        binning_error=lambda e: e.scores.distances(among).pairs.largest_slack,
+        lambda inputs: inputs.scores.distances(among).largest(inputs.level),
+        binning_error=lambda inputs: inputs.scores.distances(among).pairs.largest_slack,
     )
 
 

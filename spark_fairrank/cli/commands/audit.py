@@ -2,17 +2,17 @@ from dataclasses import fields
 from typing import Any
 
 from spark_fairrank import local
-from spark_fairrank.auditing.gate import check_gate_names
-from spark_fairrank.auditing.request import audit_settings
+from spark_fairrank.auditing.analysis.request import audit_settings
+from spark_fairrank.auditing.gate.verdict import check_gate_names
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.values import row_key
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import write_text
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.registry import read_model
+from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.audit import audit_with
 
 _SWITCHES = {"no_labels": "label_col", "no_weights": "weight_col", "no_queries": "query_cols"}

@@ -1,6 +1,6 @@
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.files import write_text
+from spark_fairrank.runtime.files import write_text
 
 
 def run(given: steps.Given, session: Session) -> int:

@@ -20,9 +20,9 @@ from spark_fairrank.cli.writing.null_count import NullCount
 from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import local_path
 from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.runtime.paths import local_path
 
 _FORMULA_START = r"^([ \n]*[-=+@\t\r])"
 

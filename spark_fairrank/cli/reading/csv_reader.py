@@ -18,7 +18,7 @@ from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
 from spark_fairrank.core.errors import FairRankError, listing, warn
 from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
 from spark_fairrank.core.rows.columns import has_column
-from spark_fairrank.spark.storage import literal_glob
+from spark_fairrank.runtime.remote_files import literal_glob
 
 # The driver checks this much of the first few files, and only the top of the rest.
 LONG_HEAD_BYTES = 4 * 2**20

@@ -11,7 +11,7 @@ from pyspark.sql.types import StringType
 from spark_fairrank.cli.reading.sql import column, excerpt, refuse
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
-from spark_fairrank.spark.internals import first_line, plan_text
+from spark_fairrank.runtime.spark_internals import first_line, plan_text
 
 _WHOLE_NUMBER = re.compile(r"(?<![\w.])\d+(?![\w.])")
 _TOO_LONG_FOR_A_DOUBLE = re.compile(r"(?<![.\d])\d{16}")

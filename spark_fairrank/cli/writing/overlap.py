@@ -16,7 +16,7 @@ from typing import NamedTuple
 
 from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.files import local_path
+from spark_fairrank.runtime.paths import local_path
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _ROOT = re.compile(r"(?:[^/]+:(?://[^/]*)?)?(?=/|$)")

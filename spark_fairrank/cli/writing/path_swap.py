@@ -6,8 +6,8 @@ from contextlib import suppress
 
 from spark_fairrank.cli.filesystem import shown
 from spark_fairrank.core.errors import FairRankError, warn
-from spark_fairrank.spark.internals import HadoopPath
-from spark_fairrank.spark.storage import file_errors, literal_glob
+from spark_fairrank.runtime.remote_files import file_errors, literal_glob
+from spark_fairrank.runtime.spark_internals import HadoopPath
 
 
 class PathSwap:

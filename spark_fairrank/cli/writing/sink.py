@@ -23,9 +23,9 @@ from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
 from spark_fairrank.core.errors import FairRankError, warn
 from spark_fairrank.core.rows.columns import find_column
-from spark_fairrank.spark.internals import HadoopPath, has_jvm, is_spark_error
+from spark_fairrank.runtime.remote_files import literal_glob
+from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm, is_spark_error
 from spark_fairrank.spark.session import spark_setting
-from spark_fairrank.spark.storage import literal_glob
 
 
 class Sink:

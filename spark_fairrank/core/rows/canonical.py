@@ -119,3 +119,7 @@ def unused_name(name: str, taken: Iterable[str]) -> str:
     while name in names:
         name = f"({name})"
     return name
+
+
+def pooled_name(keys: Iterable[GroupKey]) -> str:
+    return unused_name("(pooled)", map(group_name, keys))

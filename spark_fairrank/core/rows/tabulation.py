@@ -11,7 +11,7 @@ from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, Screened
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
-from spark_fairrank.core.scores.queries import QueryRows, Tally, stable_order
+from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, stable_order
 from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
 
@@ -64,9 +64,9 @@ class Tabulation:
     sampled_rows: int | None = None
     # Where there is a column of decisions, in the order of the table's groups.
     decided: Sequence[Decided] = ()
-    # With queryCols, for a fit: its rows. For an audit: their tally, and any after its model.
+    # With queryCols, for a fit: its rows. For an audit: their counts, and any after its model.
     queries: QueryRows | None = None
-    tallies: Sequence[Tally] = ()
+    query_counts: Sequence[QueryCounts] = ()
     # With segmentCols. None for a segment whose rows are all invalid.
     segments: Mapping[GroupKey, "Tabulation | None"] = field(default_factory=dict)
 
@@ -79,7 +79,7 @@ class Tabulation:
 
 
 def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> Tabulation:
-    """The table, decisions and tallies of several together."""
+    """The table, decisions and query_counts of several together."""
     keys = [[names.get(key, key) for key in part.table.groups] for part in parts]
     members: dict[GroupKey, list[tuple[Tabulation, int]]] = {
         key: [] for key in in_order(chain(*keys))
@@ -95,19 +95,19 @@ def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> 
         Decided(*map(np.hstack, zip(*(part.decided[i] for part, i in own), strict=True)))
         for own in (members.values() if parts[0].decided else ())
     ]
-    tallies = [
-        Tally.total(
-            part.tallies[stage].joined(
+    query_counts = [
+        QueryCounts.total(
+            part.query_counts[stage].joined(
                 np.array([[k == new for k in own] for new in members], float)
             )
             for part, own in zip(parts, keys, strict=True)
         )
-        for stage in range(len(parts[0].tallies))
+        for stage in range(len(parts[0].query_counts))
     ]
     sampled = None
     if any(part.sampled_rows for part in parts):
         sampled = sum(part.sampled_rows or part.table.rows for part in parts)
-    return Tabulation(ScoreTable(groups), {}, [], sampled, decided, tallies=tallies)
+    return Tabulation(ScoreTable(groups), {}, [], sampled, decided, query_counts=query_counts)
 
 
 def by_segment(

@@ -64,8 +64,8 @@ class QueryRows(NamedTuple):
         return self._replace(score=score)
 
 
-class Tally(NamedTuple):
-    """Sums over queries, so that two tallies add up to one. The last axis is mostly the bucket."""
+class QueryCounts(NamedTuple):
+    """Sums over queries."""
 
     # The weight of the pairs that a positive of g wins against a negative of h, and of them all.
     # Either is an array, or a Recounted that stands for one.
@@ -88,17 +88,17 @@ class Tally(NamedTuple):
     contested: np.ndarray
 
     @staticmethod
-    def total(parts: Iterable["Tally"]) -> "Tally":
-        return reduce(lambda one, other: Tally(*map(np.add, one, other)), parts)
+    def total(parts: Iterable["QueryCounts"]) -> "QueryCounts":
+        return reduce(lambda one, other: QueryCounts(*map(np.add, one, other)), parts)
 
     def flattened(self) -> np.ndarray:
         return np.concatenate([part.ravel() for part in self])
 
-    def filled(self, flat: np.ndarray) -> "Tally":
+    def filled(self, flat: np.ndarray) -> "QueryCounts":
         parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
-        return Tally(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
+        return QueryCounts(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
 
-    def joined(self, membership: np.ndarray) -> "Tally":
+    def joined(self, membership: np.ndarray) -> "QueryCounts":
         """For fewer groups. ``membership[new, old]`` is 1 or 0."""
 
         def over(sums: np.ndarray, *axes: int) -> np.ndarray:
@@ -107,11 +107,11 @@ class Tally(NamedTuple):
             return sums
 
         axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,), (0,))
-        return Tally(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
+        return QueryCounts(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
 
 
 class Recounted:
-    """A tally's ``wins`` (0) or ``pairs`` (1), counted again whenever numpy reads them.
+    """A counts's ``wins`` (0) or ``pairs`` (1), counted again whenever numpy reads them.
 
     With hundreds of groups in each of many segments, these sums are far larger than the rows.
     """
@@ -160,7 +160,7 @@ class Ranked:
             meetings[:, h] = np.bincount(group[firsts], met[firsts] > 0, count)
         return wins, pairs, meetings
 
-    def tally(self, top_k: int | None, places: int) -> Tally:
+    def counts(self, top_k: int | None, places: int) -> QueryCounts:
         rows, longest = self.rows, int(self.sizes.max(initial=0))
         first, last = self.tie_start - self.start, self.tie_end - self.start
         place = np.arange(longest)
@@ -176,7 +176,7 @@ class Ranked:
         terms = (w, w * w, w * chance, w * w * chance, (w * chance) ** 2)
         slot += rows.label * slots
         selected = np.array([np.bincount(slot, term, 3 * slots) for term in terms])
-        return Tally(
+        return QueryCounts(
             *self.pairs(),
             got.reshape(-1, _BUCKETS),
             due.reshape(-1, _BUCKETS),

@@ -10,9 +10,9 @@ from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.roc import area_under, roc_of
 from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
+from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.quantiles import Matching, Move
 from spark_fairrank.methods.parity.settings import ParitySettings
-from spark_fairrank.methods.pooling import FitGroups
 from spark_fairrank.methods.score_maps import MovesScores
 
 # With no tolerance, the straight lines between knots may leave this much.
@@ -92,7 +92,9 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
     def gap(self, settings: ParitySettings) -> str:
         return "ks_gap" if settings.among == "all" else f"{settings.among}_ks_gap"
 
-    def digest(self, settings: ParitySettings, summary: ParitySummary) -> protocol.Digest:
+    def summary_text(
+        self, settings: ParitySettings, summary: ParitySummary
+    ) -> protocol.SummaryText:
         before, after, tie = summary.before, summary.after, summary.largest_tie
         figures = {self.gap(settings): (before.ks_gap, after.ks_gap)}
         if before.auc is not None and after.auc is not None:
@@ -106,7 +108,7 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
             remarks.append(f"The largest tie is {tie.share:.1%} of group {tie.group!r}.")
             caveats.append("The fit did not reach its tolerance, even on the calibration data.")
         fitted = f"score parity among {settings.among}"
-        return protocol.Digest(fitted, "before", figures, remarks, caveats)
+        return protocol.SummaryText(fitted, "before", figures, remarks, caveats)
 
 
 def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings) -> Tie:

@@ -10,8 +10,8 @@ from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.rules.score_map import valid_knots
 from spark_fairrank.core.scores.queries import run_starts
 from spark_fairrank.core.scores.table import AMONG, Floats, GroupScores, Ints, running_total
+from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.settings import ParitySettings
-from spark_fairrank.methods.pooling import FitGroups
 
 _LEVELS_PER_KNOT, _MOST_LEVELS = 16, 2**17
 _POINTS_PER_BIN = 8

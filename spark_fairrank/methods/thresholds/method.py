@@ -10,7 +10,7 @@ from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import area_under, roc_of, upper_corners
 from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
-from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.progress import progress
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -86,11 +86,13 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
     def accuracy(self, settings: ThresholdSettings, auc: float, outcomes: Outcomes | None) -> float:
         return outcomes.loss_per_row(*settings.costs) if outcomes else np.nan
 
-    def digest(self, settings: ThresholdSettings, summary: ThresholdSummary) -> protocol.Digest:
+    def summary_text(
+        self, settings: ThresholdSettings, summary: ThresholdSummary
+    ) -> protocol.SummaryText:
         before, after = asdict(summary.before), asdict(summary.after)
         pairs = {title: (before[name], after[name]) for name, title in _TITLES.items()}
         figures = {title: pair for title, pair in pairs.items() if None not in pair}
-        return protocol.Digest(summary.constraint, "one for all", figures)
+        return protocol.SummaryText(summary.constraint, "one for all", figures)
 
     def wording(self, settings: ThresholdSettings, adverse: bool) -> protocol.Wording:
         gain, lose = ("cleared", "flagged") if adverse else ("selected", "rejected")

@@ -9,7 +9,7 @@ import numpy as np
 from spark_fairrank.core.json_values import optional
 from spark_fairrank.core.scores.rates import RATES, Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores
-from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 

@@ -9,7 +9,7 @@ from spark_fairrank.core.errors import warn
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.ranking import Ranking
 from spark_fairrank.methods import protocol
-from spark_fairrank.methods.pooling import FitGroups
+from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.progress import progress
 from spark_fairrank.methods.score_maps import MovesScores
 from spark_fairrank.methods.xorder.settings import XOrderSettings
@@ -113,7 +113,9 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
         return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
 
-    def digest(self, settings: XOrderSettings, summary: XOrderSummary) -> protocol.Digest:
+    def summary_text(
+        self, settings: XOrderSettings, summary: XOrderSummary
+    ) -> protocol.SummaryText:
         values = zip(astuple(summary.before), astuple(summary.after), strict=True)
         figures = dict(zip(("AUC", "xAUC gap", "PRF gap"), values, strict=True))
         remarks, caveats = [], []
@@ -127,4 +129,4 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         if summary.tolerance_met is False:
             caveats.append("The fit did not reach its tolerance, even on the calibration data.")
         fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
-        return protocol.Digest(fitted, "before", figures, remarks, caveats)
+        return protocol.SummaryText(fitted, "before", figures, remarks, caveats)

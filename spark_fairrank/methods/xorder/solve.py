@@ -6,7 +6,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, warn
 from spark_fairrank.core.scores.table import LABELLED
-from spark_fairrank.methods.pooling import FitGroups, is_constant
+from spark_fairrank.methods.groups import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
 from spark_fairrank.methods.xorder.problem import Candidate, Problem
 from spark_fairrank.methods.xorder.settings import XOrderSettings

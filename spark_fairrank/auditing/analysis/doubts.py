@@ -1,0 +1,139 @@
+"""Faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.statistics.intervals import Level, Rates, even_clusters
+from spark_fairrank.auditing.statistics.selection import Selection, W
+from spark_fairrank.core.errors import listing
+from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.table import LABELLED, LABELS, Floats
+
+_FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
+# Shares differ materially when the lower is under this much of the higher, and not by chance.
+_LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
+
+
+class Doubt(NamedTuple):
+    """One ``of_labels`` distorts just the figures that need them, so far that they cannot fail."""
+
+    cause: str
+    of_labels: bool = False
+
+    def touches(self, figure: Figure) -> bool:
+        return Needs.LABELS in figure.needs or not self.of_labels
+
+    def __str__(self) -> str:
+        which = "Figures that need labels describe the labelled rows alone, and"
+        return f"{self.cause} {which if self.of_labels else 'The figures'} cannot pass a gate."
+
+
+def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Doubt]:
+    known = np.flatnonzero(inputs.scores.known).tolist()
+    if clusters := inputs.scores.clusters:
+        counts = np.round(clusters["selection_rate"])
+        even = even_clusters(inputs.scores.everyone.sums[W].sum(axis=0))
+        if few := [names[i] for i in known if counts[i] < _FEWEST_CLUSTERS]:
+            yield Doubt(
+                f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
+                "interval to be trusted."
+            )
+        elif few := [names[i] for i in known if even[i] < _FEWEST_EVEN_CLUSTERS]:
+            yield Doubt(
+                f"A few clusters hold most of the weight of {listing(few)}, too few for an "
+                "interval to be trusted."
+            )
+    if not inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
+        return
+    by_group = _labelled(inputs.scores.everyone)[known]
+    if uneven := _uneven(Rates(by_group.values[:, None], by_group.rows[:, None]), _LABELLED_RATIO):
+        low, high = (f"{by_group.values[i]:.1%} of group {names[known[i]]!r}" for i in uneven[:2])
+        yield Doubt(f"Labels are missing much more in one group: {low} has one, and {high}.", True)
+    for what, other, selection in _divisions(inputs):
+        sides = _labelled(selection), _labelled(selection.opposite)
+        shares = Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1))
+        if uneven := _uneven(shares, _LABELLED_RATIO):
+            yes, no = shares.values[:, uneven[2]]
+            yield Doubt(
+                f"Labels are missing much more on one side of the {what}: in group "
+                f"{names[uneven[2]]!r}, {yes:.1%} of {other} have one, and {no:.1%} of the rest.",
+                of_labels=True,
+            )
+            return
+
+
+def lost_weights(data: Tabulation) -> Floats:
+    """The weight of the invalid rows that were left out, by [label, group]."""
+    position = {key: index for index, key in enumerate(data.table.groups)}
+    shares = np.zeros((len(LABELS), len(position)))
+    for lost in data.lost:
+        if lost.key in position:
+            shares[lost.label, position[lost.key]] += lost.share
+    return shares * sum(group.total for group in data.table.parts)
+
+
+def about_rows_left_out(data: Tabulation) -> Iterator[Doubt]:
+    groups = data.table.groups
+    if gone := sorted(
+        {group_name(lost.key) for lost in data.lost if lost.key and lost.key not in groups}
+    ):
+        yield Doubt(f"Every row of the group {listing(gone)} is invalid, and was left out.")
+    keys, kept = list(groups), np.array([group.total for group in groups.values()])
+    known = [index for index, key in enumerate(keys) if key]
+    shares = kept / (kept + lost_weights(data).sum(axis=0))
+    rows = np.array([group.rows for group in groups.values()]) / shares
+    if uneven := _uneven(Rates(shares[known, None], rows[known, None]), _KEPT_RATIO):
+        most, least = (
+            f"{1 - shares[known[i]]:.1%} of {group_name(keys[known[i]])!r}" for i in uneven[:2]
+        )
+        yield Doubt(f"More invalid rows were left out of one group: {most}, against {least}.")
+
+
+def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
+    if request.stand_in:
+        yield Doubt(
+            f"The model has not seen this segment, audited with {request.stand_in.as_fallback}."
+        )
+    model, keys = request.model, {key for key in data.table.groups if key}
+    if model is None or model.segments or model.settings.ignores_groups:
+        return
+    if not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
+        return
+    yield Doubt(
+        f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "
+        "what it would do to these rows. To audit it by another attribute, transform the rows and "
+        "audit the output without the model."
+    )
+
+
+def _divisions(inputs: FigureInputs) -> Iterator[tuple[str, str, Selection]]:
+    """Ways to part each group. Labels that follow the score come from some earlier decision."""
+    if inputs.counted:
+        yield "decision", "those selected", inputs.counted
+    if inputs.cell_decisions:
+        yield "decision", "those selected", inputs.selection
+    if inputs.has(Needs.SCORES):
+        for tenths in (5, 1, 9):
+            upper = inputs.scores.above(inputs.scores.deciles[tenths - 1])
+            yield "scores", f"the top {100 - 10 * tenths}% of all scores", upper
+
+
+def _labelled(selection: Selection) -> Rates:
+    return selection.share_of(LABELLED, among=list(LABELS))
+
+
+def _uneven(shares: Rates, ratio: float) -> tuple[int, int, int] | None:
+    """The rows of a low share and a high one that differ materially, and their column."""
+    low, high = shares.ends(Level(0.95).critical(shares.values.size // 2))
+    apart = (high[:, None] < low) & (shares.values[:, None] < ratio * shares.values)
+    if not apart.any():
+        return None
+    widest = np.argmax(np.where(apart, shares.values - shares.values[:, None], 0))
+    lower, higher, column = map(int, np.unravel_index(widest, apart.shape))
+    return lower, higher, column

@@ -1,0 +1,40 @@
+"""An audit of the groups that a model levelled: those that it pooled count as one."""
+
+from collections import Counter
+from dataclasses import replace
+
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.analysis.results import Results, find
+from spark_fairrank.core.model import GroupRecord
+from spark_fairrank.core.rows.canonical import pooled_name
+from spark_fairrank.core.rows.tabulation import Tabulation
+
+
+def levelled(data: Tabulation, request: Request, results: Results) -> Results | None:
+    """None where no model pooled any groups."""
+    if not results.comparison:
+        return None
+    model = results.comparison.model
+    sharing = Counter(record.rule for record in model.groups.values())
+    pooled = {key: record for key, record in model.groups.items() if sharing[record.rule] > 1}
+    if not pooled:
+        return None
+    together = (pooled_name([*model.groups, *data.table.groups]),)
+    records = {key: record for key, record in model.groups.items() if key not in pooled}
+    as_one = replace(model, groups=records | {together: _joined(list(pooled.values()))})
+    names = dict.fromkeys(pooled, together)
+    reference = request.reference and names.get(request.reference, request.reference)
+    found = find(data.renamed(names), replace(request, model=as_one, reference=reference))
+    # The model keeps no deciles of the pooled group, so drift stays that of its members.
+    found.now.figures["score_drift"] = results.now.figures["score_drift"]
+    return replace(found, model_as_fitted=model)
+
+
+def _joined(records: list[GroupRecord]) -> GroupRecord:
+    def total(name: str) -> float:
+        return sum(getattr(record, name) for record in records)
+
+    effective_rows = total("total") ** 2 / sum(r.total**2 / r.effective_rows for r in records)
+    weights = total("positive_weight"), total("negative_weight")
+    rule, rows = records[0].rule, int(total("rows"))
+    return GroupRecord(rule, rows, effective_rows, *weights, (), (), total("unlabelled_weight"))

@@ -1,0 +1,187 @@
+"""The figures of a table before and after a model, each computed when it is first read."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.analysis.joining import joined
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure, Value
+from spark_fairrank.auditing.figures.inputs import Adjustment, FigureInputs, Needs, Scores
+from spark_fairrank.auditing.statistics.drift import Drift
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level
+from spark_fairrank.auditing.statistics.paired import Paired
+from spark_fairrank.auditing.statistics.selection import Selection
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.screening import is_known
+from spark_fairrank.core.rows.tabulation import Tabulation, sum_by_label
+from spark_fairrank.core.scores.rates import Outcomes
+from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.methods.protocol import Method
+from spark_fairrank.methods.registry import METHODS
+
+
+class Figures(Mapping[str, Estimate]):
+    """Some figures by name. Of hundreds of segments, a gate reads only one or two."""
+
+    def __init__(self, inputs: FigureInputs, figures: Iterable[Figure] = ()) -> None:
+        self._figure_inputs = inputs
+        self._found: dict[str, Estimate | None] = dict.fromkeys(figure.name for figure in figures)
+
+    def __getitem__(self, name: str) -> Estimate:
+        if (found := self._found[name]) is None:
+            figure, inputs = FIGURES[name], self._figure_inputs
+            found = figure.compute(inputs) if inputs.has(figure.needs) else Estimate()
+            self._found[name] = found
+        return found
+
+    def __setitem__(self, name: str, found: Estimate) -> None:
+        self._found[name] = found
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._found)
+
+    def __len__(self) -> int:
+        return len(self._found)
+
+
+@dataclass(frozen=True, eq=False)
+class Scenario:
+    """The figures for one set of scores and decisions: before a model, after it, or without one."""
+
+    inputs: FigureInputs
+
+    @property
+    def listed(self) -> list[Figure]:
+        return [f for f in FIGURES.values() if f.always_listed or self.inputs.has(f.needs)]
+
+    @cached_property
+    def figures(self) -> Figures:
+        return Figures(self.inputs, self.listed)
+
+    @cached_property
+    def by_group(self) -> dict[str, Any]:
+        return {f.name: f.compute(self.inputs) for f in GROUP_FIGURES if self.inputs.has(f.needs)}
+
+    @property
+    def xauc(self) -> Floats | None:
+        return self.inputs.scores.ranking.xauc if self._is_ranked else None
+
+    @property
+    def binning_error(self) -> dict[str, float] | None:
+        known = (f for f in self.listed if self.inputs.has(f.needs))
+        bounds = {f.name: f.binning_error(self.inputs) for f in known if f.binning_error}
+        return bounds if self._is_ranked or any(bounds.values()) else None
+
+    @property
+    def _is_ranked(self) -> bool:
+        return self.inputs.has(Needs.SCORES | Needs.LABELS)
+
+    @property
+    def outcomes(self) -> Outcomes | None:
+        judged = self.inputs.has(Needs.LABELS | Needs.DECISIONS)
+        return self.inputs.selection.outcomes if judged else None
+
+    def __getitem__(self, figure: GroupFigure[Value]) -> Sequence[Value]:
+        return self.by_group[figure.name]
+
+
+class Option(NamedTuple):
+    """A way to treat the rows."""
+
+    scenario: Scenario
+    model: FittedModel
+
+    @property
+    def accuracy(self) -> float:
+        """The measure that the model's method trades."""
+        settings, auc = self.model.settings, self.scenario.figures["auc"].value
+        return METHODS[settings.method].accuracy(settings, auc, self.scenario.outcomes)
+
+
+@dataclass(frozen=True)
+class Comparison:
+    """A model against what came before it, and against its group-blind fallback."""
+
+    model: FittedModel
+    before: Option
+    after: Option
+    blind: Option
+    blind_threshold: float | None
+
+    @property
+    def method(self) -> Method[Any, Any]:
+        return METHODS[self.model.settings.method]
+
+    @property
+    def cost(self) -> float:
+        return self.method.cost.sign * (self.after.accuracy - self.before.accuracy) + 0.0
+
+
+def scenarios_of(
+    data: Tabulation, request: Request
+) -> tuple[Scenario, Scenario | None, Comparison | None]:
+    """What holds after any model, what held before it, and how the two compare."""
+    given, keys = _inputs_of(data, request), list(data.table.groups)
+    if request.stand_in:
+        rules = [request.stand_in.oriented(request.settings.sign)] * len(keys)
+        after = given.under(rules, data.query_counts[-1] if data.query_counts else None)
+        return Scenario(after), Scenario(given if given.has(Needs.DECISIONS) else after), None
+    if request.model is None:
+        return Scenario(given), None, None
+    if not request.model.segments:
+        comparison = _compare(given, data, request.model)
+        return comparison.after.scenario, comparison.before.scenario, comparison
+    afters, befores = [], []
+    for segment, part in data.segments.items():
+        if part:
+            now, before, _ = scenarios_of(part, request.in_segment(segment))
+            afters.append((now.inputs, list(part.table.groups)))
+            befores.append(((before or now).inputs, list(part.table.groups)))
+    now, before = (Scenario(joined(parts, keys, request.reference)) for parts in (afters, befores))
+    return now, before, None
+
+
+def _inputs_of(data: Tabulation, request: Request) -> FigureInputs:
+    settings, keys = request.settings, list(data.table.groups)
+    known = np.array(list(map(is_known, keys)))
+    scores = Scores(data.table.parts, known, data.query_counts[0] if data.query_counts else None)
+    counted = scores.first_k if settings.top_k else None
+    if data.decided:
+        sums = [
+            sum_by_label(rows.terms, rows.label, rows.bucket if settings.clustered else None)
+            for rows in data.decided
+        ]
+        counted = Selection(np.stack(sums, axis=2), scores.clusters)
+    reference = keys.index(request.reference) if request.reference in keys else None
+    level = Level(settings.confidence, settings.clustered)
+    return FigureInputs(settings, level, scores, counted, reference=reference)
+
+
+def _compare(given: FigureInputs, data: Tabulation, model: FittedModel) -> Comparison:
+    table, counts = data.table, data.query_counts[-1] if data.query_counts else None
+    settings = given.settings
+    rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
+    blind = given.under([model.fallback.oriented(settings.sign)] * len(rules))
+    earlier = given.cell_decisions or blind.cell_decisions or [np.zeros(1)] * len(rules)
+    moves = []
+    for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
+        change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
+        moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
+    gains, losses = np.transpose(moves)
+    after, paired = given.under(rules, counts), None
+    if data.decided and after.chances:
+        paired = Paired(table.parts, data.decided, after.chances, given.scores.clusters)
+    after = replace(after, adjusted=Adjustment(gains, losses, Drift.of(table, model), paired))
+
+    def option(inputs: FigureInputs) -> Option:
+        return Option(Scenario(inputs), model)
+
+    fallback = option(blind)
+    before = option(given) if given.has(Needs.DECISIONS) and given != blind else fallback
+    threshold = next(iter(model.fallback.decision_cuts(settings.threshold)), None)
+    return Comparison(model, before, option(after), fallback, threshold)

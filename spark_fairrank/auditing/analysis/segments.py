@@ -1,0 +1,35 @@
+"""What the text, the JSON, the table and the report say of an audit's segments."""
+
+from collections.abc import Mapping
+from math import inf
+
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.core.rows.canonical import GroupKey
+
+# None for a segment whose rows are all invalid.
+Segments = Mapping[GroupKey, Results | None]
+
+
+def figure_in(segment: Results | None, name: str) -> Estimate:
+    return segment.now.figures.get(name, Estimate()) if segment else Estimate()
+
+
+def main_figures(overall: Results) -> list[Figure]:
+    """Those nearest to people first."""
+    inputs = overall.now.inputs
+    names = ["impact_ratio", "equalized_odds_gap", "xauc_gap", "exposure_ratio"]
+    if not inputs.has(Needs.DECISIONS) and not inputs.has(Needs.LABELS):
+        names.append("above_median_ratio")
+    return [FIGURES[name] for name in names if inputs.has(FIGURES[name].needs)]
+
+
+def worst_first(segments: Segments, figure: Figure) -> list[GroupKey]:
+    def goodness(key: GroupKey) -> float:
+        found = figure_in(segments[key], figure.name)
+        return (found.value if figure.higher_is_better else -found.value) if found.defined else inf
+
+    return sorted(segments, key=goodness)

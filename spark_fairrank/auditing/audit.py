@@ -1,0 +1,226 @@
+"""The result of an audit."""
+
+import copy
+import json
+import platform
+from collections.abc import Callable, Mapping
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING, overload
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank.auditing.analysis.by_column import by_column
+from spark_fairrank.auditing.analysis.pooled_groups import levelled
+from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.analysis.results import find, warn_about
+from spark_fairrank.auditing.analysis.segments import Segments
+from spark_fairrank.auditing.gate.verdict import Gate, check_judged, judge, record_of
+from spark_fairrank.auditing.output.document import (
+    column_document,
+    document_of,
+    flattened,
+    rows_of,
+    scenario_document,
+    segment_document,
+)
+from spark_fairrank.auditing.output.optional import report_module
+from spark_fairrank.auditing.output.text import audit_text
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError, warn_by_segment
+from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, is_known
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.table import ScoreTable
+from spark_fairrank.core.version import __version__
+from spark_fairrank.methods.protocol import FrontierPoint
+from spark_fairrank.runtime.files import text_or_file
+from spark_fairrank.runtime.paths import PathLike
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+# Given by the caller, since fitting depends on auditing and not the other way round.
+Refit = Callable[[ScoreTable, FittedModel], list[FrontierPoint] | None]
+
+
+class Audit:
+    """Fairness figures with intervals. With a model they are those after it; None is undefined."""
+
+    def __init__(
+        self,
+        data: Tabulation,
+        request: Request,
+        versions: dict[str, str],
+        refit: Refit,
+        is_segment: bool = False,
+    ) -> None:
+        wanted, keys = request.settings.reference_group, list(filter(is_known, data.table.groups))
+        if wanted and not is_segment:
+            request = replace(request, reference=checks.group_among(keys, "referenceGroup", wanted))
+        self._as_read, self._request, self._refit = data, request, refit
+        partly_known = (
+            key for key in {*data.table.groups, *(r.key for r in data.lost)} if None in key
+        )
+        self._data = data.renamed(dict.fromkeys(partly_known, UNKNOWN_GROUP))
+        self._results = find(self._data, request)
+        self._parts: dict[GroupKey, Audit | None] = {
+            key: Audit(part, request.in_segment(key), versions, refit, is_segment=True)
+            if part
+            else None
+            for key, part in data.segments.items()
+        }
+        ours = {"spark-fairrank": __version__, "python": platform.python_version()}
+        self._versions = ours | {"numpy": np.__version__} | versions
+        if not is_segment:
+            warn_about(self._results)
+            parts = self.segments.items()
+            warn_by_segment((key, str(d)) for key, part in parts for d in part._results.doubts)
+
+    @property
+    def segments(self) -> dict[tuple[str, ...], "Audit"]:
+        """With ``segmentCols``, the audit of each segment, by its values as canonical texts."""
+        return {key: part for key, part in self._parts.items() if part}
+
+    @property
+    def _segments(self) -> Segments:
+        return {key: part._results if part else None for key, part in self._parts.items()}
+
+    @property
+    def auc(self) -> float | None:
+        return jsonable(self._results.now.figures["auc"].value)
+
+    @property
+    def xauc_gap(self) -> float | None:
+        return jsonable(self._results.now.figures["xauc_gap"].value)
+
+    @property
+    def prf_gap(self) -> float | None:
+        return jsonable(self._results.now.figures["prf_gap"].value)
+
+    @property
+    def figures(self) -> dict[str, dict[str, float | None]]:
+        """Every overall figure by name, as ``{"value": ..., "low": ..., "high": ...}``."""
+        return jsonable(self._results.now.figures)
+
+    @cached_property
+    def levelled(self) -> "Audit":
+        """The audit with the groups that the model pooled as one. Without any, it is this one."""
+        done = self._results.model_as_fitted
+        results = None if done else levelled(self._data, self._request, self._results)
+        parts = {key: part and part.levelled for key, part in self._parts.items()}
+        if results is None and parts == self._parts:
+            return self
+        result = copy.copy(self)
+        result._results, result._parts = results or self._results, parts
+        vars(result).pop("_frontier", None)
+        return result
+
+    def gate(
+        self,
+        fail_above: Mapping[str, float] | None = None,
+        fail_below: Mapping[str, float] | None = None,
+    ) -> Gate:
+        """Judge figures against limits, such as ``fail_above={"xauc_gap": 0.02}``.
+
+        With ``segmentCols`` it passes when every segment does.
+        """
+        return judge(self._results, self._segments, fail_above or {}, fail_below or {})
+
+    @cached_property
+    def _frontier(self) -> list[FrontierPoint] | None:
+        # It takes many fits, so only the full document and the report pay for it.
+        results, settings = self._results, self._results.settings
+        # A refit inside queries needs their rows, and an audit keeps only sums.
+        if not (results.comparison and settings.label_col) or settings.queries:
+            return None
+        return self._refit(results.table, results.comparison.model)
+
+    def _checked(self, gate: Gate | None) -> Gate | None:
+        if gate is not None:
+            if not isinstance(gate, Gate):
+                raise FairRankError(
+                    f"gate must be what Audit.gate returns, not {type(gate).__name__}."
+                )
+            judged = self.levelled if gate._levelled else self
+            check_judged(gate, judged._results, judged._segments)
+        return gate
+
+    def to_dict(self, *, gate: Gate | None = None) -> Json:
+        """With a ``gate`` of this audit, the document also holds its limits and verdicts."""
+        rest: Json = {"versions": self._versions, "frontier": self._frontier}
+        if columns := by_column(self._as_read, self._request):
+            rest["by_column"] = {column.name: column_document(column) for column in columns}
+        if self._parts:
+            rest["segments"] = [segment_document(*part) for part in self._segments.items()]
+        if self.levelled._results is not self._results:
+            rest["levelled"] = scenario_document(self.levelled._results, self.levelled._results.now)
+        if (gate := self._checked(gate)) is not None:
+            rest["gate"] = record_of(gate)
+        return document_of(self._results) | jsonable(rest)
+
+    @overload
+    def to_json(self, *, gate: Gate | None = None) -> str: ...
+    @overload
+    def to_json(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
+    def to_json(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
+        """Write ``to_dict()`` to a file or, without a path, return the text."""
+        text = json.dumps(self.to_dict(gate=gate), indent=1, allow_nan=False)
+        return text_or_file(text + "\n", path)
+
+    def to_pandas(self) -> pd.DataFrame:
+        """A row for each group, and with ``segmentCols`` for each group of each segment.
+
+        A figure's interval is in the columns ``*_low`` and ``*_high``. A segment's own figures
+        start with ``segment_``.
+        """
+        rows = [] if self._parts else rows_of(self._results)
+        for key, part in self.segments.items():
+            own, names = rows_of(part._results), self._results.settings.segment_cols
+            values = {n: text for n, text in zip(names, key, strict=True) if n not in own[0]}
+            figures = flattened(part._results.now.figures, "segment_")
+            rows += [values | {"segment": group_name(key)} | row | figures for row in own]
+        return pd.DataFrame(rows)
+
+    def to_text(self) -> str:
+        return audit_text(self._results, self._segments)
+
+    @overload
+    def to_html(self, *, gate: Gate | None = None) -> str: ...
+    @overload
+    def to_html(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
+    def to_html(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
+        """A report in one self-contained page, written or returned as by ``to_json``."""
+        return text_or_file(self._page(self._checked(gate)), path)
+
+    def _page(self, gate: Gate | None = None) -> str:
+        page = report_module("page", "The HTML report")
+        joined = self.levelled._results
+        judged = self.levelled if gate is not None and gate._levelled else self
+        return page.render_page(
+            self._results,
+            self._frontier,
+            self._versions,
+            gate,
+            None if joined is self._results else joined,
+            judged._segments,
+            by_column(self._as_read, self._request),
+        )
+
+    def _repr_html_(self) -> str | None:
+        try:
+            return report_module("page", "The HTML report").embedded(self._page())
+        except FairRankError:
+            return None
+
+    def plot(self) -> "Figure":
+        """The figures with their intervals, or the main ones across segments, for matplotlib."""
+        drawings = report_module("for_notebooks", "A plot")
+        return drawings.audit_figure(self._results, self._segments)
+
+    def __repr__(self) -> str:
+        return self.to_text()

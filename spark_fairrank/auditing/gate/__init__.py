@@ -1,0 +1,1 @@
+"""Judges an audit's figures against limits."""

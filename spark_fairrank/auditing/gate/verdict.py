@@ -1,0 +1,159 @@
+"""The gate: pass only when a figure's whole interval is on the good side of a limit."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from datetime import UTC, datetime
+from itertools import groupby
+
+from spark_fairrank.auditing import notebook
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.analysis.segments import Segments, figure_in
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.gate.limits import (
+    Limit,
+    cautions,
+    figure_named,
+    limit_beside_segments,
+    limit_in_segment,
+    limit_on,
+)
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError, by_kind, count_of, listing, warn
+from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+
+_EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
+_COLOURS = {"pass": "#009e73", "fail": "#d55e00", "too little data": "#e69f00"}
+_MOST_SHOWN = 12
+
+
+def check_gate_names(names: Iterable[str]) -> None:
+    for name in names:
+        checks.one_of(*FIGURES)("A gate's figure", name)
+
+
+@dataclass(frozen=True)
+class Gate:
+    """The verdict of ``Audit.gate``. It is true when it passes."""
+
+    _limits: tuple[Limit, ...]
+    _warnings: tuple[str, ...] = ()
+    _levelled: bool = False
+    _date: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
+
+    @property
+    def verdict(self) -> str:
+        """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
+        return _worst(self._limits)
+
+    @property
+    def _by_segment(self) -> dict[GroupKey, str]:
+        own = groupby(self._limits, key=lambda limit: limit.segment)
+        return {segment: _worst(limits) for segment, limits in own if segment}
+
+    @property
+    def _notable(self) -> list[Limit]:
+        """Of many segments' limits, the first that fail or else do not pass."""
+        if not self._by_segment:
+            return list(self._limits)
+        stopped = (limit for limit in self._limits if limit.verdict != "pass")
+        return sorted(stopped, key=lambda limit: limit.verdict != "fail")[:_MOST_SHOWN]
+
+    @property
+    def _segment_lines(self) -> list[str]:
+        """Which segments have each verdict."""
+        verdicts, lines = self._by_segment, []
+        for verdict, most in (("fail", len(verdicts)), ("too little data", 8), ("pass", 0)):
+            if names := [group_name(key) for key, own in verdicts.items() if own == verdict]:
+                count = f"{verdict} in {len(names):,} of {count_of(len(verdicts), 'segment')}"
+                lines.append(f"{count}: {listing(names, most)}" if most else count)
+        return lines
+
+    @property
+    def passed(self) -> bool:
+        return self.verdict == "pass"
+
+    @property
+    def exit_status(self) -> int:
+        return _EXIT_STATUS[self.verdict]
+
+    def __bool__(self) -> bool:
+        return self.passed
+
+    def __str__(self) -> str:
+        return "\n  ".join(
+            [f"Gate: {self.verdict}", *self._segment_lines, *map(str, self._notable)]
+        )
+
+    def __repr__(self) -> str:
+        figures = list(dict.fromkeys(limit.name for limit in self._limits))
+        return f"Gate(verdict={self.verdict!r}, figures={figures})"
+
+    def _repr_html_(self) -> str:
+        lines = [*self._segment_lines, *map(str, self._notable), *self._warnings]
+        return notebook.card(f"Gate: {self.verdict}", lines, colour=_COLOURS[self.verdict])
+
+
+def _worst(limits: Iterable[Limit]) -> str:
+    verdicts = {limit.verdict for limit in limits}
+    return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
+
+
+def judge(
+    results: Results,
+    segments: Segments,
+    fail_above: Mapping[str, float],
+    fail_below: Mapping[str, float],
+) -> Gate:
+    """With segments, each of them is judged, and not the rows as a whole."""
+    check_gate_names([*fail_above, *fail_below])
+    asked = [
+        (name, side, checks.number()(f"The limit on {name}", limit))
+        for side, given in (("above", fail_above), ("below", fail_below))
+        for name, limit in given.items()
+    ]
+    parts = list(filter(None, segments.values()))
+    if segments:
+        for name, *_ in asked:
+            having = (part.now.figures for part in parts if name in part.now.figures)
+            figure_named(next(having, {}), name)
+        limits = [limit_in_segment(segments, key, *each) for key in segments for each in asked]
+        limits += [limit for each in asked for limit in limit_beside_segments(results, *each)]
+    else:
+        limits = [limit_on(results, *each) for each in asked]
+    said = tuple(by_kind(dict.fromkeys(cautions(limits, results, segments))))
+    for text in said:
+        warn(text)
+    return Gate(tuple(limits), said, any(each.model_as_fitted for each in (results, *parts)))
+
+
+def record_of(gate: Gate) -> Json:
+    """The gate as an audit's JSON holds it."""
+    limits = [
+        {
+            **({"segment": list(limit.segment)} if limit.segment else {}),
+            "figure": limit.name,
+            f"fail_{limit.side}": limit.limit,
+            **jsonable(limit.found),
+            "verdict": limit.verdict,
+            "doubts": [doubt.cause for doubt in limit.doubts],
+        }
+        for limit in gate._limits
+    ]
+    return {
+        "verdict": gate.verdict,
+        "passed": gate.passed,
+        "date": gate._date.isoformat(timespec="seconds"),
+        "levelled": gate._levelled,
+        "limits": limits,
+        "warnings": list(gate._warnings),
+    }
+
+
+def check_judged(gate: Gate, results: Results, segments: Segments) -> None:
+    """A report must not show the verdict on some other audit."""
+    judged = segments or {(): results}
+    others = bool(gate._limits) and set(gate._by_segment) != set(segments)
+    found = (jsonable(figure_in(judged.get(limit.segment), limit.name)) for limit in gate._limits)
+    if others or list(found) != [jsonable(limit.found) for limit in gate._limits]:
+        raise FairRankError("This gate judged another audit. Call gate() on this one.")

@@ -1,0 +1,1 @@
+"""Shows an audit's results as text, JSON, a table, plots and an HTML report."""

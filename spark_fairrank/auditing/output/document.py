@@ -1,0 +1,137 @@
+"""An audit's results as the JSON document that docs/audit.md describes."""
+
+from collections.abc import Collection, Mapping
+from typing import Any
+
+from spark_fairrank.auditing.analysis.by_column import OWN_FIGURES, Column
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario
+from spark_fairrank.auditing.figures import GROUP_FIGURES
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.core.explain import rule_text
+from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+
+_CURVES = ("roc", "calibration", "share_of_first", "map")
+
+
+def document_of(results: Results, identified: bool = True) -> Json:
+    """``identified`` adds the settings, and which model it was."""
+    now, comparison = results.now, results.comparison
+    where_any = {
+        "unlabelled_rows": results.unlabelled_rows,
+        "doubts": list(map(str, results.doubts)),
+    }
+    return jsonable(
+        {
+            **{name: now.figures[name].value for name in ("auc", "xauc_gap", "prf_gap")},
+            "rows": results.table.rows,
+            "unknown_group_rows": results.unknown_group_rows,
+            "left_out": results.left_out,
+            "binned": not results.table.exact,
+            **scenario_document(results, now),
+            "before": results.before and scenario_document(results, results.before),
+            "model": results.model
+            and (_effects(results, comparison) if comparison else {}) | _model(results, identified),
+            **({"settings": results.settings.to_mapping()} if identified else {}),
+            **{name: value for name, value in where_any.items() if value},
+        }
+    )
+
+
+def segment_document(key: GroupKey, results: Results | None) -> Json:
+    """As an audit's own, less its curves and what all segments share."""
+    found: Json = document_of(results, identified=False) if results else {"rows": 0}
+    for scenario in filter(None, (found, found.get("before"), found.get("model"))):
+        scenario["groups"] = [_without(group, _CURVES) for group in scenario.get("groups", ())]
+    return {"key": list(key), "name": group_name(key), **found}
+
+
+def _without(entries: Json, names: Collection[str]) -> Json:
+    return {name: value for name, value in entries.items() if name not in names}
+
+
+def column_document(column: Column) -> Json:
+    figures = [f for f in OWN_FIGURES if column.scenario.inputs.has(f.needs)]
+    groups = [
+        vars(group) | {figure.name: column.scenario.by_group[figure.name][i] for figure in figures}
+        for i, group in enumerate(column.groups)
+    ]
+    return {"groups": groups, "unknown_group_rows": column.unknown_group_rows}
+
+
+def rows_of(results: Results) -> list[Json]:
+    """A flat row for each group."""
+    return [
+        {"group": group.name}
+        | flattened(_without(vars(group) | own_figures(results.now, i), ("name", "key", *_CURVES)))
+        for i, group in enumerate(results.groups)
+    ]
+
+
+def flattened(values: Mapping[str, Any], prefix: str = "") -> Json:
+    """An interval's ends become ``*_low`` and ``*_high``."""
+    row: Json = {}
+    for name, v in values.items():
+        ends = {"": v.value, "_low": v.low, "_high": v.high} if isinstance(v, Estimate) else {"": v}
+        row |= {f"{prefix}{name}{end}": value for end, value in ends.items()}
+    return jsonable(row)
+
+
+def own_figures(scenario: Scenario, position: int, of_model: bool = False) -> Json:
+    listed = (f for f in GROUP_FIGURES if (Needs.MODEL in f.needs) == of_model)
+    return {f.name: scenario[f][position] for f in listed if f.name in scenario.by_group}
+
+
+def scenario_document(results: Results, scenario: Scenario) -> Json:
+    return {
+        "figures": scenario.figures,
+        "groups": [
+            vars(group) | own_figures(scenario, i) for i, group in enumerate(results.groups)
+        ],
+        "xauc": scenario.xauc,
+        "binning_error": scenario.binning_error,
+    }
+
+
+def _effects(results: Results, comparison: Comparison) -> Json:
+    model, measure, blind = comparison.model, comparison.method.cost.name, comparison.blind
+    return {
+        "cost": {
+            "measure": measure,
+            "before": comparison.before.accuracy,
+            "after": comparison.after.accuracy,
+            "cost": comparison.cost,
+        },
+        "group_blind": {
+            "threshold": comparison.blind_threshold,
+            **({} if measure in blind.scenario.figures else {measure: blind.accuracy}),
+            "figures": blind.scenario.figures,
+        },
+        "groups": [
+            {
+                "name": results.groups[i].name,
+                "rule": rule_text(model, key, results.settings.adverse)
+                if key in model.groups
+                else None,
+                **own_figures(results.now, i, of_model=True),
+                **model.rule_for(key).outline(group, model.settings.sign),
+            }
+            for i, (key, group) in enumerate(results.table.groups.items())
+        ],
+    }
+
+
+def _model(results: Results, identified: bool) -> Json:
+    model = results.model
+    if not (model and identified):
+        return {"absent_groups": results.absent_groups}
+    return {
+        "method": model.settings.method,
+        "sha256": results.sha256,
+        "library_version": model.library_version,
+        "parameters": model.stored.parameters,
+        "summary": model.whole_summary,
+        "absent_groups": results.absent_groups,
+    }

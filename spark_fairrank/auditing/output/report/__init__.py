@@ -1,0 +1,1 @@
+"""The HTML report and its plots, made from an audit's results."""

@@ -1,0 +1,92 @@
+"""An audit's results as one self-contained HTML page."""
+
+import html
+from functools import cache
+
+from jinja2 import Environment, PackageLoader, StrictUndefined, Template
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.analysis.by_column import Column
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.analysis.segments import Segments
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.gate.verdict import Gate
+from spark_fairrank.auditing.output.report import prose, tables
+from spark_fairrank.auditing.output.report.across import across
+from spark_fairrank.auditing.output.report.caveats import caveats
+from spark_fairrank.auditing.output.report.plots import plots
+from spark_fairrank.auditing.output.report.subject import Subject
+from spark_fairrank.core.explain import rule_text
+from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.methods.protocol import FrontierPoint
+from spark_fairrank.methods.registry import METHODS
+
+
+@cache
+def _template() -> Template:
+    environment = Environment(
+        loader=PackageLoader("spark_fairrank.auditing.output.report"),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    helpers = {"words": words, "prose": prose, "tables": tables, "figures": FIGURES}
+    environment.globals.update(helpers, rule_text=rule_text, group_name=group_name, methods=METHODS)
+    return environment.get_template("page.html")
+
+
+def render_page(
+    results: Results,
+    frontier: list[FrontierPoint] | None,
+    versions: dict[str, str],
+    gate: Gate | None,
+    levelled: Results | None,
+    segments: Segments,
+    columns: list[Column],
+) -> str:
+    """The page needs no network and runs no script."""
+    audit = Subject(results)
+    listed = [
+        figure
+        for figure in map(FIGURES.__getitem__, results.now.figures)
+        if not figure.always_listed or results.now.xauc is not None
+    ]
+    return _template().render(
+        audit=audit,
+        comparison=results.comparison,
+        frontier=frontier,
+        versions=versions,
+        gate=gate,
+        levelled=levelled,
+        across=across(results, segments, gate) if segments else None,
+        columns=columns,
+        key_figures=[
+            FIGURES[name] for name in dict.fromkeys(_key_figures(audit)) if FIGURES[name] in listed
+        ],
+        listed_figures=sorted(listed, key=lambda figure: not audit.changes(figure)),
+        caveats=caveats(audit),
+        plots=plots(audit, frontier),
+    )
+
+
+def _key_figures(audit: Subject) -> list[str]:
+    if audit.main_gap.of_decisions:
+        accuracy = "error_rate" if audit.labelled else "selection_rate"
+        last = "coin_share" if "coin_share" in audit.now.figures else audit.ranking_gap.name
+        return [audit.main_gap.name, "impact_ratio", accuracy, last]
+    names = ["xauc_gap", "prf_gap", "auc"] if audit.labelled else []
+    if audit.settings.queries:
+        names = ["xauc_gap", "exposure_ratio", "ndcg"] if audit.labelled else ["exposure_ratio"]
+        return [*names, *(["impact_ratio"] if audit.has_decisions else [])]
+    if audit.main_gap.name not in names:
+        names = [audit.main_gap.name, *(name for name in names if name != "prf_gap")]
+    return [*names, "impact_ratio" if audit.has_decisions else "above_median_ratio"]
+
+
+def embedded(page: str) -> str:
+    """The page in a frame of its own, which keeps its styles and a notebook's apart."""
+    return (
+        f'<iframe sandbox="" title="Fairness audit" srcdoc="{html.escape(page)}" '
+        'style="width:100%;height:48rem;border:1px solid #c9d0d7;background:#fff"></iframe>'
+    )

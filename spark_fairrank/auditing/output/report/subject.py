@@ -1,0 +1,146 @@
+"""An audit's results, with answers to the questions that every part of the report asks."""
+
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing import words
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.analysis.scenarios import Scenario
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, SELECTION_RATE_GAP
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
+from spark_fairrank.auditing.figures.ranking import XAUC_GAP
+from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
+from spark_fairrank.methods.protocol import Wording
+
+_MOST_PLOTTED = 12
+_XAUC_CONTRAST = (
+    "a positive of {ahead} outranks a negative of {behind} {high} of the time, "
+    "against {low} the other way round"
+)
+
+
+class Pair(NamedTuple):
+    """The two groups, by position, that a gap lies between, and the rate of each."""
+
+    contrast: str
+    ahead: int
+    behind: int
+    high: float
+    low: float
+
+
+class Subject:
+    def __init__(self, results: Results) -> None:
+        self.results, self.settings, self.groups = results, results.settings, results.groups
+        self.now, self.comparison = results.now, results.comparison
+        self.compared = [i for i, group in enumerate(self.groups) if group.key is not None]
+        self.labelled = self.settings.label_col is not None
+        self.scored = self.settings.score_col is not None
+        self.has_decisions = "selection_rate" in self.now.figures
+        self.level = f"{100 * self.settings.confidence:g}%"
+
+        # The main gap is what the model was fitted to close or, with none, that nearest to people.
+        main = EQUALIZED_ODDS_GAP if self.has_decisions else XAUC_GAP
+        self.before, self.wording = self.now, Wording()
+        if self.comparison:
+            method, fitted = self.comparison.method, self.comparison.model.settings
+            main, self.wording = (
+                FIGURES[method.gap(fitted)],
+                method.wording(fitted, bool(self.settings.adverse)),
+            )
+            self.before = self.comparison.before.scenario
+        self.ranking_gap = XAUC_GAP if main.of_decisions else main
+        self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
+        if Needs.LABELS in self.ranking_gap.needs and not self.labelled:
+            self.ranking_gap = EXPOSURE_RATIO if self.settings.queries else ABOVE_MEDIAN_RATIO
+        distorted = any(doubt.of_labels for doubt in results.doubts)
+        if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):
+            self.decision_gap = SELECTION_RATE_GAP
+        self.main_gap = self.decision_gap if main.of_decisions else self.ranking_gap
+
+    def doubted(self, figure: Figure) -> bool:
+        return any(doubt.touches(figure) for doubt in self.results.doubts)
+
+    def meaning(self, figure: Figure) -> str:
+        return (
+            figure.adverse_meaning
+            if self.settings.adverse and figure.adverse_meaning
+            else figure.meaning
+        )
+
+    def changes(self, figure: Figure) -> bool:
+        """A model changes figures like its own gap, and decisions that are cut from its scores."""
+        if not self.comparison or figure.name not in self.before.figures:
+            return False
+        by_score = self.settings.threshold is not None or bool(self.settings.top_k)
+        return (
+            figure.of_decisions and by_score
+        ) or figure.of_decisions == self.main_gap.of_decisions
+
+    def stages(self, figure: Figure) -> list[tuple[str, Scenario]]:
+        """Before and after where the model changes a figure; otherwise one nameless stage."""
+        if self.changes(figure):
+            return [("before", self.before), ("after", self.now)]
+        return [("", self.now)]
+
+    def label(self, position: int) -> str:
+        """A name short enough for a sentence. Its number tells it from others cut alike."""
+        name = words.visible(self.groups[position].name)
+        short = words.shortened(name)
+        return name if short == name else f"{short} #{position + 1}"
+
+    def pair_behind(self, figure: Figure, scenario: Scenario) -> Pair | None:
+        if not scenario.figures[figure.name].defined:
+            return None
+        if figure is XAUC_GAP and scenario.xauc is not None:
+            xauc = scenario.xauc[np.ix_(self.compared, self.compared)]
+            lead = xauc - xauc.T
+            np.fill_diagonal(lead, np.nan)
+            g, h = divmod(int(np.nanargmax(lead)), len(lead))
+            return Pair(_XAUC_CONTRAST, self.compared[g], self.compared[h], xauc[g, h], xauc[h, g])
+        pairs = []
+        for rate in figure.between:
+            ranked = sorted(
+                (scenario[rate][i].value, i) for i in self.compared if scenario[rate][i].defined
+            )
+            if len(ranked) > 1:
+                (low, behind), (high, ahead) = ranked[0], ranked[-1]
+                pairs.append(Pair(rate.contrast, ahead, behind, high, low))
+        return max(pairs, key=lambda pair: pair.high - pair.low, default=None)
+
+    @cached_property
+    def plotted(self) -> list[int]:
+        """The groups that the main gap lies between, then the largest, in the tables' order."""
+        pairs = (
+            self.pair_behind(self.main_gap, scenario) for _, scenario in self.stages(self.main_gap)
+        )
+        named = [position for pair in pairs if pair for position in (pair.ahead, pair.behind)]
+        by_size = sorted(self.compared, key=lambda i: -self.groups[i].weight)
+        wanted = dict.fromkeys([*named, *by_size, *range(len(self.groups))])
+        return sorted(list(wanted)[:_MOST_PLOTTED])
+
+    @property
+    def decisions_before(self) -> str:
+        """Where the audited decisions, or those before the model, come from."""
+        if not self.comparison and self.results.model and self.results.model.fallback.decides:
+            return "the model"
+        if self.settings.selection_col:
+            return f"the column {words.quoted(words.shortened(self.settings.selection_col))}"
+        if self.settings.top_k:
+            return f"being in a query's first {self.settings.top_k:,}"
+        return self.baseline
+
+    @property
+    def baseline(self) -> str:
+        """What gains and losses are counted against: a column's decisions are not by score."""
+        if self.settings.threshold is None:
+            return "the group-blind threshold"
+        return f"selecting {self.scores_from(self.settings.threshold)}"
+
+    def scores_from(self, threshold: float) -> str:
+        return f"scores of {threshold:.6g} or {'more' if self.settings.sign > 0 else 'less'}"

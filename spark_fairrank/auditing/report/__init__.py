@@ -1,1 +1,0 @@
-"""The HTML report and its plots, made from an audit's findings."""

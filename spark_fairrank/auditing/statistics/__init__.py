@@ -1,0 +1,1 @@
+"""Intervals, variances and tests. This package holds numbers only, and no wording."""

@@ -1,0 +1,68 @@
+"""How far the audited rows have moved from those that a model was fitted on."""
+
+from collections.abc import Mapping
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.statistics.intervals import Normals
+from spark_fairrank.core.model import FittedModel, GroupRecord
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, ScoreTable
+
+
+class Drift(NamedTuple):
+    """Of the groups' shares, and of their scores at the deciles that they had at the fit."""
+
+    share_at_fit: Floats
+    # The audited groups, and then those that only the model has.
+    share_changes: Normals
+    score_moves: Normals
+    largest_score_move: list[float]
+
+    @classmethod
+    def of(cls, table: ScoreTable, model: FittedModel) -> "Drift":
+        keys = list({**table.groups, **model.groups})
+        (now, now_variance), (then, then_variance) = (
+            _shares(groups, keys) for groups in (table.groups, model.groups)
+        )
+        moves = [
+            _score_moves(group, model.groups.get(key), model.settings.sign)
+            for key, group in table.groups.items()
+        ]
+        return cls(
+            then,
+            Normals(now - then, now_variance + then_variance),
+            Normals(*np.hstack(moves)),
+            [max(np.abs(changes), default=np.nan) for changes, _ in moves],
+        )
+
+
+def _draws(group: GroupScores | GroupRecord) -> float:
+    """How many independent rows a group is worth. A cluster is taken as one, to be safe."""
+    if isinstance(group, GroupScores) and group.members:
+        return min(group.effective_rows, group.members.clusters(LABELS))
+    return group.effective_rows
+
+
+def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[GroupKey]) -> Floats:
+    """The share of each key, which is 0 if it is absent; and the variances."""
+    totals, rows = np.array([(group.total, _draws(group)) for group in groups.values()]).T
+    shares = totals / totals.sum()
+    squares = shares**2 / rows
+    variances = (1 - shares) ** 2 * squares + shares**2 * (squares.sum() - squares)
+    found = dict(zip(groups, zip(shares, variances, strict=True), strict=True))
+    return np.array([found.get(key, (0.0, 0.0)) for key in keys]).T
+
+
+def _score_moves(group: GroupScores, record: GroupRecord | None, sign: float) -> Floats:
+    """The change in the share under each mark; and the variances."""
+    if record is None:
+        return np.empty((2, 0))
+    just_under = np.nextafter(sign * np.array(record.marks), -np.inf)
+    now = group.weight_below(just_under, group.weight / group.total)
+    then = np.array(record.shares_below_marks)
+    rows_now, rows_then = _draws(group), record.effective_rows
+    common = (now * rows_now + then * rows_then + 1) / (rows_now + rows_then + 2)
+    variances = common * (1 - common) * (1 / rows_now + 1 / rows_then)
+    return np.array([now - then, variances])

@@ -1,0 +1,79 @@
+"""The figures inside queries with their jackknife variances, from a counts."""
+
+import numpy as np
+
+from spark_fairrank.auditing.statistics.intervals import (
+    Estimate,
+    Level,
+    Normals,
+    largest_gap,
+    pairwise,
+)
+from spark_fairrank.auditing.statistics.ranking import RankingNormals, normals_of
+from spark_fairrank.auditing.statistics.variances import jackknife_or_wide, of_left_out
+from spark_fairrank.core.scores.clusters import BUCKETS
+from spark_fairrank.core.scores.queries import QueryCounts
+from spark_fairrank.core.scores.ranking import Ranking
+from spark_fairrank.core.scores.table import Bools, Floats
+
+
+def _left_out(sums: Floats) -> Floats:
+    """The totals without each bucket in turn. Where one holds them all, exactly 0 is left."""
+    return sums @ (1 - np.eye(BUCKETS))
+
+
+def ranking_in_queries(counts: QueryCounts, known: Bools, clusters: Floats) -> RankingNormals:
+    """``clusters`` counts each group's, which may each hold many queries."""
+    by_bucket = np.asarray(counts.wins), np.asarray(counts.pairs)
+    wins, pairs = (np.moveaxis(_left_out(sums), -1, 0) for sums in by_bucket)
+    draws = np.minimum(counts.meetings, np.minimum.outer(clusters, clusters))
+    # As if one more query lay half the range off, since a few queries can agree by chance.
+    floor = 0.25 / np.maximum(draws, 1) ** 2
+    with np.errstate(all="ignore"):
+        variances = of_left_out(map(Ranking.of_pairs, wins, pairs), floor.min(axis=1), floor)
+        ranking = Ranking.of_pairs(*(sums.sum(axis=-1) for sums in by_bucket))
+    return normals_of(ranking, variances, np.zeros_like(floor), known)
+
+
+def ndcg(counts: QueryCounts) -> Normals:
+    count = counts.judged.sum(keepdims=True)
+    with np.errstate(all="ignore"):
+        variance = jackknife_or_wide(_left_out(counts.ndcg) / _left_out(counts.judged))
+        return Normals(counts.ndcg.sum() / count, variance + 0.25 / count**2)
+
+
+class Exposure:
+    """Each group's exposure over what a random order of the same queries would give it."""
+
+    def __init__(self, counts: QueryCounts, clusters: Floats) -> None:
+        due = counts.expected_exposure.sum(axis=1)
+        self._values = counts.exposure.sum(axis=1) / due
+        with np.errstate(all="ignore"):
+            self._left_out = _left_out(counts.exposure) / _left_out(counts.expected_exposure)
+        # As if one more row had come first, or one more cluster had been far off.
+        mean_weight = counts.selected[0].sum(axis=(0, 2)) / counts.rows
+        self._floor = (mean_weight / due) ** 2 + 0.25 / np.maximum(clusters, 1) ** 2
+
+    def by_group(self, level: Level) -> list[Estimate]:
+        variances = jackknife_or_wide(self._left_out) + self._floor
+        low, high = Normals(self._values, variances).ends(level.critical())
+        return list(map(Estimate, self._values.tolist(), low.clip(0).tolist(), high.tolist()))
+
+    def lowest_ratio(self, known: Bools, level: Level) -> Estimate:
+        values, left_out, floor = self._values[known], self._left_out[known], self._floor[known]
+        with np.errstate(all="ignore"):
+            # Each pair's difference as a share of its higher side, which is 1 less their ratio.
+            higher = np.maximum.outer(values, values)
+            shortfall = (values[:, None] - values) / higher
+            tops = np.where((values[:, None] >= values)[..., None], left_out[:, None], left_out)
+            variances = jackknife_or_wide((left_out[:, None] - left_out) / tops)
+            variances += np.add.outer(floor, floor) / higher**2
+        gap = largest_gap(pairwise(shortfall, variances, np.zeros_like(higher)), level)
+        return Estimate(1 - gap.value, 1 - gap.high, 1 - gap.low)
+
+
+def shares_of_first_places(counts: QueryCounts) -> Floats:
+    """By [group, k - 1]: its share of the weight in the first k places."""
+    filled = np.flatnonzero(counts.places.sum(axis=0) > 0)[-1] + 1
+    held = np.cumsum(counts.places[:, :filled], axis=1)
+    return np.round(held / held.sum(axis=0), 12).clip(0) + 0.0

@@ -1,0 +1,154 @@
+"""Fits that are audited on their own rows, so that with ``confidence`` they hold on unseen ones."""
+
+import math
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.analysis import doubts
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Scores
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level
+from spark_fairrank.core.errors import FairRankError, warn, warnings_held
+from spark_fairrank.core.json_values import jsonable
+from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.queries import Ranked
+from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
+from spark_fairrank.fitting.one_fit import fit_once
+from spark_fairrank.fitting.pooling import pool
+from spark_fairrank.methods.groups import FitGroups
+from spark_fairrank.methods.protocol import Target
+from spark_fairrank.methods.registry import METHODS
+
+_MOST_TRIALS = 8
+# A trial whose bounds come this near to the limits ends the search.
+_NEAR = 0.001
+
+
+class OutOfReachError(FairRankError):
+    """The rows are too few to show the limit, however strict the fit."""
+
+
+class Trial(NamedTuple):
+    """A fit at stricter limits. Its arrays have a number for each limit."""
+
+    model: FittedModel
+    warned: list[str]
+    inner: np.ndarray
+    found: list[Estimate]
+    bounds: np.ndarray
+
+
+def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
+    if data.table.unlabelled_rows and settings.label_col:
+        inputs, groups = _figure_inputs(data, settings)
+        for doubt in doubts.about_groups(inputs, groups.names):
+            if doubt.of_labels:
+                warn(f"{doubt.cause} What the fit reports by label holds for labelled rows alone.")
+    if settings.confidence is None:
+        return fit_once(data, settings)
+    limits = METHODS[settings.method].limits(settings)
+    trial = search(data, settings, limits)
+    for message in trial.warned:
+        warn(message)
+    assured = {
+        limit.setting: ConfidenceBound(limit.figure, float(inner), float(bound))
+        for limit, inner, bound in zip(limits, trial.inner, trial.bounds, strict=True)
+    }
+    basis = replace(trial.model.basis, assured=assured)
+    stored = Stored(settings.to_mapping(), trial.model.stored.summary | jsonable(basis))
+    return replace(trial.model, settings=settings, basis=basis, stored=stored)
+
+
+def _figure_inputs(data: Tabulation, settings: FitSettings) -> tuple[FigureInputs, FitGroups]:
+    """Of the groups as the fit sees them."""
+    with warnings_held():
+        groups = pool(data.table, settings, data.queries)
+    # Every limit must hold at once, so they share the risk.
+    limits = METHODS[settings.method].limits(settings)
+    share = min((limit.share_of_risk / len(limits) for limit in limits), default=1)
+    risk = share * (1 - (settings.confidence or 0.95))
+    level = Level(1 - risk, settings.clustered, at_once=True)
+    scores = Scores(groups.scores, np.ones(len(groups.scores), dtype=bool))
+    return FigureInputs(AuditSettings(**settings.for_audits), level, scores), groups
+
+
+def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Trial:
+    """The loosest inner limits at which the far end of each interval meets the one asked for.
+
+    An interval's width hardly changes with the limit, so each trial aims off by its last miss.
+    """
+    inputs, groups = _figure_inputs(data, settings)
+    figures = [FIGURES[limit.figure] for limit in limits]
+    for doubt in doubts.about_groups(inputs, groups.names):
+        if any(map(doubt.touches, figures)):
+            raise FairRankError(f"{doubt.cause} So no confidence can be had. Unset confidence.")
+    asked, strictest = np.array([(limit.asked, limit.strictest) for limit in limits]).T
+    # Times this, every figure is one of which less is better.
+    sign = np.array([-1 if figure.higher_is_better else 1 for figure in figures])
+
+    def attempt(inner: np.ndarray) -> Trial:
+        aims = {limit.setting: float(value) for limit, value in zip(limits, inner, strict=True)}
+        with warnings_held() as warned:
+            model = _fit_at(data, settings, aims)
+        rules = [rule.oriented(settings.sign) for rule in model.rules]
+        after = inputs.under(rules)
+        if groups.queries:
+            counts = Ranked(groups.queries.mapped(rules), len(rules)).counts(None, places=1)
+            after = replace(after, scores=replace(after.scores, queries=counts))
+        found = [figure.compute(after) for figure in figures]
+        bounds = np.where(sign > 0, [each.high for each in found], [each.low for each in found])
+        return Trial(model, warned, inner, found, np.where(np.isnan(bounds), 1 - strictest, bounds))
+
+    best, inner = None, asked
+    for count in range(_MOST_TRIALS):
+        trial = attempt(strictest if best is None and count == _MOST_TRIALS - 1 else inner)
+        excess = sign * (trial.bounds - asked)
+        if (excess <= 0).all():
+            if best is None or sign @ trial.inner > sign @ best.inner:
+                best = trial
+            if ((excess > -_NEAR) | (inner == asked)).all():
+                break
+        elif (trial.inner == strictest)[excess > 0].all():
+            break
+        # A limit that does not bind must first come down to the figure.
+        reached = np.fmin(sign * inner, sign * [each.value for each in trial.found])
+        aim = np.where(excess > 0, reached, sign * inner) - excess - _NEAR / 2
+        inner = sign * np.clip(np.round(aim, 4), sign * strictest, sign * asked) + 0.0
+    if best is None:
+        worst = int(np.argmax(excess))
+        raise _out_of_reach(data, settings, limits[worst], trial.found[worst], trial.bounds[worst])
+    return best
+
+
+def _fit_at(data: Tabulation, settings: FitSettings, aims: dict[str, float]) -> FittedModel:
+    try:
+        return fit_once(data, type(settings).from_mapping(settings.to_mapping() | aims))
+    except FairRankError as error:
+        if all(value == getattr(settings, name) for name, value in aims.items()):
+            raise
+        aimed = " and ".join(f"{camel_case(name)}={value:g}" for name, value in aims.items())
+        raise OutOfReachError(
+            f"For confidence={settings.confidence:g} the fit must aim at {aimed}. {error}"
+        ) from None
+
+
+def _out_of_reach(
+    data: Tabulation, settings: FitSettings, limit: Target, found: Estimate, bound: float
+) -> OutOfReachError:
+    name, rows = camel_case(limit.setting), data.sampled_rows or data.table.rows
+    sign = 1 if limit.strictest == 0 else -1
+    supported = sign * math.ceil(sign * bound * 1000) / 1000
+    message = (
+        f"{rows:,} rows cannot hold {name}={limit.asked:g} with confidence="
+        f"{settings.confidence:g}. They can support {name}={supported + 0.0:g}. "
+    )
+    # An interval narrows with the square root of the rows.
+    room, width = sign * (limit.asked - limit.strictest), sign * (bound - limit.strictest)
+    if room > 0 and found.defined:
+        needed = float(f"{rows * (width / room) ** 2:.2g}")
+        message += f"The {name} asked for needs about {needed:,.0f} rows. "
+    more = "set sampleSize=0" if data.sampled_rows else "fit on more rows"
+    return OutOfReachError(f"{message}Loosen {name}, {more}, or join small groups with poolBelow.")

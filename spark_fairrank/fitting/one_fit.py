@@ -1,0 +1,92 @@
+"""A table and settings in, a fitted model or a frontier out, for any method."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from spark_fairrank.core.errors import count_of, warn
+from spark_fairrank.core.json_values import jsonable
+from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
+from spark_fairrank.core.rows.screening import warn_if_reversed
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.ranking import Ranking
+from spark_fairrank.core.scores.roc import area_under, roc_of
+from spark_fairrank.core.scores.table import GroupScores, running_total
+from spark_fairrank.core.settings import FitSettings
+from spark_fairrank.core.version import __version__
+from spark_fairrank.fitting.pooling import pool
+from spark_fairrank.methods.groups import FitGroups, is_constant
+from spark_fairrank.methods.registry import METHODS
+
+# A bin that holds more of a group than this, and more than one score, is too coarse to pass over.
+_CROWDED_BIN = 0.02
+
+
+def fit_once(data: Tabulation, settings: FitSettings) -> FittedModel:
+    table, sign = data.table, settings.sign
+    groups = pool(table, settings, data.queries)
+    _warn_about_scores(groups, settings)
+    rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
+    _warn_of_merged_scores(groups, rules, settings)
+    basis = basis_of(data, settings)
+    return FittedModel(
+        settings,
+        {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
+        tuple(rule.oriented(sign) for rule in rules),
+        fallback.oriented(sign),
+        basis,
+        summary,
+        __version__,
+        Stored(settings.to_mapping(), jsonable(summary) | jsonable(basis)),
+    )
+
+
+def basis_of(data: Tabulation, settings: FitSettings) -> Basis:
+    table, unlabelled = data.table, data.table.unlabelled_rows if settings.label_col else 0
+    return Basis(table.rows, data.sampled_rows, not table.exact, data.left_out, unlabelled)
+
+
+def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
+    below = running_total(group.weight) / group.total
+    deciles = np.searchsorted(below[:-1], np.arange(1, 10) / 10 - 1e-9)
+    cells = np.unique(np.minimum(deciles, len(group) - 1))
+    marks = tuple((sign * group.low[cells] + 0.0).tolist())
+    shares = tuple(np.round(below[cells], 12).tolist())
+    precision = round(group.effective_rows, 1)
+    weights = group.positives, group.negatives
+    return GroupRecord(rule, group.rows, precision, *weights, marks, shares, group.unlabelled)
+
+
+def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
+    column = settings.score_col
+    if is_constant(groups.scores):
+        warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
+        return
+    inside = groups.queries and Ranking.in_queries(groups.queries, len(groups.names))
+    if settings.label_col and groups.everyone.positives and groups.everyone.negatives:
+        warn_if_reversed(inside.auc if inside else area_under(roc_of(groups.everyone)), settings)
+    for name, group in zip(groups.names, groups.scores, strict=True):
+        share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
+        if share > _CROWDED_BIN:
+            warn(
+                f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "
+                "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins."
+            )
+
+
+def _warn_of_merged_scores(groups: FitGroups, rules: Sequence[Rule], settings: FitSettings) -> None:
+    for name, group, rule in zip(groups.names, groups.scores, rules, strict=True):
+        moved = rule.effect(group).scores
+        if len(moved) < len(group):
+            cost = ""
+            if group.positives and group.negatives:
+                before, after = (area_under(roc_of(scores)) for scores in (group, moved))
+                cost = f", whose own AUC goes from {before:.4f} to {after:.4f}"
+            warn(
+                f"Rounding merges {count_of(len(group) - len(moved), 'distinct score')} of group "
+                f"{name!r}{cost}. Column "
+                f"{settings.score_col!r} holds scores so close together, as probabilities are near "
+                "0 and 1, that doubles cannot keep them apart where they move to. Fit on the "
+                "model's log-odds, or on ranks, in their place."
+            )

@@ -1,0 +1,47 @@
+"""The groups as a method receives them, after small ones have been pooled."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from spark_fairrank.core import checks
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.scores.queries import QueryRows
+from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.core.settings import FitSettings
+
+_LARGEST_SCORE = 1e300
+
+
+@dataclass(frozen=True)
+class FitGroups:
+    names: list[str]
+    scores: list[GroupScores]
+    index_of: dict[GroupKey, int]
+    # With queryCols: the rows themselves.
+    queries: QueryRows | None = None
+
+    @cached_property
+    def everyone(self) -> GroupScores:
+        return GroupScores.union(self.scores)
+
+    def reference(self, wanted: GroupKey | None) -> int | None:
+        if wanted is None:
+            return None
+        return self.index_of[checks.group_among(self.index_of, "referenceGroup", wanted)]
+
+    def bounds(self, settings: FitSettings) -> tuple[float, float] | None:
+        """The range that moved scores must stay in: that of probabilities, or none."""
+        if max(max(-group.low[0], group.high[-1]) for group in self.scores) > _LARGEST_SCORE:
+            raise FairRankError(
+                f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, "
+                "which leaves no room to move scores past it. Clip the scores."
+            )
+        low, high = sorted((0.0, settings.sign))
+        within = all(low <= group.low[0] and group.high[-1] <= high for group in self.scores)
+        return (low, high) if within else None
+
+
+def is_constant(groups: Sequence[GroupScores]) -> bool:
+    return len({end for group in groups for end in (group.low[0], group.high[-1])}) == 1

@@ -1,0 +1,146 @@
+"""The first pass of a fit or an audit: count the strata, and check the data by those counts."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import (
+    MAX_GROUPS,
+    MAX_STRATA,
+    MAX_TOTALS,
+    check_group_count,
+    check_segment_count,
+)
+from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
+from spark_fairrank.core.scores.table import Floats, Ints
+from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.sql import Input
+from spark_fairrank.spark.session import collect, is_plain_scan
+from spark_fairrank.spark.source import Source
+
+
+@dataclass(frozen=True)
+class FirstPass:
+    """``totals`` has the measures of the usable rows, by ``stratum`` and ``part``.
+
+    ``stratum_sql`` is a row's stratum for the second pass, and null for a row that is left out.
+    """
+
+    screened: Screened
+    totals: pd.DataFrame
+    stratum_sql: str
+    # What to divide weights by.
+    unit: float
+
+    def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
+        expected = self.screened.usable_rows
+        counted = np.bincount(stratum, weights=rows, minlength=len(expected))
+        self._check(np.array_equal(counted, expected))
+
+    def check_total(self, rows: float) -> None:
+        self._check(rows == self.screened.usable_rows.sum())
+
+    def _check(self, is_same: bool) -> None:
+        if not is_same:
+            raise FairRankError(
+                "The input gave different rows when it was read again. If it is random or still "
+                "being written, save it to a table first."
+            )
+
+
+def run_first_pass(source: Source, part: str = "0") -> FirstPass:
+    groups_in_first_rows(source)
+    return first_pass_from(source, count_strata(source, {"part": part}, {}, MAX_TOTALS))
+
+
+def _texts(source: Source) -> dict[str, Input]:
+    texts = {f"group_{i}": column for i, column in enumerate(source.groups)}
+    texts |= {f"segment_{i}": column for i, column in enumerate(source.segments)}
+    return texts | source.coded
+
+
+def count_strata(
+    source: Source, within: dict[str, str], measures: dict[str, str], most: int
+) -> pd.DataFrame:
+    """No more than ``most`` totals, by stratum and by the keys ``within``, of which one is part."""
+    texts = _texts(source)
+    # Groups and labels are compared as they are stored, and spelt out only once aggregated.
+    keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
+    keys["part"] = f"IF({source.fault} = 0, {within['part']}, -{source.fault})"
+    measures = measures | {"count": "count(1)"}
+    if source.weight:
+        measures |= {"weight": f"sum({source.weight})", "heaviest": f"max({source.weight})"}
+    stored = [Input(name, column.type) for name, column in texts.items()]
+    spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
+    counting = source.aggregate(keys, measures).selectExpr(
+        *spelt, *within, "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
+    )
+    totals = collect(counting.limit(most), "count every row")
+    return totals if source.weight else totals.assign(weight=totals["count"])
+
+
+def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
+    texts = _texts(source)
+    strata, index = _strata_of(totals, list(texts))
+    screened = screen(strata, source.settings)
+    if len(totals) == MAX_TOTALS or len(strata) > MAX_STRATA:
+        raise FairRankError(
+            f"There are too many combinations of group, label and size of score to count. Use "
+            f"fewer groups, or the logarithm of column {source.settings.score_col!r}."
+        )
+    totals = totals.assign(stratum=index)[screened.group_of[index] >= 0]
+
+    steps, distinct = source.inputs.steps, totals.drop_duplicates("hash")
+    by_hash = dict(zip(distinct["hash"].tolist(), distinct["stratum"].tolist(), strict=True))
+    found = sql.value_by_hash(steps, _hash(list(texts.values())), by_hash, "NULL")
+    stratum = steps.add("stratum", f"IF({source.fault} = 0, {found}, NULL)")
+    unit = 1.0
+    if source.weight:
+        unit = weight_unit(totals.groupby("stratum")["heaviest"].max().to_numpy(), source.settings)
+    return FirstPass(screened, totals, stratum, unit)
+
+
+def _hash(columns: list[Input]) -> str:
+    """Spark's hash skips nulls, so (a, null) and (null, a) need flags to tell them apart."""
+    flags = [f"{column.sql} IS NULL" for column in columns[:-1]]
+    return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags])})"
+
+
+def groups_in_first_rows(source: Source) -> int:
+    """An id passed as the group or segment shows in the first rows, before a shuffle by it.
+
+    It is 0 where those rows do not come cheaply.
+    """
+
+    def hashed(columns: list[Input]) -> str:
+        whole = " AND ".join(map(sql.has_text, columns))
+        return f"IF({whole}, shiftright({_hash(columns)}, 12), NULL)" if columns else "0"
+
+    named = f"{hashed(source.groups)} AS groups", f"{hashed(source.segments)} AS segments"
+    probing = source.inputs.frame().selectExpr(*named)
+    if not is_plain_scan(probing):
+        return 0
+    first = collect(probing.limit(4 * MAX_GROUPS), "look at the first rows").nunique()
+    check_group_count(first["groups"], source.settings.group_cols)
+    check_segment_count(first["segments"], 0, source.settings.segment_cols)
+    return int(first["groups"])
+
+
+def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
+    """The strata in the totals, and each total's index among them."""
+    index = np.zeros(len(totals), dtype=np.int64)
+    for name in (*names, "fault"):
+        codes, values = pd.factorize(totals[name])
+        index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
+    firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
+    sizes = (np.bincount(index, totals[name].to_numpy(dtype=float)) for name in ("count", "weight"))
+    of_keys = [[name for name in names if name.startswith(kind)] for kind in ("segment", "group")]
+    strata = []
+    for first, count, weight in zip(totals.iloc[firsts].to_dict("records"), *sizes, strict=False):
+        spelt = {name: first[name] for name in names if isinstance(first[name], str)}
+        segment, group = (tuple(map(spelt.get, columns)) for columns in of_keys)
+        coded = spelt.get("label"), spelt.get("decision")
+        strata.append(Stratum(segment, group, *coded, int(first["fault"]), int(count), weight))
+    return strata, index
