@@ -131,7 +131,7 @@ def _query_counts(
     if not settings.segment_cols or len(keys) <= _MOST_GROUPS_WITH_KEPT_PAIRS:
         return query_counts
     return [
-        counts._replace(wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
+        replace(counts, wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
         for counts, stage in zip(query_counts, stages, strict=True)
     ]
 

@@ -1,4 +1,4 @@
-"""Brings each query's rows together with one shuffle, and query_counts them for an audit."""
+"""Brings each query's rows together with one shuffle, and counts inside queries for an audit."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -12,7 +12,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
-from spark_fairrank.core.scores import queries
+from spark_fairrank.core.scores import counts, queries
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, Ranked
 from spark_fairrank.dialects.spark import sql
@@ -24,7 +24,7 @@ from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
 from spark_fairrank.spark.source import Source
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
-for module in (queries, floors, query_tasks):
+for module in (counts, queries, floors, query_tasks):
     cloudpickle.register_pickle_by_value(module)
 
 
@@ -48,7 +48,7 @@ def map_queries(
 def count_in_queries(
     source: Source, first_pass: FirstPass, request: Request
 ) -> dict[GroupKey, list[QueryCounts]]:
-    """For each segment, a counts of the scores, and another after a model that moves them."""
+    """For each segment, the counts of the scores, and those after a model that moves them."""
     screened, steps, settings = first_pass.screened, source.inputs.steps, request.settings
     # Each stratum's group among those of its own segment, and its rule.
     group_of, rule_of = np.zeros((2, len(screened.rows)), dtype=np.int64)

@@ -25,7 +25,7 @@ def names(folder):
 
 @pytest.mark.parametrize("spell", [str, lambda path: path.as_uri(), lambda path: f"file:{path}"])
 def test_local_paths_need_no_session(tmp_path, monkeypatch, spell):
-    monkeypatch.delattr(storage, "_session_for")
+    monkeypatch.delattr(remote_files, "_session_for")
     path = tmp_path / "my models" / "m.json"
     files.write_text(spell(path), "café")
     assert path.read_text("utf-8") == "café"

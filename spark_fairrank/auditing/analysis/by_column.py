@@ -11,6 +11,7 @@ from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP
 from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.counts import Regrouping
 
 # Those that are sums over rows, and so stay exact when groups with different rules are joined.
 OWN_FIGURES = (
@@ -45,7 +46,7 @@ def by_column(data: Tabulation, request: Request) -> list[Column]:
     for position, name in enumerate(names):
         own = [_part(key, position) for key in data.table.groups]
         keys, wanted = in_order(own), request.reference and _part(request.reference, position)
-        alone = joined([(inputs, own)], keys, wanted)
+        alone = joined([inputs], Regrouping(keys, [own]), wanted)
         columns.append(
             Column(name, groups_of(dict(zip(keys, alone.groups, strict=True))), Scenario(alone))
         )

@@ -1,40 +1,31 @@
 """The inputs of several groups, or several segments, as one: after each has had its own rule."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs, Scores
-from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import is_known
-from spark_fairrank.core.scores.queries import QueryCounts
-from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.core.scores.counts import Regrouping
 
 
 def joined(
-    parts: Sequence[tuple[FigureInputs, Sequence[GroupKey]]],
-    keys: Sequence[GroupKey],
-    reference: GroupKey | None,
+    parts: Sequence[FigureInputs], join: Regrouping[GroupKey], reference: GroupKey | None
 ) -> FigureInputs:
-    """Each part comes with the one of ``keys`` that each of its groups is to join."""
-    first, memberships = parts[0][0], []
-    members: dict[GroupKey, list[GroupScores]] = {key: [] for key in keys}
-    for inputs, own in parts:
-        memberships.append(np.array([[key == new for key in own] for new in keys], dtype=float))
-        for key, group in zip(own, inputs.groups, strict=True):
-            members[key].append(group)
-    each = [(inputs, matrix) for (inputs, _), matrix in zip(parts, memberships, strict=True)]
+    """Add up the parts' scores, decisions and query counts into the groups of ``join``."""
+    first, keys = parts[0], join.keys
     scores = Scores(
-        [GroupScores.union(group.at_middles() for group in own) for own in members.values()],
+        # Different rules can move two bins across each other.
+        join.add_groups([group.at_middles() for group in part.groups] for part in parts),
         np.array(list(map(is_known, keys))),
-        first.scores.queries
-        and QueryCounts.total(e.scores.query_counts.joined(matrix) for e, matrix in each),
-        list(members.values()),
+        first.scores.queries and join.add_sums([part.scores.query_counts for part in parts]),
+        join.members(part.groups for part in parts),
     )
     counted = None
     if first.has(Needs.DECISIONS):
-        sums = np.sum([matrix @ e.selection.sums for e, matrix in each], axis=0)
-        counted = Selection(sums, scores.clusters)
+        decisions = join.add_sums([part.selection for part in parts])
+        counted = replace(decisions, clusters=scores.clusters)
     position = keys.index(reference) if reference in keys else None
     return FigureInputs(first.settings, first.level, scores, counted, reference=position)

@@ -19,6 +19,7 @@ from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.screening import is_known
 from spark_fairrank.core.rows.tabulation import Tabulation, sum_by_label
+from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.methods.protocol import Method
@@ -136,13 +137,12 @@ def scenarios_of(
     if not request.model.segments:
         comparison = _compare(given, data, request.model)
         return comparison.after.scenario, comparison.before.scenario, comparison
-    afters, befores = [], []
-    for segment, part in data.segments.items():
-        if part:
-            now, before, _ = scenarios_of(part, request.in_segment(segment))
-            afters.append((now.inputs, list(part.table.groups)))
-            befores.append(((before or now).inputs, list(part.table.groups)))
-    now, before = (Scenario(joined(parts, keys, request.reference)) for parts in (afters, befores))
+    parts = {segment: part for segment, part in data.segments.items() if part}
+    join = Regrouping(keys, [list(part.table.groups) for part in parts.values()])
+    each = [scenarios_of(part, request.in_segment(segment)) for segment, part in parts.items()]
+    afters = [now.inputs for now, _, _ in each]
+    befores = [(before or now).inputs for now, before, _ in each]
+    now, before = (Scenario(joined(own, join, request.reference)) for own in (afters, befores))
     return now, before, None
 
 

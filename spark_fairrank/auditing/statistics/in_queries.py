@@ -11,21 +11,16 @@ from spark_fairrank.auditing.statistics.intervals import (
 )
 from spark_fairrank.auditing.statistics.ranking import RankingNormals, normals_of
 from spark_fairrank.auditing.statistics.variances import jackknife_or_wide, of_left_out
-from spark_fairrank.core.scores.clusters import BUCKETS
+from spark_fairrank.core.scores.counts import without_each_bucket
 from spark_fairrank.core.scores.queries import QueryCounts
 from spark_fairrank.core.scores.ranking import Ranking
 from spark_fairrank.core.scores.table import Bools, Floats
 
 
-def _left_out(sums: Floats) -> Floats:
-    """The totals without each bucket in turn. Where one holds them all, exactly 0 is left."""
-    return sums @ (1 - np.eye(BUCKETS))
-
-
 def ranking_in_queries(counts: QueryCounts, known: Bools, clusters: Floats) -> RankingNormals:
     """``clusters`` counts each group's, which may each hold many queries."""
     by_bucket = np.asarray(counts.wins), np.asarray(counts.pairs)
-    wins, pairs = (np.moveaxis(_left_out(sums), -1, 0) for sums in by_bucket)
+    wins, pairs = (np.moveaxis(without_each_bucket(sums), -1, 0) for sums in by_bucket)
     draws = np.minimum(counts.meetings, np.minimum.outer(clusters, clusters))
     # As if one more query lay half the range off, since a few queries can agree by chance.
     floor = 0.25 / np.maximum(draws, 1) ** 2
@@ -38,7 +33,9 @@ def ranking_in_queries(counts: QueryCounts, known: Bools, clusters: Floats) -> R
 def ndcg(counts: QueryCounts) -> Normals:
     count = counts.judged.sum(keepdims=True)
     with np.errstate(all="ignore"):
-        variance = jackknife_or_wide(_left_out(counts.ndcg) / _left_out(counts.judged))
+        variance = jackknife_or_wide(
+            without_each_bucket(counts.ndcg) / without_each_bucket(counts.judged)
+        )
         return Normals(counts.ndcg.sum() / count, variance + 0.25 / count**2)
 
 
@@ -49,7 +46,9 @@ class Exposure:
         due = counts.expected_exposure.sum(axis=1)
         self._values = counts.exposure.sum(axis=1) / due
         with np.errstate(all="ignore"):
-            self._left_out = _left_out(counts.exposure) / _left_out(counts.expected_exposure)
+            self._left_out = without_each_bucket(counts.exposure) / without_each_bucket(
+                counts.expected_exposure
+            )
         # As if one more row had come first, or one more cluster had been far off.
         mean_weight = counts.selected[0].sum(axis=(0, 2)) / counts.rows
         self._floor = (mean_weight / due) ** 2 + 0.25 / np.maximum(clusters, 1) ** 2

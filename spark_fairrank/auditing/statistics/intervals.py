@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.core.scores.clusters import BUCKETS
+from spark_fairrank.core.scores.counts import without_each_bucket
 from spark_fairrank.core.scores.table import Floats
 
 FOUR_FIFTHS = 0.8
@@ -141,7 +142,7 @@ def even_clusters(weight: Floats) -> Floats:
 def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) -> Rates:
     """The same rates, with the rows that a jackknife finds them worth. Sums are by bucket."""
     with np.errstate(all="ignore"):
-        left_out = (wd.sum(1)[:, None] - wd) / (weight.sum(1)[:, None] - weight)
+        left_out = without_each_bucket(wd) / without_each_bucket(weight)
         worth = plain.values * (1 - plain.values) / jackknife_variance(left_out)
         deviations = left_out - left_out.mean(axis=1, keepdims=True)
         directions = np.nan_to_num(deviations / np.linalg.norm(deviations, axis=1, keepdims=True))

@@ -12,6 +12,7 @@ from spark_fairrank.auditing.statistics.intervals import (
 )
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.rows.tabulation import Decided, sum_by_label
+from spark_fairrank.core.scores.counts import without_each_bucket
 from spark_fairrank.core.scores.rates import RATES
 from spark_fairrank.core.scores.table import Floats, GroupScores
 
@@ -53,7 +54,7 @@ class Paired:
             change, draws = wc / w, w**2 / ww
             variance = np.maximum(wwcc - 2 * change * wwc + change**2 * ww, 0) / w**2
             if self._clusters:
-                left_out = (wc[:, None] - by_bucket[2]) / (w[:, None] - by_bucket[0])
+                left_out = without_each_bucket(by_bucket[2]) / without_each_bucket(by_bucket[0])
                 variance = np.fmax(variance, jackknife_variance(left_out))
                 draws = np.minimum(draws, self._clusters[rate])
             # As if one more row had changed, since a few rows can all stay by chance.

@@ -11,6 +11,7 @@ from spark_fairrank.auditing.statistics.intervals import (
     rates,
 )
 from spark_fairrank.core.rows.tabulation import sum_by_label
+from spark_fairrank.core.scores.counts import Sums, summed_by
 from spark_fairrank.core.scores.rates import RATES, Outcomes
 from spark_fairrank.core.scores.table import (
     LABELLED,
@@ -26,14 +27,14 @@ W, WW, WD, WWD, WWDD = range(5)
 
 
 @dataclass(frozen=True, eq=False)
-class Selection:
+class Selection(Sums):
     """For weights w and decisions d: w, w², wd, w²d and w²d², summed by [label, group, bucket].
 
     ``clusters`` has, for each of the RATES, how many clusters each group has behind it.
     """
 
-    sums: Floats
-    clusters: dict[str, Floats] | None
+    sums: Floats = summed_by("term", "label", "group", "bucket")
+    clusters: dict[str, Floats] | None = None
     # Only for the worst case: the weight left out, by [label, group]; and that rows have weights.
     lost: Floats | None = None
     weighted: bool = False

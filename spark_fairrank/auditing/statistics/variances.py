@@ -8,6 +8,7 @@ import numpy as np
 
 from spark_fairrank.auditing.statistics.intervals import jackknife_variance
 from spark_fairrank.core.scores.clusters import BUCKETS
+from spark_fairrank.core.scores.counts import without_each_bucket
 from spark_fairrank.core.scores.ranking import Ranking, rank
 from spark_fairrank.core.scores.table import LABELS, NEGATIVE, POSITIVE, Floats, GroupScores
 
@@ -31,7 +32,7 @@ def _coarse(groups: Sequence[GroupScores]) -> list[GroupScores]:
 
 
 def jackknife(groups: Sequence[GroupScores]) -> Variances:
-    left_out = map(rank, zip(*map(_without_each_bucket, _coarse(groups)), strict=True))
+    left_out = map(rank, zip(*map(_left_out_groups, _coarse(groups)), strict=True))
     # As if one more cluster lay half the range off, since a few clusters can agree by chance.
     clusters = [
         min(g.members.clusters([POSITIVE]), g.members.clusters([NEGATIVE]))
@@ -68,14 +69,14 @@ def of_left_out(left_out: Iterable[Ranking], floor: Floats, xauc_floor: Floats) 
     return Variances(*map(np.add, variances, floors))
 
 
-def _without_each_bucket(group: GroupScores) -> list[GroupScores]:
+def _left_out_groups(group: GroupScores) -> list[GroupScores]:
     assert group.members
     shape = (BUCKETS, len(LABELS), len(group))
     slot = np.ravel_multi_index(
         (group.members.bucket, group.members.label, group.member_cells), shape
     )
     by_bucket = np.bincount(slot, group.members.weight, np.prod(shape)).reshape(shape)
-    return [replace(group, weights=rest) for rest in by_bucket.sum(axis=0) - by_bucket]
+    return [replace(group, weights=rest) for rest in without_each_bucket(by_bucket, axis=0)]
 
 
 def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:

@@ -1,6 +1,6 @@
 """From screened rows, or bins of rows, to the table that a fit or an audit reads."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import chain
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, Screened
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
+from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, stable_order
 from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
@@ -53,6 +54,10 @@ class Decided(NamedTuple):
     # By [term, row]: the sums of w, w², wd, w²d and w²d².
     terms: Floats
 
+    @classmethod
+    def union(cls, parts: Iterable["Decided"]) -> "Decided":
+        return cls(*map(np.hstack, zip(*parts, strict=True)))
+
 
 @dataclass(frozen=True)
 class Tabulation:
@@ -79,31 +84,12 @@ class Tabulation:
 
 
 def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> Tabulation:
-    """The table, decisions and query_counts of several together."""
-    keys = [[names.get(key, key) for key in part.table.groups] for part in parts]
-    members: dict[GroupKey, list[tuple[Tabulation, int]]] = {
-        key: [] for key in in_order(chain(*keys))
-    }
-    for part, own in zip(parts, keys, strict=True):
-        for position, key in enumerate(own):
-            members[key].append((part, position))
-    groups = {
-        key: GroupScores.union(part.table.parts[i] for part, i in own)
-        for key, own in members.items()
-    }
-    decided = [
-        Decided(*map(np.hstack, zip(*(part.decided[i] for part, i in own), strict=True)))
-        for own in (members.values() if parts[0].decided else ())
-    ]
-    query_counts = [
-        QueryCounts.total(
-            part.query_counts[stage].joined(
-                np.array([[k == new for k in own] for new in members], float)
-            )
-            for part, own in zip(parts, keys, strict=True)
-        )
-        for stage in range(len(parts[0].query_counts))
-    ]
+    """Add up several tables, with their groups renamed by ``names``."""
+    targets = [[names.get(key, key) for key in part.table.groups] for part in parts]
+    join = Regrouping(in_order(chain(*targets)), targets)
+    groups = dict(zip(join.keys, join.add_groups(p.table.parts for p in parts), strict=True))
+    decided = join.add_groups(part.decided for part in parts) if parts[0].decided else []
+    query_counts = list(map(join.add_sums, zip(*(p.query_counts for p in parts), strict=True)))
     sampled = None
     if any(part.sampled_rows for part in parts):
         sampled = sum(part.sampled_rows or part.table.rows for part in parts)

@@ -1,6 +1,6 @@
 """Rows that depend on each other, such as one person's, hashed into buckets for a jackknife."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -24,7 +24,7 @@ class Members(NamedTuple):
     masks: NDArray[np.int64]
 
     @classmethod
-    def joined(cls, parts: Sequence["Members"]) -> "Members":
+    def union(cls, parts: Iterable["Members"]) -> "Members":
         return cls(*map(np.hstack, zip(*parts, strict=True)))
 
     def clusters(self, labels: Sequence[int]) -> float:

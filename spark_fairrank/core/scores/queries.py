@@ -1,13 +1,14 @@
 """Counts inside queries: pairs, exposure and places, without listing any pair.
 
-This module is sent to the executors by value, so it may import no library but numpy.
+This module is sent to the executors by value, so it may import only numpy and others that are.
 """
 
-from collections.abc import Iterable
-from functools import reduce
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
+
+from spark_fairrank.core.scores.counts import Sums, summed_by
 
 # As core.scores.table and core.scores.clusters have them.
 _NEGATIVE, _POSITIVE, _UNLABELLED = range(3)
@@ -64,54 +65,33 @@ class QueryRows(NamedTuple):
         return self._replace(score=score)
 
 
-class QueryCounts(NamedTuple):
-    """Sums over queries."""
+@dataclass(frozen=True, eq=False)
+class QueryCounts(Sums):
+    """What an audit counts inside queries, summed over the queries."""
 
     # The weight of the pairs that a positive of g wins against a negative of h, and of them all.
     # Either is an array, or a Recounted that stands for one.
-    wins: Any
-    pairs: Any
-    # By [g, h]: the queries that hold such a pair.
-    meetings: np.ndarray
-    # By group: the exposure that it gets, and that a random order would give it.
-    exposure: np.ndarray
-    expected_exposure: np.ndarray
+    wins: Any = summed_by("group", "group", "bucket")
+    pairs: Any = summed_by("group", "group", "bucket")
+    # The queries that hold such a pair.
+    meetings: np.ndarray = summed_by("group", "group")
+    # The exposure that a group gets, and that a random order would give it.
+    exposure: np.ndarray = summed_by("group", "bucket")
+    expected_exposure: np.ndarray = summed_by("group", "bucket")
     # The sum of the queries' nDCG, and the number that have one.
-    ndcg: np.ndarray
-    judged: np.ndarray
-    # For the chance d of being in the first k: w, w², wd, w²d and w²d², by [label, group].
-    selected: np.ndarray
-    # By [group, place]: the weight there.
-    places: np.ndarray
-    # By group: all its rows, and those whose query holds another group.
-    rows: np.ndarray
-    contested: np.ndarray
-
-    @staticmethod
-    def total(parts: Iterable["QueryCounts"]) -> "QueryCounts":
-        return reduce(lambda one, other: QueryCounts(*map(np.add, one, other)), parts)
-
-    def flattened(self) -> np.ndarray:
-        return np.concatenate([part.ravel() for part in self])
-
-    def filled(self, flat: np.ndarray) -> "QueryCounts":
-        parts = np.split(flat, np.cumsum([part.size for part in self])[:-1])
-        return QueryCounts(*(new.reshape(old.shape) for new, old in zip(parts, self, strict=True)))
-
-    def joined(self, membership: np.ndarray) -> "QueryCounts":
-        """For fewer groups. ``membership[new, old]`` is 1 or 0."""
-
-        def over(sums: np.ndarray, *axes: int) -> np.ndarray:
-            for axis in axes:
-                sums = np.moveaxis(np.tensordot(membership, sums, (1, axis)), 0, axis)
-            return sums
-
-        axes = ((0, 1), (0, 1), (0, 1), (0,), (0,), (), (), (2,), (0,), (0,), (0,))
-        return QueryCounts(*(over(sums, *own) for sums, own in zip(self, axes, strict=True)))
+    ndcg: np.ndarray = summed_by("bucket")
+    judged: np.ndarray = summed_by("bucket")
+    # For the chance d of being in the first k, the terms are w, w², wd, w²d and w²d².
+    selected: np.ndarray = summed_by("term", "label", "group", "bucket")
+    # A group's weight at each place.
+    places: np.ndarray = summed_by("group", "place")
+    # All of a group's rows, and those whose query holds another group.
+    rows: np.ndarray = summed_by("group")
+    contested: np.ndarray = summed_by("group")
 
 
 class Recounted:
-    """A counts's ``wins`` (0) or ``pairs`` (1), counted again whenever numpy reads them.
+    """The ``wins`` (0) or ``pairs`` (1) of QueryCounts, counted again whenever numpy reads them.
 
     With hundreds of groups in each of many segments, these sums are far larger than the rows.
     """

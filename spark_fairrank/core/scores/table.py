@@ -74,7 +74,7 @@ class GroupScores:
             np.hstack([group.weights for group in groups]),
             np.hstack([group.squares for group in groups]) if weighted else None,
             np.sum([group.label_rows for group in groups], axis=0),
-            Members.joined(members) if members else None,
+            Members.union(members) if members else None,
         ).sorted(in_runs=True)
 
     def merged(self, starts: Ints) -> "GroupScores":
