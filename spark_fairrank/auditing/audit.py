@@ -3,7 +3,7 @@
 import copy
 import json
 import platform
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import TYPE_CHECKING, overload
@@ -11,10 +11,11 @@ from typing import TYPE_CHECKING, overload
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.auditing.analysis import caveats
 from spark_fairrank.auditing.analysis.by_column import by_column
 from spark_fairrank.auditing.analysis.pooled_groups import levelled
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.analysis.results import find, warn_about
+from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.gate.verdict import Gate, check_judged, judge, record_of
 from spark_fairrank.auditing.output.document import (
@@ -28,9 +29,14 @@ from spark_fairrank.auditing.output.document import (
 from spark_fairrank.auditing.output.optional import report_module
 from spark_fairrank.auditing.output.text import audit_text
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, warn_by_segment
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+    announce,
+    gravest_first,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, is_known
 from spark_fairrank.core.rows.tabulation import Tabulation
@@ -57,6 +63,7 @@ class Audit:
         request: Request,
         versions: dict[str, str],
         refit: Refit,
+        read_notices: Sequence[Notice] = (),
         is_segment: bool = False,
     ) -> None:
         wanted, keys = request.settings.reference_group, list(filter(is_known, data.table.groups))
@@ -69,17 +76,33 @@ class Audit:
         self._data = data.renamed(dict.fromkeys(partly_known, UNKNOWN_GROUP))
         self._results = find(self._data, request)
         self._parts: dict[GroupKey, Audit | None] = {
-            key: Audit(part, request.in_segment(key), versions, refit, is_segment=True)
+            key: Audit(
+                part, request.in_segment(key), versions, refit, read_notices, is_segment=True
+            )
             if part
             else None
             for key, part in data.segments.items()
         }
         ours = {"spark-fairrank": __version__, "python": platform.python_version()}
         self._versions = ours | {"numpy": np.__version__} | versions
+        self._earlier_notices = [*read_notices, *caveats.from_the_fit(request.model_notices)]
         if not is_segment:
-            warn_about(self._results)
-            parts = self.segments.items()
-            warn_by_segment((key, str(d)) for key, part in parts for d in part._results.doubts)
+            announce(caveats.warnings_about(self._results, self._segments))
+
+    @property
+    def _warnings(self) -> list[Notice]:
+        """The doubts and warnings. Unlike the notes, they cost next to nothing to find."""
+        return [*caveats.warnings_about(self._results, self._segments), *self._earlier_notices]
+
+    @property
+    def _notices(self) -> list[Notice]:
+        about_rows = caveats.notes_about_rows(self._results, self._segments)
+        about_method = caveats.notes_about_method(self._results)
+        return gravest_first([*self._warnings, *about_rows, *about_method])
+
+    @property
+    def notices(self) -> list[Json]:
+        return [notice.to_dict() for notice in self._notices]
 
     @property
     def segments(self) -> dict[tuple[str, ...], "Audit"]:
@@ -129,7 +152,9 @@ class Audit:
 
         With ``segmentCols`` it passes when every segment does.
         """
-        return judge(self._results, self._segments, fail_above or {}, fail_below or {})
+        return judge(
+            self._results, self._segments, self._warnings, fail_above or {}, fail_below or {}
+        )
 
     @cached_property
     def _frontier(self) -> list[FrontierPoint] | None:
@@ -152,7 +177,11 @@ class Audit:
 
     def to_dict(self, *, gate: Gate | None = None) -> Json:
         """With a ``gate`` of this audit, the document also holds its limits and verdicts."""
-        rest: Json = {"versions": self._versions, "frontier": self._frontier}
+        rest: Json = {
+            "versions": self._versions,
+            "frontier": self._frontier,
+            "notices": self.notices,
+        }
         if columns := by_column(self._as_read, self._request):
             rest["by_column"] = {column.name: column_document(column) for column in columns}
         if self._parts:
@@ -187,7 +216,7 @@ class Audit:
         return pd.DataFrame(rows)
 
     def to_text(self) -> str:
-        return audit_text(self._results, self._segments)
+        return audit_text(self._results, self._segments, self._notices)
 
     @overload
     def to_html(self, *, gate: Gate | None = None) -> str: ...
@@ -203,6 +232,7 @@ class Audit:
         judged = self.levelled if gate is not None and gate._levelled else self
         return page.render_page(
             self._results,
+            self._notices,
             self._frontier,
             self._versions,
             gate,

@@ -1,6 +1,7 @@
 """How the report spells numbers and names. NaN is undefined."""
 
 import re
+from collections.abc import Iterable
 from math import isnan
 
 from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
@@ -67,6 +68,16 @@ def shortened(name: str) -> str:
 def quoted(name: str) -> str:
     # Isolated, so that a right-to-left name cannot reorder the numbers beside it.
     return f"“{name}”" if name.isascii() else f"“\u2068{name}\u2069”"
+
+
+def named(names: Iterable[str]) -> str:
+    """List names for plain text, which should hold no invisible marks."""
+    return _INVISIBLE.sub("", some_of(list(map(shortened, names))))
+
+
+def isolated(text: str) -> str:
+    """Prepare plain text for the report, with each quoted name isolated."""
+    return re.sub("“(.*?)”", lambda name: quoted(name[1]), visible(text))
 
 
 def some_of(names: list[str], most: int = 5) -> str:

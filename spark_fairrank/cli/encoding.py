@@ -5,7 +5,10 @@ import re
 
 from charset_normalizer import from_bytes
 
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import (
+    warn,
+)
 
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save it as CSV",
@@ -39,7 +42,10 @@ def decode(data: bytes, source: str, *, fix: str, encoding: str | None = None) -
     if found is None or (found.encoding == "cp1252" and _NOT_WESTERN.search(data)):
         raise FairRankError(f"{source} is not UTF-8, UTF-16 or Windows-1252 throughout. {fix}")
     if found.encoding == "cp1252":
-        warn(f"{source} is not UTF-8, so it is read as Windows-1252. If accents look wrong: {fix}")
+        warn(
+            "guessed_encoding",
+            f"{source} is not UTF-8, so it is read as Windows-1252. If accents look wrong: {fix}",
+        )
     return str(found), codecs.lookup(found.encoding).name
 
 

@@ -3,10 +3,8 @@
 import difflib
 import logging
 import re
-import warnings
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from contextvars import ContextVar
 
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
@@ -30,26 +28,7 @@ class FairRankError(ValueError):
 class FairRankWarning(UserWarning):
     """The result stands, but a reviewer should know this about it."""
 
-
-_held: ContextVar[list[str] | None] = ContextVar("held warnings", default=None)
-
-
-def warn(message: str) -> None:
-    if (held := _held.get()) is None:
-        warnings.warn(message, FairRankWarning, stacklevel=3)
-    else:
-        held.append(message)
-
-
-@contextmanager
-def warnings_held() -> Iterator[list[str]]:
-    """For trial fits. ``catch_warnings`` would also silence other threads, perhaps for good."""
-    held: list[str] = []
-    token = _held.set(held)
-    try:
-        yield held
-    finally:
-        _held.reset(token)
+    code: str = ""
 
 
 @contextmanager
@@ -64,25 +43,6 @@ def in_segment(segment: GroupKey) -> Iterator[None]:
             f"In segment {group_name(segment)!r}: {error} If the segment is too small to be fitted "
             "alone, filter it out, or give it and others one value in segmentCols."
         ) from None
-
-
-def warn_by_segment(messages: Iterable[tuple[GroupKey, str]]) -> None:
-    for message in by_kind(messages):
-        warn(message)
-
-
-def by_kind(messages: Iterable[tuple[GroupKey, str]]) -> list[str]:
-    """One of each kind, so that a year of days does not say the same thing 365 times."""
-    kinds: dict[str, list[tuple[GroupKey, str]]] = {}
-    for segment, message in messages:
-        kind = re.sub(r"'.*?'|[\d.,]+", "", message) if segment else message
-        kinds.setdefault(kind, []).append((segment, message))
-    found = []
-    for (first, message), *others in kinds.values():
-        names = dict.fromkeys(group_name(segment) for segment, _ in others if segment != first)
-        likewise = f" Likewise in {listing(names, most=3)}." if names else ""
-        found.append(f"In segment {group_name(first)!r}: {message}{likewise}" if first else message)
-    return found
 
 
 def row_error_in(trace: str) -> str | None:

@@ -10,8 +10,11 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.json_values import Json, optional
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.rules import Rule
@@ -175,8 +178,9 @@ class FittedModel:
         """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
         if (cut := self._cut_that_float32_misses) is not None:
             warn(
+                "float32_score",
                 f"Column {self.settings.score_col!r} is float32, in which {cut!r} falls just "
-                "short of the model's cut there. Cast the column to text, or refit on it."
+                "short of the model's cut there. Cast the column to text, or refit on it.",
             )
 
     @cached_property

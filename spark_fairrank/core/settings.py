@@ -5,9 +5,12 @@ from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, suggest, warn
+from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import float32_twin
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.scores.table import LABELLED
@@ -241,8 +244,9 @@ class FitSettings(DataSettings):
 
     def warn_of_float32_id(self, name: str) -> None:
         warn(
+            "float32_id",
             f"Column {name!r} (idCols) is float32. A row that leaves its table widens the id 0.7 "
-            "to 0.699999988, so transform_row may toss it another coin. Use integer or text ids."
+            "to 0.699999988, so transform_row may toss it another coin. Use integer or text ids.",
         )
 
     def warn_of_missing_outputs(self) -> None:

@@ -6,8 +6,10 @@ from itertools import groupby
 
 import numpy as np
 
-from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.dialects import cases
 from spark_fairrank.dialects.cases import NUMBER_KEY, TIME_KEY, Prepared
 
@@ -35,7 +37,10 @@ class Warehouse(ABC):
         values = [VALUE, f"CAST({VALUE} AS INTEGER)"]
         if model.tosses_coins:
             why = f"{self.title} cannot compute the coin, so the query gives the probability alone."
-            warn(f"{why} For {settings.output_cols[1]!r}, use transform or transform_row.")
+            warn(
+                "no_coin_in_sql",
+                f"{why} For {settings.output_cols[1]!r}, use transform or transform_row.",
+            )
             values, comment = values[:1], f"-- {why}\n"
         outputs = dict(zip(map(identifier, settings.output_cols), values, strict=False))
         rows = _without(list(outputs), table)

@@ -10,9 +10,15 @@ from spark_fairrank.auditing.analysis import doubts
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Scores
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level
-from spark_fairrank.core.errors import FairRankError, warn, warnings_held
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
+from spark_fairrank.core.notices import (
+    Notice,
+    announce,
+    recorded,
+    warn,
+)
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.queries import Ranked
 from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
@@ -35,7 +41,7 @@ class Trial(NamedTuple):
     """A fit at stricter limits. Its arrays have a number for each limit."""
 
     model: FittedModel
-    warned: list[str]
+    notices: list[Notice]
     inner: np.ndarray
     found: list[Estimate]
     bounds: np.ndarray
@@ -44,15 +50,15 @@ class Trial(NamedTuple):
 def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
     if data.table.unlabelled_rows and settings.label_col:
         inputs, groups = _figure_inputs(data, settings)
-        for doubt in doubts.about_groups(inputs, groups.names):
-            if doubt.of_labels:
-                warn(f"{doubt.cause} What the fit reports by label holds for labelled rows alone.")
+        for found in doubts.about_groups(inputs, groups.names):
+            if doubts.is_about_labels(found):
+                reach = "What the fit reports by label holds for labelled rows alone."
+                warn(found.code, f"{found.text} {reach}")
     if settings.confidence is None:
         return fit_once(data, settings)
     limits = METHODS[settings.method].limits(settings)
     trial = search(data, settings, limits)
-    for message in trial.warned:
-        warn(message)
+    announce(trial.notices)
     assured = {
         limit.setting: ConfidenceBound(limit.figure, float(inner), float(bound))
         for limit, inner, bound in zip(limits, trial.inner, trial.bounds, strict=True)
@@ -64,7 +70,7 @@ def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
 
 def _figure_inputs(data: Tabulation, settings: FitSettings) -> tuple[FigureInputs, FitGroups]:
     """Of the groups as the fit sees them."""
-    with warnings_held():
+    with recorded(silent=True):
         groups = pool(data.table, settings, data.queries)
     # Every limit must hold at once, so they share the risk.
     limits = METHODS[settings.method].limits(settings)
@@ -82,16 +88,16 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
     """
     inputs, groups = _figure_inputs(data, settings)
     figures = [FIGURES[limit.figure] for limit in limits]
-    for doubt in doubts.about_groups(inputs, groups.names):
-        if any(map(doubt.touches, figures)):
-            raise FairRankError(f"{doubt.cause} So no confidence can be had. Unset confidence.")
+    for cause in doubts.about_groups(inputs, groups.names):
+        if any(doubts.touches(cause, figure) for figure in figures):
+            raise FairRankError(f"{cause.text} So no confidence can be had. Unset confidence.")
     asked, strictest = np.array([(limit.asked, limit.strictest) for limit in limits]).T
     # Times this, every figure is one of which less is better.
     sign = np.array([-1 if figure.higher_is_better else 1 for figure in figures])
 
     def attempt(inner: np.ndarray) -> Trial:
         aims = {limit.setting: float(value) for limit, value in zip(limits, inner, strict=True)}
-        with warnings_held() as warned:
+        with recorded(silent=True) as notices:
             model = _fit_at(data, settings, aims)
         rules = [rule.oriented(settings.sign) for rule in model.rules]
         after = inputs.under(rules)
@@ -100,7 +106,9 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
             after = replace(after, scores=replace(after.scores, queries=counts))
         found = [figure.compute(after) for figure in figures]
         bounds = np.where(sign > 0, [each.high for each in found], [each.low for each in found])
-        return Trial(model, warned, inner, found, np.where(np.isnan(bounds), 1 - strictest, bounds))
+        return Trial(
+            model, notices, inner, found, np.where(np.isnan(bounds), 1 - strictest, bounds)
+        )
 
     best, inner = None, asked
     for count in range(_MOST_TRIALS):

@@ -3,15 +3,20 @@
 from collections.abc import Callable
 
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.fitting.confidence import fit_segment
 from spark_fairrank.fitting.segments import each_segment, model_of_segments
 
 
-def fit(read: Callable[[FitSettings], Tabulation], settings: FitSettings) -> FittedModel:
-    """Fit a model on the rows that ``read`` gives."""
-    data = read(settings)
-    if not settings.segment_cols:
-        return fit_segment(data, settings)
-    return model_of_segments(data, settings, each_segment(data, settings, fit_segment))
+def fit(
+    read: Callable[[FitSettings], Tabulation], settings: FitSettings
+) -> tuple[FittedModel, list[Notice]]:
+    """Fit a model on the rows that ``read`` gives. Return it with what the fit warned of."""
+    with recorded() as notices:
+        data = read(settings)
+        if not settings.segment_cols:
+            return fit_segment(data, settings), notices
+        parts = each_segment(data, settings, fit_segment)
+        return model_of_segments(data, settings, parts), notices

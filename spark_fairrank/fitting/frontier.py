@@ -9,8 +9,11 @@ from math import isnan, nan
 import pandas as pd
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, warnings_held
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    recorded,
+)
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import ScoreTable
@@ -18,7 +21,7 @@ from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.fitting import confidence
 from spark_fairrank.fitting.pooling import pool
 from spark_fairrank.fitting.segments import each_segment
-from spark_fairrank.methods.protocol import FrontierPoint
+from spark_fairrank.methods.protocol import Cost, FrontierPoint
 from spark_fairrank.methods.registry import METHODS
 
 # An audit's frontier is a sketch, kept quick by these.
@@ -46,7 +49,35 @@ def _of_one_segment(
     points = _points(data, settings, tolerances)
     if settings.confidence is not None:
         points = [_with_confidence(data, settings, point) for point in points]
-    return pd.DataFrame(points)
+    sources = _unbeaten(points, METHODS[settings.method].cost)
+    rows = [
+        _at_tolerance(point, source) | {"fit_tolerance": source["tolerance"]}
+        for point, source in zip(points, sources, strict=True)
+    ]
+    return pd.DataFrame(rows)
+
+
+def _unbeaten(points: Sequence[FrontierPoint], cost: Cost) -> list[FrontierPoint]:
+    """For each point, return the best of those that beat it, or else the point itself.
+
+    The solvers search, so a fit can be worse than its neighbour in both gap and accuracy.
+    """
+
+    def standing(point: FrontierPoint) -> tuple[float, float]:
+        return cost.sign * point[cost.name], point["gap"]
+
+    def best_for(point: FrontierPoint) -> FrontierPoint:
+        loss, gap = standing(point)
+        # NaN compares as false, so a point that is out of reach stays as it is.
+        rivals = (p for p in points if p["gap"] <= gap and standing(p)[0] <= loss)
+        return min([point, *rivals], key=standing)
+
+    return list(map(best_for, points))
+
+
+def _at_tolerance(point: FrontierPoint, source: FrontierPoint) -> FrontierPoint:
+    """Give a point the figures of another. What belongs to its tolerance stays."""
+    return source | {name: point[name] for name in ("tolerance", "upper_bound") if name in point}
 
 
 def _points(
@@ -77,13 +108,14 @@ def refit_frontier(audited: ScoreTable, model: FittedModel) -> list[FrontierPoin
     pool_below = round(model.settings.pool_below * now / max(then, 1))
     settings = replace(model.settings, pool_below=pool_below)
     try:
-        with warnings_held():
+        with recorded(silent=True):
             groups = pool(table, settings)
             if len(groups.scores) > _MOST_GROUPS:
                 return None
             # Only after pooling: the bins of different groups overlap, and would merge in a chain.
             coarse = replace(groups, scores=[g.binned(_MOST_CELLS) for g in groups.scores])
             points = method.frontier(coarse, method.for_sketch(settings, len(groups.scores)), None)
-            return [point for point in points if not isnan(point["gap"])]
+            reached = [point for point in points if not isnan(point["gap"])]
+            return list(map(_at_tolerance, reached, _unbeaten(reached, method.cost)))
     except FairRankError:
         return None

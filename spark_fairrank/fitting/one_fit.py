@@ -4,10 +4,14 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spark_fairrank.core.errors import count_of, warn
+from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
-from spark_fairrank.core.rows.screening import warn_if_reversed
+from spark_fairrank.core.notices import (
+    announce,
+    warn,
+)
+from spark_fairrank.core.rows.screening import about_direction
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.ranking import Ranking
@@ -30,7 +34,7 @@ def fit_once(data: Tabulation, settings: FitSettings) -> FittedModel:
     rules, fallback, summary = METHODS[settings.method].fit(groups, settings)
     _warn_of_merged_scores(groups, rules, settings)
     basis = basis_of(data, settings)
-    return FittedModel(
+    model = FittedModel(
         settings,
         {key: _record(group, groups.index_of[key], sign) for key, group in table.groups.items()},
         tuple(rule.oriented(sign) for rule in rules),
@@ -40,6 +44,8 @@ def fit_once(data: Tabulation, settings: FitSettings) -> FittedModel:
         __version__,
         Stored(settings.to_mapping(), jsonable(summary) | jsonable(basis)),
     )
+    announce(METHODS[settings.method].notices(model, groups))
+    return model
 
 
 def basis_of(data: Tabulation, settings: FitSettings) -> Basis:
@@ -61,17 +67,22 @@ def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
 def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
     column = settings.score_col
     if is_constant(groups.scores):
-        warn(f"Column {column!r} holds one constant score, so there is nothing to rank.")
+        warn(
+            "constant_score",
+            f"Column {column!r} holds one constant score, so there is nothing to rank.",
+        )
         return
     inside = groups.queries and Ranking.in_queries(groups.queries, len(groups.names))
     if settings.label_col and groups.everyone.positives and groups.everyone.negatives:
-        warn_if_reversed(inside.auc if inside else area_under(roc_of(groups.everyone)), settings)
+        auc = inside.auc if inside else area_under(roc_of(groups.everyone))
+        announce(about_direction(auc, settings))
     for name, group in zip(groups.names, groups.scores, strict=True):
         share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
         if share > _CROWDED_BIN:
             warn(
+                "crowded_bin",
                 f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "
-                "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins."
+                "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins.",
             )
 
 
@@ -84,9 +95,10 @@ def _warn_of_merged_scores(groups: FitGroups, rules: Sequence[Rule], settings: F
                 before, after = (area_under(roc_of(scores)) for scores in (group, moved))
                 cost = f", whose own AUC goes from {before:.4f} to {after:.4f}"
             warn(
+                "merged_scores",
                 f"Rounding merges {count_of(len(group) - len(moved), 'distinct score')} of group "
                 f"{name!r}{cost}. Column "
                 f"{settings.score_col!r} holds scores so close together, as probabilities are near "
                 "0 and 1, that doubles cannot keep them apart where they move to. Fit on the "
-                "model's log-odds, or on ranks, in their place."
+                "model's log-odds, or on ranks, in their place.",
             )

@@ -4,9 +4,14 @@ from collections.abc import Callable
 from dataclasses import replace
 from typing import TypeVar
 
-from spark_fairrank.core.errors import FairRankError, in_segment, warn_by_segment, warnings_held
+from spark_fairrank.core.errors import FairRankError, in_segment
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import FittedModel, Stored
+from spark_fairrank.core.notices import (
+    across_segments,
+    announce,
+    recorded,
+)
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import GroupScores
@@ -22,14 +27,14 @@ Result = TypeVar("Result")
 def each_segment(
     data: Tabulation, settings: FitSettings, work: Callable[[Tabulation, FitSettings], Result]
 ) -> dict[GroupKey, Result]:
-    alone, results, warned = replace(settings, segment_cols=()), {}, []
+    alone, results, notices = replace(settings, segment_cols=()), {}, []
     for key, part in progress(list(data.segments.items()), "segments"):
-        with in_segment(key), warnings_held() as held:
+        with in_segment(key), recorded(silent=True) as held:
             if part is None:
                 raise FairRankError("Every row is invalid.")
             results[key] = work(part, alone)
-        warned += [(key, message) for message in held]
-    warn_by_segment(warned)
+        notices += [(key, notice) for notice in held]
+    announce(across_segments(notices))
     return results
 
 

@@ -31,7 +31,8 @@ def fit_parity(frame: Any, **settings: Any) -> Model:
 
 def _fit(frame: Any, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
-    return Model(fit(partial(sample, frame), checked))
+    fitted, notices = fit(partial(sample, frame), checked)
+    return Model(fitted)._with_notices(notices)
 
 
 def frontier(

@@ -44,11 +44,14 @@ class Model(ServedModel):
         return OneRow(self._model)
 
     def _without_spark(self) -> "Model":
-        return self
+        # Older releases can then serve the logged model: they refuse a pickle with notices.
+        return Model(self._model)
 
     def with_settings(self, **changes: Any) -> "Model":
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
-        return Model(self._model.with_settings(**changes))
+        changed = Model(self._model.with_settings(**changes))
+        changed._fit_notices = self._fit_notices
+        return changed
 
     def __repr__(self) -> str:
         chosen = ", ".join(f"{name}={value!r}" for name, value in self._chosen.items())
@@ -56,10 +59,16 @@ class Model(ServedModel):
 
     def __reduce__(self) -> tuple[Any, ...]:
         """As its file, so that a pickle rests on nothing but the public ``loads``."""
-        return loads, (self.to_json(),)
+        return (
+            loads,
+            (self.to_json(),),
+            {"notices": self._fit_notices} if self._fit_notices else None,
+        )
 
-    def __setstate__(self, old: dict[str, FittedModel]) -> None:
-        self._model = parse_model(old_pickles.file_of(old["_model"]), "The pickled model")
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self._fit_notices = state.get("notices", ())
+        if "_model" in state:
+            self._model = parse_model(old_pickles.file_of(state["_model"]), "The pickled model")
 
     def transform(self, frame: Any) -> Any:
         """A copy of the frame, of the same kind, with the output columns added."""

@@ -18,8 +18,11 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN, known_spelling
 from spark_fairrank.dialects.cases import TIME_KEY
 from spark_fairrank.local.columns import factorized
@@ -102,9 +105,10 @@ class KeyColumn:
             return canonical
         if canonical != spelt and (canonical in self._known or not self._known):
             warn(
+                "request_keys_as_text",
                 f"Column {self.name!r} ({self.setting}) has text that looks like times, numbers or "
                 "booleans, and is read as text. If the column held those, a row can get another "
-                f"rule or coin than on Spark. {_SIGN_IT}."
+                f"rule or coin than on Spark. {_SIGN_IT}.",
             )
         return spelt
 
@@ -155,15 +159,16 @@ class KeyColumn:
             )
             if strict:
                 raise FairRankError(f"{doubt} Mend any true nulls. {_SEND_JSON}")
-            warn(f"{doubt} They are treated as nulls. {_SEND_JSON}")
+            warn("request_keys_as_nulls", f"{doubt} They are treated as nulls. {_SEND_JSON}")
 
     def _warn_of_numbers(self, values: pd.Series, kind: Kind, held: str) -> None:
         are_numbers = held in ("integer", "floating", "boolean") or held.startswith("mixed-integer")
         if kind is None and are_numbers and values.notna().any():
             warn(
+                "request_keys_as_numbers",
                 f"Column {self.name!r} ({self.setting}) arrived as numbers or booleans. If the "
                 "request was CSV, MLflow has read text such as '007' as 7, and a row can get "
-                f"another rule or coin than on Spark. {_SIGN_IT}."
+                f"another rule or coin than on Spark. {_SIGN_IT}.",
             )
         elif (
             kind != "float32"
@@ -172,16 +177,18 @@ class KeyColumn:
             and (values.dropna() % 1 > 0).any()
         ):
             warn(
+                "request_fractional_ids",
                 f"Column {self.name!r} ({self.setting}) holds fractions. A request can change "
-                f"their last digits, and so their coins. {_SEND_JSON}"
+                f"their last digits, and so their coins. {_SEND_JSON}",
             )
 
     def _warn_if_naive(self, time: dt.datetime, kind: Kind) -> None:
         if kind == "zoned time" and time.tzinfo is None:
             warn(
+                "request_lost_zone",
                 f"Column {self.name!r} ({self.setting}) has lost its time zone, and is read as "
                 "UTC. Send each time with its offset. For spark_udf, set "
-                "spark.sql.session.timeZone to UTC."
+                "spark.sql.session.timeZone to UTC.",
             )
 
 

@@ -64,7 +64,8 @@ class ServedModel(ModelInterface):
 
     def _repr_html_(self) -> str | None:
         stage = METHODS[self._fitted.settings.method].stage
-        return notebook.card(f"{stage} model", self.explain().splitlines(), self.to_text())
+        lines = [*map(str, self._notices), *self.explain().splitlines()]
+        return notebook.card(f"{stage} model", lines, self._summary_text)
 
 
 def _with_mlflow(module: str, caller: str) -> Any:

@@ -1,14 +1,21 @@
 """The public face of a FittedModel, the same in Spark and pandas."""
 
 import copy
-from typing import Any, overload
+from collections.abc import Iterable, Sequence
+from typing import Any, Self, overload
 
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+    across_segments,
+    gravest_first,
+)
 from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.core.rows.screening import about_rows_used
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
@@ -17,6 +24,23 @@ from spark_fairrank.runtime.paths import PathLike
 
 
 class ModelInterface:
+    # What the fit warned of. They are dicts, so that a pickle names no private class.
+    _fit_notices: Sequence[Json] = ()
+
+    def _with_notices(self, notices: Iterable[Notice]) -> Self:
+        self._fit_notices = [notice.to_dict() for notice in notices]
+        return self
+
+    @property
+    def _notices(self) -> list[Notice]:
+        of_fit = list(map(Notice.from_dict, self._fit_notices))
+        said = {notice.code for notice in of_fit}
+        return gravest_first([*of_fit, *(n for n in _in_file(self._fitted) if n.code not in said)])
+
+    @property
+    def notices(self) -> list[Json]:
+        return [notice.to_dict() for notice in self._notices]
+
     @property
     def _fitted(self) -> FittedModel:
         raise NotImplementedError
@@ -33,9 +57,15 @@ class ModelInterface:
 
     def to_text(self) -> str:
         """The summary as a few lines of text."""
+        indent = "" if self._fitted.segments else "  "
+        return f"\n{indent}".join([self._summary_text, *map(str, self._notices)])
+
+    @property
+    def _summary_text(self) -> str:
         model = self._fitted
         parts = [
-            f"Segment {group_name(key)}: {_text(part)}" for key, part in model.segments.items()
+            "\n  ".join([f"Segment {group_name(key)}: {_text(part)}", *map(str, _in_file(part))])
+            for key, part in model.segments.items()
         ]
         return "\n".join(parts) or _text(model)
 
@@ -54,6 +84,13 @@ class ModelInterface:
     def to_json(self, path: PathLike | None = None) -> str | None:
         """Write the model file or, without a path, return its text."""
         return files.text_or_file(model_file.dumps(self._fitted), path)
+
+
+def _in_file(model: FittedModel) -> list[Notice]:
+    """Return the notices that follow from a model's file, and so outlast saving."""
+    method, parts = METHODS[model.settings.method], (model.segments or {(): model}).items()
+    warnings = across_segments((key, n) for key, part in parts for n in method.notices(part, None))
+    return [*warnings, *about_rows_used(model.basis.left_out, model.basis.unlabelled_rows)]
 
 
 def _text(model: FittedModel) -> str:

@@ -5,6 +5,10 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+)
 from spark_fairrank.core.rules import UNCHANGED, Rule
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores
@@ -48,7 +52,6 @@ class SummaryText(NamedTuple):
     before: str
     figures: dict[str, tuple[float, float]]
     remarks: Sequence[str] = ()
-    caveats: Sequence[str] = ()
 
 
 class Wording(NamedTuple):
@@ -112,6 +115,10 @@ class Method(Protocol[Settings, Summary]):
         """The measure that ``cost`` names, on labelled rows."""
 
     def summary_text(self, settings: Settings, summary: Summary) -> SummaryText: ...
+
+    def notices(self, model: FittedModel, groups: FitGroups | None) -> Iterable[Notice]:
+        """Warn of what the model's file shows. ``groups`` is None unless it was just fitted."""
+        return ()
 
     def wording(self, settings: Settings, adverse: bool) -> Wording: ...
 

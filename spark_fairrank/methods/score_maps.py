@@ -1,11 +1,17 @@
 """What the methods that move scores have in common."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+)
+from spark_fairrank.core.rows.screening import about_direction
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
+from spark_fairrank.methods.groups import FitGroups
 
 
 class MovesScores(protocol.Method[protocol.Settings, protocol.Summary]):
@@ -14,6 +20,21 @@ class MovesScores(protocol.Method[protocol.Settings, protocol.Summary]):
 
     def accuracy(self, settings: protocol.Settings, auc: float, outcomes: Outcomes | None) -> float:
         return auc
+
+    def notices(self, model: FittedModel, groups: FitGroups | None) -> Iterator[Notice]:
+        """For a summary that has ``tolerance_met``, and an ``auc`` in ``before``."""
+        # Every fit has checked the direction already.
+        if groups is None and model.summary.before.auc is not None:
+            yield from about_direction(model.summary.before.auc, model.settings)
+        if model.summary.tolerance_met is False:
+            bound = (model.basis.assured or {}).get("tolerance")
+            aim = bound.inner if bound else model.settings.allowed_gap
+            text = f"tolerance={aim:g} was not met: {self.shortfall(model)}"
+            yield Notice("tolerance_not_met", text)
+
+    def shortfall(self, model: FittedModel) -> str:
+        """Say what gap the fit reached, why it got no further, and what to change."""
+        raise NotImplementedError
 
     def wording(self, settings: protocol.Settings, adverse: bool) -> protocol.Wording:
         better = "negative" if adverse else "positive"

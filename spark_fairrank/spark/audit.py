@@ -10,6 +10,7 @@ from pyspark.sql import DataFrame
 
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.fitting.frontier import refit_frontier
 from spark_fairrank.spark.columns import schema_of
@@ -61,17 +62,22 @@ def audit_with(
     settings: Mapping[str, Any],
     model: Any = None,
     default_score_col: str = "score",
+    read_notices: Sequence[Notice] = (),
 ) -> Audit:
-    if isinstance(model, PipelineModel):
-        dataset, model = at_last_model(dataset, model)
-    request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
-    source = Source(dataset, request.settings)
-    own_cuts = request.model and request.model.segments
-    histogram = Histogram(source, None if own_cuts else request.cuts(()))
-    query_counts = (
-        count_in_queries(source, histogram.first_pass, request)
-        if request.settings.queries
-        else None
+    """``read_notices`` are about the files that the rows were read from."""
+    with recorded() as notices:
+        if isinstance(model, PipelineModel):
+            dataset, model = at_last_model(dataset, model)
+        request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
+        source = Source(dataset, request.settings)
+        own_cuts = request.model and request.model.segments
+        histogram = Histogram(source, None if own_cuts else request.cuts(()))
+        query_counts = (
+            count_in_queries(source, histogram.first_pass, request)
+            if request.settings.queries
+            else None
+        )
+        data = histogram.tabulation(request.cuts, query_counts)
+    return Audit(
+        data, request, {"pyspark": pyspark_version}, refit_frontier, [*read_notices, *notices]
     )
-    data = histogram.tabulation(request.cuts, query_counts)
-    return Audit(data, request, {"pyspark": pyspark_version}, refit_frontier)

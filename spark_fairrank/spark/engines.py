@@ -11,8 +11,10 @@ import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
-from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.dialects.spark import expressions
@@ -30,8 +32,9 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     native = model.settings.engine == "native"
     if not native and (native := lacks_arrow(inputs.spark)):
         warn(
+            "native_engine_used",
             "Spark 3.5 cannot run a pandas UDF on this Java, so engine='native' is used, with the "
-            "same results. Set that, or use Java 17."
+            "same results. Set that, or use Java 17.",
         )
     # Spark 3.5 would run a filter on an output ahead of a join, and refuse rows that it drops.
     fenced = is_spark_3(inputs.spark) and model.settings.handle_invalid == "error"

@@ -38,7 +38,8 @@ def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
 class FairEstimator(SettingParams, Estimator[Any], Persistent):
     def _fit(self, dataset: DataFrame) -> Any:
         settings = self._settings_type(**self._given())
-        return stage_of(fit(partial(_tabulate, dataset), settings))._resetUid(self.uid)
+        fitted, notices = fit(partial(_tabulate, dataset), settings)
+        return stage_of(fitted)._with_notices(notices)._resetUid(self.uid)
 
     def frontier(
         self, dataset: DataFrame, tolerances: Sequence[float] | None = None

@@ -6,7 +6,10 @@ from typing import Any
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.models import FairModel
@@ -28,8 +31,9 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
     model = stages[ours[-1]]
     if len(ours) > 1:
         warn(
+            "several_models",
             f"The PipelineModel holds {len(ours)} fairness models, and the audit is of the last, "
-            f"{type(model).__name__}. For another, pass PipelineModel(stages) up to that one."
+            f"{type(model).__name__}. For another, pass PipelineModel(stages) up to that one.",
         )
     earlier = stages[: ours[-1]]
     dataset = _without_outputs(dataset, earlier, model)
@@ -53,7 +57,10 @@ def _without_outputs(dataset: DataFrame, earlier: list[Any], model: FairModel) -
                 f"shows whether its {type(stage).__name__} has changed them. {fix}"
             )
     if stale:
-        warn(f"The rows already have {listing(stale)}, which the audit computes afresh. {fix}")
+        warn(
+            "stale_columns",
+            f"The rows already have {listing(stale)}, which the audit computes afresh. {fix}",
+        )
     return dataset.drop(*stale)
 
 

@@ -1,7 +1,6 @@
 """Faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +10,7 @@ from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.auditing.statistics.intervals import Level, Rates, even_clusters
 from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.core.errors import listing
+from spark_fairrank.core.notices import Notice, doubt
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import LABELLED, LABELS, Floats
@@ -20,50 +20,58 @@ _FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
 _LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
 
 
-class Doubt(NamedTuple):
-    """One ``of_labels`` distorts just the figures that need them, so far that they cannot fail."""
+def is_about_labels(found: Notice) -> bool:
+    """Such a doubt distorts only the figures that need labels, so far that they cannot fail."""
+    return found.code in ("labels_uneven_by_group", "labels_uneven_by_decision")
 
-    cause: str
-    of_labels: bool = False
 
-    def touches(self, figure: Figure) -> bool:
-        return Needs.LABELS in figure.needs or not self.of_labels
+def touches(found: Notice, figure: Figure) -> bool:
+    return Needs.LABELS in figure.needs or not is_about_labels(found)
 
-    def __str__(self) -> str:
+
+def with_consequence(found: Notice) -> Notice:
+    """Add which figures the doubt holds back. A gate needs only the cause."""
+    which = "The figures"
+    if is_about_labels(found):
         which = "Figures that need labels describe the labelled rows alone, and"
-        return f"{self.cause} {which if self.of_labels else 'The figures'} cannot pass a gate."
+    return found._replace(text=f"{found.text} {which} cannot pass a gate.")
 
 
-def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Doubt]:
+def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]:
     known = np.flatnonzero(inputs.scores.known).tolist()
     if clusters := inputs.scores.clusters:
         counts = np.round(clusters["selection_rate"])
         even = even_clusters(inputs.scores.everyone.sums[W].sum(axis=0))
         if few := [names[i] for i in known if counts[i] < _FEWEST_CLUSTERS]:
-            yield Doubt(
+            yield doubt(
+                "few_clusters",
                 f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
-                "interval to be trusted."
+                "interval to be trusted.",
             )
         elif few := [names[i] for i in known if even[i] < _FEWEST_EVEN_CLUSTERS]:
-            yield Doubt(
+            yield doubt(
+                "heavy_clusters",
                 f"A few clusters hold most of the weight of {listing(few)}, too few for an "
-                "interval to be trusted."
+                "interval to be trusted.",
             )
     if not inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
         return
     by_group = _labelled(inputs.scores.everyone)[known]
     if uneven := _uneven(Rates(by_group.values[:, None], by_group.rows[:, None]), _LABELLED_RATIO):
         low, high = (f"{by_group.values[i]:.1%} of group {names[known[i]]!r}" for i in uneven[:2])
-        yield Doubt(f"Labels are missing much more in one group: {low} has one, and {high}.", True)
+        yield doubt(
+            "labels_uneven_by_group",
+            f"Labels are missing much more in one group: {low} has one, and {high}.",
+        )
     for what, other, selection in _divisions(inputs):
         sides = _labelled(selection), _labelled(selection.opposite)
         shares = Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1))
         if uneven := _uneven(shares, _LABELLED_RATIO):
             yes, no = shares.values[:, uneven[2]]
-            yield Doubt(
+            yield doubt(
+                "labels_uneven_by_decision",
                 f"Labels are missing much more on one side of the {what}: in group "
                 f"{names[uneven[2]]!r}, {yes:.1%} of {other} have one, and {no:.1%} of the rest.",
-                of_labels=True,
             )
             return
 
@@ -78,12 +86,15 @@ def lost_weights(data: Tabulation) -> Floats:
     return shares * sum(group.total for group in data.table.parts)
 
 
-def about_rows_left_out(data: Tabulation) -> Iterator[Doubt]:
+def about_rows_left_out(data: Tabulation) -> Iterator[Notice]:
     groups = data.table.groups
     if gone := sorted(
         {group_name(lost.key) for lost in data.lost if lost.key and lost.key not in groups}
     ):
-        yield Doubt(f"Every row of the group {listing(gone)} is invalid, and was left out.")
+        yield doubt(
+            "group_left_out",
+            f"Every row of the group {listing(gone)} is invalid, and was left out.",
+        )
     keys, kept = list(groups), np.array([group.total for group in groups.values()])
     known = [index for index, key in enumerate(keys) if key]
     shares = kept / (kept + lost_weights(data).sum(axis=0))
@@ -92,23 +103,28 @@ def about_rows_left_out(data: Tabulation) -> Iterator[Doubt]:
         most, least = (
             f"{1 - shares[known[i]]:.1%} of {group_name(keys[known[i]])!r}" for i in uneven[:2]
         )
-        yield Doubt(f"More invalid rows were left out of one group: {most}, against {least}.")
+        yield doubt(
+            "invalid_rows_uneven",
+            f"More invalid rows were left out of one group: {most}, against {least}.",
+        )
 
 
-def about_model(data: Tabulation, request: Request) -> Iterator[Doubt]:
+def about_model(data: Tabulation, request: Request) -> Iterator[Notice]:
     if request.stand_in:
-        yield Doubt(
-            f"The model has not seen this segment, audited with {request.stand_in.as_fallback}."
+        yield doubt(
+            "unseen_segment",
+            f"The model has not seen this segment, audited with {request.stand_in.as_fallback}.",
         )
     model, keys = request.model, {key for key in data.table.groups if key}
     if model is None or model.segments or model.settings.ignores_groups:
         return
     if not (request.regrouped or (keys and keys.isdisjoint(model.groups))):
         return
-    yield Doubt(
+    yield doubt(
+        "other_groups",
         f"The model goes by other groups, in {list(model.settings.group_cols)}, so this is not "
         "what it would do to these rows. To audit it by another attribute, transform the rows and "
-        "audit the output without the model."
+        "audit the output without the model.",
     )
 
 

@@ -5,8 +5,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+    warn,
+)
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.columns import find_column, has_column, is_present
 from spark_fairrank.core.rules import UNCHANGED, Rule
@@ -54,6 +58,7 @@ class Request:
     reference: GroupKey | None = None
     # In a segment that the model has not seen, its fallback stands in for it.
     stand_in: Rule | None = None
+    model_notices: Sequence[Notice] = ()
 
     @classmethod
     def of(
@@ -77,11 +82,15 @@ class Request:
             settings = replace(settings, score_col=None if alone else default_score_col)  # type: ignore[arg-type]
         label = settings.label_col or ""
         if "label_col" not in given and not is_present(label, columns):
-            warn(f"There is no column {label!r}, so the audit gives only what needs no labels.")
+            warn(
+                "no_label_column",
+                f"There is no column {label!r}, so the audit gives only what needs no labels.",
+            )
             settings = replace(settings, label_col=None)
         own = fitted.settings.group_cols if fitted else settings.group_cols
         renamed = [name.casefold() for name in own] != [n.casefold() for n in settings.group_cols]
-        return cls(settings, fitted, renamed and all(is_present(name, columns) for name in own))
+        regrouped = renamed and all(is_present(name, columns) for name in own)
+        return cls(settings, fitted, regrouped, model_notices=model._notices if model else ())
 
     @property
     def moving_model(self) -> FittedModel | None:
@@ -100,10 +109,12 @@ class Request:
         return self.model.rule_index(self._of_model(segment), group)
 
     def in_segment(self, segment: GroupKey) -> "Request":
-        alone = replace(self, settings=self._settings_alone)
+        own = self._of_model(segment)
+        notices = [each for each in self.model_notices if own in (each.segments or [own])]
+        alone = replace(self, settings=self._settings_alone, model_notices=notices)
         if not (self.model and self.model.segments):
             return alone
-        model = self.model.segments.get(self._of_model(segment))
+        model = self.model.segments.get(own)
         return replace(alone, model=model, stand_in=None if model else self.model.fallback)
 
     @cached_property

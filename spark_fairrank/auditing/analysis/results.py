@@ -7,16 +7,16 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing.analysis import doubts
-from spark_fairrank.auditing.analysis.doubts import Doubt
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Figures, Scenario, scenarios_of
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
-from spark_fairrank.core.errors import warn
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
+from spark_fairrank.core.notices import (
+    Notice,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
-from spark_fairrank.core.rows.screening import warn_if_reversed
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import GroupScores, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
@@ -54,7 +54,7 @@ class Results:
     groups: list[Group]
     now: Scenario
     comparison: Comparison | None
-    doubts: list[Doubt]
+    doubts: list[Notice]
     sensitivity: Sensitivity
     # The scenario before a model. One with segments has a comparison only in each of them.
     before: Scenario | None
@@ -73,6 +73,14 @@ class Results:
     @property
     def sha256(self) -> str | None:
         return checksum(self.model_as_fitted or self.model) if self.model else None
+
+    @property
+    def unseen_groups(self) -> list[str]:
+        """The names of the audited groups that the model has no rule for."""
+        if not self.comparison:
+            return []
+        fitted = self.comparison.model.groups
+        return [group.name for group in self.groups if group.key and group.key not in fitted]
 
     @property
     def absent_groups(self) -> list[str]:
@@ -113,18 +121,6 @@ def _sensitivity(inputs: FigureInputs, data: Tabulation, figures: list[Figure]) 
         worst = replace(inputs.selection, lost=lost, weighted=bool(settings.weight_col))
         sensitivity = sensitivity._replace(at_worst=Figures(replace(decided, counted=worst), gaps))
     return sensitivity
-
-
-def warn_about(results: Results) -> None:
-    settings = results.settings
-    warn_if_reversed((results.before or results.now).figures["auc"].value, settings)
-    if sum(group.key is not None for group in results.groups) < 2:
-        warn(
-            f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
-            "so every gap is undefined. Check groupCols and any filter on the input."
-        )
-    for doubt in results.doubts:
-        warn(str(doubt))
 
 
 def groups_of(groups: Mapping[GroupKey, GroupScores]) -> list[Group]:

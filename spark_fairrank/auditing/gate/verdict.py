@@ -6,20 +6,27 @@ from datetime import UTC, datetime
 from itertools import groupby
 
 from spark_fairrank.auditing import notebook
+from spark_fairrank.auditing.analysis.caveats import POOLED_AS_ONE
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments, figure_in
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.gate.cautions import cautions
 from spark_fairrank.auditing.gate.limits import (
     Limit,
-    cautions,
     figure_named,
     limit_beside_segments,
     limit_in_segment,
     limit_on,
 )
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, by_kind, count_of, listing, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.notices import (
+    Notice,
+    across_segments,
+    announce,
+    gravest_first,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
@@ -37,7 +44,9 @@ class Gate:
     """The verdict of ``Audit.gate``. It is true when it passes."""
 
     _limits: tuple[Limit, ...]
-    _warnings: tuple[str, ...] = ()
+    # The gate's own warnings, and those of the audit that it judged.
+    _cautions: tuple[Notice, ...] = ()
+    _audit_warnings: tuple[Notice, ...] = ()
     _levelled: bool = False
     _date: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
 
@@ -70,6 +79,23 @@ class Gate:
         return lines
 
     @property
+    def _notices(self) -> list[Notice]:
+        doubts = across_segments((lim.segment, each) for lim in self._limits for each in lim.doubts)
+        pooled = [POOLED_AS_ONE] if self._levelled else []
+        return gravest_first([*doubts, *self._cautions, *self._audit_warnings, *pooled])
+
+    @property
+    def notices(self) -> list[Json]:
+        return [notice.to_dict() for notice in self._notices]
+
+    @property
+    def _lines(self) -> list[str]:
+        # A limit's line has its doubts already, unless they are merged across segments.
+        shown = {doubt for limit in self._notable for doubt in limit.doubts}
+        notices = (notice for notice in self._notices if notice not in shown)
+        return [*self._segment_lines, *map(str, self._notable), *map(str, notices)]
+
+    @property
     def passed(self) -> bool:
         return self.verdict == "pass"
 
@@ -81,17 +107,14 @@ class Gate:
         return self.passed
 
     def __str__(self) -> str:
-        return "\n  ".join(
-            [f"Gate: {self.verdict}", *self._segment_lines, *map(str, self._notable)]
-        )
+        return "\n  ".join([f"Gate: {self.verdict}", *self._lines])
 
     def __repr__(self) -> str:
         figures = list(dict.fromkeys(limit.name for limit in self._limits))
         return f"Gate(verdict={self.verdict!r}, figures={figures})"
 
     def _repr_html_(self) -> str:
-        lines = [*self._segment_lines, *map(str, self._notable), *self._warnings]
-        return notebook.card(f"Gate: {self.verdict}", lines, colour=_COLOURS[self.verdict])
+        return notebook.card(f"Gate: {self.verdict}", self._lines, colour=_COLOURS[self.verdict])
 
 
 def _worst(limits: Iterable[Limit]) -> str:
@@ -102,6 +125,7 @@ def _worst(limits: Iterable[Limit]) -> str:
 def judge(
     results: Results,
     segments: Segments,
+    audit_notices: Iterable[Notice],
     fail_above: Mapping[str, float],
     fail_below: Mapping[str, float],
 ) -> Gate:
@@ -121,10 +145,12 @@ def judge(
         limits += [limit for each in asked for limit in limit_beside_segments(results, *each)]
     else:
         limits = [limit_on(results, *each) for each in asked]
-    said = tuple(by_kind(dict.fromkeys(cautions(limits, results, segments))))
-    for text in said:
-        warn(text)
-    return Gate(tuple(limits), said, any(each.model_as_fitted for each in (results, *parts)))
+    own = tuple(across_segments(cautions(limits, results, segments)))
+    announce(own)
+    inherited = tuple(notice for notice in audit_notices if notice.level == "warning")
+    return Gate(
+        tuple(limits), own, inherited, any(each.model_as_fitted for each in (results, *parts))
+    )
 
 
 def record_of(gate: Gate) -> Json:
@@ -136,7 +162,7 @@ def record_of(gate: Gate) -> Json:
             f"fail_{limit.side}": limit.limit,
             **jsonable(limit.found),
             "verdict": limit.verdict,
-            "doubts": [doubt.cause for doubt in limit.doubts],
+            "doubts": [doubt.text for doubt in limit.doubts],
         }
         for limit in gate._limits
     ]
@@ -146,7 +172,8 @@ def record_of(gate: Gate) -> Json:
         "date": gate._date.isoformat(timespec="seconds"),
         "levelled": gate._levelled,
         "limits": limits,
-        "warnings": list(gate._warnings),
+        "warnings": [notice.text for notice in gate._cautions],
+        "notices": gate.notices,
     }
 
 

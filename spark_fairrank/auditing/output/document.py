@@ -4,6 +4,8 @@ from collections.abc import Collection, Mapping
 from typing import Any
 
 from spark_fairrank.auditing.analysis.by_column import OWN_FIGURES, Column
+from spark_fairrank.auditing.analysis.caveats import notes_about_rows, warnings_about
+from spark_fairrank.auditing.analysis.doubts import with_consequence
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario
 from spark_fairrank.auditing.figures import GROUP_FIGURES
@@ -11,6 +13,7 @@ from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.explain import rule_text
 from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.notices import gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _CURVES = ("roc", "calibration", "share_of_first", "map")
@@ -21,7 +24,7 @@ def document_of(results: Results, identified: bool = True) -> Json:
     now, comparison = results.now, results.comparison
     where_any = {
         "unlabelled_rows": results.unlabelled_rows,
-        "doubts": list(map(str, results.doubts)),
+        "doubts": [with_consequence(doubt).text for doubt in results.doubts],
     }
     return jsonable(
         {
@@ -45,6 +48,8 @@ def segment_document(key: GroupKey, results: Results | None) -> Json:
     found: Json = document_of(results, identified=False) if results else {"rows": 0}
     for scenario in filter(None, (found, found.get("before"), found.get("model"))):
         scenario["groups"] = [_without(group, _CURVES) for group in scenario.get("groups", ())]
+    own = [*warnings_about(results, {}), *notes_about_rows(results, {})] if results else []
+    found["notices"] = [notice.to_dict() for notice in gravest_first(own)]
     return {"key": list(key), "name": group_name(key), **found}
 
 

@@ -1,6 +1,6 @@
 """An audit's results as plain text."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.analysis.results import Results
@@ -8,12 +8,13 @@ from spark_fairrank.auditing.analysis.segments import Segments, figure_in, main_
 from spark_fairrank.auditing.figures.reference import P_VALUE, REFERENCE_RATIO
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import group_name
 
 _MOST_LINES = 30
 
 
-def audit_text(found: Results, segments: Segments) -> str:
+def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) -> str:
     rows, level = count_of(found.table.rows), f"{100 * found.settings.confidence:g}%"
     groups = count_of(sum(group.key is not None for group in found.groups), "group")
     lines = [f"Audit of {rows} in {groups}, with {level} intervals"]
@@ -35,7 +36,7 @@ def audit_text(found: Results, segments: Segments) -> str:
         lines.append(f"{name:20}{before.get(name, '')!s:{29 if before else 1}}{estimate}")
     if found.settings.reference_group:
         lines += _against_reference(found)
-    lines += map(str, found.doubts)
+    lines += map(str, notices)
     return "\n  ".join(lines + (_segment_table(found, segments) if segments else []))
 
 

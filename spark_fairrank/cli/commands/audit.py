@@ -1,7 +1,6 @@
 from dataclasses import fields
 from typing import Any
 
-from spark_fairrank import local
 from spark_fairrank.auditing.analysis.request import audit_settings
 from spark_fairrank.auditing.gate.verdict import check_gate_names
 from spark_fairrank.cli.commands import steps
@@ -10,7 +9,9 @@ from spark_fairrank.cli.options import flag_of
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.values import row_key
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.local.model import Model
 from spark_fairrank.methods.registry import read_model
 from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.audit import audit_with
@@ -42,9 +43,10 @@ def run(given: steps.Given, session: Session) -> int:
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
-    source = steps.open_source(given, session, numbers, keys, settings.label_col)
+    with recorded() as notices:
+        source = steps.open_source(given, session, numbers, keys, settings.label_col)
     steps.check_files_to_write(given, _REPORTS, session, source)
-    result = audit_with(source.frame, chosen, fitted and local.Model(fitted))
+    result = audit_with(source.frame, chosen, fitted and Model(fitted), read_notices=notices)
 
     print(result.to_text().rstrip())
     gate = None

@@ -10,7 +10,10 @@ from typing import Any
 
 from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.filesystem import Head
-from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.columns import has_column
 
 ENCODING_FIX = "Save it as UTF-8, or set --input-option encoding=NAME."
@@ -64,7 +67,10 @@ def sniff(
         layout, header_end = replace(layout, names=names, heading=(), copies=()), 0
     _check_names(layout, wanted, head.path)
     if len(layout.heading) > 1:
-        warn(f"{head.path}: skipped {count_of(len(layout.heading) - 1, 'line')} above the header.")
+        warn(
+            "skipped_lines",
+            f"{head.path}: skipped {count_of(len(layout.heading) - 1, 'line')} above the header.",
+        )
 
     try:
         rows = list(_checked_rows(lines, header_end, layout, head))

@@ -15,8 +15,11 @@ from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record, sniff
 from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.runtime.remote_files import literal_glob
 
@@ -148,7 +151,10 @@ def _read_layout(
             is_row = F.when(is_row & ~cells[first].eqNullSafe(cells[copy]), differing).otherwise(
                 is_row
             )
-        warn(f"The header repeats {name!r}, so the copy is named {layout.names[copy]!r}.")
+        warn(
+            "repeated_header",
+            f"The header repeats {name!r}, so the copy is named {layout.names[copy]!r}.",
+        )
     in_path = {name.casefold() for name in partitions}
     named = zip(cells, layout.names, strict=True)
     row = F.struct(*(cell.alias(name) for cell, name in named if name.casefold() not in in_path))

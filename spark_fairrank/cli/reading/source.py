@@ -19,7 +19,10 @@ from spark_fairrank.cli.reading.json_reader import read_json
 from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
 from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.errors import FairRankError, count_of, listing, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.notices import (
+    warn,
+)
 
 _FORMATS = {name: name for name in ("parquet", "orc", "avro", "csv", "json")}
 _FORMATS |= {"parq": "parquet", "pq": "parquet", "tsv": "csv", "psv": "csv"}
@@ -112,8 +115,9 @@ def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[st
         values = "\n".join(sample.get(name.casefold(), "") for sample in samples)
         if found := _REFORMATTED_NUMBER.search(values):
             warn(
+                "reformatted_keys",
                 f"Column {name!r} holds {found[0]!r}. Groups and ids are taken as typed, so this "
-                "differs from the plain whole number. If it should not, mend the export."
+                "differs from the plain whole number. If it should not, mend the export.",
             )
 
 
@@ -164,7 +168,10 @@ def _data_files(disk: FileSystem, glob: str, options: dict[str, str]) -> list[st
             + (fix if nested else "Check the path.")
         )
     if skipped := sorted(set(nested) - set(files)):
-        warn(f"Spark skips {count_of(len(skipped), 'file')}, such as {shown(skipped[0])}. {fix}")
+        warn(
+            "skipped_files",
+            f"Spark skips {count_of(len(skipped), 'file')}, such as {shown(skipped[0])}. {fix}",
+        )
     return files
 
 

@@ -5,7 +5,10 @@ from collections.abc import Callable
 from contextlib import suppress
 
 from spark_fairrank.cli.filesystem import shown
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.runtime.remote_files import file_errors, literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath
 
@@ -66,6 +69,9 @@ def _discard(work: HadoopPath) -> None:
     """Where a rename is a copy it can stop halfway, and leave the only earlier output here."""
     if _is_halfway(work):
         (work / "claim").delete()
-        warn(f"A swap stopped halfway. Earlier output is in {shown(str(work))}/earlier.")
+        warn(
+            "swap_stopped",
+            f"A swap stopped halfway. Earlier output is in {shown(str(work))}/earlier.",
+        )
     else:
         work.delete()

@@ -21,7 +21,10 @@ from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.runtime.remote_files import literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm, is_spark_error
@@ -93,7 +96,10 @@ class Sink:
         if not output.format:
             output = replace(output, format=disk.table_format(path) or "parquet")
             if (named := format_by_name(path)) not in (None, output.format):
-                warn(f"{path} is written as {output.format}. Set --output-format {named} for that.")
+                warn(
+                    "output_format",
+                    f"{path} is written as {output.format}. Set --output-format {named} for that.",
+                )
         # Spark stages a partial write itself, and a swap would lose the other partitions.
         if output.format not in FILE_FORMATS or output.is_partial:
             return lambda frame: output.writer(frame).save(path, mode=output.mode)
@@ -131,8 +137,9 @@ class Sink:
         in_memory = spark_setting(spark, "spark.sql.catalogImplementation") == "in-memory"
         if session.started and in_memory and has_jvm(spark) and table.in_session_catalog:
             warn(
+                "catalog_in_memory",
                 f"Spark's catalog is in memory, so only the files of {self.name} outlast this run. "
-                "Submit with --conf spark.sql.catalogImplementation=hive to keep the table."
+                "Submit with --conf spark.sql.catalogImplementation=hive to keep the table.",
             )
         return table_saver(table, details, self._output)
 

@@ -10,7 +10,10 @@ from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.reading.sql import column
 from spark_fairrank.cli.writing.output import FILE_FORMATS, Output
 from spark_fairrank.cli.writing.table_swap import TableSwap
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.spark.session import spark_setting
 
 Save = Callable[[DataFrame], None]
@@ -45,8 +48,9 @@ def table_saver(table: Table, details: dict[str, str], output: Output) -> Save:
         return lambda frame: output.writer(frame).saveAsTable(str(table), mode=output.mode)
     if not output.partitions and (partitions := table.partitioning):
         warn(
+            "partitions_dropped",
             f"{table.name} is replaced by a table without partitions. To keep them, add "
-            f"--partition-by {','.join(partitions)}."
+            f"--partition-by {','.join(partitions)}.",
         )
     return lambda frame: TableSwap(table).write(frame, output)
 
@@ -78,7 +82,8 @@ def _replace(table: Table, provider: str, frame: DataFrame, output: Output) -> N
     else:
         if output.options:
             warn(
-                f"The columns of {table.name} change, so --output-option is not applied this time."
+                "output_option_ignored",
+                f"The columns of {table.name} change, so --output-option is not applied this time.",
             )
         # Only SQL can name every transform, such as truncate.
         frame.createTempView(view := f"fairrank_{uuid.uuid4().hex}")

@@ -1,6 +1,9 @@
 """Which value of a label is positive, and which value of a decision means selected."""
 
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 
@@ -44,9 +47,10 @@ def decision_codes(found: set[str], labels: set[str], settings: AuditSettings) -
             if len(values) <= 2 and (found <= values or (len(values) == 2 and values <= found)):
                 if not chosen and positive == "0" and selected == "1":
                     warn(
+                        "ambiguous_decision",
                         f"positiveLabel is {settings.positive_label!r}, but 1 in column "
                         f"{settings.decision_col!r} is read as selected. If it is coded like the "
-                        "label, set positiveDecision=0; if not, set positiveDecision=1."
+                        "label, set positiveDecision=0; if not, set positiveDecision=1.",
                     )
                 return {value: float(value == selected) for value in values}
     holds = f"Column {settings.decision_col!r} holds the decisions {listing(sorted(found))}"

@@ -13,8 +13,13 @@ from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, listing, logger, warn
+from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
 from spark_fairrank.core.limits import check_group_count, check_segment_count
+from spark_fairrank.core.notices import (
+    Notice,
+    note,
+    warn,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
 from spark_fairrank.core.rows.ordering import in_order
@@ -254,17 +259,34 @@ def _warn_of_lookalikes(keys: Iterable[GroupKey]) -> None:
         if len(names) > 1:
             spelt = "" if "".join(names).isascii() else f" (spelt {names!a})"
             warn(
+                "lookalike_groups",
                 f"The groups {listing(names)}{spelt} look alike, and are kept apart. "
-                "If they are one group, clean up their letter case, spaces and Unicode form."
+                "If they are one group, clean up their letter case, spaces and Unicode form.",
             )
 
 
-def warn_if_reversed(auc: float, settings: DataSettings) -> None:
+def about_direction(auc: float, settings: DataSettings) -> Iterator[Notice]:
     if auc < 0.5 - 1e-9:
         other = "low" if settings.score_direction == "high" else "high"
-        warn(
+        yield Notice(
+            "reversed_score",
             f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. If a {other} "
-            f"score means the positive label, set scoreDirection={other!r}."
+            f"score means the positive label, set scoreDirection={other!r}.",
+        )
+
+
+def about_rows_used(left_out: Mapping[str, int], unlabelled_rows: int) -> Iterator[Notice]:
+    """Account for the rows that count in some figures only, or in none."""
+    if unlabelled_rows:
+        yield note(
+            "unlabelled_rows",
+            f"No outcome is known for {count_of(unlabelled_rows)}: counted in selection rates, "
+            "ratios and drift, but in no figure that needs one.",
+        )
+    for fault, rows in left_out.items():
+        what = "decision" if fault == "selection" else fault
+        yield note(
+            "rows_left_out", f"Left out of every figure: {count_of(rows)} with an invalid {what}."
         )
 
 

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from spark_fairrank.core.errors import warn
+from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.roc import area_under, roc_of
-from spark_fairrank.core.scores.table import GroupScores
+from spark_fairrank.core.scores.table import AMONG, GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.quantiles import Matching, Move
@@ -58,11 +58,6 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
         move, tie = matching.within(settings.allowed_gap), _largest_tie(groups, matching, settings)
         one_row = max(1 / group.rows for group in matching.matched)
         met = move.gap <= (settings.allowed_gap or _GAP_SLACK + one_row)
-        if not met:
-            warn(
-                f"tolerance={settings.allowed_gap:g} was not met: the smallest "
-                f"{self.gap(settings)} reached is {move.gap:.4f}. {_cause(move, tie, one_row)}"
-            )
         before, after = (Figures(m.gap, _auc(groups, m)) for m in (matching.at(0.0), move))
         reference = None if matching.reference is None else groups.names[matching.reference]
         moved = move.fraction, _mean_move(groups, move)
@@ -92,6 +87,12 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
     def gap(self, settings: ParitySettings) -> str:
         return "ks_gap" if settings.among == "all" else f"{settings.among}_ks_gap"
 
+    def shortfall(self, model: FittedModel) -> str:
+        assert isinstance(model.settings, ParitySettings)
+        gap, tie = model.summary.after.ks_gap, model.summary.largest_tie
+        cause = _cause(gap, tie, 1 / _fewest_matched_rows(model))
+        return f"the smallest {self.gap(model.settings)} reached is {gap:.4f}. {cause}"
+
     def summary_text(
         self, settings: ParitySettings, summary: ParitySummary
     ) -> protocol.SummaryText:
@@ -103,12 +104,10 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
             f"Scores go {summary.fraction:.0%} of the way to the common quantiles, a mean move of "
             f"{summary.mean_move:.4g}."
         ]
-        caveats = []
         if not summary.tolerance_met:
             remarks.append(f"The largest tie is {tie.share:.1%} of group {tie.group!r}.")
-            caveats.append("The fit did not reach its tolerance, even on the calibration data.")
         fitted = f"score parity among {settings.among}"
-        return protocol.SummaryText(fitted, "before", figures, remarks, caveats)
+        return protocol.SummaryText(fitted, "before", figures, remarks)
 
 
 def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings) -> Tie:
@@ -120,8 +119,17 @@ def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings
     return max(ties, key=lambda tie: tie.share)
 
 
-def _cause(move: Move, tie: Tie, one_row: float) -> str:
-    if tie.share < move.gap / 4:
+def _fewest_matched_rows(model: FittedModel) -> float:
+    """The file counts rows by group alone, so those of one label go by their share of weight."""
+    rows = np.zeros(len(model.rules))
+    for group in model.groups.values():
+        by_label = np.array([group.negative_weight, group.positive_weight, group.unlabelled_weight])
+        rows[group.rule] += group.rows * by_label[AMONG[model.summary.among]].sum() / group.total
+    return max(float(rows.min()), 1)
+
+
+def _cause(gap: float, tie: Tie, one_row: float) -> str:
+    if tie.share < gap / 4:
         return "The maps are too coarse for it. Raise maxKnots, or tolerance."
     if tie.share <= one_row * (1 + 1e-9):
         return f"One row is {tie.share:.1%} of group {tie.group!r}. Raise tolerance, or poolBelow."

@@ -8,7 +8,10 @@ from fractions import Fraction
 from typing import Any
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, listing, warn
+from spark_fairrank.core.errors import FairRankError, listing
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.settings import DataSettings, Settings, query_setting, same_as, setting
@@ -99,6 +102,7 @@ class RerankSettings(Settings):
     def warn_of_absent(self, present: Collection[GroupKey]) -> None:
         if absent := [group_name(key) for key in self.targets or () if key not in present]:
             warn(
+                "absent_target_group",
                 f"targetShares names {listing(absent)}, which never appears in "
-                f"{listing(self.group_cols)}, so that floor does nothing. Check the spelling."
+                f"{listing(self.group_cols)}, so that floor does nothing. Check the spelling.",
             )

@@ -5,7 +5,11 @@ from dataclasses import asdict
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.errors import FairRankError, count_of
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.notices import (
+    Notice,
+)
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import area_under, roc_of, upper_corners
 from spark_fairrank.core.scores.table import GroupScores
@@ -19,7 +23,7 @@ from spark_fairrank.methods.thresholds.solve import (
     ThresholdSolver,
     best_plain_rule,
 )
-from spark_fairrank.methods.thresholds.summary import Achieved, ThresholdSummary, achieved
+from spark_fairrank.methods.thresholds.summary import ThresholdSummary, achieved
 from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
@@ -48,7 +52,6 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         blind = self.fallback(groups.everyone, settings)
         before = achieved(groups, [blind] * len(rules), settings)
         after = achieved(groups, rules, settings)
-        _warn_if_trivial(groups, settings, before.loss, after)
         return rules, blind, ThresholdSummary(settings.constraint, before, after)
 
     def fallback(self, everyone: GroupScores, settings: ThresholdSettings) -> ThresholdRule:
@@ -93,6 +96,12 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         pairs = {title: (before[name], after[name]) for name, title in _TITLES.items()}
         figures = {title: pair for title, pair in pairs.items() if None not in pair}
         return protocol.SummaryText(summary.constraint, "one for all", figures)
+
+    def notices(self, model: FittedModel, groups: FitGroups | None) -> Iterator[Notice]:
+        assert isinstance(model.settings, ThresholdSettings)
+        positives = sum(group.positive_weight for group in model.groups.values())
+        negatives = sum(group.negative_weight for group in model.groups.values())
+        return _about_trivial_rule(model.summary, model.settings, positives, negatives, groups)
 
     def wording(self, settings: ThresholdSettings, adverse: bool) -> protocol.Wording:
         gain, lose = ("cleared", "flagged") if adverse else ("selected", "rejected")
@@ -139,25 +148,40 @@ def _rules_by_tolerance(
     return lambda tolerance: solver.solve(tolerance) * len(groups.scores)
 
 
-def _warn_if_trivial(
-    groups: FitGroups, settings: ThresholdSettings, blind_loss: float, after: Achieved
-) -> None:
-    everyone, selection_rate = groups.everyone, after.selection_rate
-    trivial = settings.false_negative_cost * everyone.positives
+def _about_trivial_rule(
+    summary: ThresholdSummary,
+    settings: ThresholdSettings,
+    positives: float,
+    negatives: float,
+    groups: FitGroups | None,
+) -> Iterator[Notice]:
+    """Warn of a rule that is hardly better than one decision for all. Only a fit has ``groups``."""
+    selection_rate, trivial = summary.after.selection_rate, settings.false_negative_cost * positives
     if settings.budget == 1:
-        trivial = min(trivial, settings.false_positive_cost * everyone.negatives)
-    worth, kept = (trivial / everyone.labelled - loss for loss in (blind_loss, after.loss))
+        trivial = min(trivial, settings.false_positive_cost * negatives)
+    trivial /= (positives + negatives) or np.nan
+    worth, kept = trivial - summary.before.loss, trivial - summary.after.loss
     verdict = verb_for(selection_rate >= 0.5, settings.adverse).doing
     if worth > 1e-12 and kept < _NEARLY_TRIVIAL * worth:
-        rocs = map(roc_of, groups.scores)
-        weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
-        warn(
+        yield Notice(
+            "trivial_rule",
             f"The rule selects {selection_rate:.1%} of rows, and does little better than {verdict} "
-            f"everyone. Group {groups.names[weakest]!r} ({count_of(groups.scores[weakest].rows)}) "
-            "holds it back: the score ranks that group worst. Raise tolerance, or set poolBelow."
+            f"everyone. {_weakest_group(groups) if groups else ''}Raise tolerance, or set "
+            "poolBelow.",
         )
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
-        warn(
+        yield Notice(
+            "trivial_rule",
             f"At these costs no threshold does better than {verdict} everyone, so the rule does "
-            "that. Check falsePositiveCost, falseNegativeCost, maxSelectionRate and minImpactRatio."
+            "that. Check falsePositiveCost, falseNegativeCost, maxSelectionRate and "
+            "minImpactRatio.",
         )
+
+
+def _weakest_group(groups: FitGroups) -> str:
+    rocs = map(roc_of, groups.scores)
+    weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
+    return (
+        f"Group {groups.names[weakest]!r} ({count_of(groups.scores[weakest].rows)}) holds it back: "
+        "the score ranks that group worst. "
+    )

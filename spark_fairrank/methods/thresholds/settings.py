@@ -4,8 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.settings import FitSettings, adverse_setting, setting
 
 # The rates that each constraint holds together across groups.
@@ -127,6 +130,7 @@ class ThresholdSettings(FitSettings):
     def warn_of_missing_outputs(self) -> None:
         if self.prediction_col not in self.output_cols:
             warn(
+                "no_decision_column",
                 f"Only {self.probability_col!r} is written, not {self.prediction_col!r}: "
-                "a repeatable coin toss needs a row id. Set idCols, or fit with randomize=False."
+                "a repeatable coin toss needs a row id. Set idCols, or fit with randomize=False.",
             )

@@ -8,7 +8,10 @@ from itertools import repeat
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, warn
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.rows.canonical import float32_twin, is_float32
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
@@ -73,8 +76,9 @@ class ThresholdSolver:
         if choice.points is not None:
             if not choice.proven:
                 warn(
+                    "search_stopped",
                     "The search for plain thresholds stopped at its limit. The rule meets the "
-                    "tolerance, but one with a slightly lower loss may exist."
+                    "tolerance, but one with a slightly lower loss may exist.",
                 )
             return choice.points
         verb = "do" if choice.proven else "were found, within the search's limit, to do"

@@ -5,7 +5,9 @@ from dataclasses import astuple, dataclass, replace
 
 import numpy as np
 
-from spark_fairrank.core.errors import warn
+from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.ranking import Ranking
 from spark_fairrank.methods import protocol
@@ -61,14 +63,6 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         hulls = hulls_of(problem)
         kept, results = solve(problem, hulls)
         best = results[kept]
-        if not problem.meets(best.gap):
-            cells, name = min(zip(map(len, problem.groups), groups.names, strict=True))
-            warn(
-                f"tolerance={settings.allowed_gap:g} was not met: the smallest {settings.metric} "
-                f"gap reached is {best.gap:.4f}. Few distinct scores or small groups limit it; "
-                f"group {name!r} has the fewest scores, {cells:,}. Raise tolerance, or set "
-                "poolBelow."
-            )
         attempts = {
             n: Attempt(r.auc, r.gap, r.auc - (lam or 0) * r.gap) for n, r in results.items()
         }
@@ -113,12 +107,21 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
         return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
 
+    def shortfall(self, model: FittedModel) -> str:
+        metric, smallest = model.summary.metric, min(model.groups.items(), key=lambda g: g[1].rows)
+        reached = getattr(model.summary.after, f"{metric}_gap")
+        return (
+            f"the smallest {metric} gap reached is {reached:.4f}. Few distinct scores or small "
+            f"groups limit it; the smallest group is {group_name(smallest[0])!r}, with "
+            f"{count_of(smallest[1].rows)}. Raise tolerance, or set poolBelow."
+        )
+
     def summary_text(
         self, settings: XOrderSettings, summary: XOrderSummary
     ) -> protocol.SummaryText:
         values = zip(astuple(summary.before), astuple(summary.after), strict=True)
         figures = dict(zip(("AUC", "xAUC gap", "PRF gap"), values, strict=True))
-        remarks, caveats = [], []
+        remarks = []
         if summary.upper_bound is not None:
             priced = settings.lam is not None
             remarks.append(
@@ -126,7 +129,5 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
                 f"no order-keeping adjustment{'' if priced else ' within this gap'} "
                 f"exceeds {summary.upper_bound:.4f}."
             )
-        if summary.tolerance_met is False:
-            caveats.append("The fit did not reach its tolerance, even on the calibration data.")
         fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
-        return protocol.SummaryText(fitted, "before", figures, remarks, caveats)
+        return protocol.SummaryText(fitted, "before", figures, remarks)

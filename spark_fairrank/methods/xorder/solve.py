@@ -4,7 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, warn
+from spark_fairrank.core.errors import FairRankError, count_of
+from spark_fairrank.core.notices import (
+    warn,
+)
 from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods.groups import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
@@ -43,9 +46,10 @@ def _check_that_groups_meet(problem: Problem, names: list[str]) -> None:
     if len(unknown):
         first, second = (names[index] for index in unknown[0])
         warn(
+            "undefined_pairs",
             f"The {settings.metric} gap is undefined for {count_of(len(unknown), 'pair')} of "
             f"groups, such as {first!r} and {second!r}, which meet in too few queries. The fit "
-            "levels the others. Set poolBelow to join small groups."
+            "levels the others. Set poolBelow to join small groups.",
         )
 
 

@@ -13,10 +13,10 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.report import prose, tables
 from spark_fairrank.auditing.output.report.across import across
-from spark_fairrank.auditing.output.report.caveats import caveats
 from spark_fairrank.auditing.output.report.plots import plots
 from spark_fairrank.auditing.output.report.subject import Subject
 from spark_fairrank.core.explain import rule_text
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.methods.protocol import FrontierPoint
 from spark_fairrank.methods.registry import METHODS
@@ -38,6 +38,7 @@ def _template() -> Template:
 
 def render_page(
     results: Results,
+    notices: list[Notice],
     frontier: list[FrontierPoint] | None,
     versions: dict[str, str],
     gate: Gate | None,
@@ -65,7 +66,7 @@ def render_page(
             FIGURES[name] for name in dict.fromkeys(_key_figures(audit)) if FIGURES[name] in listed
         ],
         listed_figures=sorted(listed, key=lambda figure: not audit.changes(figure)),
-        caveats=caveats(audit),
+        notices=notices,
         plots=plots(audit, frontier),
     )
 

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing import words
+from spark_fairrank.auditing.analysis.doubts import is_about_labels, touches
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.scenarios import Scenario
 from spark_fairrank.auditing.figures import FIGURES
@@ -58,13 +59,13 @@ class Subject:
         self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
         if Needs.LABELS in self.ranking_gap.needs and not self.labelled:
             self.ranking_gap = EXPOSURE_RATIO if self.settings.queries else ABOVE_MEDIAN_RATIO
-        distorted = any(doubt.of_labels for doubt in results.doubts)
+        distorted = any(map(is_about_labels, results.doubts))
         if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):
             self.decision_gap = SELECTION_RATE_GAP
         self.main_gap = self.decision_gap if main.of_decisions else self.ranking_gap
 
     def doubted(self, figure: Figure) -> bool:
-        return any(doubt.touches(figure) for doubt in self.results.doubts)
+        return any(touches(doubt, figure) for doubt in self.results.doubts)
 
     def meaning(self, figure: Figure) -> str:
         return (

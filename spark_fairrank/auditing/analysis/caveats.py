@@ -1,0 +1,153 @@
+"""An audit's notices: what a reader must know before relying on its figures."""
+
+from collections.abc import Iterable, Iterator
+
+from spark_fairrank.auditing.analysis.doubts import with_consequence
+from spark_fairrank.auditing.analysis.results import Results
+from spark_fairrank.auditing.analysis.segments import Segments
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.words import named, percent
+from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.notices import Notice, across_segments, note
+from spark_fairrank.core.rows.screening import about_direction, about_rows_used
+
+# With fewer rows, the interval of a rate near one half is wider than 0.1 either way.
+_FEW_ROWS = 100
+# Under this much drift, the scores are those of the fit but for binning and rounding.
+_NO_DRIFT = 1e-3
+
+POOLED_AS_ONE = note(
+    "pooled_as_one",
+    "The groups that the model pooled count as one here, which hides gaps among them.",
+)
+
+
+def warnings_about(results: Results, segments: Segments) -> Iterator[Notice]:
+    """Yield the doubts and warnings, with those of the segments merged."""
+    settings = results.settings
+    yield from about_direction((results.before or results.now).figures["auc"].value, settings)
+    if sum(group.key is not None for group in results.groups) < 2:
+        yield Notice(
+            "one_group",
+            f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
+            "so every gap is undefined. Check groupCols and any filter on the input.",
+        )
+    yield from _doubts_and_fitted_rows(results)
+    parts = ((key, part) for key, part in segments.items() if part)
+    yield from across_segments((key, n) for key, own in parts for n in _doubts_and_fitted_rows(own))
+
+
+def _doubts_and_fitted_rows(results: Results) -> Iterator[Notice]:
+    yield from map(with_consequence, results.doubts)
+    if _are_the_fitted_rows(results):
+        yield Notice(
+            "fitted_rows",
+            "These look like the rows that the model was fitted on, which flatter it. "
+            "Audit held-out rows too.",
+        )
+
+
+def _are_the_fitted_rows(results: Results) -> bool:
+    if not results.comparison:
+        return False
+    model = results.comparison.model
+    # A fit leaves out the rows that have no group, and an audit counts them.
+    if results.table.rows - results.unknown_group_rows != model.basis.rows:
+        return False
+    drift = results.now.figures["score_drift"]
+    if not model.basis.sampled_rows:
+        return drift.value < _NO_DRIFT
+    # A sample's deciles are off by chance, so the groups' sizes must bear it out.
+    sizes = {group.key: group.rows for group in results.groups}
+    return drift.low < _NO_DRIFT and all(sizes.get(k) == g.rows for k, g in model.groups.items())
+
+
+def from_the_fit(notices: Iterable[Notice]) -> Iterator[Notice]:
+    """Yield the warnings among a model's notices, worded for its audit."""
+    for notice in notices:
+        if notice.level != "note":
+            yield notice._replace(text=f"From the model's fit: {notice.text}")
+
+
+def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
+    if unknown := results.unknown_group_rows:
+        yield note(
+            "unknown_group_rows",
+            f"No group is known for {count_of(unknown)} ({percent(unknown / results.table.rows)}): "
+            "counted in the totals and the tables, but in no gap or ratio.",
+        )
+    yield from about_rows_used(results.left_out, results.unlabelled_rows)
+    compared = [group for group in results.groups if group.key is not None]
+    if tiny := [group.name for group in compared if group.rows < _FEW_ROWS]:
+        yield note(
+            "small_groups",
+            f"Fewer than {_FEW_ROWS} rows in {named(tiny)}. Small groups have wide "
+            "intervals, and can set the largest gap by chance.",
+        )
+    if one_sided := [group.name for group in compared if group.positive_rate in (0, 1)]:
+        yield note(
+            "one_outcome",
+            f"Only one outcome occurs in {named(one_sided)}. Figures that need the "
+            "other are undefined there, so a gap may be larger than shown.",
+        )
+    yield from _notes_about_model(results)
+    if results.model and results.model.segments:
+        parts = ((key, part) for key, part in segments.items() if part)
+        yield from across_segments((key, n) for key, own in parts for n in _notes_about_model(own))
+
+
+def _notes_about_model(results: Results) -> Iterator[Notice]:
+    if not results.comparison:
+        return
+    if unseen := results.unseen_groups:
+        yield note(
+            "unseen_groups",
+            f"The model has not seen {named(unseen)}, audited here with "
+            f"{results.comparison.model.for_unseen_groups}.",
+        )
+    if absent := results.absent_groups:
+        names = named(absent)
+        yield note("absent_groups", f"The model also has a rule for {names}, with no rows here.")
+    if results.model_as_fitted:
+        yield POOLED_AS_ONE
+
+
+def notes_about_method(results: Results) -> Iterator[Notice]:
+    """Say how the figures were computed, where that is not the usual way."""
+    settings = results.settings
+    if not settings.label_col:
+        yield note(
+            "no_labels",
+            "There are no outcomes, so AUC, xAUC, PRF, error rates and calibration are unknown.",
+        )
+    if not settings.score_col:
+        yield note("no_scores", "There are no scores, so the decisions are audited alone.")
+    if settings.queries:
+        yield note(
+            "inside_queries",
+            f"AUC, xAUC, PRF and exposure compare only rows that share {named(settings.queries)}"
+            ", and are exact. The top half, ROC curves and calibration are of all rows together.",
+        )
+    if columns := settings.key_cols[1]:
+        shared = named(columns)
+        yield note("clustered", f"Intervals take the rows that share {shared} as one draw.")
+    if "selection_rate" not in results.now.figures:
+        yield note(
+            "no_decisions", "No decisions were audited, so the four-fifths rule was not tested."
+        )
+    if settings.weight_col:
+        yield note("weighted", f"Rates and shares are weighted by {named([settings.weight_col])}.")
+    if settings.score_direction == "low":
+        yield note(
+            "low_is_positive",
+            "A low score means positive: “outranks” and “top half” refer to lower scores.",
+        )
+    if not results.table.exact:
+        yield note("binned", f"Scores were counted into bins.{_binning_bounds(results)}")
+
+
+def _binning_bounds(results: Results) -> str:
+    errors = [each.binning_error or {} for each in (results.now, results.before) if each]
+    bounds = {name: max(error.get(name, 0) for error in errors) for name in errors[0]}
+    listed = ", ".join(f"{FIGURES[n].term} {most:.2g}" for n, most in bounds.items() if most > 0)
+    return f" The error from that is at most: {listed}. The intervals include it." if listed else ""
