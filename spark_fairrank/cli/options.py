@@ -8,7 +8,7 @@ from typing import Any, Literal, get_args
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case, meaning_of
 from spark_fairrank.dialects.registry import DIALECTS
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings, shares
@@ -86,7 +86,8 @@ def _choice(key: str, meaning: str, *choices: str) -> Option:
 
 
 def _from_setting(setting: Field[Any], with_default: bool) -> Option:
-    key, check, meaning = setting.name, setting.metadata["check"], setting.metadata["help"]
+    key, check, sentences = setting.name, setting.metadata["check"], meaning_of(setting, flag_of)
+    meaning = sentences[0].lower() + sentences[1:].removesuffix(".")
     if with_default and setting.default not in (None, ()):
         meaning += f" (default {str(setting.default).lower()})"
     kinds = {setting.type, *get_args(setting.type)}

@@ -2,23 +2,41 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, text_of
 
-Check = Callable[[str, Any], Any]
+
+@dataclass(frozen=True)
+class Check:
+    """Call it with a setting's name and value. Its two types go into the public signatures."""
+
+    run: Callable[[str, Any], Any]
+    # What an argument may be, and what a Spark stage's getter then returns.
+    accepts: Any
+    gives: Any
+
+    def __call__(self, name: str, value: Any) -> Any:
+        return self.run(name, value)
 
 
+def accepts(kind: Any, gives: Any = None) -> Callable[[Callable[[str, Any], Any]], Check]:
+    return lambda run: Check(run, kind, gives or kind)
+
+
+@accepts(str)
 def column(name: str, value: Any) -> str:
     if not isinstance(value, str) or not value:
         raise FairRankError(f"{name} must be a column name, not {value!r}.")
     return value
 
 
+@accepts(str | Sequence[str], gives=list[str])
 def columns(name: str, value: Any) -> tuple[str, ...]:
     names = [value] if isinstance(value, str) else value
     if not isinstance(names, list | tuple):
@@ -29,12 +47,14 @@ def columns(name: str, value: Any) -> tuple[str, ...]:
     return checked
 
 
+@accepts(bool)
 def flag(name: str, value: Any) -> bool:
     if not isinstance(value, bool | np.bool_):
         raise FairRankError(f"{name} must be true or false, not {value!r}.")
     return bool(value)
 
 
+@accepts(object, gives=str | float | bool)
 def data_value(name: str, value: Any) -> str:
     text = text_of(value)
     if text is None:
@@ -42,6 +62,7 @@ def data_value(name: str, value: Any) -> str:
     return text
 
 
+@accepts(object, gives=str | float | bool | list[str])
 def group(name: str, value: Any) -> tuple[str, ...]:
     parts = value if isinstance(value, list | tuple) else [value]
     return tuple(data_value(name, part) for part in parts)
@@ -65,6 +86,7 @@ def group_among(keys: Collection[GroupKey], name: str, wanted: GroupKey) -> Grou
 
 
 def one_of(*options: str) -> Check:
+    @accepts(Literal[options])
     def check(name: str, value: Any) -> str:
         if not isinstance(value, str) or value not in options:
             raise FairRankError(f"{name} cannot be {value!r}. {suggest(str(value), options)}")
@@ -74,6 +96,7 @@ def one_of(*options: str) -> Check:
 
 
 def number(least: float = -math.inf, most: float = math.inf) -> Check:
+    @accepts(float)
     def check(name: str, value: Any) -> float:
         value = float(value) if isinstance(value, np.floating) else value
         numeric = isinstance(value, Real) and not isinstance(value, bool)
@@ -85,6 +108,7 @@ def number(least: float = -math.inf, most: float = math.inf) -> Check:
 
 
 def whole(least: int = 0, most: float = math.inf, *, or_zero: bool = False) -> Check:
+    @accepts(int)
     def check(name: str, value: Any) -> int:
         if isinstance(value, float) and value.is_integer():
             value = int(value)

@@ -1,6 +1,7 @@
 """The settings that methods and audits share, declared once for Params, arguments and flags."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
@@ -24,7 +25,10 @@ def camel_case(name: str) -> str:
 def setting(
     default: Any, check: checks.Check, meaning: str, *, at_apply: bool = False, since: int = 1
 ) -> Any:
-    """``at_apply`` marks the settings that may still change on a fitted model.
+    """Declare a setting. Its Param, argument, flag, docstring and type stub all come from this.
+
+    ``meaning`` names another setting as ``{score_col}``, which each interface spells its own way.
+    ``at_apply`` marks the settings that may still change on a fitted model.
 
     ``since`` is the first format of the model file that has the setting. One that came after
     format 1 is written only when it is set, so that it changes no other model's checksum.
@@ -34,18 +38,22 @@ def setting(
 
 
 def adverse_setting() -> Any:
-    meaning = "being selected is bad for the person, as with a decline or a fraud hold"
+    meaning = "Whether being selected is bad for the person, as a decline or a fraud hold is."
     return setting(None, checks.flag, meaning, since=2)
 
 
 def query_setting() -> Any:
-    meaning = "columns that name a row's query: rows compete only inside one"
+    meaning = "The columns that name a row's query. Rows then compete only inside their query."
     return setting((), checks.columns, meaning, since=2)
 
 
 def same_as(settings: Any, name: str) -> Any:
     declared = settings.__dataclass_fields__[name]
     return field(default=declared.default, metadata=declared.metadata)
+
+
+def meaning_of(declared: Field[Any], spell: Callable[[str], str]) -> str:
+    return re.sub(r"{(\w+)}", lambda name: spell(name[1]), declared.metadata["help"])
 
 
 def checked_value(declared: Field[Any], value: Any) -> Any:
@@ -118,28 +126,41 @@ class Settings:
 class DataSettings(Settings):
     """How to read scores, labels and groups from a table."""
 
-    score_col: str = setting("score", checks.column, "column of model scores", at_apply=True)
-    label_col: str | None = setting("label", checks.column, "column of true outcomes")
-    group_cols: tuple[str, ...] = setting(
-        (), checks.columns, "columns whose values together name a row's group", at_apply=True
+    score_col: str = setting("score", checks.column, "The column of model scores.", at_apply=True)
+    label_col: str | None = setting(
+        "label", checks.column, "The column of true outcomes. It must hold two values."
     )
-    weight_col: str | None = setting(None, checks.column, "column of row weights")
+    group_cols: tuple[str, ...] = setting(
+        (),
+        checks.columns,
+        "The columns that name a row's group. Several columns make intersectional groups.",
+        at_apply=True,
+    )
+    weight_col: str | None = setting(
+        None, checks.column, "The column of row weights. A row of weight 3 counts as three rows."
+    )
     positive_label: str | None = setting(
-        None, checks.data_value, "the positive label, unless labels are 0/1 or true/false"
+        None,
+        checks.data_value,
+        "The label value that is positive. It is needed unless labels are 0/1 or true/false.",
     )
     score_direction: str = setting(
-        "high", checks.one_of("high", "low"), "which end of the score means positive: high or low"
+        "high",
+        checks.one_of("high", "low"),
+        "The end of the score that means the positive label: high or low.",
     )
     handle_invalid: str = setting(
         "error",
         checks.one_of("error", "null", "keep"),
-        "what to do with a row that has no usable score, label, group or id: error, null or keep",
+        "What happens to a row with no usable score, label, group or id. With error it is "
+        "refused. With null it is left out and counted, or gets null outputs. With keep it is the"
+        " same, but an unknown group gets a group-blind result.",
         at_apply=True,
     )
     segment_cols: tuple[str, ...] = setting(
         (),
         checks.columns,
-        "groups are compared only inside a segment of these columns, such as a product or a day",
+        "Columns such as a product or a day. Groups are then compared only inside a segment.",
         at_apply=True,
         since=2,
     )
@@ -160,30 +181,40 @@ class FitSettings(DataSettings):
     since: ClassVar[int] = 1
 
     id_cols: tuple[str, ...] = setting(
-        (), checks.columns, "columns that the sample and the coin are keyed on", at_apply=True
+        (),
+        checks.columns,
+        "The columns that identify a row. They make the sample, and any coin toss, repeatable.",
+        at_apply=True,
     )
     tolerance: float | None = setting(
-        None, checks.number(0, 1), "the largest gap to allow (default 0)"
+        None, checks.number(0, 1), "The largest gap between groups to allow. Unset, it is 0."
     )
     sample_size: int = setting(
         1_000_000,
         checks.whole(100, MAX_SAMPLE_SIZE, or_zero=True),
-        "calibration rows brought to the driver; 0 counts every row into bins",
+        "The number of rows to fit on. 0 uses every row, which Spark counts into bins.",
     )
-    pool_below: int = setting(0, checks.whole(), "groups with fewer rows are fitted as one group")
+    pool_below: int = setting(
+        0, checks.whole(), "Groups with fewer rows than this are fitted together, as one group."
+    )
     engine: str = setting(
         "pandas",
         checks.one_of("pandas", "native"),
-        "how Spark applies the rule: pandas (a pandas UDF) or native (Spark expressions)",
+        "How Spark applies the model: pandas uses a pandas UDF, and native uses Spark "
+        "expressions. Both give the same results.",
         at_apply=True,
     )
     seed: int = setting(
-        0, checks.whole(-(2**63), 2**63 - 1), "seed of the sample and the coin", at_apply=True
+        0,
+        checks.whole(-(2**63), 2**63 - 1),
+        "The seed of the sample and of any coin toss.",
+        at_apply=True,
     )
     confidence: float | None = setting(
         None,
         checks.number(0.5, 0.9999),
-        "the chance with which the tolerance must hold on unseen rows",
+        "The chance with which {tolerance} must hold on unseen rows, such as 0.95. Unset, it "
+        "holds only on the fitting rows.",
         since=2,
     )
 
@@ -255,27 +286,42 @@ class FitSettings(DataSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
-    decision_col: str | None = setting(None, checks.column, "column of decisions to audit")
+    decision_col: str | None = setting(None, checks.column, "The column of decisions to audit.")
     probability_col: str | None = setting(
-        None, checks.column, "column of chances of selection to audit"
+        None, checks.column, "The column of chances of selection to audit, each from 0 to 1."
     )
     threshold: float | None = setting(
-        None, checks.number(), "audit the decision to select from this score on"
+        None, checks.number(), "Audit the decision to select every row from this score on."
     )
-    confidence: float = setting(0.95, checks.number(0.5, 0.9999), "level of the intervals")
+    confidence: float = setting(
+        0.95, checks.number(0.5, 0.9999), "The level of the confidence intervals."
+    )
     adverse: bool | None = adverse_setting()
     positive_decision: str | None = setting(
-        None, checks.data_value, "the value of the decision column that means selected", since=2
+        None,
+        checks.data_value,
+        "The value in {decision_col} that means selected. Unset, it is 1 or true.",
+        since=2,
     )
     cluster_cols: tuple[str, ...] = setting(
-        (), checks.columns, "columns shared by rows that are not independent", since=2
+        (),
+        checks.columns,
+        "Columns that dependent rows share, such as a person's id. Intervals then count those "
+        "rows as one draw.",
+        since=2,
     )
     query_cols: tuple[str, ...] = query_setting()
     top_k: int | None = setting(
-        None, checks.whole(1), "audit being in a query's first k as the decision", since=2
+        None,
+        checks.whole(1),
+        "Audit the decision to show a query's first k rows. It needs {query_cols}.",
+        since=2,
     )
     reference_group: tuple[str, ...] | None = setting(
-        None, checks.group, "the group that each other one is compared with", since=2
+        None,
+        checks.group,
+        "The group that each other group is compared with. Give a value for each of {group_cols}.",
+        since=2,
     )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")

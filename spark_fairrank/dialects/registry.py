@@ -1,6 +1,6 @@
 """Every dialect, by the name that ``to_sql`` and the command line give it."""
 
-from typing import Any
+from typing import Any, Literal, get_args
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
@@ -10,7 +10,8 @@ from spark_fairrank.dialects.postgres import Postgres
 from spark_fairrank.dialects.spark.query import query
 
 _WAREHOUSES = {"duckdb": DuckDB(), "postgres": Postgres()}
-DIALECTS = ("spark", *_WAREHOUSES)
+Dialect = Literal["spark", "duckdb", "postgres"]
+DIALECTS = get_args(Dialect)
 
 
 def to_sql(model: FittedModel, table: str, schema: Any, dialect: str) -> str:

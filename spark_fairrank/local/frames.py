@@ -1,7 +1,7 @@
 """Every kind of table that ``local`` takes, read a column at a time and given back as it came."""
 
 from collections.abc import Mapping
-from typing import Any
+from typing import Any, TypeVar
 
 import narwhals.stable.v2 as nw
 import numpy as np
@@ -10,6 +10,9 @@ import pyarrow as pa
 
 from spark_fairrank.core.errors import FairRankError, kind_of
 from spark_fairrank.core.rows.columns import find_column
+
+# A pandas or polars DataFrame, an Arrow table, or a dict of columns.
+Table = TypeVar("Table")
 
 
 class Frame:

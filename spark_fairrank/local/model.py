@@ -13,6 +13,7 @@ from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.table import Floats, Ints
+from spark_fairrank.core.signatures import arguments_of, as_changes, takes
 from spark_fairrank.local.columns import (
     combine,
     holds_float32,
@@ -21,12 +22,19 @@ from spark_fairrank.local.columns import (
     lacks_id,
     numbers,
 )
-from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.frames import Frame, Table, frame_of
 from spark_fairrank.local.one_row import OneRow
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods import old_pickles
-from spark_fairrank.methods.registry import parse_model, read_model
+from spark_fairrank.methods.registry import METHODS, parse_model, read_model
 from spark_fairrank.runtime.paths import PathLike
+
+_CHANGEABLE = {
+    argument.name: argument
+    for method in METHODS.values()
+    for argument in arguments_of(method.settings)
+    if argument.name in method.settings.changeable()
+}
 
 
 class Model(ServedModel):
@@ -47,6 +55,7 @@ class Model(ServedModel):
         # Older releases can then serve the logged model: they refuse a pickle with notices.
         return Model(self._model)
 
+    @takes(as_changes(_CHANGEABLE.values()))
     def with_settings(self, **changes: Any) -> "Model":
         """A copy with other column names, ``seed`` or ``handle_invalid``."""
         changed = Model(self._model.with_settings(**changes))
@@ -70,7 +79,7 @@ class Model(ServedModel):
         if "_model" in state:
             self._model = parse_model(old_pickles.file_of(state["_model"]), "The pickled model")
 
-    def transform(self, frame: Any) -> Any:
+    def transform(self, frame: Table) -> Table:
         """A copy of the frame, of the same kind, with the output columns added."""
         rows = frame_of(frame)
         check_outputs_are_new(self._model.settings.output_cols, rows.names)

@@ -11,13 +11,15 @@ from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.scores.queries import run_of, run_starts
 from spark_fairrank.core.scores.table import Ints
+from spark_fairrank.core.signatures import arguments_of, takes
 from spark_fairrank.local.columns import keys_of, lacks_id, numbers
-from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.frames import Frame, Table, frame_of
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 from spark_fairrank.methods.rerank.settings import RerankSettings
 
 
-def rerank(frame: Any, **settings: Any) -> Any:
+@takes(arguments_of(RerankSettings))
+def rerank(frame: Table, **settings: Any) -> Table:
     """A copy of the frame with ``fair_rank``. The settings are ``FairReranker``'s in snake_case."""
     return _rerank(frame_of(frame), RerankSettings.from_mapping(settings))
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from spark_fairrank.auditing import notebook
 from spark_fairrank.auditing.output.optional import report_module
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.dialects.registry import to_sql
+from spark_fairrank.dialects.registry import Dialect, to_sql
 from spark_fairrank.local.one_row import OneRow
 from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import METHODS
@@ -30,7 +30,7 @@ class ServedModel(ModelInterface):
         """The outputs that ``transform`` gives this row, by their names. None is null."""
         return self._one_row(row)
 
-    def to_sql(self, table: str = "scores", schema: Any = None, dialect: str = "spark") -> str:
+    def to_sql(self, table: str = "scores", schema: Any = None, dialect: Dialect = "spark") -> str:
         """A query in "spark", "duckdb" or "postgres" that gives what ``transform`` gives.
 
         ``table`` is SQL and goes after FROM as it is. With the table's Spark ``schema``, a Spark

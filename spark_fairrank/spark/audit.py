@@ -12,49 +12,23 @@ from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.core.signatures import audit_arguments, check_keywords, takes
 from spark_fairrank.fitting.frontier import refit_frontier
+from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.pipelines import at_last_model
 from spark_fairrank.spark.queries import count_in_queries
 from spark_fairrank.spark.source import Source
 
-_UNSET: Any = ...
 
-
+@takes(audit_arguments(camel_case), others=False)
 def audit(
-    dataset: DataFrame,
-    *,
-    scoreCol: str | None = None,
-    labelCol: str | None = _UNSET,
-    groupCols: Sequence[str] | None = None,
-    weightCol: str | None = _UNSET,
-    positiveLabel: Any = None,
-    scoreDirection: str | None = None,
-    handleInvalid: str | None = None,
-    decisionCol: str | None = None,
-    probabilityCol: str | None = None,
-    threshold: float | None = None,
-    confidence: float = 0.95,
-    adverse: bool | None = None,
-    positiveDecision: Any = None,
-    clusterCols: Sequence[str] | None = None,
-    queryCols: Sequence[str] | None = None,
-    topK: int | None = None,
-    segmentCols: Sequence[str] | None = None,
-    referenceGroup: Any = None,
-    model: Any = None,
+    dataset: DataFrame, *, model: ServedModel | PipelineModel | None = None, **settings: Any
 ) -> Audit:
-    """Measure the fairness of scores, and of decisions, in a pass or two over any number of rows.
-
-    With a ``model``, the audit compares before and after, and unset columns are the model's. Of a
-    PipelineModel, that is the last of our models, and the stages before it are run first.
-    ``labelCol=None`` gives only the figures that need no labels. With ``queryCols``, pairs and
-    places are counted inside queries, in one more pass.
-    """
-    arguments = dict(locals())
-    given = {f.name: arguments[camel_case(f.name)] for f in fields(AuditSettings)}
-    return audit_with(dataset, {name: v for name, v in given.items() if v is not _UNSET}, model)
+    names = {camel_case(setting.name): setting.name for setting in fields(AuditSettings)}
+    check_keywords("audit", settings, [*names, "model"])
+    return audit_with(dataset, {names[name]: value for name, value in settings.items()}, model)
 
 
 def audit_with(

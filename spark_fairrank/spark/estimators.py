@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from functools import partial
-from typing import Any
+from typing import TypeVar
 
 import pandas as pd
 from pyspark.ml import Estimator
@@ -16,11 +16,19 @@ from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.spark.histogram import Histogram
-from spark_fairrank.spark.models import stage_of
+from spark_fairrank.spark.models import (
+    FairModel,
+    FairThresholdsModel,
+    ScoreParityModel,
+    XOrderModel,
+    stage_of,
+)
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 from spark_fairrank.spark.sample import sample, sample_whole_queries
 from spark_fairrank.spark.source import Source
+
+Fitted = TypeVar("Fitted", bound=FairModel)
 
 
 def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
@@ -35,8 +43,8 @@ def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
     return Histogram(source).tabulation()
 
 
-class FairEstimator(SettingParams, Estimator[Any], Persistent):
-    def _fit(self, dataset: DataFrame) -> Any:
+class FairEstimator(SettingParams, Estimator[Fitted], Persistent):
+    def _fit(self, dataset: DataFrame) -> Fitted:
         settings = self._settings_type(**self._given())
         fitted, notices = fit(partial(_tabulate, dataset), settings)
         return stage_of(fitted)._with_notices(notices)._resetUid(self.uid)
@@ -49,7 +57,7 @@ class FairEstimator(SettingParams, Estimator[Any], Persistent):
         return frontier(_tabulate(dataset, settings), settings, tolerances)
 
 
-class XOrder(FairEstimator, settings=XOrderSettings):
+class XOrder(FairEstimator[XOrderModel], settings=XOrderSettings):
     """Fits a rising score map for each group that closes the xAUC or PRF gap at least cost in AUC.
 
     After Cui, Pan, Zhang and Wang (KDD 2021). ``explainParams()`` describes the Params.
@@ -58,7 +66,7 @@ class XOrder(FairEstimator, settings=XOrderSettings):
     __module__ = PUBLIC_MODULE
 
 
-class FairThresholds(FairEstimator, settings=ThresholdSettings):
+class FairThresholds(FairEstimator[FairThresholdsModel], settings=ThresholdSettings):
     """Fits the thresholds for each group with the least loss under a fairness constraint.
 
     After Hardt, Price and Srebro (NeurIPS 2016). ``explainParams()`` describes the Params.
@@ -67,7 +75,7 @@ class FairThresholds(FairEstimator, settings=ThresholdSettings):
     __module__ = PUBLIC_MODULE
 
 
-class ScoreParity(FairEstimator, settings=ParitySettings):
+class ScoreParity(FairEstimator[ScoreParityModel], settings=ParitySettings):
     """Fits a rising score map for each group, so that the groups' rates match at every threshold.
 
     With ``among="all"`` it needs no labels. ``explainParams()`` describes the Params.

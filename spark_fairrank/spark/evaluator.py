@@ -21,11 +21,26 @@ _METRICS = [*(name for name, f in FIGURES.items() if Needs.MODEL not in f.needs)
 
 @dataclass(frozen=True, kw_only=True)
 class EvaluatorSettings(AuditSettings):
-    metric_name: str = setting("xauc_gap", checks.one_of(*_METRICS), ", ".join(_METRICS))
-    lam: float = setting(1.0, checks.number(0), "the price of the gap in the auc_minus metrics")
-    score_col: str = setting("fair_score", checks.column, "column of model scores")
-    false_positive_cost: float = setting(1.0, checks.number(0), "for loss: selecting a negative")
-    false_negative_cost: float = setting(1.0, checks.number(0), "for loss: rejecting a positive")
+    metric_name: str = setting(
+        "xauc_gap",
+        checks.one_of(*_METRICS),
+        "The figure of the audit to return. The two auc_minus metrics subtract {lam} times the "
+        "gap from the AUC, and loss is the cost of wrong decisions per row.",
+    )
+    lam: float = setting(
+        1.0, checks.number(0), "The price of the gap in the two auc_minus metrics."
+    )
+    score_col: str = setting(
+        "fair_score",
+        checks.column,
+        "The column of scores to judge. By default it is the adjusted score.",
+    )
+    false_positive_cost: float = setting(
+        1.0, checks.number(0), "For the metric loss: the cost of selecting a negative."
+    )
+    false_negative_cost: float = setting(
+        1.0, checks.number(0), "For the metric loss: the cost of rejecting a positive."
+    )
 
 
 class FairnessEvaluator(
@@ -43,13 +58,15 @@ class FairnessEvaluator(
     __module__ = PUBLIC_MODULE
 
     def isLargerBetter(self) -> bool:
-        name = self.getMetricName()
+        name = self.getOrDefault("metricName")
         return FIGURES[name].higher_is_better if name in FIGURES else name in _PRICED
 
     def _evaluate(self, dataset: DataFrame) -> float:
         audited = {field.name for field in fields(AuditSettings)}
         given = {name: value for name, value in self._given().items() if name in audited}
-        now = audit_with(dataset, given, default_score_col=self.getScoreCol())._results.now
+        now = audit_with(
+            dataset, given, default_score_col=self.getOrDefault("scoreCol")
+        )._results.now
 
         def value(name: str) -> float:
             result = figure_named(now.figures, name)
@@ -60,16 +77,18 @@ class FairnessEvaluator(
                 )
             return result.value
 
-        name = self.getMetricName()
+        name = self.getOrDefault("metricName")
         if name == "loss":
             # It needs what the error rate needs, and has the same refusals.
             value("error_rate")
             assert now.outcomes
             return now.outcomes.loss_per_row(
-                self.getFalsePositiveCost(), self.getFalseNegativeCost()
+                self.getOrDefault("falsePositiveCost"), self.getOrDefault("falseNegativeCost")
             )
         return (
-            value("auc") - self.getLam() * value(_PRICED[name]) if name in _PRICED else value(name)
+            value("auc") - self.getOrDefault("lam") * value(_PRICED[name])
+            if name in _PRICED
+            else value(name)
         )
 
 

@@ -1,6 +1,5 @@
 """The fitted stages."""
 
-from dataclasses import fields
 from functools import lru_cache
 from typing import Any, Self
 
@@ -10,7 +9,7 @@ from pyspark.sql import DataFrame
 
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.model import FittedModel, fixed_at_fit_error
+from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.local.model import Model as LocalModel
 from spark_fairrank.local.serving import ServedModel
@@ -31,6 +30,8 @@ def _parsed(text: str, method: str) -> FittedModel:
 
 class FairModel(Model, SettingParams, ServedModel, Persistent):
     """The fitted state is one JSON Param, which Pipelines, CrossValidator and MLflow all keep."""
+
+    _is_fitted = True
 
     modelJson: Param[str] = Param(
         Params._dummy(), "modelJson", "the content of the model file", TypeConverters.toString
@@ -56,13 +57,6 @@ class FairModel(Model, SettingParams, ServedModel, Persistent):
 
     def _check_loaded(self) -> None:
         self._fitted  # noqa: B018 - reading it checks it
-
-    def setParams(self, **params: Any) -> Self:
-        """Set the Params that may change after a fit: columns, engine, seed, handleInvalid."""
-        for setting in fields(self._settings_type):
-            if camel_case(setting.name) in params and not setting.metadata["at_apply"]:
-                raise fixed_at_fit_error(setting.name)
-        return super().setParams(**params)
 
     def _transform(self, dataset: DataFrame) -> DataFrame:
         return engines.transform(dataset, self._fitted)

@@ -3,7 +3,7 @@
 import json
 import os
 import time
-from typing import Any, Self
+from typing import TYPE_CHECKING, Any, Self
 
 from pyspark.errors import AnalysisException
 from pyspark.ml.util import DefaultParamsReader, MLReadable, MLReader, MLWritable, MLWriter
@@ -80,6 +80,11 @@ class Persistent(MLWritable, MLReadable[Any]):
     @classmethod
     def read(cls) -> MLReader[Self]:
         return StageReader(cls)
+
+    if TYPE_CHECKING:
+
+        @classmethod
+        def load(cls, path: str) -> Self: ...
 
     def _check_loaded(self) -> None:
         """Refuse a stage that was loaded with damaged state."""

@@ -75,6 +75,7 @@ class Request:
                 "For a model file, load() it first."
             )
         fitted = None if model is None else model._fitted
+        given = {name: value for name, value in given.items() if value is not ...}
         settings = audit_settings(given, fitted)
         if fitted is None and given.get("score_col") is None:
             alone = settings.selection_col and not settings.queries

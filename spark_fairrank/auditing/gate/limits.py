@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 from spark_fairrank.auditing.analysis.doubts import is_about_labels, touches
 from spark_fairrank.auditing.analysis.results import Results
@@ -16,6 +17,8 @@ from spark_fairrank.core.notices import (
     doubt,
 )
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
+
+Verdict = Literal["pass", "fail", "too little data"]
 
 _NEEDED = {
     Needs.SCORES: "scores",
@@ -46,7 +49,7 @@ class Limit:
         return value <= self.limit if self.side == "above" else value >= self.limit
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         ends = {self.allows(self.found.low), self.allows(self.found.high)}
         if not self.found.defined or any(map(is_about_labels, self.doubts)):
             return "too little data"

@@ -13,6 +13,7 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.gate.cautions import cautions
 from spark_fairrank.auditing.gate.limits import (
     Limit,
+    Verdict,
     figure_named,
     limit_beside_segments,
     limit_in_segment,
@@ -51,7 +52,7 @@ class Gate:
     _date: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
 
     @property
-    def verdict(self) -> str:
+    def verdict(self) -> Verdict:
         """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
         return _worst(self._limits)
 
@@ -117,9 +118,11 @@ class Gate:
         return notebook.card(f"Gate: {self.verdict}", self._lines, colour=_COLOURS[self.verdict])
 
 
-def _worst(limits: Iterable[Limit]) -> str:
+def _worst(limits: Iterable[Limit]) -> Verdict:
     verdicts = {limit.verdict for limit in limits}
-    return next((v for v in ("fail", "too little data") if v in verdicts), "pass")
+    if "fail" in verdicts:
+        return "fail"
+    return "too little data" if "too little data" in verdicts else "pass"
 
 
 def judge(

@@ -11,20 +11,30 @@ from spark_fairrank.core.settings import FitSettings, setting
 class ParitySettings(FitSettings):
     method, since = "parity", 2
 
-    label_col: str | None = setting(None, checks.column, "column of true outcomes")
+    label_col: str | None = setting(
+        None,
+        checks.column,
+        "The column of true outcomes. Where {among} is all, it is read only if it is set, to "
+        "report AUC. Otherwise it defaults to 'label'.",
+    )
     among: str = setting(
         "all",
         checks.one_of(*AMONG),
-        "whose scores are to match: all, positives or negatives",
+        "The rows whose scores must match across groups: all, positives or negatives.",
     )
     reference_group: tuple[str, ...] | None = setting(
-        None, checks.group, "the group whose scores the others are moved to (default their mean)"
+        None,
+        checks.group,
+        "The group whose scores stay as they are. Unset, every group moves to the mean of all "
+        "groups' quantiles.",
     )
     max_knots: int = setting(
-        512, checks.whole(4, or_zero=True), "knots per group that a map keeps; 0 is no limit"
+        512,
+        checks.whole(4, or_zero=True),
+        "The most points that a group's score map keeps. 0 is no limit.",
     )
     output_col: str = setting(
-        "fair_score", checks.column, "column for the adjusted score", at_apply=True
+        "fair_score", checks.column, "The column to add for the adjusted score.", at_apply=True
     )
 
     def __post_init__(self) -> None:

@@ -21,6 +21,7 @@ _ROUNDING = 1e-12
 _PART_OF_NAME = re.compile(r'(?:^| / )("(?:[^"\\]|\\.)*"|[^/"]*?)(?= / |$)')
 
 
+@checks.accepts(Mapping[Any, float], gives=dict[str, float])
 def shares(name: str, value: Any) -> dict[str, float]:
     """By each group's name, which a saved stage can hold as JSON."""
     if not isinstance(value, Mapping) or not value:
@@ -43,14 +44,27 @@ class RerankSettings(Settings):
     score_col: str = same_as(DataSettings, "score_col")
     group_cols: tuple[str, ...] = same_as(DataSettings, "group_cols")
     query_cols: tuple[str, ...] = query_setting()
-    id_cols: tuple[str, ...] = setting((), checks.columns, "columns that break ties, lowest first")
-    target_shares: Mapping[str, float] | None = setting(
-        None, shares, "a group's least share of every first k (default its share of the query)"
+    id_cols: tuple[str, ...] = setting(
+        (),
+        checks.columns,
+        "The columns that identify a row in its query. They break ties, lowest first.",
     )
-    top_k: int | None = setting(None, checks.whole(1), "the floors hold only up to this place")
+    target_shares: Mapping[str, float] | None = setting(
+        None,
+        shares,
+        "The least share of the first k places that each group gets, for every k. Unset, it is "
+        "the group's share of the query's rows.",
+    )
+    top_k: int | None = setting(
+        None,
+        checks.whole(1),
+        "The last place up to which the shares must hold. Unset, they hold at every place.",
+    )
     score_direction: str = same_as(DataSettings, "score_direction")
     handle_invalid: str = same_as(DataSettings, "handle_invalid")
-    output_col: str = setting("fair_rank", checks.column, "column for the rank, from 1")
+    output_col: str = setting(
+        "fair_rank", checks.column, "The column to add for the rank, which starts at 1."
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()

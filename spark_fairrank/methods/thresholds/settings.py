@@ -34,29 +34,45 @@ class Hold(NamedTuple):
 class ThresholdSettings(FitSettings):
     method = "thresholds"
 
-    constraint: str = setting("equalized_odds", checks.one_of(*HELD_RATES), ", ".join(HELD_RATES))
-    false_positive_cost: float = setting(1.0, checks.number(0), "cost of selecting a negative")
-    false_negative_cost: float = setting(1.0, checks.number(0), "cost of rejecting a positive")
+    constraint: str = setting(
+        "equalized_odds",
+        checks.one_of(*HELD_RATES),
+        "The rates that must match across groups. They are the true positive rate for "
+        "equal_opportunity, the false positive rate for predictive_equality, both for "
+        "equalized_odds, and the selection rate for demographic_parity. With none, each group "
+        "gets its own best threshold. With group_blind, all groups get one rule.",
+    )
+    false_positive_cost: float = setting(1.0, checks.number(0), "The cost of selecting a negative.")
+    false_negative_cost: float = setting(1.0, checks.number(0), "The cost of rejecting a positive.")
     max_selection_rate: float | None = setting(
-        None, checks.number(0, 1), "the largest share of rows to select"
+        None, checks.number(0, 1), "The largest share of all rows to select."
     )
     randomize: bool = setting(
-        True, checks.flag, "allow a coin toss in a band of scores; false gives plain thresholds"
+        True,
+        checks.flag,
+        "Whether a coin toss may decide in a band of scores. The coin needs {id_cols}. Without "
+        "it, each group gets one plain threshold.",
     )
     allow_flip: bool = setting(
-        False, checks.flag, "for 0/1 predictions only: the rule may also invert them"
+        False,
+        checks.flag,
+        "Whether the rule may also invert a prediction. It is for 0/1 predictions only.",
     )
     probability_col: str = setting(
-        "fair_probability", checks.column, "column for the chance of selection", at_apply=True
+        "fair_probability",
+        checks.column,
+        "The column to add for the chance of selection.",
+        at_apply=True,
     )
     prediction_col: str = setting(
-        "fair_decision", checks.column, "column for the 0/1 decision", at_apply=True
+        "fair_decision", checks.column, "The column to add for the decision, 0 or 1.", at_apply=True
     )
     adverse: bool | None = adverse_setting()
     min_impact_ratio: float | None = setting(
         None,
         checks.number(0, 1),
-        "each group's favourable rate must be at least this share of the highest",
+        "The least that a group's rate of favourable decisions may be, as a share of the highest "
+        "group's. The four-fifths rule asks for 0.8.",
         since=2,
     )
 
