@@ -4,19 +4,16 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
+from spark_fairrank import FairReranker, FairThresholds, XOrder, audit, datasets
 from spark_fairrank.auditing.analysis.scenarios import Scenario
 from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.runtime.files import write_text
-from spark_fairrank.spark.audit import audit
-from spark_fairrank.spark.estimators import FairThresholds, XOrder
 from spark_fairrank.spark.models import FairModel
-from spark_fairrank.spark.reranker import FairReranker
-
-_ROWS, _QUERY_ROWS = 40_000, 20
 
 
 def run_demo(spark: SparkSession, folder: str) -> None:
@@ -26,10 +23,11 @@ def run_demo(spark: SparkSession, folder: str) -> None:
 
 
 def _lending(spark: SparkSession, folder: str) -> None:
-    loans = _synthetic_loans(spark)
+    table = datasets.lending()
+    loans = _on_spark(spark, table, id="long", group="string", score="double", repaid="int")
     calibration, held_out = loans.where("id % 2 = 0"), loans.where("id % 2 = 1")
     print(
-        f"Synthetic lending data: {_ROWS:,} made-up applicants in groups A and B.\n"
+        f"Synthetic lending data: {len(table):,} made-up applicants in groups A and B.\n"
         "The score predicts repayment, and underrates group B.\n"
         "Each model is fitted on half the rows. The figures are from the other half, "
         "with 95% intervals."
@@ -51,10 +49,14 @@ def _lending(spark: SparkSession, folder: str) -> None:
 
 
 def _search(spark: SparkSession, folder: str) -> None:
-    results = _synthetic_search(spark)
+    table = datasets.search()
+    queries = table["query"].nunique()
+    results = _on_spark(
+        spark, table, id="long", query="long", seller="string", score="double", clicked="int"
+    )
     calibration, held_out = results.where("query % 2 = 0"), results.where("query % 2 = 1")
     print(
-        f"\nSynthetic search data: {_ROWS // _QUERY_ROWS:,} made-up queries of {_QUERY_ROWS} "
+        f"\nSynthetic search data: {queries:,} made-up queries of {len(table) // queries} "
         "results, from large and small sellers.\n"
         "The score underrates small sellers, who are common in the queries that score high."
     )
@@ -79,44 +81,11 @@ def _search(spark: SparkSession, folder: str) -> None:
     _write(folder, [("search", ranker, ranking)])
 
 
-def _synthetic_search(spark: SparkSession) -> DataFrame:
-    """Both kinds of seller are clicked as often."""
-    rows = spark.range(_ROWS, numPartitions=2).selectExpr(
-        "id",
-        f"id DIV {_QUERY_ROWS} AS query",
-        f"sin(id DIV {_QUERY_ROWS}) AS level",
-        "CAST(rand(21) < 0.3 AS INT) AS clicked",
-        "randn(2200) AS noise",
-        "rand(230000) AS luck",
-    )
-    is_small = "luck < 0.4D + 0.3D * level"
-    odds = f"1.3D * level + 1.2D * clicked + noise - IF({is_small}, 0.8D, 0D)"
-    return rows.selectExpr(
-        "id",
-        "query",
-        f"IF({is_small}, 'small', 'large') AS seller",
-        f"1 / (1 + exp(-({odds}))) AS score",
-        "clicked",
-    )
-
-
-def _synthetic_loans(spark: SparkSession) -> DataFrame:
-    """Group B repays a little less often than A, but scores far lower and with more noise."""
-    # Seeded draws repeat only while the number of partitions is fixed.
-    people = spark.range(_ROWS, numPartitions=2).selectExpr(
-        "id",
-        "IF(rand(11) < 0.35, 1D, 0D) AS in_b",
-        "randn(1200) AS means",
-        "randn(130000) AS noise",
-        "rand(14000000) AS luck",
-    )
-    true_odds = "0.6D + 1.7D * means - 0.3D * in_b"
-    scored_odds = f"{true_odds} - 0.9D * in_b + (0.5D + 0.3D * in_b) * noise"
-    return people.selectExpr(
-        "id",
-        "IF(in_b = 1, 'B', 'A') AS `group`",
-        f"round(1 / (1 + exp(-({scored_odds}))), 3) AS score",
-        f"CAST(luck < 1 / (1 + exp(-({true_odds}))) AS INT) AS repaid",
+def _on_spark(spark: SparkSession, table: pd.DataFrame, **types: str) -> DataFrame:
+    """The columns that have a type. Plain rows work whatever the session's Arrow settings are."""
+    schema = ", ".join(f"`{name}` {kind}" for name, kind in types.items())
+    return spark.createDataFrame(
+        zip(*(table[name].tolist() for name in types), strict=True), schema
     )
 
 
