@@ -10,7 +10,7 @@ PYTEST = -m pytest -n 2 --dist loadfile
 # The processes already fill the cores, and numpy's threads would only wait for each other.
 test test-oldest integration: export OMP_NUM_THREADS = 1
 
-.PHONY: demo test lint integration test-oldest benchmark java
+.PHONY: demo test lint integration test-oldest benchmark stubs java
 
 demo: java .venv/.installed
 	.venv/bin/spark-fairrank demo
@@ -32,6 +32,9 @@ test-oldest: java .venv-oldest/.installed
 
 benchmark: java .venv/.installed
 	.venv/bin/python -m benchmarks $(ARGS)
+
+stubs: .venv/.installed
+	.venv/bin/python -m tools.stubs
 
 java:
 	@sh .ci/check-java

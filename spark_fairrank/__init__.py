@@ -1,22 +1,14 @@
 """Make an existing model's scores fair across groups, without retraining it.
 
 The Spark names load on first use, so that ``spark_fairrank.local`` needs no pyspark.
+Editors and type checkers read ``__init__.pyi``, which ``make stubs`` writes.
 """
 
 from importlib import import_module
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from spark_fairrank.core.errors import FairRankError, FairRankWarning
 from spark_fairrank.core.version import __version__
-
-if TYPE_CHECKING:
-    from spark_fairrank.auditing.audit import Audit
-    from spark_fairrank.auditing.gate.verdict import Gate
-    from spark_fairrank.spark.audit import audit
-    from spark_fairrank.spark.estimators import FairThresholds, ScoreParity, XOrder
-    from spark_fairrank.spark.evaluator import FairnessEvaluator
-    from spark_fairrank.spark.models import FairThresholdsModel, ScoreParityModel, XOrderModel, load
-    from spark_fairrank.spark.reranker import FairReranker
 
 __all__ = [
     "Audit",
@@ -50,13 +42,16 @@ _HOMES = {
     "audit": "spark.audit",
     "load": "spark.models",
 }
+_MODULES = ("datasets", "local")
 
 
 def __dir__() -> list[str]:
-    return sorted({*__all__, *globals()})
+    return sorted({*__all__, *_MODULES, *globals()})
 
 
 def __getattr__(name: str) -> Any:
+    if name in _MODULES:
+        return import_module(f"{__name__}.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     try:

@@ -55,7 +55,19 @@ Refit = Callable[[ScoreTable, FittedModel], list[FrontierPoint] | None]
 
 
 class Audit:
-    """Fairness figures with intervals. With a model they are those after it; None is undefined."""
+    """Hold an audit's fairness figures, each with a confidence interval.
+
+    Get one from ``audit`` or ``local.audit``. With a model, the figures are those after it. A
+    figure that the rows do not determine is None.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+    >>> round(result.auc, 2), round(result.figures["tpr_gap"]["value"], 2)
+    (0.81, 0.26)
+    """
 
     def __init__(
         self,
@@ -102,11 +114,37 @@ class Audit:
 
     @property
     def notices(self) -> list[Json]:
+        """What a reader must know before relying on the figures, with the gravest first.
+
+        Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
+        "warning" or "note". One about segments also lists them, as ``segments``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> [notice["code"] for notice in local.audit(loans, model=model).notices]
+        ['fitted_rows']
+        """
         return [notice.to_dict() for notice in self._notices]
 
     @property
     def segments(self) -> dict[tuple[str, ...], "Audit"]:
-        """With ``segmentCols``, the audit of each segment, by its values as canonical texts."""
+        """The audit of each segment. A key is the segment's values, as text.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(
+        ...     loans, label_col="repaid", group_cols=["group"], segment_cols=["product"]
+        ... )
+        >>> list(result.segments)
+        [('new_car',), ('refinance',), ('used_car',)]
+        """
         return {key: part for key, part in self._parts.items() if part}
 
     @property
@@ -115,24 +153,82 @@ class Audit:
 
     @property
     def auc(self) -> float | None:
+        """The chance that a positive outranks a negative. 0.5 is guessing.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> round(result.auc, 2)
+        0.81
+        """
         return jsonable(self._results.now.figures["auc"].value)
 
     @property
     def xauc_gap(self) -> float | None:
+        """The largest lead of one group over another in ranking. 0 is even.
+
+        It is the chance that a positive of one group outranks a negative of the other, minus
+        the same chance the other way round.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> round(result.xauc_gap, 2)
+        0.27
+        """
         return jsonable(self._results.now.figures["xauc_gap"].value)
 
     @property
     def prf_gap(self) -> float | None:
+        """The largest difference in how high two groups' positives rank. 0 is even.
+
+        A group's PRF is the chance that one of its positives outranks any negative.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> round(result.prf_gap, 2)
+        0.15
+        """
         return jsonable(self._results.now.figures["prf_gap"].value)
 
     @property
     def figures(self) -> dict[str, dict[str, float | None]]:
-        """Every overall figure by name, as ``{"value": ..., "low": ..., "high": ...}``."""
+        """Every overall figure by name, with its ``value`` and its interval's ``low`` and ``high``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> {end: round(value, 2) for end, value in result.figures["impact_ratio"].items()}
+        {'value': 0.59, 'low': 0.58, 'high': 0.61}
+        """
         return jsonable(self._results.now.figures)
 
     @cached_property
     def levelled(self) -> "Audit":
-        """The audit with the groups that the model pooled as one. Without any, it is this one."""
+        """The same audit, with the groups that the model pooled counted as one group.
+
+        A fit with ``poolBelow`` makes small groups fair only together, so gate this audit for
+        such a model. It hides any gap among those groups. Without pooled groups it is this audit.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> keys = {"group_cols": ["group", "product"], "label_col": "repaid"}
+        >>> model = local.fit_thresholds(loans.head(20_000), pool_below=2500, **keys)
+        >>> result = local.audit(loans.tail(20_000), model=model)
+        >>> len(result.to_pandas()), len(result.levelled.to_pandas())
+        (6, 4)
+        """
         done = self._results.model_as_fitted
         results = None if done else levelled(self._data, self._request, self._results)
         parts = {key: part and part.levelled for key, part in self._parts.items()}
@@ -148,9 +244,31 @@ class Audit:
         fail_above: Mapping[str, float] | None = None,
         fail_below: Mapping[str, float] | None = None,
     ) -> Gate:
-        """Judge figures against limits, such as ``fail_above={"xauc_gap": 0.02}``.
+        """Judge figures against limits.
 
-        With ``segmentCols`` it passes when every segment does.
+        A limit passes only when the figure's whole interval is on its good side. With segments,
+        the gate passes when every segment does.
+
+        Parameters
+        ----------
+        fail_above : dict of str to float, default=None
+            The highest value to allow for each figure, such as ``{"xauc_gap": 0.02}``.
+        fail_below : dict of str to float, default=None
+            The lowest value to allow for each figure, such as ``{"impact_ratio": 0.8}``.
+
+        Returns
+        -------
+        Gate
+            The verdict: "pass", "fail" or "too little data".
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> print(result.gate(fail_below={"impact_ratio": 0.8}))
+        Gate: fail
+          fail: impact_ratio is 0.5935 (0.5798 to 0.6074), and must not be below 0.8
         """
         return judge(
             self._results, self._segments, self._warnings, fail_above or {}, fail_below or {}
@@ -176,7 +294,26 @@ class Audit:
         return gate
 
     def to_dict(self, *, gate: Gate | None = None) -> Json:
-        """With a ``gate`` of this audit, the document also holds its limits and verdicts."""
+        """Gather all that the report shows, in JSON's own types.
+
+        Parameters
+        ----------
+        gate : Gate, default=None
+            A gate of this audit. Its limits and verdicts are then included.
+
+        Returns
+        -------
+        dict
+            The manual's page on the audit lists the keys.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> [(group["name"], group["rows"]) for group in result.to_dict()["groups"]]
+        [('A', 26017), ('B', 13983)]
+        """
         rest: Json = {
             "versions": self._versions,
             "frontier": self._frontier,
@@ -197,15 +334,51 @@ class Audit:
     @overload
     def to_json(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
     def to_json(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
-        """Write ``to_dict()`` to a file or, without a path, return the text."""
+        """Write ``to_dict()`` as JSON.
+
+        Parameters
+        ----------
+        path : str or path, default=None
+            The file to write. A path with a scheme, such as ``s3a://``, needs a Spark session.
+        gate : Gate, default=None
+            A gate of this audit. Its limits and verdicts are then included.
+
+        Returns
+        -------
+        str or None
+            The text, if no path is given.
+
+        Examples
+        --------
+        >>> import json
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> gate = result.gate(fail_below={"impact_ratio": 0.8})
+        >>> json.loads(result.to_json(gate=gate))["gate"]["verdict"]
+        'fail'
+        """
         text = json.dumps(self.to_dict(gate=gate), indent=1, allow_nan=False)
         return text_or_file(text + "\n", path)
 
     def to_pandas(self) -> pd.DataFrame:
-        """A row for each group, and with ``segmentCols`` for each group of each segment.
+        """List each group's figures in a table.
 
-        A figure's interval is in the columns ``*_low`` and ``*_high``. A segment's own figures
-        start with ``segment_``.
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group, or for each group of each segment. An interval's ends are in
+            the columns ``*_low`` and ``*_high``. A segment's own figures start with ``segment_``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.to_pandas()[["group", "selection_rate", "tpr"]].round(2)
+          group  selection_rate   tpr
+        0     A            0.63  0.82
+        1     B            0.37  0.56
         """
         rows = [] if self._parts else rows_of(self._results)
         for key, part in self.segments.items():
@@ -216,6 +389,27 @@ class Audit:
         return pd.DataFrame(rows)
 
     def to_text(self) -> str:
+        """List every overall figure with its interval, and then the notices.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> print(local.audit(loans, label_col="repaid", group_cols=["group"]).to_text())
+        Audit of 40,000 rows in 2 groups, with 95% intervals
+          auc                  0.8059 (0.8017 to 0.8102)
+          xauc_gap             0.2693 (0.2603 to 0.2784)
+          prf_gap              0.1525 (0.1459 to 0.1591)
+          above_median_ratio   0.5717 (0.5573 to 0.5864)
+          ks_gap               0.2599 (0.2456 to 0.2701)
+          positives_ks_gap     0.2748 (0.2559 to 0.2885)
+          negatives_ks_gap     0.2705 (0.2488 to 0.2861)
+          Note (no_decisions): No decisions were audited, so the four-fifths rule was not tested.
+        """
         return audit_text(self._results, self._segments, self._notices)
 
     @overload
@@ -223,7 +417,27 @@ class Audit:
     @overload
     def to_html(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
     def to_html(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
-        """A report in one self-contained page, written or returned as by ``to_json``."""
+        """Write a report for reviewers, as one page. It needs the extra ``[report]``.
+
+        Parameters
+        ----------
+        path : str or path, default=None
+            The file to write. A path with a scheme, such as ``s3a://``, needs a Spark session.
+        gate : Gate, default=None
+            A gate of this audit. Its limits and verdicts are then included.
+
+        Returns
+        -------
+        str or None
+            The page, if no path is given.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.to_html("audit.html", gate=result.gate(fail_below={"impact_ratio": 0.8}))
+        """
         return text_or_file(self._page(self._checked(gate)), path)
 
     def _page(self, gate: Gate | None = None) -> str:
@@ -248,7 +462,21 @@ class Audit:
             return None
 
     def plot(self) -> "Figure":
-        """The figures with their intervals, or the main ones across segments, for matplotlib."""
+        """Draw the figures with their intervals. It needs the extra ``[report]``.
+
+        With segments, it draws the main figures across them.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.plot().savefig("figures.png")
+        """
         drawings = report_module("for_notebooks", "A plot")
         return drawings.audit_figure(self._results, self._segments)
 

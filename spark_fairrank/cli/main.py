@@ -21,7 +21,32 @@ INTERRUPTED = 130
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    """Runs one command and returns its exit status."""
+    """Run one command of ``spark-fairrank``.
+
+    Parameters
+    ----------
+    argv : list of str, default=None
+        The command and its flags. Unset, they are the process's own arguments.
+
+    Returns
+    -------
+    int
+        The exit status: 0 for success, 2 for bad input, 3 for a gate that fails, and 4 for a gate
+        with too little data.
+
+    Examples
+    --------
+    >>> from spark_fairrank.cli.main import main
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model.to_json("model.json")
+    >>> main(["explain", "--model", "model.json", "--score", "0.9", "--group", "B"])
+    Score 0.9 in group B: the rule is to accept from 0.243. Accepted, with no coin toss.
+    0
+    """
     if isinstance(sys.stdout, io.TextIOWrapper):
         # A terminal that cannot show a group's name must not fail a finished job.
         sys.stdout.reconfigure(errors="backslashreplace")

@@ -22,11 +22,40 @@ _ROW_ERROR = re.compile(
 
 
 class FairRankError(ValueError):
-    """Bad input or settings. The message names the cause and the fix."""
+    """Raised for bad input or settings. The message names the cause and the fix.
+
+    Examples
+    --------
+    >>> from spark_fairrank import FairRankError, datasets, local
+    >>> try:
+    ...     local.audit(datasets.lending(), label_col="repaid")
+    ... except FairRankError as error:
+    ...     print(error)
+    groupCols is required: name the column that holds the group.
+    """
 
 
 class FairRankWarning(UserWarning):
-    """The result stands, but a reviewer should know this about it."""
+    """Warns that a result stands, but that a reviewer should know something about it.
+
+    The result's ``notices`` hold the same text, so a program need not catch warnings.
+
+    Attributes
+    ----------
+    code : str
+        The notice's code, which stays the same in every release.
+
+    Examples
+    --------
+    >>> import warnings
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> with warnings.catch_warnings(record=True) as caught:
+    ...     warnings.simplefilter("always")
+    ...     result = local.audit(loans, group_cols=["group"])
+    >>> [each.message.code for each in caught if each.category.__name__ == "FairRankWarning"]
+    ['no_label_column']
+    """
 
     code: str = ""
 

@@ -16,7 +16,37 @@ from spark_fairrank.local.serving import ServedModel
 
 @takes(audit_arguments())
 def audit(frame: Any, *, model: ServedModel | None = None, **settings: Any) -> Audit:
-    """Measure fairness exactly. The settings are those of the Spark ``audit``, in snake_case."""
+    """Measure how scores, and the decisions made from them, treat each group.
+
+    Every figure comes with a confidence interval. With a ``model``, the audit compares the
+    rows before and after it, and any setting that you leave out is the model's.
+
+    ``label_col=None`` gives only the figures that need no labels, and ``weight_col=None`` sets
+    aside a model's weights. Scores are never counted into bins here.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The rows, with their original scores. With a model, prefer rows that it was not fitted on.
+    model : fitted model, default=None
+        The model to compare before and after.
+    {settings}
+
+    Returns
+    -------
+    Audit
+        The figures and notices, with a gate and a report.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> result = local.audit(
+    ...     loans, label_col="repaid", group_cols=["group"], decision_col="approved"
+    ... )
+    >>> round(result.figures["impact_ratio"]["value"], 2)
+    0.59
+    """
     rows = frame_of(frame)
     with recorded() as notices:
         request = Request.of(settings, model, rows.names)

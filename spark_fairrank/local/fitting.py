@@ -18,19 +18,87 @@ from spark_fairrank.methods.registry import METHODS
 
 @takes(arguments_of(METHODS["xorder"].settings))
 def fit_xorder(frame: Any, **settings: Any) -> Model:
-    """Fit score maps. The settings are ``XOrder``'s Params in snake_case."""
+    """Fit score maps so that a good applicant ranks as well in one group as in another.
+
+    This is ``XOrder`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    {settings}
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``output_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_xorder(loans, label_col="repaid", group_cols=["group"], tolerance=0.01)
+    >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
+    [0.27, 0.01]
+    """
     return _fit(frame, "xorder", settings)
 
 
 @takes(arguments_of(METHODS["thresholds"].settings))
 def fit_thresholds(frame: Any, **settings: Any) -> Model:
-    """Fit threshold rules. The settings are ``FairThresholds``'s Params in snake_case."""
+    """Fit each group's thresholds so that error rates match across groups.
+
+    This is ``FairThresholds`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    {settings}
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``probability_col`` and ``prediction_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
+    [0.21, 0.0]
+    """
     return _fit(frame, "thresholds", settings)
 
 
 @takes(arguments_of(METHODS["parity"].settings))
 def fit_parity(frame: Any, **settings: Any) -> Model:
-    """Fit maps to common quantiles. The settings are ``ScoreParity``'s Params in snake_case."""
+    """Fit score maps so that the groups' selection rates match at every threshold.
+
+    This is ``ScoreParity`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    {settings}
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``output_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_parity(loans, group_cols=["group"], tolerance=0.02)
+    >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
+    [0.26, 0.02]
+    """
     return _fit(frame, "parity", settings)
 
 
@@ -48,6 +116,39 @@ def frontier(
     tolerances: Sequence[float] | None = None,
     **settings: Any,
 ) -> pd.DataFrame:
-    """What a fit gives at each tolerance: the gap, and what the method gives up for it."""
+    """Show what accuracy each tolerance costs.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    method : {'xorder', 'thresholds', 'parity'}, default='xorder'
+        The method to fit.
+    tolerances : list of float, default=None
+        The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
+        mattering.
+    {settings}
+    **settings
+        The method's own settings, as its ``fit_`` function takes them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
+        Where the fit at another tolerance is better in both, the row has that fit's
+        figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> points = local.frontier(
+    ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
+    ... )
+    >>> points[["tolerance", "gap", "loss"]].round(3)
+       tolerance    gap   loss
+    0        0.0  0.000  0.272
+    1        0.1  0.075  0.258
+    """
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
     return frontier_of(sample(frame, checked), checked, tolerances)

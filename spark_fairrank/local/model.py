@@ -38,7 +38,21 @@ _CHANGEABLE = {
 
 
 class Model(ServedModel):
-    """Score maps or threshold rules, from a fit or from ``load``."""
+    """Apply fitted score maps or thresholds to tables in memory, with no Spark.
+
+    Get one from ``fit_xorder``, ``fit_thresholds``, ``fit_parity``, ``load`` or ``loads``. Do not
+    call the constructor.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model
+    Model(method='thresholds', label_col='repaid', group_cols=['group'], id_cols=['id'])
+    """
 
     def __init__(self, fitted: FittedModel) -> None:
         self._model = fitted
@@ -57,7 +71,28 @@ class Model(ServedModel):
 
     @takes(as_changes(_CHANGEABLE.values()))
     def with_settings(self, **changes: Any) -> "Model":
-        """A copy with other column names, ``seed`` or ``handle_invalid``."""
+        """Return a copy with other column names, another seed or other handling of bad rows.
+
+        The rules stay as they were fitted. A setting that you leave out keeps its value.
+
+        Parameters
+        ----------
+        {settings}
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.with_settings(prediction_col="offer").transform(loans).columns[-1]
+        'offer'
+        """
         changed = Model(self._model.with_settings(**changes))
         changed._fit_notices = self._fit_notices
         return changed
@@ -80,7 +115,31 @@ class Model(ServedModel):
             self._model = parse_model(old_pickles.file_of(state["_model"]), "The pickled model")
 
     def transform(self, frame: Table) -> Table:
-        """A copy of the frame, of the same kind, with the output columns added."""
+        """Add the model's output columns to a table.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame, Arrow table, or dict of columns
+            Rows with a score and a group. They need no label.
+
+        Returns
+        -------
+        table
+            A copy of the frame, of the same kind, with the outputs added.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.transform(loans)[["group", "score", "fair_decision"]].head(3)
+          group  score  fair_decision
+        0     B  0.053              0
+        1     B  0.975              1
+        2     B  0.660              1
+        """
         rows = frame_of(frame)
         check_outputs_are_new(self._model.settings.output_cols, rows.names)
         return rows.with_columns(self._outputs(rows))
@@ -141,12 +200,55 @@ class Model(ServedModel):
 
 
 def loads(data: bytes | str, source: str = "The text") -> Model:
-    """A model from the content of a model file. ``source`` names it in errors."""
+    """Read a model from the content of a model file.
+
+    Parameters
+    ----------
+    data : str or bytes
+        What ``to_json`` returned or wrote.
+    source : str, default='The text'
+        What to call the data in an error message.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> local.loads(model.to_json()).settings["constraint"]
+    'equalized_odds'
+    """
     return Model(parse_model(data, source))
 
 
 def load(path: PathLike) -> Model:
-    """A model of any method, from a file that Spark or ``local`` wrote."""
+    """Read a model file of any method.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that ``to_json`` wrote, on Spark or in ``local``.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model.to_json("model.json")
+    >>> local.load("model.json").settings["constraint"]
+    'equalized_odds'
+    """
     return Model(read_model(path))
 
 

@@ -20,7 +20,35 @@ from spark_fairrank.methods.rerank.settings import RerankSettings
 
 @takes(arguments_of(RerankSettings))
 def rerank(frame: Table, **settings: Any) -> Table:
-    """A copy of the frame with ``fair_rank``. The settings are ``FairReranker``'s in snake_case."""
+    """Re-rank each query's results so that every group gets its share of the first places.
+
+    Inside each query, every group gets its least share of the first k places, for every k. No
+    other order that meets those shares has more score in any first k. It needs no fit.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The results of whole queries.
+    {settings}
+
+    Returns
+    -------
+    table
+        A copy of the frame, of the same kind, with ``output_col`` added.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> ranked = local.rerank(
+    ...     datasets.search().head(20),
+    ...     group_cols=["seller"],
+    ...     query_cols=["query"],
+    ...     id_cols=["id"],
+    ...     target_shares={"small": 0.5},
+    ... )
+    >>> ranked.sort_values("fair_rank")["seller"].head(4).tolist()
+    ['large', 'small', 'large', 'small']
+    """
     return _rerank(frame_of(frame), RerankSettings.from_mapping(settings))
 
 

@@ -27,32 +27,132 @@ class ServedModel(ModelInterface):
         raise NotImplementedError
 
     def transform_row(self, row: Mapping[str, Any]) -> dict[str, Any]:
-        """The outputs that ``transform`` gives this row, by their names. None is null."""
+        """Compute the outputs of one row, as ``transform`` would.
+
+        Parameters
+        ----------
+        row : dict
+            The row's values by column name: its score, group, and any id and segment.
+
+        Returns
+        -------
+        dict
+            The outputs by column name. None stands for null.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.transform_row({"id": 7, "group": "B", "score": 0.9})
+        {'fair_probability': 1.0, 'fair_decision': 1}
+        """
         return self._one_row(row)
 
     def to_sql(self, table: str = "scores", schema: Any = None, dialect: Dialect = "spark") -> str:
-        """A query in "spark", "duckdb" or "postgres" that gives what ``transform`` gives.
+        """Write a SQL query that gives what ``transform`` gives.
 
-        ``table`` is SQL and goes after FROM as it is. With the table's Spark ``schema``, a Spark
-        query is shorter, and also takes timestamps, arrays and struct fields.
+        Parameters
+        ----------
+        table : str, default='scores'
+            SQL text that goes after FROM as it is, such as a table's name.
+        schema : pyspark.sql.types.StructType, default=None
+            The table's schema, for Spark only. With it the query is shorter, and also takes
+            timestamps, arrays and struct fields.
+        dialect : {'spark', 'duckdb', 'postgres'}, default='spark'
+            The database that will run the query.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import duckdb
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_parity(loans, group_cols=["group"])
+        >>> duckdb.sql(model.to_sql("loans", dialect="duckdb")).columns[-1]
+        'fair_score'
         """
         return to_sql(self._fitted, table, schema, dialect)
 
     def to_pyfunc(self) -> Any:
-        """An ``mlflow.pyfunc.PythonModel`` that needs no Spark."""
+        """Wrap the model for MLflow. The wrapper needs no Spark.
+
+        Returns
+        -------
+        mlflow.pyfunc.PythonModel
+            Log it together with ``mlflow_signature``.
+
+        Examples
+        --------
+        >>> import mlflow
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> mlflow.pyfunc.save_model(
+        ...     "fair",
+        ...     python_model=model.to_pyfunc(),
+        ...     signature=model.mlflow_signature(loans),
+        ...     pip_requirements=["spark-fairrank"],
+        ... )
+        >>> rows = loans[["id", "group", "score"]].head(2)
+        >>> mlflow.pyfunc.load_model("fair").predict(rows)
+           fair_probability  fair_decision
+        0               0.0              0
+        1               1.0              1
+        """
         return _with_mlflow("pyfunc", "to_pyfunc").FairPyfunc(self._without_spark())
 
     def mlflow_signature(self, frame: Any) -> Any:
-        """The ``ModelSignature`` to log ``to_pyfunc()`` with.
+        """Make the MLflow signature to log ``to_pyfunc()`` with.
 
-        It keeps ids, groups and segments exact, and allows nulls unless handleInvalid is "error".
-        ``frame`` is a Spark, pandas, polars or Arrow table with the columns that the model reads.
-        Their types are read from the schema, with no Spark job, or else from a few real rows.
+        It keeps ids, groups and segments exact. It allows nulls unless handleInvalid is "error".
+
+        Parameters
+        ----------
+        frame : Spark, pandas or polars DataFrame, or Arrow table
+            A table with the columns that the model reads. Their types come from its schema,
+            with no Spark job, or else from a few of its rows.
+
+        Returns
+        -------
+        mlflow.models.ModelSignature
+
+        Examples
+        --------
+        >>> import mlflow
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.mlflow_signature(loans).inputs.input_names()
+        ['id', 'group', 'score']
         """
         return _with_mlflow("signature", "mlflow_signature").signature_of(self._fitted, frame)
 
     def plot(self) -> "Figure":
-        """Each group's rule, as a matplotlib Figure."""
+        """Draw each group's rule. It needs the extra ``[report]``.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.plot().savefig("rules.png")
+        """
         return report_module("for_notebooks", "A plot").model_figure(self._fitted)
 
     @property

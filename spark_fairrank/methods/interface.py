@@ -39,6 +39,23 @@ class ModelInterface:
 
     @property
     def notices(self) -> list[Json]:
+        """What a reviewer should know about the fit.
+
+        Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
+        "warning" or "note". One about segments also lists them, as ``segments``.
+
+        Notices are not stored in the model file. A loaded model has only those that the file
+        shows, such as a tolerance that was not met.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> loans.loc[:9, "score"] = None
+        >>> model = local.fit_parity(loans, group_cols=["group"], handle_invalid="null")
+        >>> [notice["code"] for notice in model.notices]
+        ['rows_left_out']
+        """
         return [notice.to_dict() for notice in self._notices]
 
     @property
@@ -47,16 +64,62 @@ class ModelInterface:
 
     @property
     def settings(self) -> Json:
-        """The settings in force, by their snake_case names. None is unset."""
+        """The settings in force, by their snake_case names. None means unset.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.settings["group_cols"]
+        ['group']
+        """
         return self._fitted.settings.to_mapping()
 
     @property
     def summary(self) -> Json:
-        """Figures before and after on the calibration data, computed from the saved rule."""
+        """The figures before and after the model, on the fitting rows.
+
+        They are computed from the saved rule. To see how the model does on new rows, audit it.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> [round(model.summary[stage]["loss"], 3) for stage in ("before", "after")]
+        [0.265, 0.272]
+        """
         return copy.deepcopy(self._fitted.whole_summary)
 
     def to_text(self) -> str:
-        """The summary as a few lines of text."""
+        """Describe the fit in a few lines: its figures before and after, and its notices.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> print(model.to_text())
+        Fitted equalized_odds on 40,000 rows in 2 groups. On the calibration data:
+                                   one for all     after
+          loss per row                  0.2650    0.2717
+          TPR gap                       0.2140    0.0000
+          FPR gap                       0.2462    0.0000
+          selection-rate gap            0.2491    0.0212
+          selection rate                0.6439    0.6290
+          share left to the coin        0.0000    0.1804
+        """
         indent = "" if self._fitted.segments else "  "
         return f"\n{indent}".join([self._summary_text, *map(str, self._notices)])
 
@@ -72,7 +135,33 @@ class ModelInterface:
     def explain(
         self, score: float | None = None, group: Any = None, id: Any = None, segment: Any = None
     ) -> str:
-        """The rule in sentences or, given a row's score, group and id, why it gets its result."""
+        """Describe each group's rule in words, or say why one row gets its result.
+
+        Parameters
+        ----------
+        score : float, default=None
+            The row's score. Without it, the whole model is described.
+        group : value or list of values, default=None
+            The row's value in each group column.
+        id : value or list of values, default=None
+            The row's value in each id column. It matters only where a coin decides.
+        segment : value or list of values, default=None
+            The row's value in each segment column, if the model has segments.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> print(model.explain(score=0.9, group="B"))
+        Score 0.9 in group B: the rule is to accept from 0.243. Accepted, with no coin toss.
+        """
         if score is None and group is None and id is None and segment is None:
             return explain_model(self._fitted)
         return explain_row(self._fitted, score, group, id, segment)
@@ -82,7 +171,29 @@ class ModelInterface:
     @overload
     def to_json(self, path: PathLike) -> None: ...
     def to_json(self, path: PathLike | None = None) -> str | None:
-        """Write the model file or, without a path, return its text."""
+        """Write the model file, which Spark and ``local`` can both load.
+
+        Parameters
+        ----------
+        path : str or path, default=None
+            The file to write. A path with a scheme, such as ``s3a://``, needs a Spark session.
+
+        Returns
+        -------
+        str or None
+            The file's text, if no path is given.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.to_json("model.json")
+        >>> local.load("model.json").to_json() == model.to_json()
+        True
+        """
         return files.text_or_file(model_file.dumps(self._fitted), path)
 
 

@@ -26,6 +26,38 @@ from spark_fairrank.spark.source import Source
 def audit(
     dataset: DataFrame, *, model: ServedModel | PipelineModel | None = None, **settings: Any
 ) -> Audit:
+    """Measure how scores, and the decisions made from them, treat each group.
+
+    Every figure comes with a confidence interval. With a ``model``, the audit compares the
+    rows before and after it, and any setting that you leave out is the model's.
+
+    ``labelCol=None`` gives only the figures that need no labels, and ``weightCol=None`` sets
+    aside a model's weights. The table is read once or twice, and once more with ``queryCols``.
+
+    Parameters
+    ----------
+    dataset : pyspark.sql.DataFrame
+        The rows, with their original scores. With a model, prefer rows that it was not fitted on.
+    model : fitted model or PipelineModel, default=None
+        The model to compare before and after. Of a PipelineModel, the last fairness model is
+        audited, and the stages before it are run first.
+    {settings}
+
+    Returns
+    -------
+    Audit
+        The figures and notices, with a gate and a report.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import audit, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> result = audit(loans, labelCol="repaid", groupCols=["group"], decisionCol="approved")
+    >>> result.gate(fail_below={"impact_ratio": 0.8}).verdict
+    'fail'
+    """
     names = {camel_case(setting.name): setting.name for setting in fields(AuditSettings)}
     check_keywords("audit", settings, [*names, "model"])
     return audit_with(dataset, {names[name]: value for name, value in settings.items()}, model)

@@ -70,7 +70,11 @@ def _search(spark: SparkSession, folder: str) -> None:
     _show(ranker, ranking, "xauc_gap", "exposure_ratio", "impact_ratio", "ndcg")
 
     print("\nFairReranker needs no fit: it gives small sellers 40% of every first k")
-    floors = {"queryCols": ["query"], "idCols": ["id"], "targetShares": {"small": 0.4}}
+    floors: dict[str, Any] = {
+        "queryCols": ["query"],
+        "idCols": ["id"],
+        "targetShares": {"small": 0.4},
+    }
     ranked = FairReranker(groupCols=["seller"], **floors).transform(held_out)
     after = audit(
         ranked, scoreCol="fair_rank", scoreDirection="low", queryCols=["query"], topK=5, **keys

@@ -52,33 +52,115 @@ class FairEstimator(SettingParams, Estimator[Fitted], Persistent):
     def frontier(
         self, dataset: DataFrame, tolerances: Sequence[float] | None = None
     ) -> pd.DataFrame:
-        """What a fit gives at each tolerance, for the price of reading the data for one fit."""
+        """Show what accuracy each tolerance costs. The data is read as for one fit.
+
+        Parameters
+        ----------
+        dataset : pyspark.sql.DataFrame
+            The fitting rows.
+        tolerances : list of float, default=None
+            The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
+            mattering.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
+            Where the fit at another tolerance is better in both, the row has that fit's
+            figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
+
+        Examples
+        --------
+        >>> from pyspark.sql import SparkSession
+        >>> spark = SparkSession.builder.getOrCreate()
+        >>> from spark_fairrank import FairThresholds, datasets
+        >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+        >>> decider = FairThresholds(labelCol="repaid", groupCols=["group"])
+        >>> decider.frontier(loans, [0, 0.2])[["tolerance", "gap", "loss"]].round(3)
+           tolerance   gap   loss
+        0        0.0  0.00  0.260
+        1        0.2  0.01  0.258
+        """
         settings = self._settings_type(**self._given())
         return frontier(_tabulate(dataset, settings), settings, tolerances)
 
 
 class XOrder(FairEstimator[XOrderModel], settings=XOrderSettings):
-    """Fits a rising score map for each group that closes the xAUC or PRF gap at least cost in AUC.
+    """Adjust scores so that a good applicant ranks as well in one group as in another.
 
-    After Cui, Pan, Zhang and Wang (KDD 2021). ``explainParams()`` describes the Params.
+    The fit finds a rising score map for each group, so the order inside a group stays. The maps
+    close the xAUC or PRF gap and give up as little AUC as they can. ``fit`` returns an
+    ``XOrderModel``.
+
+    Parameters
+    ----------
+    {settings}
+
+    References
+    ----------
+    Cui, Pan, Zhang and Wang, KDD 2021.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import XOrder, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = XOrder(labelCol="repaid", groupCols=["group"], tolerance=0.01).fit(loans)
+    >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
+    [0.3, 0.01]
     """
 
     __module__ = PUBLIC_MODULE
 
 
 class FairThresholds(FairEstimator[FairThresholdsModel], settings=ThresholdSettings):
-    """Fits the thresholds for each group with the least loss under a fairness constraint.
+    """Turn scores into decisions whose error rates match across groups.
 
-    After Hardt, Price and Srebro (NeurIPS 2016). ``explainParams()`` describes the Params.
+    The fit finds each group's thresholds with the least loss under the ``constraint``. Between two
+    thresholds, a repeatable coin toss decides. ``fit`` returns a ``FairThresholdsModel``.
+
+    Parameters
+    ----------
+    {settings}
+
+    References
+    ----------
+    Hardt, Price and Srebro, NeurIPS 2016.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import FairThresholds, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(loans)
+    >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
+    [0.24, 0.0]
     """
 
     __module__ = PUBLIC_MODULE
 
 
 class ScoreParity(FairEstimator[ScoreParityModel], settings=ParitySettings):
-    """Fits a rising score map for each group, so that the groups' rates match at every threshold.
+    """Adjust scores so that the groups' selection rates match at every threshold.
 
-    With ``among="all"`` it needs no labels. ``explainParams()`` describes the Params.
+    The fit moves each group's scores towards common quantiles, and keeps the order inside a group.
+    With ``among="all"`` it needs no labels. ``fit`` returns a ``ScoreParityModel``.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import ScoreParity, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = ScoreParity(groupCols=["group"], tolerance=0.02).fit(loans)
+    >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
+    [0.29, 0.02]
     """
 
     __module__ = PUBLIC_MODULE

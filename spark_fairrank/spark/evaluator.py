@@ -50,9 +50,24 @@ class FairnessEvaluator(
     settings=EvaluatorSettings,
     without=("confidence", "cluster_cols", "segment_cols", "reference_group"),
 ):
-    """One of the audit's overall figures, AUC minus ``lam`` times a gap, or the loss per row.
+    """Judge a table by one of the audit's figures, for ``CrossValidator`` and the like.
 
-    ``scoreCol`` defaults to ``"fair_score"``, so that tuning does not judge the unadjusted score.
+    ``evaluate`` returns the figure, and raises an error where it is undefined. ``scoreCol``
+    defaults to ``"fair_score"``, so that tuning does not judge the unadjusted score.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import FairnessEvaluator, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> evaluator = FairnessEvaluator(scoreCol="score", labelCol="repaid", groupCols=["group"])
+    >>> round(evaluator.evaluate(loans), 2)
+    0.3
     """
 
     __module__ = PUBLIC_MODULE

@@ -71,23 +71,101 @@ class FairModel(Model, SettingParams, ServedModel, Persistent):
 
     @classmethod
     def from_json(cls, path: PathLike) -> Self:
+        """Read a model file of this class's method.
+
+        Parameters
+        ----------
+        path : str or path
+            A file that ``to_json`` wrote, on Spark or in ``local``.
+
+        Returns
+        -------
+        model
+            A model of this class.
+
+        Examples
+        --------
+        >>> from spark_fairrank import FairThresholdsModel
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.to_json("model.json")
+        >>> FairThresholdsModel.from_json("model.json").getConstraint()
+        'equalized_odds'
+        """
         return cls._of(read_model(path, cls._settings_type.method))
 
 
 class XOrderModel(FairModel, settings=XOrderSettings):
-    """Score maps: adds ``outputCol``."""
+    """Add the adjusted score of a fitted ``XOrder``, as ``outputCol``.
+
+    Get one from ``fit``, ``from_json`` or ``load``. The Params below may still be changed. The
+    others are fixed by the fit.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import XOrder, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = XOrder(labelCol="repaid", groupCols=["group"], solver="smooth").fit(loans)
+    >>> model.setEngine("native").transform(loans).columns[-1:]
+    ['fair_score']
+    """
 
     __module__ = PUBLIC_MODULE
 
 
 class FairThresholdsModel(FairModel, settings=ThresholdSettings):
-    """Threshold rules: adds ``probabilityCol`` and ``predictionCol``."""
+    """Add the chance of selection and the decision of a fitted ``FairThresholds``.
+
+    Get one from ``fit``, ``from_json`` or ``load``. The Params below may still be changed. The
+    others are fixed by the fit.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import FairThresholds, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(loans)
+    >>> model.setEngine("native").transform(loans).columns[-2:]
+    ['fair_probability', 'fair_decision']
+    """
 
     __module__ = PUBLIC_MODULE
 
 
 class ScoreParityModel(FairModel, settings=ParitySettings):
-    """Score maps to common quantiles: adds ``outputCol``."""
+    """Add the adjusted score of a fitted ``ScoreParity``, as ``outputCol``.
+
+    Get one from ``fit``, ``from_json`` or ``load``. The Params below may still be changed. The
+    others are fixed by the fit.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import ScoreParity, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = ScoreParity(groupCols=["group"]).fit(loans)
+    >>> model.setEngine("native").transform(loans).columns[-1:]
+    ['fair_score']
+    """
 
     __module__ = PUBLIC_MODULE
 
@@ -98,5 +176,28 @@ def stage_of(fitted: FittedModel) -> Any:
 
 
 def load(path: PathLike) -> FairModel:
-    """The Spark model in a model file of any method."""
+    """Read a model file of any method, as a Spark model.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that ``to_json`` wrote, on Spark or in ``local``.
+
+    Returns
+    -------
+    XOrderModel, FairThresholdsModel or ScoreParityModel
+        The class depends on the file's method.
+
+    Examples
+    --------
+    >>> from spark_fairrank import load
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model.to_json("model.json")
+    >>> type(load("model.json")).__name__
+    'FairThresholdsModel'
+    """
     return stage_of(read_model(path))

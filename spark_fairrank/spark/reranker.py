@@ -23,10 +23,30 @@ _FIRST_ROWS = 2_000
 
 
 class FairReranker(SettingParams, Transformer, Persistent, settings=RerankSettings):
-    """Adds the rank that meets every group's floor in every first k, for the least score.
+    """Re-rank each query's results so that every group gets its share of the first places.
 
-    The floors are those of Geyik, Ambler and Kenthapadi (KDD 2019). ``explainParams()`` describes
-    the Params.
+    Inside each query, every group gets its least share of the first k places, for every k. No
+    other order that meets those shares has more score in any first k. It needs no fit.
+
+    Parameters
+    ----------
+    {settings}
+
+    References
+    ----------
+    Geyik, Ambler and Kenthapadi, KDD 2019.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import FairReranker, datasets
+    >>> results = spark.createDataFrame(datasets.search().head(20))
+    >>> reranker = FairReranker(
+    ...     groupCols=["seller"], queryCols=["query"], idCols=["id"], targetShares={"small": 0.5}
+    ... )
+    >>> [row.seller for row in reranker.transform(results).orderBy("fair_rank").take(4)]
+    ['large', 'small', 'large', 'small']
     """
 
     __module__ = PUBLIC_MODULE

@@ -42,7 +42,17 @@ def check_gate_names(names: Iterable[str]) -> None:
 
 @dataclass(frozen=True)
 class Gate:
-    """The verdict of ``Audit.gate``. It is true when it passes."""
+    """Hold the verdict of ``Audit.gate``. A gate is true when it passes.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+    >>> if not result.gate(fail_below={"impact_ratio": 0.8}):
+    ...     print("Do not ship.")
+    Do not ship.
+    """
 
     _limits: tuple[Limit, ...]
     # The gate's own warnings, and those of the audit that it judged.
@@ -53,7 +63,16 @@ class Gate:
 
     @property
     def verdict(self) -> Verdict:
-        """One of "pass", "fail" and "too little data". A failure outweighs any doubt."""
+        """One of "pass", "fail" and "too little data". A failure outweighs any doubt.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.gate(fail_below={"impact_ratio": 0.8}).verdict
+        'fail'
+        """
         return _worst(self._limits)
 
     @property
@@ -87,6 +106,19 @@ class Gate:
 
     @property
     def notices(self) -> list[Json]:
+        """The doubts that hold a limit back, the gate's warnings, and the audit's warnings.
+
+        Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
+        "warning" or "note". One about segments also lists them, as ``segments``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> [notice["code"] for notice in result.gate(fail_above={"tpr_gap": 5}).notices]
+        ['limit_cannot_fail']
+        """
         return [notice.to_dict() for notice in self._notices]
 
     @property
@@ -98,10 +130,30 @@ class Gate:
 
     @property
     def passed(self) -> bool:
+        """Whether the verdict is "pass".
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.gate(fail_below={"impact_ratio": 0.8}).passed
+        False
+        """
         return self.verdict == "pass"
 
     @property
     def exit_status(self) -> int:
+        """The status for a job to exit with: 0 for a pass, 3 for a failure, 4 for too little data.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
+        >>> result.gate(fail_below={"impact_ratio": 0.8}).exit_status
+        3
+        """
         return _EXIT_STATUS[self.verdict]
 
     def __bool__(self) -> bool:

@@ -1,0 +1,941 @@
+# Written by `make stubs` from the settings and the docstrings. Do not edit.
+"""Fit, apply and audit on tables in memory, with no Spark and no Java."""
+
+from collections.abc import Mapping
+from collections.abc import Sequence
+from os import PathLike
+from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.local.frames import Table
+from spark_fairrank.local.serving import ServedModel
+from typing import Any
+from typing import Literal
+from typing import overload
+import pandas as pd
+
+__all__ = [
+    'Model',
+    'audit',
+    'fit_parity',
+    'fit_thresholds',
+    'fit_xorder',
+    'frontier',
+    'load',
+    'loads',
+    'rerank',
+]
+
+class Model(ServedModel):
+    """Apply fitted score maps or thresholds to tables in memory, with no Spark.
+
+    Get one from ``fit_xorder``, ``fit_thresholds``, ``fit_parity``, ``load`` or ``loads``. Do not
+    call the constructor.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model
+    Model(method='thresholds', label_col='repaid', group_cols=['group'], id_cols=['id'])
+    """
+    def __init__(self, fitted: FittedModel) -> None:
+        ...
+    def with_settings(
+        self,
+        *,
+        score_col: str | None = ...,
+        group_cols: str | Sequence[str] | None = ...,
+        handle_invalid: Literal['error', 'null', 'keep'] | None = ...,
+        segment_cols: str | Sequence[str] | None = ...,
+        id_cols: str | Sequence[str] | None = ...,
+        engine: Literal['pandas', 'native'] | None = ...,
+        seed: int | None = ...,
+        output_col: str | None = ...,
+        probability_col: str | None = ...,
+        prediction_col: str | None = ...,
+    ) -> Model:
+        """Return a copy with other column names, another seed or other handling of bad rows.
+
+        The rules stay as they were fitted. A setting that you leave out keeps its value.
+
+        Parameters
+        ----------
+        score_col : str, default='score'
+            The column of model scores.
+        group_cols : str or list of str, default=None
+            The columns that name a row's group. Several columns make intersectional groups.
+        handle_invalid : {'error', 'null', 'keep'}, default='error'
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        segment_cols : str or list of str, default=None
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        id_cols : str or list of str, default=None
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        engine : {'pandas', 'native'}, default='pandas'
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        seed : int, default=0
+            The seed of the sample and of any coin toss.
+        output_col : str, default='fair_score'
+            The column to add for the adjusted score.
+        probability_col : str, default='fair_probability'
+            The column to add for the chance of selection.
+        prediction_col : str, default='fair_decision'
+            The column to add for the decision, 0 or 1.
+
+        Returns
+        -------
+        Model
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.with_settings(prediction_col="offer").transform(loans).columns[-1]
+        'offer'
+        """
+    def transform(self, frame: Table) -> Table:
+        """Add the model's output columns to a table.
+
+        Parameters
+        ----------
+        frame : pandas or polars DataFrame, Arrow table, or dict of columns
+            Rows with a score and a group. They need no label.
+
+        Returns
+        -------
+        table
+            A copy of the frame, of the same kind, with the outputs added.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> model = local.fit_thresholds(
+        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+        ... )
+        >>> model.transform(loans)[["group", "score", "fair_decision"]].head(3)
+          group  score  fair_decision
+        0     B  0.053              0
+        1     B  0.975              1
+        2     B  0.660              1
+        """
+
+def audit(
+    frame: Any,
+    *,
+    model: ServedModel | None = None,
+    score_col: str | None = None,
+    label_col: str | None = ...,
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = ...,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = None,
+    handle_invalid: Literal['error', 'null', 'keep'] | None = None,
+    segment_cols: str | Sequence[str] | None = None,
+    decision_col: str | None = None,
+    probability_col: str | None = None,
+    threshold: float | None = None,
+    confidence: float | None = 0.95,
+    adverse: bool | None = None,
+    positive_decision: object = None,
+    cluster_cols: str | Sequence[str] | None = None,
+    query_cols: str | Sequence[str] | None = None,
+    top_k: int | None = None,
+    reference_group: object = None,
+) -> Audit:
+    """Measure how scores, and the decisions made from them, treat each group.
+
+    Every figure comes with a confidence interval. With a ``model``, the audit compares the
+    rows before and after it, and any setting that you leave out is the model's.
+
+    ``label_col=None`` gives only the figures that need no labels, and ``weight_col=None`` sets
+    aside a model's weights. Scores are never counted into bins here.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The rows, with their original scores. With a model, prefer rows that it was not fitted on.
+    model : fitted model, default=None
+        The model to compare before and after.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    decision_col : str, default=None
+        The column of decisions to audit.
+    probability_col : str, default=None
+        The column of chances of selection to audit, each from 0 to 1.
+    threshold : float, default=None
+        Audit the decision to select every row from this score on.
+    confidence : float, default=0.95
+        The level of the confidence intervals.
+    adverse : bool, default=None
+        Whether being selected is bad for the person, as a decline or a fraud hold is.
+    positive_decision : value, default=None
+        The value in decision_col that means selected. Unset, it is 1 or true.
+    cluster_cols : str or list of str, default=None
+        Columns that dependent rows share, such as a person's id. Intervals then count those
+        rows as one draw.
+    query_cols : str or list of str, default=None
+        The columns that name a row's query. Rows then compete only inside their query.
+    top_k : int, default=None
+        Audit the decision to show a query's first k rows. It needs query_cols.
+    reference_group : value or list of values, default=None
+        The group that each other group is compared with. Give a value for each of
+        group_cols.
+
+    Returns
+    -------
+    Audit
+        The figures and notices, with a gate and a report.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> result = local.audit(
+    ...     loans, label_col="repaid", group_cols=["group"], decision_col="approved"
+    ... )
+    >>> round(result.figures["impact_ratio"]["value"], 2)
+    0.59
+    """
+
+def fit_parity(
+    frame: Any,
+    *,
+    score_col: str | None = 'score',
+    label_col: str | None = None,
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    among: Literal['all', 'positives', 'negatives'] | None = 'all',
+    reference_group: object = None,
+    max_knots: int | None = 512,
+    output_col: str | None = 'fair_score',
+) -> Model:
+    """Fit score maps so that the groups' selection rates match at every threshold.
+
+    This is ``ScoreParity`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default=None
+        The column of true outcomes. Where among is all, it is read only if it is set, to
+        report AUC. Otherwise it defaults to 'label'.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    among : {'all', 'positives', 'negatives'}, default='all'
+        The rows whose scores must match across groups: all, positives or negatives.
+    reference_group : value or list of values, default=None
+        The group whose scores stay as they are. Unset, every group moves to the mean of all
+        groups' quantiles.
+    max_knots : int, default=512
+        The most points that a group's score map keeps. 0 is no limit.
+    output_col : str, default='fair_score'
+        The column to add for the adjusted score.
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``output_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_parity(loans, group_cols=["group"], tolerance=0.02)
+    >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
+    [0.26, 0.02]
+    """
+
+def fit_thresholds(
+    frame: Any,
+    *,
+    score_col: str | None = 'score',
+    label_col: str | None = 'label',
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
+    false_positive_cost: float | None = 1.0,
+    false_negative_cost: float | None = 1.0,
+    max_selection_rate: float | None = None,
+    randomize: bool | None = True,
+    allow_flip: bool | None = False,
+    probability_col: str | None = 'fair_probability',
+    prediction_col: str | None = 'fair_decision',
+    adverse: bool | None = None,
+    min_impact_ratio: float | None = None,
+) -> Model:
+    """Fit each group's thresholds so that error rates match across groups.
+
+    This is ``FairThresholds`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    constraint : {'equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'}, default='equalized_odds'
+        The rates that must match across groups. They are the true positive rate for
+        equal_opportunity, the false positive rate for predictive_equality, both for
+        equalized_odds, and the selection rate for demographic_parity. With none, each group
+        gets its own best threshold. With group_blind, all groups get one rule.
+    false_positive_cost : float, default=1.0
+        The cost of selecting a negative.
+    false_negative_cost : float, default=1.0
+        The cost of rejecting a positive.
+    max_selection_rate : float, default=None
+        The largest share of all rows to select.
+    randomize : bool, default=True
+        Whether a coin toss may decide in a band of scores. The coin needs id_cols. Without
+        it, each group gets one plain threshold.
+    allow_flip : bool, default=False
+        Whether the rule may also invert a prediction. It is for 0/1 predictions only.
+    probability_col : str, default='fair_probability'
+        The column to add for the chance of selection.
+    prediction_col : str, default='fair_decision'
+        The column to add for the decision, 0 or 1.
+    adverse : bool, default=None
+        Whether being selected is bad for the person, as a decline or a fraud hold is.
+    min_impact_ratio : float, default=None
+        The least that a group's rate of favourable decisions may be, as a share of the
+        highest group's. The four-fifths rule asks for 0.8.
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``probability_col`` and ``prediction_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
+    [0.21, 0.0]
+    """
+
+def fit_xorder(
+    frame: Any,
+    *,
+    score_col: str | None = 'score',
+    label_col: str | None = 'label',
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    metric: Literal['xauc', 'prf'] | None = 'xauc',
+    lam: float | None = None,
+    solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
+    reference_group: object = None,
+    max_bins: int | None = 8192,
+    max_knots: int | None = 1024,
+    output_col: str | None = 'fair_score',
+    query_cols: str | Sequence[str] | None = None,
+) -> Model:
+    """Fit score maps so that a good applicant ranks as well in one group as in another.
+
+    This is ``XOrder`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    metric : {'xauc', 'prf'}, default='xauc'
+        The gap to close. With xauc, a positive is as likely to outrank another group's
+        negative, whichever group it is in. With prf, every group's positives rank equally
+        high among all negatives.
+    lam : float, default=None
+        The price of the gap. The fit then maximises AUC - lam * gap, and takes no
+        tolerance.
+    solver : {'auto', 'dp', 'hull', 'smooth'}, default='auto'
+        The search for the maps. The solver smooth takes any number of groups, and dp and
+        hull take two. With auto, the fit tries those that suit and keeps the best.
+    reference_group : value or list of values, default=None
+        The group whose scores stay as they are. Unset, xOrder takes the largest group.
+    max_bins : int, default=8192
+        The most steps that the dp solver takes through a group's scores. 0 is no limit.
+    max_knots : int, default=1024
+        The most points that a group's score map keeps. 0 is no limit.
+    output_col : str, default='fair_score'
+        The column to add for the adjusted score.
+    query_cols : str or list of str, default=None
+        The columns that name a row's query. Rows then compete only inside their query.
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``output_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_xorder(loans, label_col="repaid", group_cols=["group"], tolerance=0.01)
+    >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
+    [0.27, 0.01]
+    """
+
+@overload
+def frontier(
+    frame: Any,
+    method: Literal['xorder'] = 'xorder',
+    *,
+    tolerances: Sequence[float] | None = None,
+    score_col: str | None = 'score',
+    label_col: str | None = 'label',
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    metric: Literal['xauc', 'prf'] | None = 'xauc',
+    lam: float | None = None,
+    solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
+    reference_group: object = None,
+    max_bins: int | None = 8192,
+    max_knots: int | None = 1024,
+    output_col: str | None = 'fair_score',
+    query_cols: str | Sequence[str] | None = None,
+) -> pd.DataFrame:
+    """Show what accuracy each tolerance costs.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    method : {'xorder', 'thresholds', 'parity'}, default='xorder'
+        The method to fit.
+    tolerances : list of float, default=None
+        The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
+        mattering.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    **settings
+        The method's own settings, as its ``fit_`` function takes them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
+        Where the fit at another tolerance is better in both, the row has that fit's
+        figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> points = local.frontier(
+    ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
+    ... )
+    >>> points[["tolerance", "gap", "loss"]].round(3)
+       tolerance    gap   loss
+    0        0.0  0.000  0.272
+    1        0.1  0.075  0.258
+    """
+
+@overload
+def frontier(
+    frame: Any,
+    method: Literal['thresholds'],
+    *,
+    tolerances: Sequence[float] | None = None,
+    score_col: str | None = 'score',
+    label_col: str | None = 'label',
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
+    false_positive_cost: float | None = 1.0,
+    false_negative_cost: float | None = 1.0,
+    max_selection_rate: float | None = None,
+    randomize: bool | None = True,
+    allow_flip: bool | None = False,
+    probability_col: str | None = 'fair_probability',
+    prediction_col: str | None = 'fair_decision',
+    adverse: bool | None = None,
+    min_impact_ratio: float | None = None,
+) -> pd.DataFrame:
+    """Show what accuracy each tolerance costs.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    method : {'xorder', 'thresholds', 'parity'}, default='xorder'
+        The method to fit.
+    tolerances : list of float, default=None
+        The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
+        mattering.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    **settings
+        The method's own settings, as its ``fit_`` function takes them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
+        Where the fit at another tolerance is better in both, the row has that fit's
+        figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> points = local.frontier(
+    ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
+    ... )
+    >>> points[["tolerance", "gap", "loss"]].round(3)
+       tolerance    gap   loss
+    0        0.0  0.000  0.272
+    1        0.1  0.075  0.258
+    """
+
+@overload
+def frontier(
+    frame: Any,
+    method: Literal['parity'],
+    *,
+    tolerances: Sequence[float] | None = None,
+    score_col: str | None = 'score',
+    label_col: str | None = None,
+    group_cols: str | Sequence[str] | None = None,
+    weight_col: str | None = None,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    segment_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    tolerance: float | None = None,
+    sample_size: int | None = 1000000,
+    pool_below: int | None = 0,
+    engine: Literal['pandas', 'native'] | None = 'pandas',
+    seed: int | None = 0,
+    confidence: float | None = None,
+    among: Literal['all', 'positives', 'negatives'] | None = 'all',
+    reference_group: object = None,
+    max_knots: int | None = 512,
+    output_col: str | None = 'fair_score',
+) -> pd.DataFrame:
+    """Show what accuracy each tolerance costs.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    method : {'xorder', 'thresholds', 'parity'}, default='xorder'
+        The method to fit.
+    tolerances : list of float, default=None
+        The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
+        mattering.
+    score_col : str, default='score'
+        The column of model scores.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segment_cols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    id_cols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    tolerance : float, default=None
+        The largest gap between groups to allow. Unset, it is 0.
+    sample_size : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    pool_below : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    confidence : float, default=None
+        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
+        holds only on the fitting rows.
+    **settings
+        The method's own settings, as its ``fit_`` function takes them.
+
+    Returns
+    -------
+    pandas.DataFrame
+        A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
+        Where the fit at another tolerance is better in both, the row has that fit's
+        figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> points = local.frontier(
+    ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
+    ... )
+    >>> points[["tolerance", "gap", "loss"]].round(3)
+       tolerance    gap   loss
+    0        0.0  0.000  0.272
+    1        0.1  0.075  0.258
+    """
+
+def load(path: str | PathLike[str]) -> Model:
+    """Read a model file of any method.
+
+    Parameters
+    ----------
+    path : str or path
+        A file that ``to_json`` wrote, on Spark or in ``local``.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> model.to_json("model.json")
+    >>> local.load("model.json").settings["constraint"]
+    'equalized_odds'
+    """
+
+def loads(data: bytes | str, source: str = 'The text') -> Model:
+    """Read a model from the content of a model file.
+
+    Parameters
+    ----------
+    data : str or bytes
+        What ``to_json`` returned or wrote.
+    source : str, default='The text'
+        What to call the data in an error message.
+
+    Returns
+    -------
+    Model
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_thresholds(
+    ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
+    ... )
+    >>> local.loads(model.to_json()).settings["constraint"]
+    'equalized_odds'
+    """
+
+def rerank(
+    frame: Table,
+    *,
+    score_col: str | None = 'score',
+    group_cols: str | Sequence[str] | None = None,
+    query_cols: str | Sequence[str] | None = None,
+    id_cols: str | Sequence[str] | None = None,
+    target_shares: Mapping[Any, float] | None = None,
+    top_k: int | None = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    output_col: str | None = 'fair_rank',
+) -> Table:
+    """Re-rank each query's results so that every group gets its share of the first places.
+
+    Inside each query, every group gets its least share of the first k places, for every k. No
+    other order that meets those shares has more score in any first k. It needs no fit.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The results of whole queries.
+    score_col : str, default='score'
+        The column of model scores.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    query_cols : str or list of str, default=None
+        The columns that name a row's query. Rows then compete only inside their query.
+    id_cols : str or list of str, default=None
+        The columns that identify a row in its query. They break ties, lowest first.
+    target_shares : dict, default=None
+        The least share of the first k places that each group gets, for every k. Unset, it
+        is the group's share of the query's rows.
+    top_k : int, default=None
+        The last place up to which the shares must hold. Unset, they hold at every place.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    output_col : str, default='fair_rank'
+        The column to add for the rank, which starts at 1.
+
+    Returns
+    -------
+    table
+        A copy of the frame, of the same kind, with ``output_col`` added.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> ranked = local.rerank(
+    ...     datasets.search().head(20),
+    ...     group_cols=["seller"],
+    ...     query_cols=["query"],
+    ...     id_cols=["id"],
+    ...     target_shares={"small": 0.5},
+    ... )
+    >>> ranked.sort_values("fair_rank")["seller"].head(4).tolist()
+    ['large', 'small', 'large', 'small']
+    """
