@@ -3,10 +3,13 @@
 import pandas as pd
 import pytest
 
+import spark_fairrank
 from spark_fairrank import FairRankError, local
 from spark_fairrank.core.errors import ROW_ERROR_START
 from spark_fairrank.core.settings import camel_case
+from spark_fairrank.methods.registry import METHODS
 
+SPARK_BACKENDS = ["pandas-ansi-sample", "native-lax-bins"]
 PANDAS_TYPES = {"int": "Int32", "bigint": "Int64", "double": "float64", "float": "float32"}
 
 
@@ -21,7 +24,7 @@ class Local:
         )
 
     def fit(self, method, columns, **settings):
-        fit = local.fit_xorder if method == "xorder" else local.fit_thresholds
+        fit = getattr(local, f"fit_{method}")
         return fit(self.frame(columns), **{"group_cols": ["group"]} | settings)
 
     def audit(self, columns, **settings):
@@ -57,10 +60,8 @@ class Spark:
         return frame.limit(len(next(iter(columns.values()))[1])).coalesce(1)
 
     def fit(self, method, columns, **settings):
-        from spark_fairrank import FairThresholds, XOrder
-
         settings = {"group_cols": ["group"]} | self.defaults | settings
-        stage = XOrder if method == "xorder" else FairThresholds
+        stage = getattr(spark_fairrank, METHODS[method].stage)
         return stage(**{camel_case(k): v for k, v in settings.items()}).fit(self.frame(columns))
 
     def audit(self, columns, **settings):

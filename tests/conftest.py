@@ -6,7 +6,7 @@ import pandas as pd
 import pytest
 from hypothesis import settings
 
-from tests.backends import Local, Spark
+from tests.backends import SPARK_BACKENDS, Local, Spark
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("FAIRRANK_DATA", ROOT.parent / "shared" / "data"))
@@ -58,7 +58,7 @@ def dataset(data_dir):
     return read
 
 
-@pytest.fixture(params=["local", "pandas-ansi-sample", "native-lax-bins"])
+@pytest.fixture(params=["local", *SPARK_BACKENDS])
 def backend(request):
     if request.param == "local":
         yield Local()

@@ -1,17 +1,21 @@
-"""Awkward input, on pandas and on Spark: both engines, both ways to fit, ANSI on and off."""
+"""Awkward input, for every method, on pandas and on Spark: both engines, both fits, ANSI or not."""
 
 import math
 from decimal import Decimal
+from functools import cache
 
 import numpy as np
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
+from spark_fairrank.core.rules import ScoreMap
+from spark_fairrank.methods.registry import METHODS
 from tests import naive
+from tests.backends import SPARK_BACKENDS, Local
 from tests.serving.awkward import one_by_one
 
 pytestmark = pytest.mark.filterwarnings(
-    "ignore:.*(not met|is written):spark_fairrank.FairRankWarning"
+    "ignore:.*(not met|is written|no threshold does better):spark_fairrank.FairRankWarning"
 )
 
 ROWS = naive.scored_rows(60, seed=4, decimals=2).assign(score=lambda f: f["score"].clip(0.2, 0.7))
@@ -23,8 +27,14 @@ BASE = {
     "group": ("string", GROUPS),
 }
 EXPECTED = local.fit_thresholds(ROWS, group_cols=["group"], id_cols=["id"]).transform(ROWS)
-CHANCES = EXPECTED["fair_probability"].tolist()
 TOSSED = EXPECTED[EXPECTED["fair_probability"].between(0.1, 0.9)].iloc[0]
+
+# For cases of how a value is read. All methods share that code on Spark, where a fit is slow.
+one_method_on_spark = pytest.mark.parametrize(
+    "backend, method",
+    [("local", method) for method in METHODS] + [(name, "thresholds") for name in SPARK_BACKENDS],
+    indirect=True,
+)
 
 
 def with_rows(columns, **extra):
@@ -36,9 +46,37 @@ def with_rows(columns, **extra):
     }
 
 
-def chances(backend, columns, **settings):
-    model = backend.fit("thresholds", columns, **settings)
-    return backend.apply(model, columns)["fair_probability"]
+@pytest.fixture(params=METHODS)
+def method(request):
+    return request.param
+
+
+def defaults(method):
+    return METHODS[method].settings(group_cols=["group"], id_cols=["id"])
+
+
+def value_col(method):
+    """The column for the adjusted score, or for the chance of selection."""
+    return defaults(method).output_cols[0]
+
+
+def moves_scores(method):
+    return issubclass(METHODS[method].rule, ScoreMap)
+
+
+def values_of(backend, method, columns, **settings):
+    return backend.apply(backend.fit(method, columns, **settings), columns)[value_col(method)]
+
+
+@cache
+def plain(method):
+    """The outputs on rows with nothing awkward in them."""
+    result = Local().apply(Local().fit(method, BASE, id_cols=["id"]), BASE)
+    return {name: result[name] for name in defaults(method).output_cols}
+
+
+def plain_values(method):
+    return plain(method)[value_col(method)]
 
 
 @pytest.mark.parametrize(
@@ -53,48 +91,57 @@ def chances(backend, columns, **settings):
     ],
     ids=["logits", "close", "credit", "float32", "decimal", "text"],
 )
-def test_scores_of_any_scale_and_type(backend, kind, convert):
-    assert chances(backend, BASE | {"score": (kind, list(map(convert, SCORES)))}) == pytest.approx(
-        CHANCES
-    )
+@one_method_on_spark
+def test_scores_of_any_scale_and_type(backend, method, kind, convert):
+    scores = list(map(convert, SCORES))
+    found = values_of(backend, method, BASE | {"score": (kind, scores)})
+    if moves_scores(method):
+        # An adjusted score is on the scale of the input.
+        doubles = np.array(scores, "float32" if kind == "float" else "float64").tolist()
+        assert found == values_of(Local(), method, BASE | {"score": ("double", doubles)})
+    else:
+        assert found == pytest.approx(plain_values(method))
 
 
-def test_ties_get_equal_output_in_any_order_and_new_scores_stay_in_order(backend):
+def test_ties_get_equal_output_in_any_order_and_new_scores_stay_in_order(backend, method):
     backwards = {name: (kind, values[::-1]) for name, (kind, values) in BASE.items()}
     probes = {"score": ("double", [-5, 0.3, 0.3, 0.8, 0.9] * 2), "group": ("string", "AAAAABBBBB")}
     first, second = (
-        backend.apply(backend.fit("xorder", c), probes)["fair_score"] for c in (BASE, backwards)
+        backend.apply(backend.fit(method, c), probes)[value_col(method)] for c in (BASE, backwards)
     )
     assert first == second != probes["score"][1]
     for a, b, c, d, e in (first[:5], first[5:]):
-        assert -math.inf < a < b == c < d < e < math.inf
+        assert -math.inf < a <= b == c <= d <= e < math.inf
+        if moves_scores(method):
+            assert a < b and c < d < e
 
 
-def test_a_constant_score(backend):
+def test_a_constant_score(backend, method):
     columns = BASE | {"score": ("double", [0.5] * 60)}
     with pytest.warns(FairRankWarning, match="nothing to rank"):
-        model = backend.fit("xorder", columns)
-    assert set(backend.apply(model, columns)["fair_score"]) == {0.5}
+        model = backend.fit(method, columns)
+    [value] = set(backend.apply(model, columns)[value_col(method)])
+    assert value == 0.5 if moves_scores(method) else 0 <= value <= 1
 
 
 @pytest.mark.parametrize(
     "kind, bad",
     [("double", [None, math.nan, math.inf, -math.inf]), ("string", ["n/a", "1d", "0,5", "1e999"])],
 )
-def test_bad_scores(backend, kind, bad, caplog):
+def test_bad_scores(backend, method, kind, bad, caplog):
     clean = BASE | {"score": (kind, list(map(str if kind == "string" else float, SCORES)))}
     columns = with_rows(clean, score=bad)
     with pytest.raises(
         FairRankError, match=r"4 rows with .* score in column 'score'.*handleInvalid"
     ):
-        backend.fit("thresholds", columns)
-    model = backend.fit("thresholds", columns, handle_invalid="keep", id_cols=["id"])
+        backend.fit(method, columns)
+    model = backend.fit(method, columns, handle_invalid="keep", id_cols=["id"])
     assert "Left out 4 rows" in caplog.text and model.summary["left_out"] == {"score": 4}
     result = backend.apply(model, columns)
-    assert result["fair_probability"] == [*CHANCES, None, None, None, None]
-    assert result["fair_decision"] == [*EXPECTED["fair_decision"], None, None, None, None]
+    for name, expected in plain(method).items():
+        assert result[name] == [*expected, None, None, None, None]
     backend.refuses_row(
-        backend.fit("xorder", clean), with_rows(clean, score=bad[1:2]), "score in column 'score'"
+        backend.fit(method, clean), with_rows(clean, score=bad[1:2]), "score in column 'score'"
     )
 
 
@@ -109,69 +156,82 @@ def test_bad_scores(backend, kind, bad, caplog):
         ("string", ("no", "yes"), "yes"),
     ],
 )
-def test_labels(backend, kind, values, positive):
+@one_method_on_spark
+def test_labels(backend, method, kind, values, positive):
     columns = BASE | {"label": (kind, [values[label] for label in LABELS])}
-    assert chances(backend, columns, positive_label=positive) == CHANCES
+    found = values_of(backend, method, columns, label_col="label", positive_label=positive)
+    assert found == plain_values(method)
     if positive is not None:
         listed = ", ".join(sorted(repr(str(value)) for value in values))
         with pytest.raises(FairRankError, match=f"{listed}.*positiveLabel"):
-            backend.fit("xorder", columns)
+            backend.fit(method, columns, label_col="label")
 
 
-def test_bad_labels(backend):
+def test_bad_labels(backend, method):
+    def fit(columns, **settings):
+        return backend.fit(method, columns, label_col="label", **settings)
+
     with pytest.raises(FairRankError, match=r"'0', '0.7', '1'"):
-        backend.fit(
-            "xorder", with_rows(BASE | {"label": ("double", LABELS)}, label=[0.7]), positive_label=1
-        )
+        fit(with_rows(BASE | {"label": ("double", LABELS)}, label=[0.7]), positive_label=1)
     with pytest.raises(FairRankError, match="'yes' is not among"):
-        backend.fit("xorder", BASE, positive_label="yes")
+        fit(BASE, positive_label="yes")
     columns = with_rows(BASE, label=[None])
     with pytest.raises(FairRankError, match="1 row with a null label in column 'label'"):
-        backend.fit("xorder", columns)
-    model = backend.fit("thresholds", columns, handle_invalid="null")
+        fit(columns)
+    model = fit(columns, handle_invalid="null")
     assert (model.summary["unlabelled_rows"], model.summary["left_out"]) == (1, {})
-    assert (
-        backend.apply(model, {n: BASE[n] for n in ("score", "group")})["fair_probability"]
-        == CHANCES
-    )
+    # A method that needs no labels learns from the unlabelled row too.
+    expected = plain_values(method)
+    if not defaults(method).needed_labels:
+        expected = values_of(Local(), method, columns)[:-1]
+    found = backend.apply(model, {n: BASE[n] for n in ("score", "group")})
+    assert found[value_col(method)] == expected
 
 
-def test_low_scores_mean_positive(backend):
+def test_low_scores_mean_positive(backend, method):
     columns = BASE | {"score": ("double", [-score for score in SCORES])}
-    assert chances(backend, columns, score_direction="low") == CHANCES
+    sign = -1 if moves_scores(method) else 1
+    found = values_of(backend, method, columns, score_direction="low")
+    assert found == [sign * value for value in plain_values(method)]
     with pytest.warns(FairRankWarning, match=r"under 0.5.*scoreDirection='low'"):
-        backend.fit("xorder", columns)
+        backend.fit(method, columns, label_col="label")
 
 
-def test_groups_that_cannot_be_fitted(backend):
+def test_groups_that_cannot_be_fitted(backend, method):
+    def rule_of_each_group(model):
+        return {name: group.rule for (name,), group in model._fitted.groups.items()}
+
     columns = with_rows(
         BASE, group=["x", "x", "y", "y"], label=[1, 1, 0, 0], score=[0.6, 0.5, 0.3, 0.2]
     )
-    with pytest.raises(FairRankError, match=r"'x', 'y' \(4 rows\).*poolBelow"):
-        backend.fit("xorder", columns)
-    model = backend.fit("thresholds", columns, pool_below=5)
-    assert list(model.summary["after"]["groups"]) == ["A", "B", "(pooled)"]
+    if defaults(method).needed_labels:
+        with pytest.raises(FairRankError, match=r"'x', 'y' \(4 rows\).*poolBelow"):
+            backend.fit(method, columns)
+    else:
+        assert rule_of_each_group(backend.fit(method, columns)) == {"A": 0, "B": 1, "x": 2, "y": 3}
+    model = backend.fit(method, columns, pool_below=5)
+    assert rule_of_each_group(model) == {"A": 0, "B": 1, "x": 2, "y": 2}
+    if "groups" in model.summary["after"]:
+        assert list(model.summary["after"]["groups"]) == ["A", "B", "(pooled)"]
     pooled = backend.apply(model, {"score": ("double", [0.55, 0.55]), "group": ("string", "xy")})
-    assert len(set(pooled["fair_probability"])) == 1
+    assert len(set(pooled[value_col(method)])) == 1
     with pytest.raises(FairRankError, match="only the group 'A'"):
-        backend.fit("xorder", BASE | {"group": ("string", "A" * 60)})
+        backend.fit(method, BASE | {"group": ("string", "A" * 60)})
 
 
-def test_null_and_unseen_groups(backend):
+def test_null_and_unseen_groups(backend, method):
     with pytest.raises(FairRankError, match="1 row with a null group in column 'group'"):
-        backend.fit("xorder", with_rows(BASE, group=[None]))
+        backend.fit(method, with_rows(BASE, group=[None]))
     rows = {
         "id": ("int", [1, 2, 3]),
         "score": ("double", [0.2, 0.7, 0.7]),
         "group": ("string", ["Z", "Z", None]),
     }
-    backend.refuses_row(backend.fit("xorder", BASE), rows, "not seen at fit: 'Z'")
-    assert backend.apply(backend.fit("xorder", BASE, handle_invalid="keep"), rows)[
-        "fair_score"
-    ] == [0.2, 0.7, 0.7]
-    for policy, expected in (("null", [None] * 3), ("keep", [0, 1, 1])):
-        model = backend.fit("thresholds", BASE, handle_invalid=policy, id_cols=["id"])
-        assert backend.apply(model, rows)["fair_decision"] == expected
+    backend.refuses_row(backend.fit(method, BASE), rows, "not seen at fit: 'Z'")
+    kept = [0.2, 0.7, 0.7] if moves_scores(method) else [0, 1, 1]
+    for policy, expected in (("null", [None] * 3), ("keep", kept)):
+        model = backend.fit(method, BASE, handle_invalid=policy, id_cols=["id"])
+        assert backend.apply(model, rows)[defaults(method).output_cols[-1]] == expected
 
 
 @pytest.mark.parametrize(
@@ -183,18 +243,21 @@ def test_null_and_unseen_groups(backend):
         (("x' OR 1=1 --", "\\${x}"), ("<script>", "=1+1")),
     ],
 )
-def test_groups_stay_distinct(backend, a, b):
+@one_method_on_spark
+def test_groups_stay_distinct(backend, method, a, b):
     parts = [a if group == "A" else b for group in GROUPS]
     columns = BASE | {
         name: ("string", values)
         for name, values in zip("gh", zip(*parts, strict=True), strict=True)
     }
-    assert chances(backend, columns, group_cols=["g", "h"]) == pytest.approx(CHANCES)
+    found = values_of(backend, method, columns, group_cols=["g", "h"])
+    assert found == pytest.approx(plain_values(method))
 
 
-def test_a_group_is_the_same_in_any_type(backend):
+@one_method_on_spark
+def test_a_group_is_the_same_in_any_type(backend, method):
     codes = [1 if group == "A" else 2 for group in GROUPS]
-    model = backend.fit("thresholds", BASE | {"group": ("int", codes)})
+    model = backend.fit(method, BASE | {"group": ("int", codes)})
     for kind, convert in (
         ("bigint", int),
         ("string", str),
@@ -202,27 +265,28 @@ def test_a_group_is_the_same_in_any_type(backend):
         ("decimal(3,1)", Decimal),
     ):
         columns = BASE | {"group": (kind, list(map(convert, codes)))}
-        assert backend.apply(model, columns)["fair_probability"] == CHANCES
+        assert backend.apply(model, columns)[value_col(method)] == plain_values(method)
 
 
-def test_lookalike_groups(backend):
+@one_method_on_spark
+def test_lookalike_groups(backend, method):
     columns = BASE | {
         "group": ("string", ["White" if group == "A" else "white " for group in GROUPS])
     }
     with pytest.warns(FairRankWarning, match="'White', 'white ' look alike"):
-        assert chances(backend, columns) == CHANCES
+        assert values_of(backend, method, columns) == plain_values(method)
 
 
 @pytest.mark.parametrize(
     "a, b", [("Jos\u00e9", "Jose\u0301"), ("AB", "\uff21\uff22"), ("A", "A\u200b")]
 )
-def test_groups_that_differ_only_in_unicode_form(backend, a, b):
+@one_method_on_spark
+def test_groups_that_differ_only_in_unicode_form(backend, method, a, b):
     columns = BASE | {"group": ("string", [a if group == "A" else b for group in GROUPS])}
     with pytest.warns(FairRankWarning, match=r"spelt .*\\u.* look alike"):
-        backend.fit("thresholds", columns)
+        backend.fit(method, columns)
 
 
-@pytest.mark.parametrize("method", ["xorder", "thresholds"])
 def test_weights_at_the_ends_of_the_floats(backend, method):
     def weighing(weights):
         return BASE | {"w": ("double", weights)}
@@ -280,16 +344,18 @@ def test_a_float32_id_is_warned_of_at_the_fit(backend):
         backend.fit("thresholds", columns, id_cols=["id"])
 
 
-def test_weights(backend):
+def test_weights(backend, method):
     weights = [index % 4 for index in IDS]
     copies = {n: (kind, np.repeat(values, weights).tolist()) for n, (kind, values) in BASE.items()}
-    expected = backend.fit("thresholds", copies).summary["after"]
+    # Smoothing goes by rows, so only the other solvers treat a weight exactly as copies.
+    exact = {"solver": "hull"} if hasattr(defaults(method), "solver") else {}
+    expected = backend.fit(method, copies, **exact).summary["after"]
     weighted = BASE | {"w": ("float", [weight * 2.0**23 for weight in weights])}
     absent = with_rows(weighted, w=[0.0], group=["absent"], score=[None])
-    assert backend.fit("thresholds", absent, weight_col="w").summary["after"] == expected
+    assert backend.fit(method, absent, weight_col="w", **exact).summary["after"] == expected
     with pytest.raises(FairRankError, match=r"3 rows with .* weight in column 'w'"):
         backend.fit(
-            "xorder",
+            method,
             with_rows(weighted, w=[-1.0, None, math.nan]),
             weight_col="w",
             handle_invalid="null",
@@ -326,31 +392,33 @@ def test_ids(backend):
     backend.refuses_row(model, with_rows(pairs, other=[None]), "null or unusable id")
 
 
-def test_column_names(backend):
+def test_column_names(backend, method):
     renamed = dict(zip(["a`b", "m.score", "The Label", "risk group"], BASE.values(), strict=True))
+    *others, last = defaults(method).output_cols
+    [naming_last] = [name for name, value in defaults(method).to_mapping().items() if value == last]
     settings = {
         "score_col": "M.Score",
         "label_col": "the label",
         "group_cols": ["risk group"],
         "id_cols": ["a`b"],
+        naming_last: "y.hat",
     }
-    result = backend.apply(
-        backend.fit("thresholds", renamed, prediction_col="y.hat", **settings), renamed
-    )
-    assert list(result) == [*renamed, "fair_probability", "y.hat"]
-    assert result["y.hat"] == EXPECTED["fair_decision"].tolist()
+    result = backend.apply(backend.fit(method, renamed, **settings), renamed)
+    assert list(result) == [*renamed, *others, "y.hat"]
+    assert result["y.hat"] == plain(method)[last]
     with pytest.raises(FairRankError, match=r"no column 'scor' \(scoreCol\). Did you mean 'score'"):
-        backend.fit("xorder", BASE, score_col="scor")
-    with pytest.raises(FairRankError, match="already has a column 'fair_score'"):
-        backend.apply(backend.fit("xorder", BASE), BASE | {"Fair_Score": BASE["score"]})
+        backend.fit(method, BASE, score_col="scor")
+    taken = value_col(method)
+    with pytest.raises(FairRankError, match=f"already has a column '{taken}'"):
+        backend.apply(backend.fit(method, BASE), BASE | {taken.title(): BASE["score"]})
 
 
-def test_empty_input(backend):
+def test_empty_input(backend, method):
     empty = {name: (kind, []) for name, (kind, _) in BASE.items()}
     with pytest.raises(FairRankError, match="no rows"):
-        backend.fit("xorder", empty)
-    result = backend.apply(backend.fit("thresholds", BASE, id_cols=["id"]), empty)
-    assert result == {name: [] for name in [*BASE, "fair_probability", "fair_decision"]}
+        backend.fit(method, empty)
+    result = backend.apply(backend.fit(method, BASE, id_cols=["id"]), empty)
+    assert result == {name: [] for name in [*BASE, *defaults(method).output_cols]}
 
 
 def test_without_ids_only_the_probability_is_written(backend):
@@ -358,22 +426,30 @@ def test_without_ids_only_the_probability_is_written(backend):
         assert list(backend.apply(backend.fit("thresholds", BASE), BASE))[4:] == [
             "fair_probability"
         ]
-    plain = backend.apply(backend.fit("thresholds", BASE, randomize=False, tolerance=0.3), BASE)
-    assert plain["fair_decision"] == plain["fair_probability"]
+    cut = backend.apply(backend.fit("thresholds", BASE, randomize=False, tolerance=0.3), BASE)
+    assert cut["fair_decision"] == cut["fair_probability"]
+
+
+BAD_SETTINGS = [
+    ({"lam": 0.1, "tolerance": 0.0}, "lam and tolerance are both set"),
+    ({"solver": "hul"}, "Did you mean 'hull'"),
+    ({"tolerance": -1}, "tolerance must be a number from 0 to 1"),
+    ({"lam": math.nan}, "lam must be a number"),
+    ({"sample_size": 10**9}, "sampleSize must be 0 or a whole number"),
+    ({"group_cols": []}, "groupCols is required"),
+    ({"reference_group": "a"}, "Did you mean 'A'"),
+]
 
 
 @pytest.mark.parametrize(
-    "settings, message",
+    "method, settings, message",
     [
-        ({"lam": 0.1, "tolerance": 0.0}, "lam and tolerance are both set"),
-        ({"solver": "hul"}, "Did you mean 'hull'"),
-        ({"tolerance": -1}, "tolerance must be a number from 0 to 1"),
-        ({"lam": math.nan}, "lam must be a number"),
-        ({"sample_size": 10**9}, "sampleSize must be 0 or a whole number"),
-        ({"group_cols": []}, "groupCols is required"),
-        ({"reference_group": "a"}, "Did you mean 'A'"),
+        (method, settings, message)
+        for method in METHODS
+        for settings, message in BAD_SETTINGS
+        if all(hasattr(defaults(method), name) for name in settings)
     ],
 )
-def test_bad_settings(backend, settings, message):
+def test_bad_settings(backend, method, settings, message):
     with pytest.raises(FairRankError, match=message):
-        backend.fit("xorder", BASE, **settings)
+        backend.fit(method, BASE, **settings)
