@@ -10,7 +10,6 @@ from spark_fairrank.core import limits
 from spark_fairrank.core.settings import AuditSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings
-from tests import naive
 from tests.vectors import COINS
 
 ROOT = Path(__file__).parent.parent
@@ -23,12 +22,8 @@ def examples(page):
 
 @pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
 def test_examples_run(spark, page, tmp_path, monkeypatch):
-    names = {"spark": spark}
-    for seed, name in enumerate(("calibration", "scored")):
-        rows = naive.scored_rows(4000, seed=seed).rename(columns={"group": "race"})
-        names["frame"] = rows.assign(sex=rows["id"].mod(2).map({0: "F", 1: "M"}))
-        names["frame"].to_parquet(tmp_path / f"{name}.parquet")
-        names[name] = spark.read.parquet(str(tmp_path / f"{name}.parquet"))
+    """A page's examples run one after another when pasted, with no name given to them."""
+    names = {}
     monkeypatch.chdir(tmp_path)
     # Those that need MLflow are run by integration/test_pipelines.py.
     for example in (example for example in examples(page) if "mlflow" not in example):

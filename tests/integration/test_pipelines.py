@@ -10,7 +10,7 @@ from pyspark.ml.classification import LogisticRegression
 from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.tuning import CrossValidator, CrossValidatorModel, ParamGridBuilder
 
-from spark_fairrank import FairnessEvaluator, FairThresholds, XOrder
+from spark_fairrank import FairnessEvaluator, FairThresholds, XOrder, datasets
 from tests.integration.support import (
     ROOT,
     biased_rows,
@@ -25,7 +25,6 @@ from tests.test_docs import examples
 pytestmark = pytest.mark.integration
 
 ROWS = biased_rows(3000)
-MANUALS_ROWS = ROWS.rename(columns={"group": "race"}).replace({"north": "A", "south": "B"})
 KEYS = {"groupCols": ["group"], "idCols": ["id"]}
 
 
@@ -106,13 +105,12 @@ def follow_the_manual(spark):
     import mlflow
 
     mlflow.set_experiment("manual")
-    frame = MANUALS_ROWS
-    names = {"spark": spark, "frame": frame, "calibration": spark.createDataFrame(frame)}
-    uris = []
+    names, uris = {}, []
     for example in examples(ROOT / "docs" / "serving.md"):
         exec(example, names)
         uris += [names["logged"].model_uri] if "log_model" in example else []
-    piped = names["pipeline"].transform(names["calibration"])
+    frame = names["frame"]
+    piped = names["pipeline"].transform(spark.createDataFrame(frame))
     piped = by_id(piped.select("id", "prediction", "unadjusted").toPandas())
     decided = names["model"].transform(frame)["fair_decision"]
     by_udf = by_id(names["decided"].select("id", "fair.fair_decision").toPandas())
@@ -137,10 +135,10 @@ schema = model.metadata.get_input_schema()
 for request in sys.argv[2:]:
     print(invocations(request, "application/json", model, schema).response)
 """
-    rows = MANUALS_ROWS[:200]
+    rows = datasets.lending()[["id", "group", "score", "repaid"]][:200]
     requests = [{"dataframe_records": rows.to_dict("records")}, {"inputs": rows.to_dict("list")}]
     # Under a signature, MLflow refuses a lone row with a column that is not declared.
-    requests.append({"inputs": rows.drop(columns="label").to_dict("records")[0]})
+    requests.append({"inputs": rows.drop(columns="repaid").to_dict("records")[0]})
     arguments = sys.executable, "-c", code, uri, *map(json.dumps, requests)
     printed = run(*arguments, cwd=folder, env=mlflow_variables).splitlines()
     answers = [json.loads(line)["predictions"] for line in printed if line.startswith("{")]
