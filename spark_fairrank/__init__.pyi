@@ -3866,7 +3866,7 @@ def audit(
     'fail'
     """
 
-def load(path: str | PathLike[str]) -> FairModel:
+def load(path: str | PathLike[str]) -> XOrderModel | FairThresholdsModel | ScoreParityModel:
     """Read a model file of any method, as a Spark model.
 
     Parameters

@@ -1,4 +1,4 @@
-"""The result of an audit."""
+"""The public result of an audit."""
 
 import copy
 import json
@@ -13,7 +13,7 @@ import pandas as pd
 
 from spark_fairrank.auditing.analysis import caveats
 from spark_fairrank.auditing.analysis.by_column import by_column
-from spark_fairrank.auditing.analysis.pooled_groups import levelled
+from spark_fairrank.auditing.analysis.pooled_groups import with_pooled_groups
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
@@ -65,8 +65,8 @@ class Audit:
     >>> from spark_fairrank import datasets, local
     >>> loans = datasets.lending()
     >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-    >>> round(result.auc, 2), round(result.figures["tpr_gap"]["value"], 2)
-    (0.81, 0.26)
+    >>> print(f"AUC {result.auc:.2f}, xAUC gap {result.xauc_gap:.2f}")
+    AUC 0.81, xAUC gap 0.27
     """
 
     def __init__(
@@ -160,7 +160,7 @@ class Audit:
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> round(result.auc, 2)
+        >>> print(f"{result.auc:.2f}")
         0.81
         """
         return jsonable(self._results.now.figures["auc"].value)
@@ -177,7 +177,7 @@ class Audit:
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> round(result.xauc_gap, 2)
+        >>> print(f"{result.xauc_gap:.2f}")
         0.27
         """
         return jsonable(self._results.now.figures["xauc_gap"].value)
@@ -193,7 +193,7 @@ class Audit:
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> round(result.prf_gap, 2)
+        >>> print(f"{result.prf_gap:.2f}")
         0.15
         """
         return jsonable(self._results.now.figures["prf_gap"].value)
@@ -207,8 +207,8 @@ class Audit:
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> {end: round(value, 2) for end, value in result.figures["impact_ratio"].items()}
-        {'value': 0.59, 'low': 0.58, 'high': 0.61}
+        >>> print("{value:.2f} ({low:.2f} to {high:.2f})".format(**result.figures["impact_ratio"]))
+        0.59 (0.58 to 0.61)
         """
         return jsonable(self._results.now.figures)
 
@@ -223,14 +223,15 @@ class Audit:
         --------
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
-        >>> keys = {"group_cols": ["group", "product"], "label_col": "repaid"}
-        >>> model = local.fit_thresholds(loans.head(20_000), pool_below=2500, **keys)
-        >>> result = local.audit(loans.tail(20_000), model=model)
+        >>> model = local.fit_thresholds(
+        ...     loans[::2], label_col="repaid", group_cols=["group", "product"], pool_below=2500
+        ... )
+        >>> result = local.audit(loans[1::2], model=model)
         >>> len(result.to_pandas()), len(result.levelled.to_pandas())
         (6, 4)
         """
         done = self._results.model_as_fitted
-        results = None if done else levelled(self._data, self._request, self._results)
+        results = None if done else with_pooled_groups(self._data, self._request, self._results)
         parts = {key: part and part.levelled for key, part in self._parts.items()}
         if results is None and parts == self._parts:
             return self

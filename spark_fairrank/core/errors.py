@@ -48,12 +48,12 @@ class FairRankWarning(UserWarning):
     Examples
     --------
     >>> import warnings
-    >>> from spark_fairrank import datasets, local
+    >>> from spark_fairrank import FairRankWarning, datasets, local
     >>> loans = datasets.lending()
     >>> with warnings.catch_warnings(record=True) as caught:
     ...     warnings.simplefilter("always")
     ...     result = local.audit(loans, group_cols=["group"])
-    >>> [each.message.code for each in caught if each.category.__name__ == "FairRankWarning"]
+    >>> [each.message.code for each in caught if isinstance(each.message, FairRankWarning)]
     ['no_label_column']
     """
 

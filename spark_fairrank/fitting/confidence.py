@@ -1,4 +1,4 @@
-"""Fits that are audited on their own rows, so that with ``confidence`` they hold on unseen ones."""
+"""Makes a fit hold on unseen rows: it aims at a stricter limit until its own audit passes."""
 
 import math
 from dataclasses import replace
@@ -38,7 +38,7 @@ class OutOfReachError(FairRankError):
 
 
 class Trial(NamedTuple):
-    """A fit at stricter limits. Its arrays have a number for each limit."""
+    """One fit at stricter limits. Each array has a number for each limit."""
 
     model: FittedModel
     notices: list[Notice]
@@ -48,6 +48,7 @@ class Trial(NamedTuple):
 
 
 def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
+    """Fit one segment, or a table that has none, meeting ``confidence`` if it is set."""
     if data.table.unlabelled_rows and settings.label_col:
         inputs, groups = _figure_inputs(data, settings)
         for found in doubts.about_groups(inputs, groups.names):
@@ -69,7 +70,7 @@ def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
 
 
 def _figure_inputs(data: Tabulation, settings: FitSettings) -> tuple[FigureInputs, FitGroups]:
-    """Of the groups as the fit sees them."""
+    """Prepare to audit the groups as the fit sees them, with small ones pooled."""
     with recorded(silent=True):
         groups = pool(data.table, settings, data.queries)
     # Every limit must hold at once, so they share the risk.
@@ -82,9 +83,9 @@ def _figure_inputs(data: Tabulation, settings: FitSettings) -> tuple[FigureInput
 
 
 def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Trial:
-    """The loosest inner limits at which the far end of each interval meets the one asked for.
+    """Find the loosest limits to aim at for which each interval meets the limit asked for.
 
-    An interval's width hardly changes with the limit, so each trial aims off by its last miss.
+    An interval's width hardly changes with the limit, so each trial corrects by its last miss.
     """
     inputs, groups = _figure_inputs(data, settings)
     figures = [FIGURES[limit.figure] for limit in limits]

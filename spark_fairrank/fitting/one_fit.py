@@ -1,4 +1,4 @@
-"""A table and settings in, a fitted model or a frontier out, for any method."""
+"""One run of a method: pool small groups, fit, check the result and make the model."""
 
 from collections.abc import Sequence
 

@@ -1,4 +1,4 @@
-"""The groups that a solver sees: small ones pooled, and each able to be fitted."""
+"""Pools small groups into one, and checks that every group can be fitted."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""A fit, or a frontier, for each segment as if it were alone. Spark and pandas both end up here."""
+"""Fits each segment as if it were alone, and puts the segments' models into one."""
 
 from collections.abc import Callable
 from dataclasses import replace
@@ -27,6 +27,7 @@ Result = TypeVar("Result")
 def each_segment(
     data: Tabulation, settings: FitSettings, work: Callable[[Tabulation, FitSettings], Result]
 ) -> dict[GroupKey, Result]:
+    """Run ``work`` on each segment. Its errors and notices then name the segment."""
     alone, results, notices = replace(settings, segment_cols=()), {}, []
     for key, part in progress(list(data.segments.items()), "segments"):
         with in_segment(key), recorded(silent=True) as held:

@@ -219,8 +219,8 @@ def audit(
     >>> result = local.audit(
     ...     loans, label_col="repaid", group_cols=["group"], decision_col="approved"
     ... )
-    >>> round(result.figures["impact_ratio"]["value"], 2)
-    0.59
+    >>> print(result.gate(fail_below={"impact_ratio": 0.8}).verdict)
+    fail
     """
 
 def fit_parity(

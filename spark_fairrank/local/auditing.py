@@ -44,8 +44,8 @@ def audit(frame: Any, *, model: ServedModel | None = None, **settings: Any) -> A
     >>> result = local.audit(
     ...     loans, label_col="repaid", group_cols=["group"], decision_col="approved"
     ... )
-    >>> round(result.figures["impact_ratio"]["value"], 2)
-    0.59
+    >>> print(result.gate(fail_below={"impact_ratio": 0.8}).verdict)
+    fail
     """
     rows = frame_of(frame)
     with recorded() as notices:

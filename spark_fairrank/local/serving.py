@@ -74,7 +74,7 @@ class ServedModel(ModelInterface):
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> model = local.fit_parity(loans, group_cols=["group"])
-        >>> duckdb.sql(model.to_sql("loans", dialect="duckdb")).columns[-1]
+        >>> duckdb.execute(model.to_sql("loans", dialect="duckdb")).df().columns[-1]
         'fair_score'
         """
         return to_sql(self._fitted, table, schema, dialect)

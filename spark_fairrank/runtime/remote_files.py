@@ -1,4 +1,4 @@
-"""The small files of ``core.files`` that are on one of Spark's file systems."""
+"""Reads and writes small files on Spark's file systems, through the running session."""
 
 import re
 import uuid

@@ -1,4 +1,4 @@
-"""Every use of PySpark's private parts, each for want of a public one. It imports no py4j."""
+"""Every use of PySpark's private parts, where it has no public way. It imports no py4j."""
 
 import re
 from collections.abc import Iterator

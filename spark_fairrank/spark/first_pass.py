@@ -1,4 +1,4 @@
-"""The first pass of a fit or an audit: count the strata, and check the data by those counts."""
+"""The first pass of a fit or an audit: it counts each stratum, and checks the data by that."""
 
 from dataclasses import dataclass
 
@@ -23,9 +23,10 @@ from spark_fairrank.spark.source import Source
 
 @dataclass(frozen=True)
 class FirstPass:
-    """``totals`` has the measures of the usable rows, by ``stratum`` and ``part``.
+    """What the first pass found.
 
-    ``stratum_sql`` is a row's stratum for the second pass, and null for a row that is left out.
+    ``totals`` has the measures of the usable rows, by ``stratum`` and ``part``. ``stratum_sql``
+    gives a row's stratum in the second pass, or null for a row that is left out.
     """
 
     screened: Screened
@@ -64,7 +65,10 @@ def _texts(source: Source) -> dict[str, Input]:
 def count_strata(
     source: Source, within: dict[str, str], measures: dict[str, str], most: int
 ) -> pd.DataFrame:
-    """No more than ``most`` totals, by stratum and by the keys ``within``, of which one is part."""
+    """Aggregate by stratum and by the keys ``within``, and fetch at most ``most`` totals.
+
+    One of those keys must be ``part``.
+    """
     texts = _texts(source)
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
@@ -109,9 +113,9 @@ def _hash(columns: list[Input]) -> str:
 
 
 def groups_in_first_rows(source: Source) -> int:
-    """An id passed as the group or segment shows in the first rows, before a shuffle by it.
+    """Count the groups in the first rows, or return 0 if those rows do not come cheaply.
 
-    It is 0 where those rows do not come cheaply.
+    An id that was passed as the group or segment is refused here, before any shuffle by it.
     """
 
     def hashed(columns: list[Input]) -> str:
@@ -129,7 +133,7 @@ def groups_in_first_rows(source: Source) -> int:
 
 
 def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
-    """The strata in the totals, and each total's index among them."""
+    """Return the strata in the totals, and each total's index among them."""
     index = np.zeros(len(totals), dtype=np.int64)
     for name in (*names, "fault"):
         codes, values = pd.factorize(totals[name])

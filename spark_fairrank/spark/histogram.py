@@ -122,7 +122,7 @@ class Histogram:
         return first_pass_from(source, count_strata(source, keys, _extremes(source), MAX_TOTALS))
 
     def _fixed_bins_suffice(self, first_pass: FirstPass) -> bool:
-        """It goes by all the rows, so the first ones have no say in the result."""
+        """Return whether the fixed bins are fine enough to skip the second pass."""
         totals, rows = first_pass.totals, first_pass.screened.usable_rows
         groups = {each.group for each in first_pass.screened.strata if None not in each.group}
         if first_pass.unit != 1 or len(groups) > _FEW_GROUPS:

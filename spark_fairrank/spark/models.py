@@ -175,7 +175,7 @@ def stage_of(fitted: FittedModel) -> Any:
     return kinds[fitted.settings.method]._of(fitted)
 
 
-def load(path: PathLike) -> FairModel:
+def load(path: PathLike) -> XOrderModel | FairThresholdsModel | ScoreParityModel:
     """Read a model file of any method, as a Spark model.
 
     Parameters

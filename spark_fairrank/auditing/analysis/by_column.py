@@ -1,4 +1,4 @@
-"""With several groupCols, the groups of each column alone."""
+"""With several groupCols, the figures for the groups of each column alone."""
 
 from typing import NamedTuple
 
@@ -38,7 +38,7 @@ class Column(NamedTuple):
 
 
 def by_column(data: Tabulation, request: Request) -> list[Column]:
-    """In ``data``, a row that lacks only some group columns still has its values of the others."""
+    """Audit by each column. A row that lacks one group column still counts in the others."""
     names, columns = request.settings.group_cols, []
     if len(names) < 2:
         return []

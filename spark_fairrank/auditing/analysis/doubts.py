@@ -1,4 +1,4 @@
-"""Faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
+"""Doubts: faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
 
 from collections.abc import Iterator, Sequence
 
@@ -77,7 +77,7 @@ def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]
 
 
 def lost_weights(data: Tabulation) -> Floats:
-    """The weight of the invalid rows that were left out, by [label, group]."""
+    """Return the weight of the invalid rows that were left out, indexed by [label, group]."""
     position = {key: index for index, key in enumerate(data.table.groups)}
     shares = np.zeros((len(LABELS), len(position)))
     for lost in data.lost:
@@ -129,7 +129,10 @@ def about_model(data: Tabulation, request: Request) -> Iterator[Notice]:
 
 
 def _divisions(inputs: FigureInputs) -> Iterator[tuple[str, str, Selection]]:
-    """Ways to part each group. Labels that follow the score come from some earlier decision."""
+    """Yield ways to split each group in two, across which labels may be missing unevenly.
+
+    The scores are among them, because labels that follow the score come from an earlier decision.
+    """
     if inputs.counted:
         yield "decision", "those selected", inputs.counted
     if inputs.cell_decisions:
@@ -145,7 +148,10 @@ def _labelled(selection: Selection) -> Rates:
 
 
 def _uneven(shares: Rates, ratio: float) -> tuple[int, int, int] | None:
-    """The rows of a low share and a high one that differ materially, and their column."""
+    """Find two shares that differ by more than ``ratio`` and by more than chance.
+
+    Return the row of the lower, the row of the higher and their column, or None.
+    """
     low, high = shares.ends(Level(0.95).critical(shares.values.size // 2))
     apart = (high[:, None] < low) & (shares.values[:, None] < ratio * shares.values)
     if not apart.any():

@@ -1,4 +1,4 @@
-"""The inputs of several groups, or several segments, as one: after each has had its own rule."""
+"""Joins groups or segments into one set of inputs, after each has been through its own rule."""
 
 from collections.abc import Sequence
 from dataclasses import replace

@@ -1,4 +1,4 @@
-"""An audit of the groups that a model levelled: those that it pooled count as one."""
+"""The audit in which the groups that a model pooled count as one: ``Audit.levelled``."""
 
 from collections import Counter
 from dataclasses import replace
@@ -10,8 +10,8 @@ from spark_fairrank.core.rows.canonical import pooled_name
 from spark_fairrank.core.rows.tabulation import Tabulation
 
 
-def levelled(data: Tabulation, request: Request, results: Results) -> Results | None:
-    """None where no model pooled any groups."""
+def with_pooled_groups(data: Tabulation, request: Request, results: Results) -> Results | None:
+    """Return the results with pooled groups as one, or None if no model pooled any."""
     if not results.comparison:
         return None
     model = results.comparison.model

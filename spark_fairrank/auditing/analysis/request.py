@@ -1,4 +1,4 @@
-"""What an audit is asked for, with the defaults that a model and the data supply."""
+"""What an audit was asked for, with the defaults that its model and its table supply."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -20,7 +20,7 @@ from spark_fairrank.methods.registry import METHODS
 
 
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
-    """The given settings, and the model's where they are unset."""
+    """Check the given settings, taking the model's where they are unset."""
     inherited = model.settings.for_audits if model else {}
     # A model that needed no labels says nothing of the audit's.
     inherited = {name: value for name, value in inherited.items() if value is not None}
@@ -98,7 +98,7 @@ class Request:
         return self.model if self.model and not self.model.fallback.decides else None
 
     def _of_model(self, segment: GroupKey) -> GroupKey:
-        """The audit may part the model's segments further."""
+        """Return the model's segment for one of the audit's, which may have more columns."""
         own, audited = (
             self.model.settings.segment_cols if self.model else (),
             self.settings.segment_cols,
@@ -123,7 +123,7 @@ class Request:
         return replace(self.settings, segment_cols=())
 
     def cuts(self, segment: GroupKey) -> list[float]:
-        """Every score, turned so that high is positive, at which an audited decision changes."""
+        """List the scores at which an audited decision changes, signed so that high is positive."""
         own = self.in_segment(segment)
         rules = (UNCHANGED, *(own.model.all_rules if own.model else filter(None, [own.stand_in])))
         thresholds = (None, *self.settings.thresholds)

@@ -1,4 +1,4 @@
-"""All that an audit finds, as typed values."""
+"""An audit's results as typed values. The gate and every output read these."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ class Group:
 
 
 class Sensitivity(NamedTuple):
-    """Figures by name as they would be if the rows were read otherwise. A gate looks at these."""
+    """Figures computed again under other assumptions, so that a gate can check its verdict."""
 
     # Ratios, if being selected were bad where it is taken as good, or the other way round.
     reversed: Figures
@@ -46,7 +46,10 @@ class Sensitivity(NamedTuple):
 
 @dataclass(frozen=True)
 class Results:
-    """``now`` is what holds after the model, if there is one. ``table`` is from before it."""
+    """The results of one audit or one segment.
+
+    ``now`` has the figures after the model, if there is one. ``table`` has the scores before it.
+    """
 
     settings: AuditSettings
     table: ScoreTable

@@ -1,4 +1,4 @@
-"""The figures of a table before and after a model, each computed when it is first read."""
+"""The figures before a model, after it and group-blind. Each is computed when first read."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -27,7 +27,7 @@ from spark_fairrank.methods.registry import METHODS
 
 
 class Figures(Mapping[str, Estimate]):
-    """Some figures by name. Of hundreds of segments, a gate reads only one or two."""
+    """Figures by name, computed lazily: of hundreds of segments, a gate reads one or two each."""
 
     def __init__(self, inputs: FigureInputs, figures: Iterable[Figure] = ()) -> None:
         self._figure_inputs = inputs
@@ -52,7 +52,7 @@ class Figures(Mapping[str, Estimate]):
 
 @dataclass(frozen=True, eq=False)
 class Scenario:
-    """The figures for one set of scores and decisions: before a model, after it, or without one."""
+    """The figures for one set of scores and decisions, such as those after a model."""
 
     inputs: FigureInputs
 
@@ -92,7 +92,7 @@ class Scenario:
 
 
 class Option(NamedTuple):
-    """A way to treat the rows."""
+    """A scenario with its accuracy, as the model's method measures that."""
 
     scenario: Scenario
     model: FittedModel
@@ -106,7 +106,7 @@ class Option(NamedTuple):
 
 @dataclass(frozen=True)
 class Comparison:
-    """A model against what came before it, and against its group-blind fallback."""
+    """A model's results beside those before it, and beside those of its group-blind fallback."""
 
     model: FittedModel
     before: Option
@@ -126,7 +126,7 @@ class Comparison:
 def scenarios_of(
     data: Tabulation, request: Request
 ) -> tuple[Scenario, Scenario | None, Comparison | None]:
-    """What holds after any model, what held before it, and how the two compare."""
+    """Return the scenario after any model, the one before it, and their comparison."""
     given, keys = _inputs_of(data, request), list(data.table.groups)
     if request.stand_in:
         rules = [request.stand_in.oriented(request.settings.sign)] * len(keys)

@@ -1,4 +1,4 @@
-"""What the text, the JSON, the table and the report say of an audit's segments."""
+"""Picks and orders the figures that the outputs show for each segment."""
 
 from collections.abc import Mapping
 from math import inf
@@ -19,7 +19,7 @@ def figure_in(segment: Results | None, name: str) -> Estimate:
 
 
 def main_figures(overall: Results) -> list[Figure]:
-    """Those nearest to people first."""
+    """List the figures to show for each segment, with those of decisions first."""
     inputs = overall.now.inputs
     names = ["impact_ratio", "equalized_odds_gap", "xauc_gap", "exposure_ratio"]
     if not inputs.has(Needs.DECISIONS) and not inputs.has(Needs.LABELS):

@@ -1,4 +1,4 @@
-"""What figures are computed from: scores, decisions and a model's doing. Each part is lazy."""
+"""What figures are computed from: scores, decisions and a model's effects. Each part is lazy."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
@@ -32,6 +32,8 @@ from spark_fairrank.core.settings import AuditSettings
 
 
 class Needs(Flag):
+    """What a figure needs in order to be computed."""
+
     SCORES = auto()
     LABELS = auto()
     DECISIONS = auto()
@@ -46,7 +48,7 @@ class Needs(Flag):
 
 @dataclass(frozen=True, eq=False)
 class Scores:
-    """``known`` marks the groups that gaps and ratios compare."""
+    """Each group's scores. Gaps and ratios compare only the groups that ``known`` marks."""
 
     groups: Sequence[GroupScores]
     known: Bools
@@ -141,6 +143,8 @@ class Adjustment(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class FigureInputs:
+    """One set of scores and decisions, with the settings and confidence level to measure by."""
+
     settings: AuditSettings
     level: Level
     scores: Scores
@@ -171,9 +175,9 @@ class FigureInputs:
         return reduce(or_, (need for need, there in present.items() if there), Needs(0))
 
     def under(self, rules: Sequence[Rule], counts: QueryCounts | None = None) -> "FigureInputs":
-        """The same rows, once each group has been through its rule. High scores are positive.
+        """Return the same rows after each group's rule. In ``rules``, high scores are positive.
 
-        With queries, ``counts`` is that of the scores which the rules give.
+        With queries, ``counts`` must be those of the scores that the rules give.
         """
         effects = [rule.effect(group) for rule, group in zip(rules, self.groups, strict=True)]
         result, moved = self, [effect.scores for effect in effects]
@@ -201,7 +205,7 @@ class FigureInputs:
 
     @cached_property
     def cell_decisions(self) -> Sequence[Floats]:
-        """For each cell, where the decisions come from a model or a threshold."""
+        """Each cell's chance of selection, where a model or a threshold makes the decisions."""
         cuts = self.settings.sign * np.array(self.settings.thresholds)
         if self.chances is not None or not len(cuts):
             return self.chances or ()
@@ -230,7 +234,7 @@ class FigureInputs:
         return self.largest(Differences(tuple(self.selection.rate(n)[known] for n in names)))
 
     def ratios(self, selection: Selection) -> Ratios:
-        """Of the shares that get the favourable result."""
+        """Compare the groups' shares of the favourable result."""
         shares = (selection.opposite if self.settings.adverse else selection).rate()
         compared, lowest = intervals.ratios_of(shares[self.scores.known], self.level)
         remaining = iter(compared)

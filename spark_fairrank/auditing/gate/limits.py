@@ -1,4 +1,4 @@
-"""One limit of a gate: its verdict, and the ways in which a pass may not mean what was meant."""
+"""One limit of a gate: its verdict, and the doubts that keep it from passing."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -34,7 +34,7 @@ _MANY_UNKNOWN = 0.05
 
 @dataclass(frozen=True)
 class Limit:
-    """``side`` is where the figure must not be: "above" or "below" the limit."""
+    """A limit on one figure. ``side`` is where the figure must not be: "above" or "below"."""
 
     name: str
     side: str
@@ -84,7 +84,7 @@ def limit_on(results: Results, name: str, side: str, bound: float) -> Limit:
 def limit_in_segment(
     segments: Segments, key: GroupKey, name: str, side: str, bound: float
 ) -> Limit:
-    """A pass is the segment's own. A failure must stand among all segments at once."""
+    """Judge one segment. A failure counts only after correcting for the number of segments."""
     results = segments[key]
     if results is None or name not in results.now.figures:
         doubts = results.doubts if results else [doubt("invalid_segment", "Every row is invalid.")]
@@ -104,7 +104,7 @@ def limit_in_segment(
 
 
 def limit_beside_segments(overall: Results, name: str, side: str, bound: float) -> Iterator[Limit]:
-    """Rows with no segment are gated nowhere, so many of them keep a gate from passing."""
+    """Hold the gate back if many rows have no segment, since no limit judges those rows."""
     outside = overall.left_out.get("segment", 0)
     if outside >= _MANY_UNKNOWN * (outside + overall.table.rows):
         cause = f"{count_of(outside)} have no segment. Give them one, or filter them out."
@@ -130,7 +130,10 @@ def _what_could_turn(limit: Limit, results: Results) -> Iterator[Notice]:
 
 
 def contested_shares(limit: Limit, results: Results) -> dict[str, float]:
-    """For a figure of places: the share of each group's rows whose query has another group."""
+    """Return the share of each group's rows whose query also holds another group.
+
+    It is empty unless the limit is on a figure of places in a query.
+    """
     figure, counts = FIGURES[limit.name], results.now.inputs.scores.queries
     of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and results.settings.top_k)
     if not (counts and of_places and figure.between):

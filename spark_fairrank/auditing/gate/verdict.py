@@ -1,4 +1,4 @@
-"""The gate: pass only when a figure's whole interval is on the good side of a limit."""
+"""The gate. It passes only when each figure's whole interval is on the good side of its limit."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
@@ -184,7 +184,7 @@ def judge(
     fail_above: Mapping[str, float],
     fail_below: Mapping[str, float],
 ) -> Gate:
-    """With segments, each of them is judged, and not the rows as a whole."""
+    """Judge the limits. With segments, each segment is judged, and the whole table is not."""
     check_gate_names([*fail_above, *fail_below])
     asked = [
         (name, side, checks.number()(f"The limit on {name}", limit))
@@ -209,7 +209,7 @@ def judge(
 
 
 def record_of(gate: Gate) -> Json:
-    """The gate as an audit's JSON holds it."""
+    """Describe the gate for an audit's JSON."""
     limits = [
         {
             **({"segment": list(limit.segment)} if limit.segment else {}),
@@ -233,7 +233,7 @@ def record_of(gate: Gate) -> Json:
 
 
 def check_judged(gate: Gate, results: Results, segments: Segments) -> None:
-    """A report must not show the verdict on some other audit."""
+    """Refuse a gate that judged another audit, since a report must not show its verdict."""
     judged = segments or {(): results}
     others = bool(gate._limits) and set(gate._by_segment) != set(segments)
     found = (jsonable(figure_in(judged.get(limit.segment), limit.name)) for limit in gate._limits)

@@ -1,4 +1,4 @@
-"""An audit's results as the JSON document that docs/audit.md describes."""
+"""Writes an audit's results as the JSON document that docs/audit.md describes."""
 
 from collections.abc import Collection, Mapping
 from typing import Any
@@ -20,7 +20,7 @@ _CURVES = ("roc", "calibration", "share_of_first", "map")
 
 
 def document_of(results: Results, identified: bool = True) -> Json:
-    """``identified`` adds the settings, and which model it was."""
+    """Describe the results. ``identified`` adds the settings, and which model was audited."""
     now, comparison = results.now, results.comparison
     where_any = {
         "unlabelled_rows": results.unlabelled_rows,
@@ -44,7 +44,7 @@ def document_of(results: Results, identified: bool = True) -> Json:
 
 
 def segment_document(key: GroupKey, results: Results | None) -> Json:
-    """As an audit's own, less its curves and what all segments share."""
+    """Describe one segment, without its curves and without what all segments share."""
     found: Json = document_of(results, identified=False) if results else {"rows": 0}
     for scenario in filter(None, (found, found.get("before"), found.get("model"))):
         scenario["groups"] = [_without(group, _CURVES) for group in scenario.get("groups", ())]
@@ -67,7 +67,7 @@ def column_document(column: Column) -> Json:
 
 
 def rows_of(results: Results) -> list[Json]:
-    """A flat row for each group."""
+    """Return a flat row for each group."""
     return [
         {"group": group.name}
         | flattened(_without(vars(group) | own_figures(results.now, i), ("name", "key", *_CURVES)))
@@ -76,7 +76,7 @@ def rows_of(results: Results) -> list[Json]:
 
 
 def flattened(values: Mapping[str, Any], prefix: str = "") -> Json:
-    """An interval's ends become ``*_low`` and ``*_high``."""
+    """Put each interval's ends under the keys ``*_low`` and ``*_high``."""
     row: Json = {}
     for name, v in values.items():
         ends = {"": v.value, "_low": v.low, "_high": v.high} if isinstance(v, Estimate) else {"": v}

@@ -1,4 +1,4 @@
-"""The largest distance between two groups' distribution functions, with its interval."""
+"""The Kolmogorov-Smirnov distance between groups' scores, with its interval."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -16,7 +16,7 @@ from spark_fairrank.core.scores.table import Floats, GroupScores, running_total
 
 
 class Distances(NamedTuple):
-    """Kolmogorov and Smirnov's, by pair. The variances are the most that any threshold has."""
+    """The distance of each pair of groups. A variance is the largest that any threshold has."""
 
     pairs: Normals
 
@@ -27,7 +27,11 @@ class Distances(NamedTuple):
         bins: Sequence[Sequence[GroupScores]],
         most_rows: Floats,
     ) -> "Distances":
-        """``bins`` has the tables that make each group, and ``most_rows`` allows for clusters."""
+        """Measure the distances.
+
+        ``bins`` has the tables that each group was joined from. ``most_rows`` caps each group's
+        effective sample size, to allow for clusters.
+        """
         held = np.flatnonzero([len(group) for group in groups]).tolist()
         present = [groups[index] for index in held]
         distances = np.full((len(groups),) * 2, np.nan)
@@ -42,9 +46,10 @@ class Distances(NamedTuple):
         return cls(pairwise(distances, *(np.add.outer(each, each) for each in (variances, errors))))
 
     def largest(self, level: Level) -> Estimate:
-        """The upper end need only hold at the threshold that is truly worst.
+        """Estimate the largest distance.
 
-        The lower end must hold at all of them, and so must the upper end after a fit to these rows.
+        The lower end must hold at every threshold. The upper end need only hold at the threshold
+        that is truly worst, unless a model was fitted to these rows.
         """
         found, count = largest_gap(self.pairs, level), max(len(self.pairs.values), 1)
         if not found.defined:
@@ -58,7 +63,7 @@ class Distances(NamedTuple):
 
 
 def _distances(groups: Sequence[GroupScores]) -> Floats:
-    """A distance is largest at the top of a cell of one of the two groups, or just under a bin."""
+    """Compute the distances. Each is reached at the top of a cell, or just under a bin."""
     below = [running_total(group.weight) / group.total for group in groups]
     starts = np.cumsum([0, *map(len, groups[:-1])])
     edges = [(np.hstack([g.high for g in groups]), np.hstack([own[1:] for own in below]), 1.0)]

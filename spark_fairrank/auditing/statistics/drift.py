@@ -1,4 +1,4 @@
-"""How far the audited rows have moved from those that a model was fitted on."""
+"""Drift: how far the audited rows have moved from the rows that a model was fitted on."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
@@ -12,7 +12,7 @@ from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, ScoreT
 
 
 class Drift(NamedTuple):
-    """Of the groups' shares, and of their scores at the deciles that they had at the fit."""
+    """The change in each group's share of the rows, and in its scores at the fit's deciles."""
 
     share_at_fit: Floats
     # The audited groups, and then those that only the model has.
@@ -39,14 +39,14 @@ class Drift(NamedTuple):
 
 
 def _draws(group: GroupScores | GroupRecord) -> float:
-    """How many independent rows a group is worth. A cluster is taken as one, to be safe."""
+    """Return a group's effective sample size. A cluster counts as one row, to be safe."""
     if isinstance(group, GroupScores) and group.members:
         return min(group.effective_rows, group.members.clusters(LABELS))
     return group.effective_rows
 
 
 def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[GroupKey]) -> Floats:
-    """The share of each key, which is 0 if it is absent; and the variances."""
+    """Return each key's share of the rows, which is 0 if it is absent, and the variances."""
     totals, rows = np.array([(group.total, _draws(group)) for group in groups.values()]).T
     shares = totals / totals.sum()
     squares = shares**2 / rows
@@ -56,7 +56,7 @@ def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[Gro
 
 
 def _score_moves(group: GroupScores, record: GroupRecord | None, sign: float) -> Floats:
-    """The change in the share under each mark; and the variances."""
+    """Return the change in the share of rows under each of the fit's deciles, and variances."""
     if record is None:
         return np.empty((2, 0))
     just_under = np.nextafter(sign * np.array(record.marks), -np.inf)

@@ -1,4 +1,4 @@
-"""The figures inside queries with their jackknife variances, from a counts."""
+"""Ranking and exposure inside queries, with jackknife variances."""
 
 import numpy as np
 
@@ -18,7 +18,7 @@ from spark_fairrank.core.scores.table import Bools, Floats
 
 
 def ranking_in_queries(counts: QueryCounts, known: Bools, clusters: Floats) -> RankingNormals:
-    """``clusters`` counts each group's, which may each hold many queries."""
+    """Estimate the ranking figures. ``clusters`` counts each group's clusters of queries."""
     by_bucket = np.asarray(counts.wins), np.asarray(counts.pairs)
     wins, pairs = (np.moveaxis(without_each_bucket(sums), -1, 0) for sums in by_bucket)
     draws = np.minimum(counts.meetings, np.minimum.outer(clusters, clusters))
@@ -72,7 +72,7 @@ class Exposure:
 
 
 def shares_of_first_places(counts: QueryCounts) -> Floats:
-    """By [group, k - 1]: its share of the weight in the first k places."""
+    """Return each group's share of the first k places, indexed by [group, k - 1]."""
     filled = np.flatnonzero(counts.places.sum(axis=0) > 0)[-1] + 1
     held = np.cumsum(counts.places[:, :filled], axis=1)
     return np.round(held / held.sum(axis=0), 12).clip(0) + 0.0

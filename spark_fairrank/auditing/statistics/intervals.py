@@ -1,4 +1,4 @@
-"""Normals with confidence intervals, and the interval of the worst of many comparisons."""
+"""Confidence intervals for rates, differences and ratios, and for the largest of many gaps."""
 
 from dataclasses import dataclass
 from statistics import NormalDist
@@ -25,7 +25,7 @@ class Estimate:
 
     @classmethod
     def of(cls, value: float, low: float, high: float) -> "Estimate":
-        """For a figure from 0 to 1."""
+        """Make the estimate of a figure that lies from 0 to 1, clipping its interval to that."""
         if np.isnan(value):
             return cls()
         return cls(float(value), float(min(max(low, 0), value)), float(max(min(high, 1), value)))
@@ -45,14 +45,21 @@ def meets_four_fifths(ratio: float) -> bool:
 
 
 class Level(NamedTuple):
-    """With ``at_once``, the far end of the worst comparison holds for all of them together."""
+    """A confidence level.
+
+    With ``at_once``, the far end of the largest gap holds for all pairs of groups together. A fit
+    needs that, since it has already followed the noise in these rows.
+    """
 
     confidence: float
     clustered: bool = False
     at_once: bool = False
 
     def critical(self, comparisons: int = 1) -> float:
-        """Two-sided, with Bonferroni's correction. A jackknife's variance needs Student's t."""
+        """Return the two-sided critical value, with Bonferroni's correction for the comparisons.
+
+        Clustered rows use Student's t, because a jackknife's variance is itself noisy.
+        """
         share = 1 - (1 - self.confidence) / 2 / max(comparisons, 1)
         if not self.clustered:
             return NormalDist().inv_cdf(share)
@@ -62,13 +69,13 @@ class Level(NamedTuple):
 
 
 def jackknife_variance(left_out: Floats) -> Floats:
-    """From a figure with each bucket left out in turn, along the last axis."""
+    """Return a figure's variance, given its value with each bucket left out (the last axis)."""
     return (BUCKETS - 1) * left_out.var(axis=-1)
 
 
 @dataclass(frozen=True)
 class Normals:
-    """Values that are about normal, each with a bound on its binning error."""
+    """Estimates that are about normally distributed. ``slack`` bounds their error from binning."""
 
     values: Floats
     variances: Floats
@@ -85,7 +92,7 @@ class Normals:
 
 @dataclass(frozen=True)
 class Rates:
-    """Shares with Wilson's interval. ``rows`` is the size of a plain sample that is as precise."""
+    """Shares with Wilson's interval. ``rows`` is the effective sample size of each."""
 
     values: Floats
     rows: Floats
@@ -108,7 +115,7 @@ class Rates:
         return Rates(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
 
     def joint(self, first: Floats, second: Floats) -> Floats:
-        """The margin of each rate less each other, from the margins of each on its own."""
+        """Return the margin of error of each difference of two rates, from their own margins."""
         if self.directions is None:
             return np.hypot(first[:, None], second)
         shared = 2 * (self.directions @ self.directions.T) * first[:, None] * second
@@ -116,7 +123,7 @@ class Rates:
 
 
 def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats) -> Rates:
-    """Weighted means of a value d in [0, 1], from the sums of w, w², wd, w²d and w²d²."""
+    """Compute weighted means of a value d in [0, 1] from the sums of w, w², wd, w²d and w²d²."""
     with np.errstate(all="ignore"):
         values = np.clip(wd / weight, 0, 1)
         variances = np.maximum(wwdd - 2 * values * wwd + values**2 * squares, 0) / weight**2
@@ -125,22 +132,23 @@ def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats
 
 
 def allowing_for_heavy(rows: Floats, values: Floats, even_rows: Floats) -> Floats:
-    """Where a few heavy rows or clusters may have had no event by chance, the variance misses them.
+    """Cap the effective sample size where events are few.
 
-    ``even_rows`` is what the weights alone make the rows worth, by Kish's formula.
+    A few heavy rows or clusters may have had no event by chance, and the variance then misses them.
+    ``even_rows`` is the effective sample size from the weights alone, by Kish's formula.
     """
     few = even_rows * np.minimum(values, 1 - values) < _FEW_EVENTS
     return np.where(few, np.fmin(rows, even_rows), rows)
 
 
 def even_clusters(weight: Floats) -> Floats:
-    """Kish's formula for clusters, whose squared weights show in the spread of their buckets'."""
+    """Estimate Kish's effective number of clusters from the spread of the buckets' weights."""
     with np.errstate(all="ignore"):
         return weight.sum(axis=1) ** 2 / (BUCKETS * weight.var(axis=1, ddof=1))
 
 
 def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) -> Rates:
-    """The same rates, with the rows that a jackknife finds them worth. Sums are by bucket."""
+    """Return the rates with the effective sample size that a jackknife over buckets finds."""
     with np.errstate(all="ignore"):
         left_out = without_each_bucket(wd) / without_each_bucket(weight)
         worth = plain.values * (1 - plain.values) / jackknife_variance(left_out)
@@ -214,7 +222,7 @@ class Ratios(NamedTuple):
 
 
 def ratio_ends(selection: Rates, z: float) -> tuple[Floats, Floats]:
-    """Of each rate over each other one."""
+    """Return the interval of each rate divided by each other rate."""
     values, (low, high) = selection.values, selection.ends(z)
     with np.errstate(all="ignore"):
         down, up = np.log(values / low), np.log(high / values)

@@ -1,4 +1,4 @@
-"""A model's decisions against a column of earlier ones, row by row."""
+"""Compares a model's decisions with a column of earlier decisions, row by row."""
 
 from collections.abc import Sequence
 
@@ -18,7 +18,7 @@ from spark_fairrank.core.scores.table import Floats, GroupScores
 
 
 class Paired:
-    """Where either decision is a chance, the two are taken as independent."""
+    """The sums of changed decisions. Where a decision is a chance, the two are independent."""
 
     def __init__(
         self,
@@ -47,7 +47,7 @@ class Paired:
         self._clusters = clusters
 
     def change_in(self, rate: str, level: Level) -> list[Estimate]:
-        """Only the rows whose decision changes add noise, so this is narrower than either rate."""
+        """Estimate the change in a rate. Only rows whose decision changes add noise to it."""
         by_bucket = self._changes[:, RATES[rate]].sum(axis=1)
         w, ww, wc, wwc, wwcc = by_bucket.sum(axis=-1)
         with np.errstate(all="ignore"):

@@ -1,4 +1,4 @@
-"""AUC, xAUC and PRF with intervals: their variances, plus a bound on the error from binning."""
+"""Estimates of AUC, xAUC and PRF, each with its variance and a bound on its binning error."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -30,9 +30,10 @@ class RankingNormals(NamedTuple):
 def ranking_normals(
     groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()
 ) -> RankingNormals:
-    """``known`` marks the groups that gaps compare. Every group counts towards AUC and PRF.
+    """Estimate the ranking figures.
 
-    Where a group is the middles of several tables' bins, ``bins`` has those tables.
+    Gaps compare only the groups that ``known`` marks, but every group counts towards AUC and PRF.
+    Where a group was joined from several binned tables, ``bins`` has those tables.
     """
     ranking = rank(groups)
     with np.errstate(all="ignore"):
@@ -63,7 +64,7 @@ def normals_of(
 
 
 def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
-    """The most that each xAUC could differ, however the rows lie inside their bins."""
+    """Bound the error of each xAUC, however the rows lie inside their bins."""
     errors = np.zeros((len(groups), len(groups)))
     if all(group.exact for group in groups):
         return errors
@@ -90,7 +91,7 @@ def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
 def _errors_of_middles(
     groups: Sequence[GroupScores], bins: Sequence[Sequence[GroupScores]]
 ) -> Floats:
-    """The same bound for bins that overlap: from the negatives surely under a bin, and maybe."""
+    """Bound that error for bins that overlap, from the negatives surely and maybe under each."""
     errors = np.zeros((len(groups), len(groups)))
     if all(part.exact for parts in bins for part in parts):
         return errors

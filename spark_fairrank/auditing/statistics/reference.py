@@ -1,4 +1,4 @@
-"""Each group against a reference group: a ratio, a test of the difference, and an effect size."""
+"""Compares each group with the reference group: a ratio, a significance test, an effect size."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,7 @@ def ratios_to(reference: int, shares: Rates, level: Level) -> list[Estimate]:
 
 
 def p_values(reference: int, shares: Rates, level: Level) -> list[float]:
-    """Two-sided. Weights and clusters count as the plain rows that would be as precise."""
+    """Test each rate against the reference's, two-sided, at their effective sample sizes."""
     others = range(len(shares.values))
     return [np.nan if g == reference else _p_value(shares[[g, reference]], level) for g in others]
 
@@ -54,7 +54,7 @@ def _by_curve(pair: Rates, level: Level) -> float:
 
 
 def standardised_differences(reference: int, groups: Sequence[GroupScores]) -> Floats:
-    """Cohen's d: the difference of two mean scores, over their pooled standard deviation."""
+    """Return Cohen's d: the difference of mean scores over their pooled standard deviation."""
     with np.errstate(all="ignore"):
         means, totals, rows = np.array([(g.mean_score, g.total, g.rows) for g in groups]).T
         squares = np.array([g.weight @ (g.middle - g.mean_score) ** 2 for g in groups])

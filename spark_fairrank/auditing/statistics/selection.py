@@ -1,4 +1,4 @@
-"""The sums behind a decision's rates. Where decisions are chances, these are expected values."""
+"""The sums behind a decision's rates. Where decisions are chances, the sums are expected values."""
 
 from dataclasses import dataclass, replace
 
@@ -28,9 +28,9 @@ W, WW, WD, WWD, WWDD = range(5)
 
 @dataclass(frozen=True, eq=False)
 class Selection(Sums):
-    """For weights w and decisions d: w, w², wd, w²d and w²d², summed by [label, group, bucket].
+    """The sums of w, w², wd, w²d and w²d², for row weights w and decisions d.
 
-    ``clusters`` has, for each of the RATES, how many clusters each group has behind it.
+    For each of the RATES, ``clusters`` has the number of clusters behind it in each group.
     """
 
     sums: Floats = summed_by("term", "label", "group", "bucket")
@@ -41,7 +41,7 @@ class Selection(Sums):
 
     @staticmethod
     def sum_over(group: GroupScores, d: Floats) -> Floats:
-        """One group's sums, given d for each of its cells."""
+        """Return one group's sums, given the decision d for each of its cells."""
         if members := group.members:
             w, ww, d = members.weight, members.squares, d[group.member_cells]
             return sum_by_label([w, ww, w * d, ww * d, ww * d**2], members.label, members.bucket)
@@ -50,7 +50,7 @@ class Selection(Sums):
 
     @property
     def opposite(self) -> "Selection":
-        """The sums for 1 - d."""
+        """The sums for the opposite decision, 1 - d."""
         w, ww, wd, wwd, wwdd = self.sums
         # Where all are selected, rounding must leave none over.
         rest = np.array([w - wd, ww - wwd, ww - 2 * wwd + wwdd]) * (w - wd > 1e-12 * w)
@@ -76,7 +76,10 @@ class Selection(Sums):
 
     @property
     def _labels_on_one_side(self) -> Bools:
-        """Then TPR and FPR are 1, or 0, by construction: they are undefined, and not equal."""
+        """Mark the groups whose labels are all on one side of the decision.
+
+        Their TPR and FPR are 1 or 0 by construction, and so are undefined.
+        """
         sides = np.array([self.outcomes.selected, self.opposite.outcomes.selected])
         return ((sides[:, LABELLED].sum(axis=1) == 0) & (sides[:, UNLABELLED] > 0)).any(axis=0)
 
@@ -94,7 +97,7 @@ class Selection(Sums):
         return self.share_of([POSITIVE], among=LABELLED)
 
     def share_of(self, labels: list[int], among: list[int]) -> Rates:
-        """Of each group's selected rows with some labels, the share that has certain of them."""
+        """Among each group's selected rows with a label in ``among``, the share in ``labels``."""
         weight, squares = self.sums[[WD, WWDD]]
         part = squares[labels].sum(axis=0)
         whole = weight[among].sum(axis=0), squares[among].sum(axis=0)

@@ -48,12 +48,15 @@ def jackknife_or_wide(left_out: Floats) -> Floats:
 
 
 def _or_wide(variances: Floats) -> Floats:
-    """A figure that rests on one bucket could be anything."""
+    """Make an undefined variance 1, since a figure that rests on one bucket could be anything."""
     return np.nan_to_num(variances, nan=1.0, posinf=1.0)
 
 
 def of_left_out(left_out: Iterable[Ranking], floor: Floats, xauc_floor: Floats) -> Variances:
-    """From the ranking without each bucket. The floors are added: by group, and by xAUC."""
+    """Compute jackknife variances from the ranking without each bucket.
+
+    ``floor`` is added to each group's variance, and ``xauc_floor`` to that of each xAUC.
+    """
     # Welford's update, one bucket at a time: with 1,000 groups, all at once would take a gigabyte.
     means: list[Any] = [0.0] * len(Variances._fields)
     squares = means.copy()
@@ -80,7 +83,7 @@ def _left_out_groups(group: GroupScores) -> list[GroupScores]:
 
 
 def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
-    """For independent rows."""
+    """Compute DeLong's variances, which treat rows as independent."""
     count, coarse = len(groups), _coarse(groups)
     scores = np.concatenate([group.middle for group in coarse])
     starts = np.cumsum([0] + [len(group) for group in coarse[:-1]])
@@ -119,5 +122,5 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
 
 
 def _small_sample(variance: Floats, rows: Floats) -> Floats:
-    """As if one more row lay half the range off, since a few rows can agree by chance."""
+    """Widen a variance as if one more row lay half the range off: a few can agree by chance."""
     return (variance + 0.25 / rows**2) * rows / np.maximum(rows - 1, 1)

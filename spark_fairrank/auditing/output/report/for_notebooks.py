@@ -1,4 +1,4 @@
-"""A model and an audit as matplotlib Figures."""
+"""Draws a model or an audit as a matplotlib Figure."""
 
 import io
 from math import ceil

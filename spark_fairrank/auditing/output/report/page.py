@@ -1,4 +1,4 @@
-"""An audit's results as one self-contained HTML page."""
+"""Renders an audit's results as one self-contained HTML page."""
 
 import html
 from functools import cache

@@ -1,4 +1,4 @@
-"""The finding in plain words."""
+"""The report's opening: what the audit found, in plain sentences."""
 
 from collections.abc import Iterator, Mapping
 from math import isnan

@@ -1,4 +1,4 @@
-"""An audit's results, with answers to the questions that every part of the report asks."""
+"""An audit's results, with the choices that every part of the report shares."""
 
 from functools import cached_property
 from typing import NamedTuple
@@ -75,7 +75,11 @@ class Subject:
         )
 
     def changes(self, figure: Figure) -> bool:
-        """A model changes figures like its own gap, and decisions that are cut from its scores."""
+        """Return whether the model changes a figure.
+
+        It changes figures of the same kind as its own gap, and decisions that are cut from its
+        scores.
+        """
         if not self.comparison or figure.name not in self.before.figures:
             return False
         by_score = self.settings.threshold is not None or bool(self.settings.top_k)
@@ -84,13 +88,13 @@ class Subject:
         ) or figure.of_decisions == self.main_gap.of_decisions
 
     def stages(self, figure: Figure) -> list[tuple[str, Scenario]]:
-        """Before and after where the model changes a figure; otherwise one nameless stage."""
+        """Return the scenarios before and after, or one unnamed scenario if nothing changes."""
         if self.changes(figure):
             return [("before", self.before), ("after", self.now)]
         return [("", self.now)]
 
     def label(self, position: int) -> str:
-        """A name short enough for a sentence. Its number tells it from others cut alike."""
+        """Return a group's name, shortened for a sentence and then numbered to keep it apart."""
         name = words.visible(self.groups[position].name)
         short = words.shortened(name)
         return name if short == name else f"{short} #{position + 1}"
@@ -138,7 +142,7 @@ class Subject:
 
     @property
     def baseline(self) -> str:
-        """What gains and losses are counted against: a column's decisions are not by score."""
+        """The decision that gains and losses are counted against, in words."""
         if self.settings.threshold is None:
             return "the group-blind threshold"
         return f"selecting {self.scores_from(self.settings.threshold)}"
