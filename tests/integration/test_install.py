@@ -1,5 +1,8 @@
 """The package as its users get it: built, and installed away from the checkout."""
 
+import doctest
+import inspect
+import re
 import shutil
 import sys
 import zipfile
@@ -8,8 +11,12 @@ import pandas as pd
 import pytest
 
 from tests.integration.support import ROOT, biased_rows, new_environment, pip, run, xauc_gap
+from tests.test_api import PUBLIC
+from tests.test_docs import PAGES, examples
 
 pytestmark = pytest.mark.integration
+
+_ERROR = re.compile(r"(\w+\.pyi?):(\d+)(?::\d+ -|:) error")
 
 USE_LOCAL = """
 import pandas as pd
@@ -75,6 +82,38 @@ def test_demo(source, wheel, repository, for_demo, tmp_path):
     output = run(for_demo / "bin" / "spark-fairrank", "demo", cwd=tmp_path, env=unset)
     assert "Traceback" not in output
     assert list((tmp_path / "fairrank-demo").glob("*.html"))
+
+
+def checked_types(checker, environment, folder):
+    """The file and line of each error, as the checker sees the installed package."""
+    files, python = (
+        sorted(path.name for path in folder.glob("*.py")),
+        environment / "bin" / "python",
+    )
+    flags = {
+        "mypy": ["--python-executable", python, "--ignore-missing-imports"],
+        "pyright": ["--pythonpath", python],
+    }
+    output = run(sys.executable, "-m", checker, *flags[checker], *files, cwd=folder, status=1)
+    return {(name, int(line)) for name, line in _ERROR.findall(output)}, output
+
+
+def test_type_checkers_flag_mistakes_and_accept_the_manual(wheel, for_demo, tmp_path):
+    pip(for_demo, "uninstall", "--yes", "spark-fairrank")
+    package = f"spark-fairrank[spark,report] @ {wheel.as_uri()}"
+    pip(for_demo, "install", "--no-compile", package, "mlflow-skinny", "duckdb")
+    program = (ROOT / "tests" / "integration" / "typed_program.txt").read_text()
+    (tmp_path / "program.py").write_text(program)
+    for page in filter(examples, PAGES):
+        (tmp_path / f"{page.stem}_page.py").write_text("\n".join(examples(page)))
+    for index, value in enumerate(PUBLIC.values()):
+        lines = doctest.DocTestParser().get_examples(inspect.getdoc(value))
+        (tmp_path / f"docstring_{index}.py").write_text("".join(each.source for each in lines))
+    numbered = enumerate(program.splitlines(), 1)
+    wrong = {("program.py", number) for number, line in numbered if line.endswith("# wrong")}
+    for checker in ("mypy", "pyright"):
+        found, output = checked_types(checker, for_demo, tmp_path)
+        assert found == wrong, output
 
 
 def use_local(environment, folder, **variables):

@@ -1,0 +1,236 @@
+"""Rows and settings that give each notice, without Spark. A case returns a model, audit or gate."""
+
+from dataclasses import replace
+from unittest.mock import patch
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank import local
+from spark_fairrank.core.scores.table import ScoreTable
+from spark_fairrank.local.reading import count_every_row, sample
+from tests import naive
+
+ROWS = naive.scored_rows(1000).assign(query=lambda rows: rows["id"] // 10)
+IN_B = ROWS["group"] == "B"
+KEYS = {"group_cols": ["group"]}
+LENIENT = {"handle_invalid": "null"}
+FOUR_FIFTHS = {"fail_below": {"impact_ratio": 0.8}}
+
+CASES = {}
+
+
+def gives(*codes):
+    def register(case):
+        CASES.update(dict.fromkeys(codes, case))
+        return case
+
+    return register
+
+
+def audit(rows=ROWS, **settings):
+    return local.audit(rows, **KEYS | settings)
+
+
+def gated(result, **limits):
+    return result, result.gate(**limits)
+
+
+def thresholds(rows=ROWS, **settings):
+    return local.fit_thresholds(rows, **KEYS | settings)
+
+
+def without(column, where, rows=ROWS):
+    return rows.assign(**{column: rows[column].astype(object).mask(where, None)})
+
+
+def in_bins(read, bins):
+    """Only Spark counts into bins, and only from half a million rows."""
+
+    def binned(*arguments):
+        data = read(*arguments)
+        groups = {key: group.binned(bins) for key, group in data.table.groups.items()}
+        return replace(data, table=ScoreTable(groups))
+
+    return binned
+
+
+@gives("lookalike_groups", "reversed_score", "tolerance_not_met", "nothing_to_pool")
+def a_fit_on_two_reversed_scores():
+    rows = ROWS.assign(score=1 - ROWS["score"].round(), group=ROWS["group"].replace("B", "a"))
+    return local.fit_parity(rows[:301], label_col="label", pool_below=151, **KEYS)
+
+
+@gives("constant_score", "trivial_rule", "float32_id")
+def a_fit_on_one_score():
+    return thresholds(ROWS.assign(score=0.5, id=ROWS["id"].astype("float32")), id_cols=["id"])
+
+
+@gives("search_stopped")
+def a_search_that_is_cut_short():
+    with patch("spark_fairrank.methods.thresholds.plain._MOST_WORK", 300):
+        rows = naive.scored_rows(3000, "ABCDEF")
+        return thresholds(rows, randomize=False, tolerance=0.1, max_selection_rate=0.4)
+
+
+@gives("crowded_bin")
+def a_fit_on_wide_bins():
+    with patch("spark_fairrank.local.fitting.sample", in_bins(sample, 10)):
+        return thresholds()
+
+
+@gives("merged_scores")
+def a_fit_on_scores_very_near_0_and_1():
+    log_odds = np.random.default_rng(0).normal(1.3 * ROWS["label"] - 0.8 * IN_B)
+    return local.fit_xorder(ROWS.assign(score=1 / (1 + np.exp(-50 * log_odds))), **KEYS)
+
+
+@gives("undefined_pairs")
+def a_fit_on_groups_that_never_meet():
+    rows = ROWS.assign(group=ROWS["group"].mask(IN_B & (ROWS["query"] % 2 == 0), "C"))
+    return local.fit_xorder(rows, query_cols=["query"], **KEYS)
+
+
+@gives("large_group_pooled")
+def a_fit_that_pools_groups_with_few_labels():
+    rows = naive.scored_rows(1500, "ABC")
+    rows = without("label", (rows["group"] != "A") & (rows["id"] % 4 > 0), rows)
+    return thresholds(rows, pool_below=300, **LENIENT)
+
+
+@gives("fitted_rows", "weighted", "low_is_positive")
+def an_audit_of_the_fitting_rows():
+    rows = ROWS.assign(score=-ROWS["score"], weight=1 + ROWS["id"] % 2)
+    return audit(rows, model=thresholds(rows, weight_col="weight", score_direction="low"))
+
+
+@gives("one_group", "no_label_column", "no_labels", "no_decisions")
+def an_audit_of_one_group_without_labels():
+    return audit(ROWS[IN_B].drop(columns="label"))
+
+
+@gives("ambiguous_decision", "no_scores")
+def an_audit_of_decisions_alone():
+    rows = ROWS.assign(decided=ROWS["id"] % 2).drop(columns="score")
+    return audit(rows, decision_col="decided", positive_label=0)
+
+
+@gives("rows_left_out", "unlabelled_rows", "unknown_group_rows", "small_groups", "one_outcome")
+def an_audit_of_patchy_rows():
+    rows = ROWS.assign(group=ROWS["group"].mask((ROWS["id"] < 40) & (ROWS["label"] == 1), "C"))
+    for offset, column in enumerate(("score", "label", "group")):
+        rows = without(column, rows["id"] % 100 == 50 + offset, rows)
+    return audit(rows, **LENIENT)
+
+
+@gives("unseen_groups", "absent_groups", "other_groups")
+def a_gate_on_groups_that_the_model_lacks():
+    rows = ROWS.assign(group=ROWS["group"] + "2")
+    return gated(audit(rows, model=thresholds()), fail_above={"tpr_gap": 0.9})
+
+
+@gives("pooled_as_one")
+def a_gate_on_pooled_groups():
+    model = thresholds(naive.scored_rows(1000, "AAAABC"), pool_below=300)
+    result = audit(naive.scored_rows(900, "ABC"), model=model)
+    return result, result.levelled.gate({"tpr_gap": 0.5})
+
+
+@gives("binned")
+def an_audit_of_bins():
+    with patch("spark_fairrank.local.auditing.count_every_row", in_bins(count_every_row, 50)):
+        return audit()
+
+
+@gives("labels_uneven_by_group", "labels_uneven_by_decision", "invalid_rows_uneven")
+def an_audit_with_uneven_holes():
+    rows = without("label", IN_B & (ROWS["score"] < 0.5))
+    return audit(without("score", ~IN_B & (ROWS["id"] % 3 == 0), rows), threshold=0.5, **LENIENT)
+
+
+@gives("group_left_out", "few_clusters", "clustered")
+def an_audit_of_few_clusters_that_loses_a_group():
+    rows = without("score", ROWS["id"] < 20).assign(person=ROWS["id"] % 12)
+    rows["group"] = rows["group"].mask(rows["id"] < 20, "C")
+    return audit(rows, cluster_cols=["person"], **LENIENT)
+
+
+@gives("heavy_clusters")
+def an_audit_with_one_huge_cluster():
+    return audit(ROWS.assign(person=ROWS["id"].clip(upper=300)), cluster_cols=["person"])
+
+
+@gives("unseen_segment")
+def an_audit_of_a_new_segment():
+    model = thresholds(ROWS.assign(day=1), segment_cols=["day"])
+    return audit(ROWS.assign(day=1 + ROWS["id"] % 2), model=model)
+
+
+@gives("invalid_segment", "rows_without_segment")
+def a_gate_on_broken_segments():
+    rows = without("day", ROWS["id"] % 4 == 3, ROWS.assign(day=ROWS["id"] % 4))
+    rows = without("score", rows["day"] == 0, rows)
+    return gated(audit(rows, segment_cols=["day"], **LENIENT), fail_above={"xauc_gap": 0.9})
+
+
+def decided(selected_of_a, selected_of_b, rows=200):
+    place = np.tile(np.arange(rows), 2)
+    chosen = place < np.repeat([selected_of_a, selected_of_b], rows)
+    return pd.DataFrame({"group": np.repeat(["A", "B"], rows), "decided": chosen.astype(int)})
+
+
+def audit_of(rows, **settings):
+    return audit(rows, decision_col="decided", label_col=None, **settings)
+
+
+@gives("past_limit_by_chance")
+def a_gate_on_many_segments():
+    days = [decided(150, 100 if day == 0 else 150).assign(day=day) for day in range(20)]
+    return gated(audit_of(pd.concat(days), segment_cols=["day"], adverse=False), **FOUR_FIFTHS)
+
+
+@gives("worst_case")
+def a_gate_that_invalid_rows_could_turn():
+    rows = decided(100, 100, 1000)
+    rows = without("decided", rows.index % 10 == 0, rows)
+    return gated(audit_of(rows, **LENIENT), fail_above={"selection_rate_gap": 0.05})
+
+
+@gives("unknown_rows_differ")
+def a_gate_with_many_rejected_rows_of_no_group():
+    rows = pd.concat([decided(180, 180), decided(0, 0, 50).assign(group=None)])
+    return gated(audit_of(rows), **FOUR_FIFTHS)
+
+
+@gives("groups_never_compete", "inside_queries")
+def a_gate_on_queries_of_one_group():
+    rows = ROWS.assign(group=np.where(ROWS["query"] % 2, "A", "B"))
+    return gated(audit(rows, query_cols=["query"]), fail_below={"exposure_ratio": 0.8})
+
+
+@gives("diluted_queries")
+def a_gate_on_queries_mostly_of_one_group():
+    alone = np.where(ROWS["query"] % 2, "A", "B")
+    rows = ROWS.assign(group=ROWS["group"].where(ROWS["query"] < 20, alone))
+    return gated(audit(rows, query_cols=["query"]), fail_below={"exposure_ratio": 0.5})
+
+
+@gives("no_limit")
+def a_gate_with_no_limit():
+    return gated(audit_of(decided(100, 100)))
+
+
+@gives("limit_cannot_fail", "limit_reversed", "same_decision")
+def a_gate_with_useless_limits():
+    limits = {"selection_rate_gap": 5, "impact_ratio": 0.99}
+    return gated(audit_of(decided(200, 200)), fail_above=limits)
+
+
+@gives("adverse_unset")
+def a_gate_that_fails_if_selection_is_bad():
+    return gated(audit_of(decided(160, 190)), fail_below={"impact_ratio": 0.7})
+
+
+@gives("adverse_hides_gap")
+def a_gate_on_rare_adverse_decisions():
+    return gated(audit_of(decided(10, 80, 2000), adverse=True), **FOUR_FIFTHS)
