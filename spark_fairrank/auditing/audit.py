@@ -32,11 +32,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-    announce,
-    gravest_first,
-)
+from spark_fairrank.core.notices import Notice, announce, gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, is_known
 from spark_fairrank.core.rows.tabulation import Tabulation

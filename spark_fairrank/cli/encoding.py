@@ -6,9 +6,7 @@ import re
 from charset_normalizer import from_bytes
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save it as CSV",

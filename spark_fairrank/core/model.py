@@ -12,9 +12,7 @@ from msgspec import Meta
 
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.json_values import Json, optional
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.rules import Rule

@@ -9,9 +9,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import float32_twin
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.scores.table import LABELLED

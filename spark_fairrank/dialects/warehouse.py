@@ -7,9 +7,7 @@ from itertools import groupby
 import numpy as np
 
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.dialects import cases
 from spark_fairrank.dialects.cases import NUMBER_KEY, TIME_KEY, Prepared
 

@@ -13,12 +13,7 @@ from spark_fairrank.auditing.statistics.intervals import Estimate, Level
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
-from spark_fairrank.core.notices import (
-    Notice,
-    announce,
-    recorded,
-    warn,
-)
+from spark_fairrank.core.notices import Notice, announce, recorded, warn
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.queries import Ranked
 from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case

@@ -11,9 +11,7 @@ import pandas as pd
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    recorded,
-)
+from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import ScoreTable

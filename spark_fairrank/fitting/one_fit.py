@@ -7,10 +7,7 @@ import numpy as np
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
-from spark_fairrank.core.notices import (
-    announce,
-    warn,
-)
+from spark_fairrank.core.notices import announce, warn
 from spark_fairrank.core.rows.screening import about_direction
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.rules import Rule

@@ -3,9 +3,7 @@
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import group_name, pooled_name
 from spark_fairrank.core.scores.queries import QueryRows
 from spark_fairrank.core.scores.table import LABELLED, LABELS, GroupScores, ScoreTable

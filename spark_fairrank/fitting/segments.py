@@ -7,11 +7,7 @@ from typing import TypeVar
 from spark_fairrank.core.errors import FairRankError, in_segment
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import FittedModel, Stored
-from spark_fairrank.core.notices import (
-    across_segments,
-    announce,
-    recorded,
-)
+from spark_fairrank.core.notices import across_segments, announce, recorded
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import GroupScores

@@ -20,9 +20,7 @@ from pandas.api import types
 
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN, known_spelling
 from spark_fairrank.dialects.cases import TIME_KEY
 from spark_fairrank.local.columns import factorized

@@ -9,11 +9,7 @@ from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-    across_segments,
-    gravest_first,
-)
+from spark_fairrank.core.notices import Notice, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.screening import about_rows_used
 from spark_fairrank.core.settings import camel_case

@@ -6,9 +6,7 @@ from typing import Any, NamedTuple, Protocol, TypeVar
 import numpy as np
 
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-)
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rules import UNCHANGED, Rule
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats, GroupScores

@@ -3,9 +3,7 @@
 from collections.abc import Iterator, Mapping
 
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-)
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.screening import about_direction
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.rates import Outcomes

@@ -12,9 +12,7 @@ from pyspark import cloudpickle
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.dialects.spark import expressions

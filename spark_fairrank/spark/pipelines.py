@@ -7,9 +7,7 @@ from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.models import FairModel

@@ -13,7 +13,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning"
 KEYS = {"label_col": "label", "group_cols": ["group"]}
 # The score underrates a group, so that closing part of the gap also raises the AUC.
 LOANS = datasets.lending().head(3000).rename(columns={"repaid": "label"})
-TABLES = {"underrated": LOANS, "few scores": naive.scored_rows(500, "ABC", decimals=1)}
+FEW_SCORES = naive.scored_rows(500, "ABC", seed=0, decimals=2)
+TABLES = {"underrated": LOANS, "few scores": FEW_SCORES}
 
 
 def beaten(points, method):
@@ -35,12 +36,13 @@ def test_no_point_is_beaten(method, table):
 
 @pytest.mark.parametrize("method", ["xorder", "parity"])
 def test_a_beaten_point_has_the_figures_of_the_fit_that_it_names(method):
-    points = local.frontier(LOANS, method, **KEYS)
+    points = local.frontier(FEW_SCORES, method, **KEYS)
     replaced = points[points["tolerance"] != points["fit_tolerance"]].to_dict("records")
     assert replaced
+    fit = getattr(local, f"fit_{method}")
     for point in replaced:
         own, named = (
-            getattr(local, f"fit_{method}")(LOANS, tolerance=point[name], **KEYS).summary["after"]
+            fit(FEW_SCORES, tolerance=point[name], **KEYS).summary["after"]
             for name in ("tolerance", "fit_tolerance")
         )
         gap = "xauc_gap" if method == "xorder" else "ks_gap"

@@ -81,8 +81,11 @@ def a_fit_on_wide_bins():
 
 @gives("merged_scores")
 def a_fit_on_scores_very_near_0_and_1():
-    log_odds = np.random.default_rng(0).normal(1.3 * ROWS["label"] - 0.8 * IN_B)
-    return local.fit_xorder(ROWS.assign(score=1 / (1 + np.exp(-50 * log_odds))), **KEYS)
+    rng = np.random.default_rng(0)
+    label, in_b = rng.integers(2, size=(2, 3000))
+    score = 1 / (1 + np.exp(-50 * rng.normal(1.3 * label - 0.8 * in_b)))
+    rows = pd.DataFrame({"score": score, "label": label, "group": np.where(in_b, "B", "A")})
+    return local.fit_xorder(rows, reference_group="A", **KEYS)
 
 
 @gives("undefined_pairs")

@@ -7,10 +7,7 @@ from typing import Any
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-    warn,
-)
+from spark_fairrank.core.notices import Notice, warn
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.columns import find_column, has_column, is_present
 from spark_fairrank.core.rules import UNCHANGED, Rule

@@ -13,9 +13,7 @@ from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
-from spark_fairrank.core.notices import (
-    Notice,
-)
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import GroupScores, ScoreTable

@@ -30,12 +30,12 @@ class Figures(Mapping[str, Estimate]):
     """Figures by name, computed lazily: of hundreds of segments, a gate reads one or two each."""
 
     def __init__(self, inputs: FigureInputs, figures: Iterable[Figure] = ()) -> None:
-        self._figure_inputs = inputs
+        self._inputs = inputs
         self._found: dict[str, Estimate | None] = dict.fromkeys(figure.name for figure in figures)
 
     def __getitem__(self, name: str) -> Estimate:
         if (found := self._found[name]) is None:
-            figure, inputs = FIGURES[name], self._figure_inputs
+            figure, inputs = FIGURES[name], self._inputs
             found = figure.compute(inputs) if inputs.has(figure.needs) else Estimate()
             self._found[name] = found
         return found

@@ -11,11 +11,7 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import FairRankError, count_of
-from spark_fairrank.core.notices import (
-    Level,
-    Notice,
-    doubt,
-)
+from spark_fairrank.core.notices import Level, Notice, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 Verdict = Literal["pass", "fail", "too little data"]

@@ -22,12 +22,7 @@ from spark_fairrank.auditing.gate.limits import (
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.json_values import Json, jsonable
-from spark_fairrank.core.notices import (
-    Notice,
-    across_segments,
-    announce,
-    gravest_first,
-)
+from spark_fairrank.core.notices import Notice, across_segments, announce, gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}

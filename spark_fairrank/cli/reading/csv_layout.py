@@ -11,9 +11,7 @@ from typing import Any
 from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.filesystem import Head
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 
 ENCODING_FIX = "Save it as UTF-8, or set --input-option encoding=NAME."

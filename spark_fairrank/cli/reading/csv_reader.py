@@ -17,9 +17,7 @@ from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.sql import column, excerpt, file_name, refuse
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.runtime.remote_files import literal_glob
 

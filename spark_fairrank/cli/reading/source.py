@@ -20,9 +20,7 @@ from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
 from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 
 _FORMATS = {name: name for name in ("parquet", "orc", "avro", "csv", "json")}
 _FORMATS |= {"parq": "parquet", "pq": "parquet", "tsv": "csv", "psv": "csv"}

@@ -6,9 +6,7 @@ from contextlib import suppress
 
 from spark_fairrank.cli.filesystem import shown
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.runtime.remote_files import file_errors, literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath
 

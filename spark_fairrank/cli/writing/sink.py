@@ -22,9 +22,7 @@ from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.runtime.remote_files import literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm, is_spark_error

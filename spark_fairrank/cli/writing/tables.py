@@ -11,9 +11,7 @@ from spark_fairrank.cli.reading.sql import column
 from spark_fairrank.cli.writing.output import FILE_FORMATS, Output
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.spark.session import spark_setting
 
 Save = Callable[[DataFrame], None]

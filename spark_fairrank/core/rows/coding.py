@@ -1,9 +1,7 @@
 """Which value of a label is positive, and which value of a decision means selected."""
 
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 

@@ -15,11 +15,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
 from spark_fairrank.core.limits import check_group_count, check_segment_count
-from spark_fairrank.core.notices import (
-    Notice,
-    note,
-    warn,
-)
+from spark_fairrank.core.notices import Notice, note, warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
 from spark_fairrank.core.rows.ordering import in_order

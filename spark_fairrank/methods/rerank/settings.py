@@ -9,9 +9,7 @@ from typing import Any
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.screening import Fault, describe_fault
 from spark_fairrank.core.settings import DataSettings, Settings, query_setting, same_as, setting

@@ -7,9 +7,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import (
-    Notice,
-)
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import area_under, roc_of, upper_corners
 from spark_fairrank.core.scores.table import GroupScores

@@ -6,9 +6,7 @@ from typing import NamedTuple
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.settings import FitSettings, adverse_setting, setting
 
 # The rates that each constraint holds together across groups.

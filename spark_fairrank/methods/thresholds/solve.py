@@ -9,9 +9,7 @@ from itertools import repeat
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import float32_twin, is_float32
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through

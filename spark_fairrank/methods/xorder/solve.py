@@ -5,9 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of
-from spark_fairrank.core.notices import (
-    warn,
-)
+from spark_fairrank.core.notices import warn
 from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods.groups import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
