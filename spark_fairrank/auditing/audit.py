@@ -203,7 +203,8 @@ class Audit:
         >>> from spark_fairrank import datasets, local
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> print("{value:.2f} ({low:.2f} to {high:.2f})".format(**result.figures["impact_ratio"]))
+        >>> ratio = result.figures["impact_ratio"]
+        >>> print(f"{ratio['value']:.2f} ({ratio['low']:.2f} to {ratio['high']:.2f})")
         0.59 (0.58 to 0.61)
         """
         return jsonable(self._results.now.figures)

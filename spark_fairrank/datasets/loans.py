@@ -76,10 +76,10 @@ def lending() -> pd.DataFrame:
 
     Group B repays nearly as often as group A, but is approved far less often.
 
-    >>> loans.groupby("group")["repaid"].mean().round(2).to_dict()
-    {'A': 0.6, 'B': 0.55}
-    >>> loans.groupby("group")["approved"].mean().round(2).to_dict()
-    {'A': 0.63, 'B': 0.37}
+    >>> print(loans.pivot_table(["repaid", "approved"], columns="group").round(2))
+    group        A     B
+    approved  0.63  0.37
+    repaid    0.60  0.55
     """
     in_b = (rand(11) < _SHARE_OF_B).astype(np.float64)
     true_odds = 0.6 + 1.7 * randn(1200) - 0.3 * in_b
