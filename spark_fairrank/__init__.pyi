@@ -1447,12 +1447,19 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Audit the decision to select every row from this score on.
     adverse : bool, default=None
         Whether being selected is bad for the person, as a decline or a fraud hold is.
-    positiveDecision : value, default=None
-        The value in decisionCol that means selected. Unset, it is 1 or true.
+    positiveDecision : value or list of values, default=None
+        The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+        every other value means not selected.
     queryCols : str or list of str, default=None
         The columns that name a row's query. Rows then compete only inside their query.
     topK : int, default=None
         Audit the decision to show a query's first k rows. It needs queryCols.
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    unknownGroups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
     metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
         The figure of the audit to return. The two auc_minus metrics subtract lam times the
         gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -1668,22 +1675,24 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         value : bool
             Whether being selected is bad for the person, as a decline or a fraud hold is.
         """
-    positiveDecision: Param[str | float | bool | None]
-    def getPositiveDecision(self) -> str | float | bool | None:
+    positiveDecision: Param[str | float | bool | list[str] | None]
+    def getPositiveDecision(self) -> str | float | bool | list[str] | None:
         """Return ``positiveDecision``.
 
         Returns
         -------
-        value
-            The value in decisionCol that means selected. Unset, it is 1 or true.
+        value or list of values
+            The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+            every other value means not selected.
         """
     def setPositiveDecision(self, value: object) -> Self:
         """Set ``positiveDecision`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
-            The value in decisionCol that means selected. Unset, it is 1 or true.
+        value : value or list of values
+            The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+            every other value means not selected.
         """
     queryCols: Param[list[str] | None]
     def getQueryCols(self) -> list[str] | None:
@@ -1718,6 +1727,44 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         ----------
         value : int
             Audit the decision to show a query's first k rows. It needs queryCols.
+        """
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    unknownGroups: Param[list[str] | None]
+    def getUnknownGroups(self) -> list[str] | None:
+        """Return ``unknownGroups``.
+
+        Returns
+        -------
+        value or list of values
+            Values of a group column that mean not known, such as Declined. They count as a null
+            group does.
+        """
+    def setUnknownGroups(self, value: object) -> Self:
+        """Set ``unknownGroups`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : value or list of values
+            Values of a group column that mean not known, such as Declined. They count as a null
+            group does.
         """
     metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
     def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
@@ -1806,6 +1853,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         positiveDecision: object = None,
         queryCols: str | Sequence[str] | None = None,
         topK: int | None = None,
+        countCol: str | None = None,
+        unknownGroups: object = None,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
         lam: float | None = 1.0,
         falsePositiveCost: float | None = 1.0,
@@ -1829,6 +1878,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         positiveDecision: object = ...,
         queryCols: str | Sequence[str] | None = ...,
         topK: int | None = ...,
+        countCol: str | None = ...,
+        unknownGroups: object = ...,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
         lam: float | None = ...,
         falsePositiveCost: float | None = ...,
@@ -1862,12 +1913,19 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             Audit the decision to select every row from this score on.
         adverse : bool, default=None
             Whether being selected is bad for the person, as a decline or a fraud hold is.
-        positiveDecision : value, default=None
-            The value in decisionCol that means selected. Unset, it is 1 or true.
+        positiveDecision : value or list of values, default=None
+            The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+            every other value means not selected.
         queryCols : str or list of str, default=None
             The columns that name a row's query. Rows then compete only inside their query.
         topK : int, default=None
             Audit the decision to show a query's first k rows. It needs queryCols.
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        unknownGroups : value or list of values, default=None
+            Values of a group column that mean not known, such as Declined. They count as a null
+            group does.
         metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -3793,6 +3851,8 @@ def audit(
     queryCols: str | Sequence[str] | None = None,
     topK: int | None = None,
     referenceGroup: object = None,
+    countCol: str | None = None,
+    unknownGroups: object = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -3808,7 +3868,7 @@ def audit(
         The rows, with their original scores. With a model, prefer rows that it was not fitted on.
     model : fitted model or PipelineModel, default=None
         The model to compare before and after. Of a PipelineModel, the last fairness model is
-        audited, and the stages before it are run first.
+        audited, and the stages before it are run first. One that ends in a reranker is refused.
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
@@ -3837,8 +3897,9 @@ def audit(
         The level of the confidence intervals.
     adverse : bool, default=None
         Whether being selected is bad for the person, as a decline or a fraud hold is.
-    positiveDecision : value, default=None
-        The value in decisionCol that means selected. Unset, it is 1 or true.
+    positiveDecision : value or list of values, default=None
+        The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+        every other value means not selected.
     clusterCols : str or list of str, default=None
         Columns that dependent rows share, such as a person's id. Intervals then count those
         rows as one draw.
@@ -3849,6 +3910,12 @@ def audit(
     referenceGroup : value or list of values, default=None
         The group that each other group is compared with. Give a value for each of
         groupCols.
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    unknownGroups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
 
     Returns
     -------

@@ -73,14 +73,14 @@ def test_labels_missing_at_random_hold_no_gate_back(backend):
 
 def test_invalid_rows_that_fall_on_one_group_hold_a_gate_back(backend):
     rows = loans(first(90, 45))
-    scores = rows["score"][1]
+    decided = rows["decided"][1]
     for missing, cause in (
         (range(150, 200), "left out of one group: 50.0% of 'B'"),
         (range(100, 200), "Every row of the group 'B'"),
         ([*range(20), *range(180, 200)], "the 40 invalid rows left out"),
     ):
         thin = rows | {
-            "score": ("double", [None if i in missing else s for i, s in enumerate(scores)])
+            "decided": ("int", [None if i in missing else d for i, d in enumerate(decided)])
         }
         gate = backend.audit(thin, decision_col="decided", handle_invalid="null").gate(
             fail_below={"impact_ratio": 0.45}
@@ -235,7 +235,8 @@ def test_a_model_is_not_audited_by_groups_that_it_does_not_go_by(backend):
 
 def test_a_heavy_row_left_out_holds_a_gate_back(backend):
     rows = loans(first(50, 50)) | {"w": ("double", [1.0] * 199 + [90.0])}
-    rows["score"] = ("double", [*rows["score"][1][:-1], None])
+    for name in ("score", "decided"):
+        rows[name] = (rows[name][0], [*rows[name][1][:-1], None])
     for source in ({"decision_col": "decided"}, {"threshold": 0.65}):
         result = backend.audit(rows, weight_col="w", handle_invalid="null", **source)
         assert result.figures["impact_ratio"]["low"] > 0.6

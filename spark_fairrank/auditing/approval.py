@@ -15,6 +15,16 @@ from spark_fairrank.runtime.files import read_bytes
 class _Limit(msgspec.Struct):
     figure: str
     verdict: str
+    fail_above: float | None = None
+    fail_below: float | None = None
+
+    @property
+    def could_fail(self) -> bool:
+        bounds = {"above": self.fail_above, "below": self.fail_below}
+        figure = FIGURES.get(self.figure)
+        return bool(
+            figure and any(b is not None and figure.can_be(s, b) for s, b in bounds.items())
+        )
 
 
 class _Gate(msgspec.Struct):
@@ -65,7 +75,12 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
     if not gate.passed or {gate.verdict, *(limit.verdict for limit in gate.limits)} != {"pass"}:
         raise FairRankError(f"The gate in {path} did not pass: its verdict is {gate.verdict!r}.")
     of_decisions = {name for name, figure in FIGURES.items() if figure.of_decisions}
-    limited = {limit.figure for limit in gate.limits}
+    limited = {limit.figure for limit in gate.limits if limit.could_fail}
+    if not limited:
+        raise FairRankError(
+            f"No limit of the gate in {path} could have failed, so its pass shows nothing. Audit "
+            "with a limit between 0 and 1, such as impact_ratio=0.8."
+        )
     decides = models[audit.model.sha256].fallback.decides
     # A model that decides leaves the scores as they were, and any other a column of decisions.
     if decides and limited.isdisjoint(of_decisions):

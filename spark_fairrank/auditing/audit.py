@@ -6,18 +6,20 @@ import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, overload
+from typing import TYPE_CHECKING, Literal, overload
 
 import numpy as np
 import pandas as pd
 
 from spark_fairrank.auditing.analysis import caveats
 from spark_fairrank.auditing.analysis.by_column import by_column
+from spark_fairrank.auditing.analysis.dates import dates_of
 from spark_fairrank.auditing.analysis.pooled_groups import with_pooled_groups
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.gate.verdict import Gate, check_judged, judge, record_of
+from spark_fairrank.auditing.gate.judging import Terms, check_judged, judge, record_of
+from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.document import (
     column_document,
     document_of,
@@ -28,13 +30,12 @@ from spark_fairrank.auditing.output.document import (
 )
 from spark_fairrank.auditing.output.optional import report_module
 from spark_fairrank.auditing.output.text import audit_text
-from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, announce, gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
-from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, is_known
+from spark_fairrank.core.rows.screening import UNKNOWN_GROUP
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import ScoreTable
 from spark_fairrank.core.version import __version__
@@ -74,22 +75,24 @@ class Audit:
         read_notices: Sequence[Notice] = (),
         is_segment: bool = False,
     ) -> None:
-        wanted, keys = request.settings.reference_group, list(filter(is_known, data.table.groups))
-        if wanted and not is_segment:
-            request = replace(request, reference=checks.group_among(keys, "referenceGroup", wanted))
+        settings, read = request.settings, {*data.table.groups, *(each.key for each in data.lost)}
+        if not is_segment:
+            absent = list(caveats.about_unknown_values(read, settings))
+            announce(absent)
+            read_notices = [*read_notices, *absent]
+            request = request.with_reference_among(data.table.groups)
         self._as_read, self._request, self._refit = data, request, refit
-        partly_known = (
-            key for key in {*data.table.groups, *(r.key for r in data.lost)} if None in key
-        )
-        self._data = data.renamed(dict.fromkeys(partly_known, UNKNOWN_GROUP))
+        # A value that the model has a rule for stays apart, or it would get another rule.
+        unknown = (key for key in read if key and not settings.is_known(key))
+        unknown = (key for key in unknown if not request.has_rule_for(key))
+        self._data = data.renamed(dict.fromkeys(unknown, UNKNOWN_GROUP))
         self._results = find(self._data, request)
+        keys, among = list(data.segments), replace(request, segment_count=len(data.segments))
         self._parts: dict[GroupKey, Audit | None] = {
-            key: Audit(
-                part, request.in_segment(key), versions, refit, read_notices, is_segment=True
-            )
-            if part
+            key: Audit(part, among.in_segment(key), versions, refit, read_notices, is_segment=True)
+            if (part := data.segments[key])
             else None
-            for key, part in data.segments.items()
+            for key in dates_of(keys).in_order(keys)
         }
         ours = {"spark-fairrank": __version__, "python": platform.python_version()}
         self._versions = ours | {"numpy": np.__version__} | versions
@@ -241,11 +244,13 @@ class Audit:
         self,
         fail_above: Mapping[str, float] | None = None,
         fail_below: Mapping[str, float] | None = None,
+        *,
+        segments: Literal["each", "together"] = "each",
+        min_group_share: float | None = None,
     ) -> Gate:
         """Judge figures against limits.
 
-        A limit passes only when the figure's whole interval is on its good side. With segments,
-        the gate passes when every segment does.
+        A limit passes only when the figure's whole interval is on its good side.
 
         Parameters
         ----------
@@ -253,6 +258,13 @@ class Audit:
             The highest value to allow for each figure, such as ``{"xauc_gap": 0.02}``.
         fail_below : dict of str to float, default=None
             The lowest value to allow for each figure, such as ``{"impact_ratio": 0.8}``.
+        segments : {'each', 'together'}, default='each'
+            With "each", every segment must pass. With "together", groups are compared inside
+            each segment and the average must pass, which suits many small segments such as days.
+            One segment, or the latest 7, 30 or 90 dates, can then still fail the gate.
+        min_group_share : float, default=None
+            Groups under this share of the rows, such as 0.02, are judged as one. Each can still
+            fail the gate. If even together they are under the share, they need not prove a pass.
 
         Returns
         -------
@@ -267,10 +279,10 @@ class Audit:
         >>> print(result.gate(fail_below={"impact_ratio": 0.8}))
         Gate: fail
           fail: impact_ratio is 0.5935 (0.5798 to 0.6074), and must not be below 0.8
+          The groups 'B' and 'A' break it: 63.1% of 'A' are selected, against 37.5% of 'B'.
         """
-        return judge(
-            self._results, self._segments, self._warnings, fail_above or {}, fail_below or {}
-        )
+        terms = Terms(bool(self._parts), fail_above, fail_below, segments, min_group_share)
+        return judge(self._results, self._segments, self._warnings, terms)
 
     @cached_property
     def _frontier(self) -> list[FrontierPoint] | None:

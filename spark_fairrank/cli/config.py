@@ -83,7 +83,7 @@ def _value(option: Option, node: yaml.Node, name: str) -> Any:
     if not isinstance(node, yaml.SequenceNode):
         return option.read(name, [_text(node, name)])
     items = [_text(item, name) for item in node.value]
-    if option.shape == "columns":
-        # In a real list, a comma is part of the column's name.
+    if option.shape in ("columns", "one or list"):
+        # In a real list, a comma is part of the item, and one item is still a list.
         return [values.text(name, item) for item in items]
     return option.read(name, items)

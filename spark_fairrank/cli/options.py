@@ -25,14 +25,15 @@ class Option:
     """A flag and its config key.
 
     ``shape`` says how it takes several values: not at all, as column names (split at commas),
-    as a list (one for each use of the flag), or as NAME=VALUE pairs.
+    as a list (one for each use of the flag), as a list only if it is given several, or as
+    NAME=VALUE pairs.
     """
 
     key: str
     help: str
     metavar: str = "VALUE"
     parse: values.Parse = values.text
-    shape: Literal["one", "columns", "list", "pairs"] = "one"
+    shape: Literal["one", "columns", "list", "one or list", "pairs"] = "one"
 
     @property
     def flag(self) -> str:
@@ -42,7 +43,7 @@ class Option:
         """The value of a flag that was given once for each text."""
         if self.shape == "columns":
             return [values.text(name, part).strip() for text in typed for part in text.split(",")]
-        if self.shape == "list":
+        if self.shape == "list" or (self.shape == "one or list" and len(set(typed)) > 1):
             return [self.parse(name, text) for text in typed]
         if self.shape == "pairs":
             return self.read_pairs(name, [values.key_and_value(name, text) for text in typed])
@@ -93,6 +94,10 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
     kinds = {setting.type, *get_args(setting.type)}
     if check is checks.columns:
         return Option(key, meaning, "A,B", shape="columns")
+    if check is checks.data_values:
+        return Option(key, meaning, "A,B", shape="columns")
+    if check is checks.data_value_or_list:
+        return Option(key, meaning, "VALUE", shape="one or list")
     if check is checks.group:
         return Option(key, meaning, "GROUP", shape="list")
     if check is shares:
@@ -200,6 +205,18 @@ COMMANDS = {
             _pairs("fail_above", "fail if this figure is above the value", values.number),
             _pairs("fail_below", "fail if this figure is below the value", values.number),
             _switch("gate_levelled", "gate with the groups that the model pooled as one"),
+            _choice(
+                "gate_segments",
+                "whether each segment must pass (the default), or their average",
+                "each",
+                "together",
+            ),
+            Option(
+                "min_group_share",
+                "gate with the groups under this share of the rows as one",
+                "NUMBER",
+                values.number,
+            ),
             *_options(fields(AuditSettings)),
         ],
     ),

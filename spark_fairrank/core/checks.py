@@ -68,6 +68,21 @@ def group(name: str, value: Any) -> tuple[str, ...]:
     return tuple(data_value(name, part) for part in parts)
 
 
+@accepts(object, gives=list[str])
+def data_values(name: str, value: Any) -> tuple[str, ...]:
+    parts = value if isinstance(value, list | tuple) else [value]
+    if isinstance(value, set | frozenset | dict | np.ndarray):
+        raise FairRankError(f"{name} must be a value or a list, not a {type(value).__name__}.")
+    return tuple(dict.fromkeys(data_value(name, part) for part in parts))
+
+
+@accepts(object, gives=str | float | bool | list[str])
+def data_value_or_list(name: str, value: Any) -> str | tuple[str, ...]:
+    if not (values := data_values(name, value)):
+        raise FairRankError(f"{name} is an empty list. List at least one value.")
+    return values if isinstance(value, list | tuple) else values[0]
+
+
 def key_in(columns: Sequence[str], name: str, value: Any) -> tuple[str, ...]:
     """A group or an id, with a value for each of its columns."""
     parts = group(name, value)

@@ -22,6 +22,10 @@ MAX_QUERY_SUMS = 30_000_000
 MAX_TOTALS = 4_000_000
 # More strata than this can only come from too many groups, segments or label values.
 MAX_STRATA = 100_000
+# With more values, a column holds chances or scores, and no decisions.
+MAX_DECISIONS = 100
+# Counts are summed as doubles, which hold whole numbers exactly up to 9e15.
+MAX_COUNT = 10**12
 MAX_CONFIG_BYTES = 2**20
 MAX_AUDIT_BYTES = 256 * 2**20
 MAX_CSV_VALUE_LENGTH = 16 * 2**20

@@ -10,7 +10,7 @@ from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.notices import warn
-from spark_fairrank.core.rows.canonical import float32_twin
+from spark_fairrank.core.rows.canonical import GroupKey, float32_twin
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.scores.table import LABELLED
 
@@ -295,10 +295,11 @@ class AuditSettings(DataSettings):
         0.95, checks.number(0.5, 0.9999), "The level of the confidence intervals."
     )
     adverse: bool | None = adverse_setting()
-    positive_decision: str | None = setting(
+    positive_decision: str | tuple[str, ...] | None = setting(
         None,
-        checks.data_value,
-        "The value in {decision_col} that means selected. Unset, it is 1 or true.",
+        checks.data_value_or_list,
+        "The value in {decision_col} that means selected. Unset, it is 1 or true. With a list, "
+        "every other value means not selected.",
         since=2,
     )
     cluster_cols: tuple[str, ...] = setting(
@@ -321,6 +322,20 @@ class AuditSettings(DataSettings):
         "The group that each other group is compared with. Give a value for each of {group_cols}.",
         since=2,
     )
+    count_col: str | None = setting(
+        None,
+        checks.column,
+        "The column that says how many independent rows each row stands for, as in a table of "
+        "counts.",
+        since=3,
+    )
+    unknown_groups: tuple[str, ...] = setting(
+        (),
+        checks.data_values,
+        "Values of a group column that mean not known, such as Declined. They count as a null "
+        "group does.",
+        since=3,
+    )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
 
@@ -333,6 +348,22 @@ class AuditSettings(DataSettings):
             raise FairRankError("topK counts the places of a query. Set queryCols too.")
         if self.positive_decision is not None and not self.decision_col:
             raise FairRankError("positiveDecision is a value of decisionCol. Set that too.")
+        if self.count_col and self.query_cols:
+            raise FairRankError(
+                "countCol cannot be used with queryCols, since each row of a query has a place of "
+                "its own. Audit the rows themselves, or unset queryCols."
+            )
+        if self.count_col and has_column(self.count_col, filter(None, [self.weight_col])):
+            raise FairRankError(
+                f"{self.count_col!r} is both countCol and weightCol, so it would count twice. For "
+                "a table of counts, keep countCol and unset weightCol."
+            )
+        if self.reference_group and not self.is_known(self.reference_group):
+            raise FairRankError("referenceGroup is also in unknownGroups. Keep it in one.")
+
+    def is_known(self, key: GroupKey) -> bool:
+        """Return whether a key names a group, and so is a side of gaps and ratios."""
+        return bool(key) and not any(part is None or part in self.unknown_groups for part in key)
 
     @property
     def key_cols(self) -> tuple[str, tuple[str, ...]]:

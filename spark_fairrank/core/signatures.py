@@ -20,6 +20,8 @@ _KINDS = {
     checks.columns: "str or list of str",
     checks.data_value: "value",
     checks.group: "value or list of values",
+    checks.data_values: "value or list of values",
+    checks.data_value_or_list: "value or list of values",
 }
 
 

@@ -8,7 +8,8 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis import doubts
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.figures.inputs import FigureInputs, Scores
+from spark_fairrank.auditing.figures.group_scores import Scores
+from spark_fairrank.auditing.figures.inputs import FigureInputs
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import jsonable

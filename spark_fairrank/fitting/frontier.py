@@ -98,7 +98,7 @@ def _with_confidence(
 
 def refit_frontier(audited: ScoreTable, model: FittedModel) -> list[FrontierPoint] | None:
     """Return what a refit of the model on an audit's rows could reach, or None if it would fail."""
-    table = ScoreTable({key: group for key, group in audited.groups.items() if key})
+    table = ScoreTable({key: group for key, group in audited.groups.items() if key and group.rows})
     if len(table.groups) < 2:
         return None
     method = METHODS[model.settings.method]

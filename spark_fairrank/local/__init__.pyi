@@ -151,6 +151,8 @@ def audit(
     query_cols: str | Sequence[str] | None = None,
     top_k: int | None = None,
     reference_group: object = None,
+    count_col: str | None = None,
+    unknown_groups: object = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -194,8 +196,9 @@ def audit(
         The level of the confidence intervals.
     adverse : bool, default=None
         Whether being selected is bad for the person, as a decline or a fraud hold is.
-    positive_decision : value, default=None
-        The value in decision_col that means selected. Unset, it is 1 or true.
+    positive_decision : value or list of values, default=None
+        The value in decision_col that means selected. Unset, it is 1 or true. With a list,
+        every other value means not selected.
     cluster_cols : str or list of str, default=None
         Columns that dependent rows share, such as a person's id. Intervals then count those
         rows as one draw.
@@ -206,6 +209,12 @@ def audit(
     reference_group : value or list of values, default=None
         The group that each other group is compared with. Give a value for each of
         group_cols.
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    unknown_groups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
 
     Returns
     -------

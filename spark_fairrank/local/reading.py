@@ -9,6 +9,7 @@ import pandas as pd
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
+    MAX_COUNT,
     MAX_STRATA,
     check_group_count,
     check_query_sizes,
@@ -37,7 +38,7 @@ from spark_fairrank.core.rows.tabulation import (
 from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, Ranked, Recounted
 from spark_fairrank.core.scores.table import Floats, Ints
-from spark_fairrank.core.settings import DataSettings, FitSettings
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.local.columns import (
     combine,
     holds_float32,
@@ -87,7 +88,7 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
         except FairRankError:
             # A pair of probabilities has no text, and is read as a score would be.
             decisions = texts(pd.Series(numbers(values)), MAX_STRATA)
-    cells, screened = _read(frame, settings, decisions, chances)
+    cells, screened = _read(frame, settings, decisions, chances, request.keeps_unscored)
     if decisions is not None:
         chances = screened.selected[cells.stratum]
     decided = None if chances is None else decision_terms(cells, chances)
@@ -105,6 +106,9 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
         data = tabulate(part, own, decided=None if decided is None else decided[:, rows])
         if query is None:
             return data
+        if own.unscored is not None:
+            rows = np.arange(len(frame))[rows][~own.unscored[part.stratum]]
+            part = cells.at(rows)
         if (
             cluster is not None
             and pd.Series(cluster[rows]).groupby(query[rows]).nunique().max() > 1
@@ -141,6 +145,7 @@ def _read(
     settings: DataSettings,
     decisions: Coded | None = None,
     chances: Floats | None = None,
+    keeps_unscored: bool = False,
 ) -> tuple[Cells, Screened]:
     scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
     if settings.score_col:
@@ -150,10 +155,21 @@ def _read(
     key_setting, key_cols = settings.key_cols
     faults[lacks_id(frame, key_cols, key_setting)] = Fault.ID
     faults[lacks_id(frame, settings.queries, "queryCols")] = Fault.QUERY
+    unscored: Coded = np.zeros(1, dtype=np.int64), [False]
+    if keeps_unscored:
+        unscored, scores = (np.isnan(scores).astype(np.int64), [False, True]), np.nan_to_num(scores)
     faults[np.isnan(scores)] = Fault.SCORE
     if settings.weight_col:
         weight = numbers(frame.column(settings.weight_col, "weightCol"))
         faults[weight == 0] = Fault.ZERO_WEIGHT
+    counts = None
+    if isinstance(settings, AuditSettings) and settings.count_col:
+        counts = numbers(frame.column(settings.count_col, "countCol"))
+        counted = (counts >= 1) & (counts <= MAX_COUNT) & (counts == np.floor(counts))
+        faults[~counted] = np.where(counts[~counted] == 0, Fault.ZERO_WEIGHT, Fault.COUNT)
+        # A row whose count is refused is one row in the message.
+        counts = np.where(counted, counts, 1.0)
+    if weight is not None:
         faults[~(weight >= 0)] = Fault.WEIGHT
 
     group_columns = [frame.column(name, "groupCols") for name in settings.group_cols]
@@ -166,11 +182,11 @@ def _read(
     parts = [frame.column(name, "segmentCols") for name in settings.segment_cols]
     segments = combine([texts(values, MAX_STRATA) for values in parts])
     check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
-    coded = labels or absent, decisions or absent, (faults, list(Fault))
+    coded = labels or absent, decisions or absent, unscored, (faults, list(Fault))
     stratum, kinds = combine([segments, groups, *coded])
-    sizes = zip(
-        kinds, np.bincount(stratum).tolist(), np.bincount(stratum, weight).tolist(), strict=True
-    )
+    rows = np.bincount(stratum, counts).astype(np.int64)
+    totals = rows if weight is None else np.bincount(stratum, _times(weight, counts))
+    sizes = zip(kinds, rows.tolist(), totals.tolist(), strict=True)
     screened = screen([Stratum._make((*kind, *size)) for kind, *size in sizes], settings)
 
     kept = screened.group_of >= 0
@@ -179,9 +195,16 @@ def _read(
         largest = pd.Series(weight).groupby(stratum).max().to_numpy()
         weight = weight / weight_unit(largest[kept], settings)
     cells = Cells(stratum, scores, weight)
+    if counts is not None:
+        each, squares = cells.sums()
+        cells = cells._replace(weight=each * counts, squares=squares * counts)
     if settings.clustered:
         codes, keys = keys_of(frame, key_cols, key_setting)
         hashes = np.array([0 if None in key else cluster_hash(key) for key in keys])
         bucket, masks = split_hashes(hashes[codes])
         cells = cells._replace(bucket=bucket, masks=masks)
     return cells, screened
+
+
+def _times(weight: Floats, counts: Floats | None) -> Floats:
+    return weight if counts is None else weight * counts

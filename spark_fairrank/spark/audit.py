@@ -40,7 +40,7 @@ def audit(
         The rows, with their original scores. With a model, prefer rows that it was not fitted on.
     model : fitted model or PipelineModel, default=None
         The model to compare before and after. Of a PipelineModel, the last fairness model is
-        audited, and the stages before it are run first.
+        audited, and the stages before it are run first. One that ends in a reranker is refused.
     {settings}
 
     Returns
@@ -75,7 +75,7 @@ def audit_with(
         if isinstance(model, PipelineModel):
             dataset, model = at_last_model(dataset, model)
         request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
-        source = Source(dataset, request.settings)
+        source = Source(dataset, request.settings, request.keeps_unscored)
         own_cuts = request.model and request.model.segments
         histogram = Histogram(source, None if own_cuts else request.cuts(()))
         query_counts = (

@@ -79,7 +79,7 @@ def _ranges(first_pass: FirstPass, bins: int) -> Ranges:
     totals = first_pass.totals.groupby(["stratum", "part"], as_index=False).agg(
         low=("low", "min"), high=("high", "max"), count=("count", "sum")
     )
-    rows = first_pass.screened.usable_rows
+    rows = first_pass.rows_read
     strata = np.count_nonzero(rows)
     shares = totals["count"] * (1 / rows.sum() + 1 / rows[totals["stratum"]] / strata) / 2
     ranges = (

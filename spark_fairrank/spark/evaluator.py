@@ -16,7 +16,8 @@ from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 
 _PRICED = {"auc_minus_xauc_gap": "xauc_gap", "auc_minus_prf_gap": "prf_gap"}
-_METRICS = [*(name for name, f in FIGURES.items() if Needs.MODEL not in f.needs), *_PRICED, "loss"]
+_OF_TABLES = [name for name, f in FIGURES.items() if not f.needs & (Needs.MODEL | Needs.REFERENCE)]
+_METRICS = [*_OF_TABLES, *_PRICED, "loss"]
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,6 +1,7 @@
 """The first pass of a fit or an audit: it counts each stratum, and checks the data by that."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 import pandas as pd
@@ -35,13 +36,21 @@ class FirstPass:
     # What to divide weights by.
     unit: float
 
+    @cached_property
+    def rows_read(self) -> Ints:
+        """The table's own usable rows in each stratum, whatever they stand for."""
+        strata, counts = self.totals["stratum"], self.totals["count"].to_numpy(dtype=float)
+        return np.bincount(strata, counts, len(self.screened.rows)).astype(np.int64)
+
     def check_read_again(self, stratum: Ints, rows: Floats | None = None) -> None:
-        expected = self.screened.usable_rows
+        expected = self.rows_read
         counted = np.bincount(stratum, weights=rows, minlength=len(expected))
         self._check(np.array_equal(counted, expected))
 
-    def check_total(self, rows: float) -> None:
-        self._check(rows == self.screened.usable_rows.sum())
+    def check_total(self, scored_rows: float) -> None:
+        unscored = self.screened.unscored
+        expected = self.rows_read if unscored is None else self.rows_read[~unscored]
+        self._check(scored_rows == expected.sum())
 
     def _check(self, is_same: bool) -> None:
         if not is_same:
@@ -74,15 +83,18 @@ def count_strata(
     keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
     keys["part"] = f"IF({source.fault} = 0, {within['part']}, -{source.fault})"
     measures = measures | {"count": "count(1)"}
+    if source.count:
+        measures |= {"rows": f"sum({source.count})"}
     if source.weight:
-        measures |= {"weight": f"sum({source.weight})", "heaviest": f"max({source.weight})"}
+        measures |= {"weight": source.total(source.weight), "heaviest": f"max({source.weight})"}
     stored = [Input(name, column.type) for name, column in texts.items()]
     spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
     counting = source.aggregate(keys, measures).selectExpr(
         *spelt, *within, "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
     )
     totals = collect(counting.limit(most), "count every row")
-    return totals if source.weight else totals.assign(weight=totals["count"])
+    totals = totals if source.count else totals.assign(rows=totals["count"])
+    return totals if source.weight else totals.assign(weight=totals["rows"])
 
 
 def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
@@ -139,12 +151,12 @@ def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], I
         codes, values = pd.factorize(totals[name])
         index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]
     firsts = np.unique(index, return_index=True)[1][: MAX_STRATA + 1]
-    sizes = (np.bincount(index, totals[name].to_numpy(dtype=float)) for name in ("count", "weight"))
+    sizes = (np.bincount(index, totals[name].to_numpy(dtype=float)) for name in ("rows", "weight"))
     of_keys = [[name for name in names if name.startswith(kind)] for kind in ("segment", "group")]
     strata = []
     for first, count, weight in zip(totals.iloc[firsts].to_dict("records"), *sizes, strict=False):
         spelt = {name: first[name] for name in names if isinstance(first[name], str)}
         segment, group = (tuple(map(spelt.get, columns)) for columns in of_keys)
-        coded = spelt.get("label"), spelt.get("decision")
+        coded = spelt.get("label"), spelt.get("decision"), "unscored" in spelt
         strata.append(Stratum(segment, group, *coded, int(first["fault"]), int(count), weight))
     return strata, index

@@ -76,7 +76,8 @@ class Histogram:
 
         stratum = totals["stratum"].to_numpy(dtype=np.int64)
         self.first_pass.check_read_again(stratum, values("count"))
-        weight, squares = (values(n if source.weight else "count") for n in ("weight", "squares"))
+        summed = source.weight or source.count
+        weight, squares = (values(n if summed else "count") for n in ("weight", "squares"))
         cells = Cells(stratum, values("low"), weight, values("high"), squares)
         if source.settings.clustered:
             bucket, *bits = totals[["bucket", *_MASKS]].to_numpy(dtype=np.int64).T
@@ -123,7 +124,7 @@ class Histogram:
 
     def _fixed_bins_suffice(self, first_pass: FirstPass) -> bool:
         """Return whether the fixed bins are fine enough to skip the second pass."""
-        totals, rows = first_pass.totals, first_pass.screened.usable_rows
+        totals, rows = first_pass.totals, first_pass.rows_read
         groups = {each.group for each in first_pass.screened.strata if None not in each.group}
         if first_pass.unit != 1 or len(groups) > _FEW_GROUPS:
             return False
@@ -138,10 +139,7 @@ class Histogram:
         return bool(chance <= crowding / self._bins(first_pass))
 
     def _bins(self, first_pass: FirstPass) -> int:
-        settings, strata = (
-            self._source.settings,
-            int(np.count_nonzero(first_pass.screened.usable_rows)),
-        )
+        settings, strata = self._source.settings, int(np.count_nonzero(first_pass.rows_read))
         most = _BINS if isinstance(settings, AuditSettings) else _BINS // 2
         if settings.queries:
             most = _BINS_BESIDE_QUERIES
@@ -152,7 +150,7 @@ class Histogram:
     def _count_again(self, cuts: Callable[[GroupKey], Sequence[float]]) -> pd.DataFrame:
         source, first_pass = self._source, self.first_pass
         (keys, measures), size = _sums(source, first_pass.unit), 1
-        if source.settings.score_col and first_pass.screened.usable_rows.sum() > EXACT_ROWS:
+        if source.settings.score_col and first_pass.rows_read.sum() > EXACT_ROWS:
             by_segment = [np.unique(cuts(key)) for key in first_pass.screened.segments]
             position, size = bins.suited_bin(source, first_pass, self._bins(first_pass), by_segment)
             # One dense integer is the key that Spark aggregates fastest, by far.
@@ -177,10 +175,10 @@ def _sums(source: Source, unit: float) -> tuple[dict[str, str], dict[str, str]]:
     if unit != 1:
         w = f"({w} / {sql.double(unit)})"
     keys, measures = {}, {"count": "count(1)", **_extremes(source)}
-    if source.weight:
-        measures |= {"weight": f"sum({w})", "squares": f"sum({w} * {w})"}
+    if source.weight or source.count:
+        measures |= {"weight": source.total(w), "squares": source.total(f"{w} * {w}")}
     if d := source.chance:
-        measures |= {n: f"sum({term.format(w=w, d=d)})" for n, term in _DECISION_TERMS.items()}
+        measures |= {n: source.total(term.format(w=w, d=d)) for n, term in _DECISION_TERMS.items()}
     if source.settings.clustered:
         hashed = source.cluster_hash()
         keys["bucket"] = f"{hashed} & {BUCKETS - 1}"

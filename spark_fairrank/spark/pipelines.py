@@ -7,10 +7,11 @@ from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import warn
+from spark_fairrank.core.notices import announce, note, warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.models import FairModel
+from spark_fairrank.spark.reranker import FairReranker
 
 _INPUT_PARAMS = ("inputCol", "inputCols")
 _OUTPUT_PARAMS = ("outputCol", "outputCols", "predictionCol", "probabilityCol", "rawPredictionCol")
@@ -20,6 +21,14 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
     """The last of our models, and the rows after the stages before it."""
     stages = list(_flattened(pipeline))
     ours = [index for index, stage in enumerate(stages) if isinstance(stage, FairModel)]
+    later = stages[ours[-1] + 1 if ours else 0 :]
+    if rerankers := [stage for stage in later if isinstance(stage, FairReranker)]:
+        rank, queries = (rerankers[-1].getOrDefault(name) for name in ("outputCol", "queryCols"))
+        raise FairRankError(
+            "The PipelineModel has a FairReranker after any fairness model, so that stage sets the "
+            "order that is shown. Audit the Pipeline's output without a model, with "
+            f"scoreCol={rank!r}, scoreDirection='low' and queryCols={queries}."
+        )
     if not ours:
         held = ", ".join(type(stage).__name__ for stage in stages) or "no stages"
         raise FairRankError(
@@ -33,6 +42,10 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
             f"The PipelineModel holds {len(ours)} fairness models, and the audit is of the last, "
             f"{type(model).__name__}. For another, pass PipelineModel(stages) up to that one.",
         )
+    if later:
+        names = listing(type(stage).__name__ for stage in later)
+        text = f"The PipelineModel's later stages, {names}, were not run. If they change the "
+        announce([note("later_stages", f"{text}scores or decisions, audit its output too.")])
     earlier = stages[: ours[-1]]
     dataset = _without_outputs(dataset, earlier, model)
     for stage in earlier:

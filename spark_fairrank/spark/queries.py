@@ -77,7 +77,10 @@ def count_in_queries(
     if source.weight:
         columns["weight"] = f"{source.weight} / {sql.double(first_pass.unit)}"
     named = (f"{text} AS {name}" for name, text in (keys | scores | columns).items())
-    rows = source.inputs.frame().where(f"{stratum} IS NOT NULL").selectExpr(*named)
+    counted = f"{stratum} IS NOT NULL"
+    if unscored := source.coded.get("unscored"):
+        counted += f" AND {unscored.sql} IS NULL"
+    rows = source.inputs.frame().where(counted).selectExpr(*named)
 
     places = places_to_count(settings)
     nothing = QueryRows(*np.zeros((6, 0), dtype=np.int64))

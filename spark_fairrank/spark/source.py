@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import MAX_COUNT
 from spark_fairrank.core.rows.coin import CLUSTER_PREFIX
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.core.settings import AuditSettings, DataSettings
@@ -16,7 +17,9 @@ from spark_fairrank.spark.columns import Inputs
 class Source:
     """Making one checks the schema and runs no job. In ``score``, high is positive."""
 
-    def __init__(self, frame: DataFrame, settings: DataSettings) -> None:
+    def __init__(
+        self, frame: DataFrame, settings: DataSettings, keeps_unscored: bool = False
+    ) -> None:
         self.settings, self.inputs = settings, Inputs(frame)
         if frame.isStreaming:
             raise FairRankError("A fit or an audit needs a batch DataFrame, not a stream.")
@@ -29,12 +32,17 @@ class Source:
         self.segments = inputs.texts(settings.segment_cols, "segmentCols")
         # What a stratum has besides its group, by the name of its field.
         self.coded: dict[str, Input] = {}
+        if keeps_unscored:
+            scored = steps.add("scored", f"coalesce({sql.is_finite(self.score)}, false)")
+            self.score = steps.add("score", f"IF({scored}, {self.score}, 0D)")
+            marked = steps.add("unscored", f"IF({scored}, NULL, 1)")
+            self.coded["unscored"] = Input(marked, types.IntegerType())
         if settings.label_col:
             self.coded["label"] = inputs.texts([settings.label_col], "labelCol")[0]
         key_setting, key_cols = settings.key_cols
         self.ids = inputs.texts(key_cols, key_setting)
         self.queries = inputs.texts(settings.queries, "queryCols")
-        self.weight = self.chance = None
+        self.weight = self.count = self.chance = None
 
         sound: dict[Fault, str] = {}
         if settings.weight_col:
@@ -48,6 +56,14 @@ class Source:
         if self.ids:
             sound[Fault.ID] = " AND ".join(map(sql.has_text, self.ids))
         if isinstance(settings, AuditSettings):
+            if settings.count_col:
+                n = steps.add("count", sql.number(inputs.number(settings.count_col, "countCol")))
+                in_range = f"{n} BETWEEN 0D AND {sql.double(MAX_COUNT)}"
+                sound[Fault.COUNT] = f"{in_range} AND {n} = rint({n})"
+                counted = f"{sound[Fault.COUNT]} AND {n} > 0D"
+                sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {n} > 0D"
+                # A row whose count is refused is one row in the message.
+                self.count = steps.add("count", f"IF({counted}, {n}, 1D)")
             if settings.decision_col:
                 self.coded["decision"] = self._decision(settings.decision_col)
             if settings.probability_col:
@@ -55,7 +71,7 @@ class Source:
                 self.chance = steps.add("chance", chance)
                 sound[Fault.SELECTION] = f"{self.chance} BETWEEN 0D AND 1D"
         fault = "0"
-        for kind, condition in reversed(sound.items()):
+        for kind, condition in sorted(sound.items(), reverse=True):
             fault = f"IF({condition}, {fault}, {int(kind)})"
         self.fault = steps.add("fault", fault)
 
@@ -66,6 +82,10 @@ class Source:
             # A pair of probabilities has no text, and is read as a score would be.
             value = sql.number(self.inputs.number(name, "decisionCol"))
             return Input(self.inputs.steps.add("decision", value), types.DoubleType())
+
+    def total(self, term: str) -> str:
+        """Return SQL for the sum of a term over the rows that these rows stand for."""
+        return f"sum({self.count} * {term})" if self.count else f"sum({term})"
 
     def cluster_hash(self) -> str:
         parts = ", ".join([sql.binary(CLUSTER_PREFIX), *map(sql.text_bytes, self.ids)])

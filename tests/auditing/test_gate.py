@@ -19,8 +19,10 @@ def test_the_json_and_the_report_carry_the_gate():
     gate = RESULT.gate({"xauc_gap": 0.9}, {"impact_ratio": 0.8})
     record = json.loads(RESULT.to_json(gate=gate))["gate"]
     assert (record["verdict"], record["passed"]) == ("fail", False)
+    assert record["limits"][1].pop("reason").startswith("The groups 'B' and 'A' break it: ")
     assert record["limits"] == [
-        {"figure": name, side: limit, "verdict": verdict, "doubts": []} | RESULT.figures[name]
+        {"figure": name, side: limit, "verdict": verdict, "doubts": [], "pair": ["B", "A"]}
+        | RESULT.figures[name]
         for name, side, limit, verdict in (
             ("xauc_gap", "fail_above", 0.9, "pass"),
             ("impact_ratio", "fail_below", 0.8, "fail"),
@@ -104,13 +106,13 @@ def audited(frame, **settings):
 
 def test_a_few_rows_left_out_hold_back_just_the_gates_that_they_could_turn():
     frame = holds([0.005, 0.02])
-    frame.loc[(frame["group"] == "B") & (frame["place"] < 300), "score"] = np.nan
+    frame["decided"] = frame["decided"].mask((frame["group"] == "B") & (frame["place"] < 300))
     result = audited(frame, handle_invalid="null")
     assert result.figures["selection_rate_gap"]["high"] < 0.005
     gate = result.gate({"selection_rate_gap": 0.005})
     assert gate.exit_status == 4 and "the 300 invalid rows left out" in result.to_html(gate=gate)
     assert result.gate({"selection_rate_gap": 0.03}).passed
-    frame = holds([0.05, 0.05]).assign(score=lambda f: f["score"].mask(f["place"] > 19_700))
+    frame = holds([0.05, 0.05]).assign(decided=lambda f: f["decided"].mask(f["place"] > 19_700))
     assert "could make it as low as 0.7" in audited(frame, handle_invalid="null").to_html()
 
 

@@ -15,6 +15,7 @@ ROWS = naive.scored_rows(1000).assign(query=lambda rows: rows["id"] // 10)
 IN_B = ROWS["group"] == "B"
 KEYS = {"group_cols": ["group"]}
 LENIENT = {"handle_invalid": "null"}
+BY_DAY = {"segment_cols": ["day"]}
 FOUR_FIFTHS = {"fail_below": {"impact_ratio": 0.8}}
 
 CASES = {}
@@ -237,3 +238,65 @@ def a_gate_that_fails_if_selection_is_bad():
 @gives("adverse_hides_gap")
 def a_gate_on_rare_adverse_decisions():
     return gated(audit_of(decided(10, 80, 2000), adverse=True), **FOUR_FIFTHS)
+
+
+@gives("absent_decision", "not_selected", "absent_unknown_group", "counted", "reference_worst_off")
+def a_gate_on_a_table_of_counts():
+    rows = pd.DataFrame(
+        {"group": list("AABB"), "decided": ["yes", "no"] * 2, "n": [50, 90, 90, 50]}
+    )
+    settings = {"count_col": "n", "reference_group": "A", "unknown_groups": ["Declined"]}
+    result = audit_of(rows, positive_decision=["yes", "refer"], adverse=False, **settings)
+    return gated(result, fail_below={"reference_ratio": 0.8})
+
+
+@gives("unscored_rows", "scores_uneven_by_group")
+def an_audit_of_decisions_with_some_scores():
+    rows = without("score", IN_B & (ROWS["id"] % 3 == 0)).assign(decided=ROWS["id"] % 2)
+    return audit(rows, decision_col="decided", **LENIENT)
+
+
+@gives("model_uses_group")
+def an_audit_of_a_model_that_reads_the_group():
+    return audit(naive.scored_rows(300, seed=3), model=thresholds())
+
+
+@gives("uneven_tails")
+def a_gate_on_scores_of_another_spread():
+    scores = np.random.default_rng(0).normal(size=len(ROWS)) * np.where(IN_B, 0.4, 1)
+    result = audit(ROWS.assign(score=scores), label_col=None)
+    return gated(result, fail_below={"above_median_ratio": 0.6})
+
+
+@gives("ambiguous_dates")
+def an_audit_by_days_that_could_be_months():
+    return audit(ROWS.assign(day=np.where(ROWS["id"] % 2, "03/04/2026", "04/04/2026")), **BY_DAY)
+
+
+@gives("date_order")
+def an_audit_by_days_that_come_first():
+    return audit(ROWS.assign(day=np.where(ROWS["id"] % 2, "13/04/2026", "04/04/2026")), **BY_DAY)
+
+
+@gives("segments_disagree", "groups_never_meet", "groups_seldom_meet")
+def a_gate_on_segments_that_differ():
+    days = [decided(100, 140), decided(140, 100), decided(60, 60, 100).replace("A", "C")]
+    days.append(decided(600, 600, 1000).assign(group="C"))
+    rows = pd.concat([rows.assign(day=day) for day, rows in enumerate(days)])
+    result = audit_of(rows, adverse=False, **BY_DAY)
+    return gated(result, fail_below={"impact_ratio": 0.5}, segments="together")
+
+
+def with_small_groups(rows_each):
+    small = decided(rows_each // 2, rows_each // 2, rows_each).replace({"A": "C", "B": "D"})
+    return audit_of(pd.concat([decided(10_000, 10_000, 20_000), small]), adverse=False)
+
+
+@gives("small_groups_joined")
+def a_gate_that_joins_small_groups():
+    return gated(with_small_groups(300), min_group_share=0.02, **FOUR_FIFTHS)
+
+
+@gives("small_groups_unproven")
+def a_gate_with_groups_too_small_to_judge():
+    return gated(with_small_groups(4), min_group_share=0.02, **FOUR_FIFTHS)

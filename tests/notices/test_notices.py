@@ -31,7 +31,7 @@ OF_FILES = {
     "skipped_files",
     "reformatted_keys",
 }
-OF_PIPELINES = {"several_models", "stale_columns"}
+OF_PIPELINES = {"several_models", "stale_columns", "later_stages"}
 
 
 class Outputs(NamedTuple):

@@ -93,11 +93,12 @@ def test_tiny_invalid_and_missing_segments_cannot_pass():
         local.audit(rows, group_cols=["group"], segment_cols=["GROUP"])
 
 
-def test_the_report_opens_with_a_trend_or_with_the_worst():
+def test_the_report_opens_with_the_gate_and_then_a_trend_or_the_worst():
     rows = products(biases=(0.2, 0, 1), names=("card", "<b>", "=1+1"))
     result = local.audit(rows, threshold=0.5, **KEYS)
     page = result.to_html(gate=result.gate(fail_below={"impact_ratio": 0.8}))
-    opening = page.partition("<main>")[2].partition('id="gate"')[0]
+    verdict, _, opening = page.partition('id="finding"')[0].partition('id="segments"')
+    assert "The gate fails: in the segment “=1+1”, the impact ratio between “B” and “A”" in verdict
     assert "Impact ratio by segment" in opening and "<b>" not in page
     assert opening.index("#1 <bdi>=1+1") < opening.index("#2 <bdi>card") < opening.index("&lt;b")
     rows["day"] = pd.Timestamp("2026-01-01") + pd.to_timedelta(rows["id"] % 30, "D")

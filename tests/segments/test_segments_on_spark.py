@@ -82,8 +82,8 @@ def test_binned_figures_lie_within_their_bound(stored, rows, monkeypatch):
         errors = own.to_dict()["binning_error"]
         for name, bound in errors.items():
             assert abs(own.figures[name]["value"] - part.figures[name]["value"]) <= bound
-            # A KS gap may be off by a whole bin of each group.
-            assert bound < (0.1 if name.endswith("ks_gap") else 0.04)
+            # A KS gap and the top half may be off by a whole bin of each group.
+            assert bound < (0.1 if name.endswith(("ks_gap", "median_ratio")) else 0.04)
         assert_holds(own.figures["impact_ratio"], part.figures["impact_ratio"])
         assert part.xauc_gap < 0.01 or not key
 

@@ -2,16 +2,14 @@
 
 from typing import NamedTuple
 
-from spark_fairrank.auditing.analysis.joining import joined
+from spark_fairrank.auditing.analysis.groups import Group, groups_of
+from spark_fairrank.auditing.analysis.joining import regrouped
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.analysis.results import Group, groups_of
 from spark_fairrank.auditing.analysis.scenarios import Scenario, scenarios_of
 from spark_fairrank.auditing.figures import decisions, reference, scores
-from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.counts import Regrouping
 
 # Those that are sums over rows, and so stay exact when groups with different rules are joined.
 OWN_FIGURES = (
@@ -21,7 +19,7 @@ OWN_FIGURES = (
     decisions.MEETS_FOUR_FIFTHS,
     scores.ABOVE_MEDIAN,
     scores.OWN_ABOVE_MEDIAN_RATIO,
-    reference.REFERENCE_RATIO,
+    reference.OWN_REFERENCE_RATIO,
     reference.P_VALUE,
     reference.SMD,
 )
@@ -44,14 +42,10 @@ def by_column(data: Tabulation, request: Request) -> list[Column]:
         return []
     inputs = scenarios_of(data, request)[0].inputs
     for position, name in enumerate(names):
-        own = [_part(key, position) for key in data.table.groups]
-        keys, wanted = in_order(own), request.reference and _part(request.reference, position)
-        alone = joined([inputs], Regrouping(keys, [own]), wanted)
-        columns.append(
-            Column(name, groups_of(dict(zip(keys, alone.groups, strict=True))), Scenario(alone))
-        )
+        values = (key[position : position + 1] for key in data.table.groups)
+        own = [value if request.settings.is_known(value) else UNKNOWN_GROUP for value in values]
+        keys = in_order(own)
+        alone = regrouped(inputs, list(map(keys.index, own)), request.known_among(keys))
+        sizes = dict(zip(keys, alone.all_rows.groups, strict=True))
+        columns.append(Column(name, groups_of(sizes, alone.known), Scenario(alone)))
     return columns
-
-
-def _part(key: GroupKey, position: int) -> GroupKey:
-    return (key[position],) if key and key[position] is not None else UNKNOWN_GROUP

@@ -1,20 +1,32 @@
 """An audit's notices: what a reader must know before relying on its figures."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 
+import numpy as np
+
+from spark_fairrank.auditing.analysis.dates import dates_of
 from spark_fairrank.auditing.analysis.doubts import with_consequence
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
+from spark_fairrank.auditing.analysis.views import View
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.statistics.contrasts import pairs_among
+from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, RatePairs
 from spark_fairrank.auditing.words import named, percent
-from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Notice, across_segments, note
+from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.screening import about_direction, about_rows_used
+from spark_fairrank.core.settings import AuditSettings
 
 # With fewer rows, the interval of a rate near one half is wider than 0.1 either way.
 _FEW_ROWS = 100
 # Under this much drift, the scores are those of the fit but for binning and rounding.
 _NO_DRIFT = 1e-3
+# A plain shift that leaves the top-half ratio at four-fifths gives a tenth's ratio of about this.
+_VERY_UNEVEN = 0.6
 
 POOLED_AS_ONE = note(
     "pooled_as_one",
@@ -32,13 +44,16 @@ def warnings_about(results: Results, segments: Segments) -> Iterator[Notice]:
             f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
             "so every gap is undefined. Check groupCols and any filter on the input.",
         )
+    yield from dates_of(list(segments)).notices
     yield from _doubts_and_fitted_rows(results)
     parts = ((key, part) for key, part in segments.items() if part)
-    yield from across_segments((key, n) for key, own in parts for n in _doubts_and_fitted_rows(own))
+    yield from across_segments(
+        (key, each) for key, own in parts for each in _doubts_and_fitted_rows(own, in_segment=True)
+    )
 
 
-def _doubts_and_fitted_rows(results: Results) -> Iterator[Notice]:
-    yield from map(with_consequence, results.doubts)
+def _doubts_and_fitted_rows(results: Results, in_segment: bool = False) -> Iterator[Notice]:
+    yield from (with_consequence(each, in_segment) for each in results.doubts)
     if _are_the_fitted_rows(results):
         yield Notice(
             "fitted_rows",
@@ -52,13 +67,13 @@ def _are_the_fitted_rows(results: Results) -> bool:
         return False
     model = results.comparison.model
     # A fit leaves out the rows that have no group, and an audit counts them.
-    if results.table.rows - results.unknown_group_rows != model.basis.rows:
+    if sum(own.rows for key, own in results.table.groups.items() if key) != model.basis.rows:
         return False
     drift = results.now.figures["score_drift"]
     if not model.basis.sampled_rows:
         return drift.value < _NO_DRIFT
     # A sample's deciles are off by chance, so the groups' sizes must bear it out.
-    sizes = {group.key: group.rows for group in results.groups}
+    sizes = {key: group.rows for key, group in results.table.groups.items()}
     return drift.low < _NO_DRIFT and all(sizes.get(k) == g.rows for k, g in model.groups.items())
 
 
@@ -69,14 +84,27 @@ def from_the_fit(notices: Iterable[Notice]) -> Iterator[Notice]:
             yield notice._replace(text=f"From the model's fit: {notice.text}")
 
 
-def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
+def notes_about_missing(results: Results) -> Iterator[Notice]:
+    """Account for the rows that count in some figures only, or in none."""
     if unknown := results.unknown_group_rows:
         yield note(
             "unknown_group_rows",
-            f"No group is known for {count_of(unknown)} ({percent(unknown / results.table.rows)}): "
+            f"No group is known for {count_of(unknown)} ({percent(unknown / results.rows)}): "
             "counted in the totals and the tables, but in no gap or ratio.",
         )
     yield from about_rows_used(results.left_out, results.unlabelled_rows)
+    if results.unscored_rows:
+        yield note(
+            "unscored_rows",
+            f"No score is known for {count_of(results.unscored_rows)}: counted in the figures of "
+            "decisions, but in none of scores.",
+        )
+
+
+def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
+    yield from notes_about_missing(results)
+    yield from about_the_reference(results.view)
+    yield from about_uneven_tails(results.now.inputs, results.view.names)
     compared = [group for group in results.groups if group.key is not None]
     if tiny := [group.name for group in compared if group.rows < _FEW_ROWS]:
         yield note(
@@ -94,6 +122,52 @@ def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
     if results.model and results.model.segments:
         parts = ((key, part) for key, part in segments.items() if part)
         yield from across_segments((key, n) for key, own in parts for n in _notes_about_model(own))
+
+
+def about_the_reference(view: View) -> Iterator[Notice]:
+    if view.inputs.reference is None or not (ratio := view.figures["reference_ratio"]).value > 1:
+        return
+    yield note(
+        "reference_worst_off",
+        f"The reference group {view.names[view.inputs.reference]!r} is itself the worst off"
+        f"{'' if ratio.low > 1 else ', perhaps by chance'}: reference_ratio is {ratio}. It cannot "
+        "show a gap against that group, as impact_ratio can.",
+    )
+
+
+def about_uneven_tails(
+    inputs: FigureInputs, names: Sequence[str], tests: int = 1
+) -> Iterator[Notice]:
+    """Say where groups share the middle of the scores evenly, and not the top or the bottom."""
+    if not inputs.has(Needs.SCORES) or inputs.has(Needs.QUERIES):
+        return
+    scores, (a, b) = inputs.scores, pairs_among(inputs.known)
+    a, b = np.append(a, b), np.append(b, a)
+    half = scores.above_median.rate().values
+    even = np.minimum(half[a], half[b]) >= FOUR_FIFTHS * np.maximum(half[a], half[b])
+    top, bottom = scores.above(scores.deciles[8]), scores.above(scores.deciles[0]).opposite
+    for end, tenth in (("top", top), ("bottom", bottom)):
+        shares = replace(tenth.rate(), exact=True)
+        most = RatePairs(shares, a, b).ratio_ends(inputs.level.critical(len(a) * tests))[1]
+        low, high = shares.values[a], shares.values[b]
+        if (uneven := even & (low <= _VERY_UNEVEN * high) & (most < FOUR_FIFTHS)).any():
+            i = np.argmin(np.where(uneven, most, np.inf))
+            yield note(
+                "uneven_tails",
+                f"{names[b[i]]!r} and {names[a[i]]!r} share the top half of scores nearly evenly, "
+                f"but not the {end} tenth: it holds {percent(high[i])} of the first, against "
+                f"{percent(low[i])} of the second. Audit the threshold that is in use.",
+            )
+
+
+def about_unknown_values(keys: Iterable[GroupKey], settings: AuditSettings) -> Iterator[Notice]:
+    found = {part for key in keys for part in key}
+    if absent := [value for value in settings.unknown_groups if value not in found]:
+        yield Notice(
+            "absent_unknown_group",
+            f"unknownGroups lists {listing(absent)}, which no group column holds. Check the "
+            "spelling and the letter case.",
+        )
 
 
 def _notes_about_model(results: Results) -> Iterator[Notice]:
@@ -115,6 +189,13 @@ def _notes_about_model(results: Results) -> Iterator[Notice]:
 def notes_about_method(results: Results) -> Iterator[Notice]:
     """Say how the figures were computed, where that is not the usual way."""
     settings = results.settings
+    if results.model and not results.model.settings.ignores_groups:
+        yield note(
+            "model_uses_group",
+            f"The model reads each person's group, in {named(results.model.settings.group_cols)}, "
+            "to set their result. The law may forbid that, as US law generally does in lending "
+            "and hiring, whatever the aim. Take legal advice before it is used on people.",
+        )
     if not settings.label_col:
         yield note(
             "no_labels",
@@ -137,6 +218,11 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
         )
     if settings.weight_col:
         yield note("weighted", f"Rates and shares are weighted by {named([settings.weight_col])}.")
+    if settings.count_col:
+        yield note(
+            "counted",
+            f"Each row counts as the number of independent rows in {named([settings.count_col])}.",
+        )
     if settings.score_direction == "low":
         yield note(
             "low_is_positive",

@@ -1,19 +1,26 @@
 """Doubts: faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
 
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
+from itertools import compress
 
 import numpy as np
 
+from spark_fairrank.auditing.analysis.groups import Group
 from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.auditing.analysis.unevenness import Split, uneven_in
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
-from spark_fairrank.auditing.statistics.intervals import Level, Rates, even_clusters
+from spark_fairrank.auditing.statistics.intervals import Rates, even_clusters
 from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.core.errors import listing
-from spark_fairrank.core.notices import Notice, doubt
-from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.core.notices import Code, Notice, doubt
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.ordering import in_order
+from spark_fairrank.core.rows.screening import Lost, describe_fault
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import LABELLED, LABELS, Floats
+from spark_fairrank.core.scores.table import LABELLED, LABELS, Bools
+from spark_fairrank.core.settings import AuditSettings
 
 _FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
 # Shares differ materially when the lower is under this much of the higher, and not by chance.
@@ -25,87 +32,130 @@ def is_about_labels(found: Notice) -> bool:
     return found.code in ("labels_uneven_by_group", "labels_uneven_by_decision")
 
 
+def is_about_clusters(found: Notice) -> bool:
+    return found.code in ("few_clusters", "heavy_clusters")
+
+
 def touches(found: Notice, figure: Figure) -> bool:
+    if found.code == "scores_uneven_by_group":
+        return not figure.of_decisions
     return Needs.LABELS in figure.needs or not is_about_labels(found)
 
 
-def with_consequence(found: Notice) -> Notice:
+def with_consequence(found: Notice, in_segment: bool = False) -> Notice:
     """Add which figures the doubt holds back. A gate needs only the cause."""
-    which = "The figures"
+    if in_segment and (is_about_clusters(found) or found.code == "group_left_out"):
+        return found._replace(text=f"{found.text} The segment cannot pass a gate on its own.")
+    which = "Figures of scores" if found.code == "scores_uneven_by_group" else "The figures"
     if is_about_labels(found):
         which = "Figures that need labels describe the labelled rows alone, and"
     return found._replace(text=f"{found.text} {which} cannot pass a gate.")
 
 
-def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]:
-    known = np.flatnonzero(inputs.scores.known).tolist()
-    if clusters := inputs.scores.clusters:
-        counts = np.round(clusters["selection_rate"])
-        even = even_clusters(inputs.scores.everyone.sums[W].sum(axis=0))
-        if few := [names[i] for i in known if counts[i] < _FEWEST_CLUSTERS]:
-            yield doubt(
-                "few_clusters",
-                f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
-                "interval to be trusted.",
-            )
-        elif few := [names[i] for i in known if even[i] < _FEWEST_EVEN_CLUSTERS]:
-            yield doubt(
-                "heavy_clusters",
-                f"A few clusters hold most of the weight of {listing(few)}, too few for an "
-                "interval to be trusted.",
-            )
-    if not inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
+def about_groups(inputs: FigureInputs, names: Sequence[str], segments: int = 1) -> Iterator[Notice]:
+    yield from about_clusters(inputs.everyone, inputs.known, names)
+    if inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
+        yield from uneven_in(list(label_splits(inputs, names)), segments)
+
+
+def about_clusters(everyone: Selection, known: Bools, names: Sequence[str]) -> Iterator[Notice]:
+    if not everyone.clusters:
         return
-    by_group = _labelled(inputs.scores.everyone)[known]
-    if uneven := _uneven(Rates(by_group.values[:, None], by_group.rows[:, None]), _LABELLED_RATIO):
-        low, high = (f"{by_group.values[i]:.1%} of group {names[known[i]]!r}" for i in uneven[:2])
+    counts = np.round(everyone.clusters["selection_rate"])
+    even, compared = even_clusters(everyone.sums[W].sum(axis=0)), np.flatnonzero(known).tolist()
+    if few := [names[i] for i in compared if counts[i] < _FEWEST_CLUSTERS]:
         yield doubt(
-            "labels_uneven_by_group",
-            f"Labels are missing much more in one group: {low} has one, and {high}.",
+            "few_clusters",
+            f"There are under {_FEWEST_CLUSTERS} clusters in {listing(few)}, too few for an "
+            "interval to be trusted.",
         )
+    elif few := [names[i] for i in compared if even[i] < _FEWEST_EVEN_CLUSTERS]:
+        yield doubt(
+            "heavy_clusters",
+            f"A few clusters hold most of the weight of {listing(few)}, too few for an "
+            "interval to be trusted.",
+        )
+
+
+def label_splits(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
+    yield _by_group(
+        "labels_uneven_by_group",
+        _labelled(inputs.everyone)[inputs.known],
+        list(compress(names, inputs.known)),
+        _LABELLED_RATIO,
+        "Labels are missing much more in one group: {low} of group {lower} has one, and {high} of "
+        "group {higher}.",
+    )
     for what, other, selection in _divisions(inputs):
         sides = _labelled(selection), _labelled(selection.opposite)
-        shares = Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1))
-        if uneven := _uneven(shares, _LABELLED_RATIO):
-            yes, no = shares.values[:, uneven[2]]
-            yield doubt(
-                "labels_uneven_by_decision",
-                f"Labels are missing much more on one side of the {what}: in group "
-                f"{names[uneven[2]]!r}, {yes:.1%} of {other} have one, and {no:.1%} of the rest.",
-            )
-            return
+        yield Split(
+            "labels_uneven_by_decision",
+            Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1)),
+            [other, "the rest"],
+            names,
+            _LABELLED_RATIO,
+            f"Labels are missing much more on one side of the {what}: in group {{column}}, "
+            f"{{first}} of {other} have one, and {{second}} of the rest.",
+        )
 
 
-def lost_weights(data: Tabulation) -> Floats:
-    """Return the weight of the invalid rows that were left out, indexed by [label, group]."""
-    position = {key: index for index, key in enumerate(data.table.groups)}
-    shares = np.zeros((len(LABELS), len(position)))
-    for lost in data.lost:
-        if lost.key in position:
-            shares[lost.label, position[lost.key]] += lost.share
-    return shares * sum(group.total for group in data.table.parts)
+def score_splits(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
+    if inputs.with_unscored:
+        both = zip(inputs.groups, inputs.with_unscored.groups, strict=True)
+        shares = np.array([(min(own.total / all_.total, 1), all_.rows) for own, all_ in both])
+        yield _by_group(
+            "scores_uneven_by_group",
+            Rates(*shares[inputs.known].T),
+            list(compress(names, inputs.known)),
+            _KEPT_RATIO,
+            "Scores are missing more in one group: from {low_missing} of {lower}, against "
+            "{high_missing} of {higher}.",
+        )
 
 
-def about_rows_left_out(data: Tabulation) -> Iterator[Notice]:
-    groups = data.table.groups
-    if gone := sorted(
-        {group_name(lost.key) for lost in data.lost if lost.key and lost.key not in groups}
-    ):
+def kept_split(
+    groups: Sequence[Group],
+    lost: Sequence[Lost],
+    settings: AuditSettings,
+    code: Code = "invalid_rows_uneven",
+    finding: str = "More invalid rows were left out of one group",
+) -> Split:
+    """Return the share that was kept of each group, with 0 for one that was wholly left out."""
+    kept = {group.key: group for group in groups if group.key}
+    shares, rows = defaultdict[GroupKey, float](float), Counter[GroupKey]()
+    for each in (each for each in lost if settings.is_known(each.key)):
+        shares[each.key] += each.share
+        rows[each.key] += each.rows
+    found = {key: (0.0, float(rows[key])) for key in shares}
+    for key, group in kept.items():
+        share = group.share / (group.share + shares[key])
+        found[key] = share, group.rows / share
+    keys = in_order(found)
+    return _by_group(
+        code,
+        Rates(*np.reshape([found[key] for key in keys], (-1, 2)).T),
+        list(map(group_name, keys)),
+        _KEPT_RATIO,
+        finding + ": {low_missing} of {lower}, against {high_missing} of {higher}.",
+    )
+
+
+def _by_group(code: Code, shares: Rates, names: Sequence[str], ratio: float, text: str) -> Split:
+    return Split(
+        code, Rates(shares.values[:, None], shares.rows[:, None]), names, [""], ratio, text
+    )
+
+
+def about_groups_left_out(
+    groups: Sequence[Group], lost: Sequence[Lost], settings: AuditSettings
+) -> Iterator[Notice]:
+    kept = {group.key for group in groups}
+    if gone := [each for each in lost if settings.is_known(each.key) and each.key not in kept]:
+        names = listing(sorted({group_name(each.key) for each in gone}))
+        cause = describe_fault(max(gone, key=lambda each: each.rows).fault, settings)
         yield doubt(
             "group_left_out",
-            f"Every row of the group {listing(gone)} is invalid, and was left out.",
-        )
-    keys, kept = list(groups), np.array([group.total for group in groups.values()])
-    known = [index for index, key in enumerate(keys) if key]
-    shares = kept / (kept + lost_weights(data).sum(axis=0))
-    rows = np.array([group.rows for group in groups.values()]) / shares
-    if uneven := _uneven(Rates(shares[known, None], rows[known, None]), _KEPT_RATIO):
-        most, least = (
-            f"{1 - shares[known[i]]:.1%} of {group_name(keys[known[i]])!r}" for i in uneven[:2]
-        )
-        yield doubt(
-            "invalid_rows_uneven",
-            f"More invalid rows were left out of one group: {most}, against {least}.",
+            f"Every row of the group {names} is invalid, and was left out. The cause is {cause}.",
         )
 
 
@@ -145,17 +195,3 @@ def _divisions(inputs: FigureInputs) -> Iterator[tuple[str, str, Selection]]:
 
 def _labelled(selection: Selection) -> Rates:
     return selection.share_of(LABELLED, among=list(LABELS))
-
-
-def _uneven(shares: Rates, ratio: float) -> tuple[int, int, int] | None:
-    """Find two shares that differ by more than ``ratio`` and by more than chance.
-
-    Return the row of the lower, the row of the higher and their column, or None.
-    """
-    low, high = shares.ends(Level(0.95).critical(shares.values.size // 2))
-    apart = (high[:, None] < low) & (shares.values[:, None] < ratio * shares.values)
-    if not apart.any():
-        return None
-    widest = np.argmax(np.where(apart, shares.values - shares.values[:, None], 0))
-    lower, higher, column = map(int, np.unravel_index(widest, apart.shape))
-    return lower, higher, column

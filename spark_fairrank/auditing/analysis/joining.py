@@ -2,30 +2,38 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import chain
+from typing import Any
 
-import numpy as np
-
-from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs, Scores
-from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.rows.screening import is_known
+from spark_fairrank.auditing.figures.group_scores import Scores
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.core.scores.counts import Regrouping
+from spark_fairrank.core.scores.table import Bools
 
 
 def joined(
-    parts: Sequence[FigureInputs], join: Regrouping[GroupKey], reference: GroupKey | None
+    parts: Sequence[FigureInputs], join: Regrouping[Any], known: Bools, reference: int | None
 ) -> FigureInputs:
     """Add up the parts' scores, decisions and query counts into the groups of ``join``."""
-    first, keys = parts[0], join.keys
+    first = parts[0]
     scores = Scores(
         # Different rules can move two bins across each other.
         join.add_groups([group.at_middles() for group in part.groups] for part in parts),
-        np.array(list(map(is_known, keys))),
+        known,
         first.scores.queries and join.add_sums([part.scores.query_counts for part in parts]),
-        join.members(part.groups for part in parts),
+        [list(chain(*own)) for own in join.members(part.scores.tables for part in parts)],
     )
-    counted = None
-    if first.has(Needs.DECISIONS):
-        decisions = join.add_sums([part.selection for part in parts])
-        counted = replace(decisions, clusters=scores.clusters)
-    position = keys.index(reference) if reference in keys else None
-    return FigureInputs(first.settings, first.level, scores, counted, reference=position)
+    inputs = FigureInputs(first.settings, first.level, scores, reference=reference)
+    if first.with_unscored:
+        all_rows = join.add_groups(part.all_rows.groups for part in parts)
+        inputs = replace(inputs, with_unscored=Scores(all_rows, known))
+    if not first.has(Needs.DECISIONS):
+        return inputs
+    decisions = join.add_sums([part.selection for part in parts])
+    return replace(inputs, counted=replace(decisions, clusters=inputs.all_rows.clusters))
+
+
+def regrouped(inputs: FigureInputs, targets: Sequence[int], known: Bools) -> FigureInputs:
+    """Join one set of inputs' groups. ``targets`` has each group's position among the new ones."""
+    reference = None if inputs.reference is None else targets[inputs.reference]
+    return joined([inputs], Regrouping(range(len(known)), [targets]), known, reference)

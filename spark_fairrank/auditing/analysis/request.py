@@ -1,16 +1,20 @@
 """What an audit was asked for, with the defaults that its model and its table supply."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
+import numpy as np
+
+from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, warn
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.columns import find_column, has_column, is_present
 from spark_fairrank.core.rules import UNCHANGED, Rule
+from spark_fairrank.core.scores.table import Bools
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import METHODS
@@ -56,6 +60,8 @@ class Request:
     # In a segment that the model has not seen, its fallback stands in for it.
     stand_in: Rule | None = None
     model_notices: Sequence[Notice] = ()
+    # How many segments are tested for doubts, this one among them.
+    segment_count: int = 1
 
     @classmethod
     def of(
@@ -93,6 +99,37 @@ class Request:
     @property
     def moving_model(self) -> FittedModel | None:
         return self.model if self.model and not self.model.fallback.decides else None
+
+    @property
+    def keeps_unscored(self) -> bool:
+        """Whether a row with a decision and no score counts in the figures of decisions.
+
+        A model that decides gives such a row no decision, so there it is left out.
+        """
+        settings, lenient = self.settings, self.settings.handle_invalid != "error"
+        return bool(settings.selection_col and settings.score_col and lenient and not self.decides)
+
+    @property
+    def decides(self) -> bool:
+        """Whether a model makes the audited decisions."""
+        rule = self.model.fallback if self.model else self.stand_in
+        return bool(rule and rule.decides)
+
+    def with_reference_among(self, keys: Iterable[GroupKey]) -> "Request":
+        if not (wanted := self.settings.reference_group):
+            return self
+        known = list(filter(self.settings.is_known, keys))
+        return replace(self, reference=checks.group_among(known, "referenceGroup", wanted))
+
+    def known_among(self, keys: Iterable[GroupKey]) -> Bools:
+        return np.array(list(map(self.settings.is_known, keys)))
+
+    def reference_among(self, keys: Sequence[GroupKey]) -> int | None:
+        return keys.index(self.reference) if self.reference in keys else None
+
+    def has_rule_for(self, group: GroupKey) -> bool:
+        models = (self.model, *self.model.segments.values()) if self.model else ()
+        return any(group in model.groups for model in models)
 
     def _of_model(self, segment: GroupKey) -> GroupKey:
         """Return the model's segment for one of the audit's, which may have more columns."""

@@ -1,45 +1,21 @@
 """An audit's results as typed values. The gate and every output read these."""
 
-from collections.abc import Mapping
-from dataclasses import dataclass, replace
-from typing import NamedTuple
-
-import numpy as np
+from dataclasses import dataclass
 
 from spark_fairrank.auditing.analysis import doubts
+from spark_fairrank.auditing.analysis.groups import Group, groups_of
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.analysis.scenarios import Comparison, Figures, Scenario, scenarios_of
-from spark_fairrank.auditing.figures.declaration import Figure
-from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario, scenarios_of
+from spark_fairrank.auditing.analysis.unevenness import uneven_in
+from spark_fairrank.auditing.analysis.views import Losses, View
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
+from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.core.rows.screening import Lost
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import GroupScores, ScoreTable
+from spark_fairrank.core.scores.table import ScoreTable
 from spark_fairrank.core.settings import AuditSettings
-
-
-@dataclass(frozen=True)
-class Group:
-    name: str
-    # None for the rows that have no group.
-    key: GroupKey | None
-    rows: int
-    weight: float
-    share: float
-    positive_rate: float
-
-
-class Sensitivity(NamedTuple):
-    """Figures computed again under other assumptions, so that a gate can check its verdict."""
-
-    # Ratios, if being selected were bad where it is taken as good, or the other way round.
-    reversed: Figures
-    # Figures of decisions, with the rows that have no group as one more group.
-    with_unknown: Figures
-    # The same, with intervals that allow for rows left out, and for a few heavy rows.
-    at_worst: Figures
 
 
 @dataclass(frozen=True)
@@ -52,11 +28,12 @@ class Results:
     settings: AuditSettings
     table: ScoreTable
     left_out: dict[str, int]
+    lost: list[Lost]
     groups: list[Group]
     now: Scenario
     comparison: Comparison | None
     doubts: list[Notice]
-    sensitivity: Sensitivity
+    view: View
     # The scenario before a model. One with segments has a comparison only in each of them.
     before: Scenario | None
     model: FittedModel | None
@@ -64,12 +41,22 @@ class Results:
     model_as_fitted: FittedModel | None = None
 
     @property
+    def rows(self) -> int:
+        return sum(group.rows for group in self.groups)
+
+    @property
+    def unscored_rows(self) -> int:
+        """The rows that have a decision and no score."""
+        return self.rows - self.table.rows
+
+    @property
     def unknown_group_rows(self) -> int:
         return sum(group.rows for group in self.groups if group.key is None)
 
     @property
     def unlabelled_rows(self) -> int:
-        return self.table.unlabelled_rows if self.settings.label_col else 0
+        labelled = sum(group.labelled_rows for group in self.now.inputs.all_rows.groups)
+        return self.rows - labelled if self.settings.label_col else 0
 
     @property
     def sha256(self) -> str | None:
@@ -90,51 +77,22 @@ class Results:
 
 
 def find(data: Tabulation, request: Request) -> Results:
-    table, settings = data.table, request.settings
     now, before, comparison = scenarios_of(data, request)
-    inputs, groups = now.inputs, groups_of(table.groups)
+    inputs, tests = now.inputs, request.segment_count
+    groups = groups_of(data.sizes, inputs.known)
+    names = [group.name for group in groups]
+    splits = list(doubts.score_splits(inputs, names))
+    if data.lost:
+        splits.append(doubts.kept_split(groups, data.lost, request.settings).without_empty_sides())
     in_doubt = [
-        *doubts.about_groups(inputs, [group.name for group in groups]),
-        *doubts.about_rows_left_out(data),
+        *doubts.about_groups(inputs, names, tests),
+        *doubts.about_groups_left_out(groups, data.lost, request.settings),
+        *uneven_in(splits, tests),
         *doubts.about_model(data, request),
     ]
-    sensitivity = _sensitivity(inputs, data, now.listed)
-    found = groups, now, comparison, in_doubt, sensitivity, before, request.model
-    return Results(settings, table, data.left_out, *found)
-
-
-def _sensitivity(inputs: FigureInputs, data: Tabulation, figures: list[Figure]) -> Sensitivity:
-    settings, known = inputs.settings, inputs.scores.known
-    other = replace(inputs, settings=replace(settings, adverse=not settings.adverse))
-    none = Figures(inputs)
-    sensitivity = Sensitivity(Figures(other, (f for f in figures if f.adverse_meaning)), none, none)
-    if not inputs.has(Needs.DECISIONS):
-        return sensitivity
-    gaps = [figure for figure in figures if figure.of_decisions and figure.between]
-    decided = replace(inputs, counted=inputs.selection, chances=None)
-    if not known.all():
-        everyone = replace(decided, scores=replace(inputs.scores, known=np.ones_like(known)))
-        sensitivity = sensitivity._replace(with_unknown=Figures(everyone, gaps))
-    # A row without a score gets no decision from a threshold or a model. Any other may have one.
-    undecided = {"score"} if inputs.selection is not inputs.counted else set()
-    lost = doubts.lost_weights(data) if data.left_out.keys() - undecided else None
-    if lost is not None or settings.weight_col:
-        worst = replace(inputs.selection, lost=lost, weighted=bool(settings.weight_col))
-        sensitivity = sensitivity._replace(at_worst=Figures(replace(decided, counted=worst), gaps))
-    return sensitivity
-
-
-def groups_of(groups: Mapping[GroupKey, GroupScores]) -> list[Group]:
-    unknown = unused_name("(unknown)", map(group_name, groups))
-    total = sum(group.total for group in groups.values())
-    return [
-        Group(
-            group_name(key) if key else unknown,
-            key or None,
-            group.rows,
-            group.total,
-            group.total / total,
-            group.positives / (group.labelled or np.nan),
-        )
-        for key, group in groups.items()
-    ]
+    by_column = (
+        bool(request.settings.selection_col or request.settings.top_k) and not request.decides
+    )
+    view = View(inputs, now.figures, groups, Losses.of(data.lost, groups, by_column))
+    found = groups, now, comparison, in_doubt, view, before
+    return Results(request.settings, data.table, data.left_out, data.lost, *found, request.model)

@@ -11,13 +11,13 @@ from spark_fairrank.auditing.analysis.joining import joined
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure, Value
-from spark_fairrank.auditing.figures.inputs import Adjustment, FigureInputs, Needs, Scores
+from spark_fairrank.auditing.figures.group_scores import Scores
+from spark_fairrank.auditing.figures.inputs import Adjustment, FigureInputs, Needs
 from spark_fairrank.auditing.statistics.drift import Drift
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level
 from spark_fairrank.auditing.statistics.paired import Paired
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.screening import is_known
 from spark_fairrank.core.rows.tabulation import Tabulation, sum_by_label
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.rates import Outcomes
@@ -29,7 +29,7 @@ from spark_fairrank.methods.registry import METHODS
 class Figures(Mapping[str, Estimate]):
     """Figures by name, computed lazily: of hundreds of segments, a gate reads one or two each."""
 
-    def __init__(self, inputs: FigureInputs, figures: Iterable[Figure] = ()) -> None:
+    def __init__(self, inputs: Any, figures: Iterable[Figure] = ()) -> None:
         self._inputs = inputs
         self._found: dict[str, Estimate | None] = dict.fromkeys(figure.name for figure in figures)
 
@@ -142,24 +142,27 @@ def scenarios_of(
     each = [scenarios_of(part, request.in_segment(segment)) for segment, part in parts.items()]
     afters = [now.inputs for now, _, _ in each]
     befores = [(before or now).inputs for now, before, _ in each]
-    now, before = (Scenario(joined(own, join, request.reference)) for own in (afters, befores))
+    groups = request.known_among(keys), request.reference_among(keys)
+    now, before = (Scenario(joined(own, join, *groups)) for own in (afters, befores))
     return now, before, None
 
 
 def _inputs_of(data: Tabulation, request: Request) -> FigureInputs:
     settings, keys = request.settings, list(data.table.groups)
-    known = np.array(list(map(is_known, keys)))
+    known = request.known_among(keys)
     scores = Scores(data.table.parts, known, data.query_counts[0] if data.query_counts else None)
     counted = scores.first_k if settings.top_k else None
+    with_unscored = Scores(data.all_rows, known) if data.all_rows else None
     if data.decided:
         sums = [
             sum_by_label(rows.terms, rows.label, rows.bucket if settings.clustered else None)
             for rows in data.decided
         ]
-        counted = Selection(np.stack(sums, axis=2), scores.clusters)
-    reference = keys.index(request.reference) if request.reference in keys else None
-    level = Level(settings.confidence, settings.clustered)
-    return FigureInputs(settings, level, scores, counted, reference=reference)
+        counted = Selection(np.stack(sums, axis=2), (with_unscored or scores).clusters)
+    level, reference = Level(settings.confidence, settings.clustered), request.reference_among(keys)
+    return FigureInputs(
+        settings, level, scores, counted, reference=reference, with_unscored=with_unscored
+    )
 
 
 def _compare(given: FigureInputs, data: Tabulation, model: FittedModel) -> Comparison:
@@ -171,7 +174,7 @@ def _compare(given: FigureInputs, data: Tabulation, model: FittedModel) -> Compa
     moves = []
     for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
         change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
-        moves.append(np.maximum([change, -change], 0) @ (group.weight / group.total))
+        moves.append(np.maximum([change, -change], 0) @ (group.weight / (group.total or np.nan)))
     gains, losses = np.transpose(moves)
     after, paired = given.under(rules, counts), None
     if data.decided and after.chances:

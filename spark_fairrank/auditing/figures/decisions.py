@@ -9,6 +9,11 @@ from spark_fairrank.auditing.statistics.intervals import Estimate, meets_four_fi
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats
 
 _BOTH = Needs.LABELS | Needs.DECISIONS
+_WORDING = {
+    "selection_rate": "{high} of {ahead} are selected, against {low} of {behind}",
+    "tpr": "{high} of the positives of {ahead} are selected, against {low} for {behind}",
+    "fpr": "{high} of the negatives of {ahead} are selected, against {low} for {behind}",
+}
 
 
 def _count(
@@ -18,38 +23,32 @@ def _count(
     return GroupFigure(name, needs, compute, "Counts", title, words.amount)
 
 
-def _rate(name: str, needs: Needs, title: str, contrast: str) -> GroupFigure[Estimate]:
+def _rate(name: str, needs: Needs, title: str) -> GroupFigure[Estimate]:
     return GroupFigure(
-        name,
-        needs,
-        lambda inputs: inputs.each(inputs.selection.rate(name)),
-        "Decisions",
-        title,
-        None,
-        contrast,
+        name, needs, lambda inputs: inputs.each(inputs.selection.rate(name)), "Decisions", title
     )
 
 
 def _gap(name: str, title: str, meaning: str, *rates: GroupFigure[Estimate]) -> Figure:
     names = [rate.name for rate in rates]
-    return Figure(
-        name, title, meaning, rates[0].needs, lambda inputs: inputs.rate_gap(*names), between=rates
+    return Figure.worst_of(
+        name,
+        title,
+        meaning,
+        rates[0].needs,
+        lambda inputs: inputs.rate_gaps(*names),
+        wording=tuple(_WORDING[rate] for rate in names),
     )
 
 
 SELECTED = _count(
     "selected", Needs.DECISIONS, lambda inputs: inputs.selection.outcomes.all_selected
 )
-OWN_SELECTION_RATE = _rate(
-    "selection_rate",
-    Needs.DECISIONS,
-    "Selection rate",
-    "{high} of {ahead} are selected, against {low} of {behind}",
-)
+OWN_SELECTION_RATE = _rate("selection_rate", Needs.DECISIONS, "Selection rate")
 OWN_IMPACT_RATIO = GroupFigure(
     "impact_ratio",
     Needs.DECISIONS,
-    lambda inputs: inputs.ratios(inputs.selection).by_group,
+    lambda inputs: inputs.ratios_to_highest(of_decisions=True),
     "Decisions",
     "Impact ratio",
 )
@@ -72,18 +71,8 @@ FALSE_NEGATIVES = _count(
 TRUE_NEGATIVES = _count(
     "true_negatives", _BOTH, lambda inputs: inputs.selection.opposite.outcomes.selected[NEGATIVE]
 )
-TPR = _rate(
-    "tpr",
-    _BOTH,
-    "TPR",
-    "{high} of the positives of {ahead} are selected, against {low} for {behind}",
-)
-FPR = _rate(
-    "fpr",
-    _BOTH,
-    "FPR",
-    "{high} of the negatives of {ahead} are selected, against {low} for {behind}",
-)
+TPR = _rate("tpr", _BOTH, "TPR")
+FPR = _rate("fpr", _BOTH, "FPR")
 PRECISION = GroupFigure(
     "precision",
     _BOTH,
@@ -94,7 +83,7 @@ PRECISION = GroupFigure(
 LABELLED_SHARE = GroupFigure(
     "labelled_share",
     Needs.LABELS | Needs.SOME_UNLABELLED,
-    lambda inputs: [group.labelled / group.total for group in inputs.groups],
+    lambda inputs: [group.labelled / group.total for group in inputs.all_rows.groups],
     "Size",
     "Labelled",
     words.percent,
@@ -114,14 +103,14 @@ SELECTION_RATE_GAP = _gap(
     "The highest selection rate minus the lowest.",
     OWN_SELECTION_RATE,
 )
-IMPACT_RATIO = Figure(
+IMPACT_RATIO = Figure.worst_of(
     "impact_ratio",
     "Impact ratio",
     "The lowest selection rate over the highest.",
     Needs.DECISIONS,
-    lambda inputs: inputs.ratios(inputs.selection).lowest,
+    lambda inputs: inputs.ratios(of_decisions=True),
     higher_is_better=True,
-    between=(OWN_SELECTION_RATE,),
+    wording=SELECTION_RATE_GAP.wording,
     adverse_meaning="The lowest share of a group that is not selected, over the highest.",
 )
 TPR_GAP = _gap(

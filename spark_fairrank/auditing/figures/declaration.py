@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Generic, TypeVar
+from typing import Any, Generic, NamedTuple, TypeVar
 
-from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.figures.inputs import Compared, FigureInputs, Needs
+from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
 from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.auditing.words import percent
 from spark_fairrank.core.scores.table import Floats
 
 Value = TypeVar("Value")
@@ -22,28 +24,70 @@ class GroupFigure(Generic[Value]):
     table: str = ""
     title: str = ""
     spell: Callable[[float], str] | None = None
-    # How the report compares the groups ``ahead`` and ``behind``, at ``high`` and ``low``.
-    contrast: str = ""
+
+
+class NamedPair(NamedTuple):
+    ahead: str
+    behind: str
+    # How they compare, with {ahead} and {behind} for their names. Empty if there are no rates.
+    wording: str
+
+    def compared(self, quote: Callable[[str], str] = repr) -> str:
+        return self.wording.format(ahead=quote(self.ahead), behind=quote(self.behind))
 
 
 @dataclass(frozen=True)
 class Figure:
-    """An overall figure from 0 to 1, with an interval."""
+    """An overall figure from 0 to ``most``, with an interval."""
 
     name: str
     title: str
     meaning: str
     needs: Needs
-    compute: Callable[[FigureInputs], Estimate]
+    # It takes FigureInputs or, if the figure is ``averaged``, anything that is ``Compared``.
+    compute: Callable[[Any], Estimate]
     higher_is_better: bool = False
-    # The groups' own figures that a gap or ratio lies between.
-    between: tuple[GroupFigure[Estimate], ...] = ()
+    # For a gap or a ratio: the comparisons of two groups that it is the worst of.
+    contrasts: Callable[[Any], Contrasts] | None = None
+    # For each kind of rate, how to compare ``ahead`` at ``high`` and ``behind`` at ``low``.
+    wording: tuple[str, ...] = ()
+    # Whether it can be found inside each segment and then averaged.
+    averaged: bool = False
+    most: float = 1.0
     # Whether an audit that lacks what it needs lists it as undefined, and does not leave it out.
     always_listed: bool = False
     # For a ratio, which is of those not selected where being selected is adverse.
     adverse_meaning: str = ""
     # The most that it could be off where scores are counted into bins.
     binning_error: Callable[[FigureInputs], float] | None = None
+
+    @classmethod
+    def worst_of(
+        cls,
+        name: str,
+        title: str,
+        meaning: str,
+        needs: Needs,
+        contrasts: Callable[[Compared], Contrasts],
+        **more: Any,
+    ) -> "Figure":
+        """Declare a figure that needs only what can also be averaged over segments."""
+
+        def compute(inputs: Compared) -> Estimate:
+            return contrasts(inputs).worst(inputs.level)
+
+        return cls(name, title, meaning, needs, compute, contrasts=contrasts, averaged=True, **more)
+
+    def named(self, pair: Pair, names: Sequence[str]) -> NamedPair:
+        wording = ""
+        if pair.high - pair.low > 1e-9:
+            rates = {"high": percent(pair.high), "low": percent(pair.low)}
+            wording = self.wording[pair.kind].format(ahead="{ahead}", behind="{behind}", **rates)
+        return NamedPair(names[pair.ahead], names[pair.behind], wording)
+
+    def can_be(self, side: str, bound: float) -> bool:
+        """Return whether any value is "above" or "below" the bound."""
+        return bound < self.most if side == "above" else bound > 0
 
     @property
     def term(self) -> str:
@@ -52,4 +96,5 @@ class Figure:
 
     @property
     def of_decisions(self) -> bool:
-        return Needs.DECISIONS in self.needs
+        """Whether it is of decisions, where the audit has any."""
+        return bool(self.needs & (Needs.DECISIONS | Needs.REFERENCE))

@@ -1,33 +1,25 @@
 """What figures are computed from: scores, decisions and a model's effects. Each part is lazy."""
 
+import copy
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property, reduce
 from operator import or_
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, Self
 
 import numpy as np
 
+from spark_fairrank.auditing.figures.group_scores import Scores
 from spark_fairrank.auditing.statistics import intervals
-from spark_fairrank.auditing.statistics.distances import Distances
+from spark_fairrank.auditing.statistics.contrasts import Gaps, Ratios, pairs_among
 from spark_fairrank.auditing.statistics.drift import Drift
-from spark_fairrank.auditing.statistics.in_queries import Exposure, ranking_in_queries
-from spark_fairrank.auditing.statistics.intervals import (
-    Differences,
-    Estimate,
-    Level,
-    Normals,
-    Rates,
-    Ratios,
-)
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level, Normals, RatePairs, Rates
 from spark_fairrank.auditing.statistics.paired import Paired
-from spark_fairrank.auditing.statistics.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.queries import QueryCounts
-from spark_fairrank.core.scores.rates import RATES
-from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores, running_total
+from spark_fairrank.core.scores.table import Bools, Floats, GroupScores
 from spark_fairrank.core.settings import AuditSettings
 
 
@@ -46,90 +38,20 @@ class Needs(Flag):
     EARLIER = auto()
 
 
-@dataclass(frozen=True, eq=False)
-class Scores:
-    """Each group's scores. Gaps and ratios compare only the groups that ``known`` marks."""
-
-    groups: Sequence[GroupScores]
-    known: Bools
-    # Where rows compete only inside their queries.
-    queries: QueryCounts | None = None
-    # Where each group is several tables joined: those tables.
-    parts: Sequence[Sequence[GroupScores]] = ()
-
-    @cached_property
-    def ranking(self) -> RankingNormals:
-        if self.queries:
-            return ranking_in_queries(self.queries, self.known, self._cluster_counts)
-        return ranking_normals(self.groups, self.known, self.parts)
-
-    def distances(self, among: str) -> Distances:
-        if among not in self._distances:
-            labels, known = AMONG[among], np.flatnonzero(self.known).tolist()
-            groups = [self.groups[i].part(labels) for i in known]
-            bins = [[p.part(labels) for p in self.parts[i]] for i in known if self.parts]
-            rows = np.full(len(known), np.inf)
-            if self.clusters:
-                rate = next(name for name, own in RATES.items() if list(own) == labels)
-                rows = self.above_median.rate(rate).rows[known]
-            self._distances[among] = Distances.of(groups, bins or [[g] for g in groups], rows)
-        return self._distances[among]
-
-    @cached_property
-    def _distances(self) -> dict[str, Distances]:
-        return {}
+class Compared(Protocol):
+    """Groups that can be compared: in one set of rows, or inside segments and then averaged."""
 
     @property
-    def query_counts(self) -> QueryCounts:
-        assert self.queries, "only a figure that needs queries may ask"
-        return self.queries
+    def level(self) -> Level: ...
 
-    @cached_property
-    def exposure(self) -> Exposure:
-        return Exposure(self.query_counts, self._cluster_counts)
+    def has(self, needs: Needs) -> bool: ...
 
-    @property
-    def _cluster_counts(self) -> Floats:
-        assert self.clusters
-        return self.clusters["selection_rate"]
+    def rate_gaps(self, *names: str) -> Gaps: ...
 
-    @cached_property
-    def first_k(self) -> Selection:
-        return Selection(self.query_counts.selected, self.clusters)
+    def ratios(self, of_decisions: bool, to_reference: bool = False) -> Ratios:
+        """Compare the shares with the favourable decision, or in the favourable half of scores."""
 
-    @cached_property
-    def pooled(self) -> tuple[Floats, Floats]:
-        """All groups' scores in order, and the share of the weight before each."""
-        scores = np.concatenate([group.middle for group in self.groups])
-        order = np.argsort(scores, kind="stable")
-        before = running_total(np.concatenate([group.weight for group in self.groups])[order])
-        return scores[order], before / before[-1]
-
-    @cached_property
-    def deciles(self) -> Floats:
-        scores, before = self.pooled
-        return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]
-
-    @cached_property
-    def everyone(self) -> Selection:
-        return self.select([np.ones(len(group)) for group in self.groups])
-
-    @cached_property
-    def above_median(self) -> Selection:
-        return self.above(self.deciles[4])
-
-    @cached_property
-    def clusters(self) -> dict[str, Floats] | None:
-        members = [group.members for group in self.groups if group.members]
-        counts = {n: np.array([m.clusters(labels) for m in members]) for n, labels in RATES.items()}
-        return counts if members else None
-
-    def above(self, score: float) -> Selection:
-        return self.select([group.middle > score for group in self.groups])
-
-    def select(self, chances: Sequence[Floats | Bools]) -> Selection:
-        sums = map(Selection.sum_over, self.groups, [np.asarray(d, dtype=float) for d in chances])
-        return Selection(np.stack(list(sums), axis=2), self.clusters)
+    def ranking_gaps(self, metric: str) -> Gaps: ...
 
 
 class Adjustment(NamedTuple):
@@ -155,6 +77,37 @@ class FigureInputs:
     adjusted: Adjustment | None = None
     # The position of referenceGroup, if it has rows here.
     reference: int | None = None
+    # Where some rows have a decision and no score: all of each group's rows, at one score.
+    with_unscored: Scores | None = None
+    # For the worst case: the weight that was left out, by [label, group].
+    lost: Floats | None = None
+
+    @property
+    def known(self) -> Bools:
+        return self.scores.known
+
+    @property
+    def all_rows(self) -> Scores:
+        """Each group's rows, with or without a score, for counting them."""
+        return self.with_unscored or self.scores
+
+    @property
+    def everyone(self) -> Selection:
+        return self.all_rows.everyone
+
+    @property
+    def query_counts(self) -> QueryCounts | None:
+        return self.scores.queries
+
+    def at(self, level: Level) -> Self:
+        """Return the same inputs at another level, keeping all that is computed already."""
+        other = copy.copy(self)
+        vars(other)["level"] = level
+        return other
+
+    def comparing(self, known: Bools) -> Self:
+        same = np.array_equal(known, self.known)
+        return self if same else replace(self, scores=replace(self.scores, known=known))
 
     def has(self, needs: Needs) -> bool:
         return needs in self._present
@@ -166,7 +119,7 @@ class FigureInputs:
             Needs.LABELS: self.settings.label_col,
             Needs.DECISIONS: self.counted or self.cell_decisions,
             Needs.MODEL: self.adjusted,
-            Needs.SOME_UNLABELLED: any(group.unlabelled for group in self.groups),
+            Needs.SOME_UNLABELLED: any(group.unlabelled for group in self.all_rows.groups),
             Needs.QUERIES: self.scores.queries,
             Needs.COIN: self.chances,
             Needs.REFERENCE: self.settings.reference_group,
@@ -226,16 +179,32 @@ class FigureInputs:
     def each(self, values: Normals | Rates) -> list[Estimate]:
         return intervals.each(values, self.level)
 
-    def largest(self, differences: Normals | Differences) -> Estimate:
+    def largest(self, differences: Normals) -> Estimate:
         return intervals.largest_gap(differences, self.level)
 
-    def rate_gap(self, *names: str) -> Estimate:
-        known = self.scores.known
-        return self.largest(Differences(tuple(self.selection.rate(n)[known] for n in names)))
+    def favoured(self, of_decisions: bool) -> Selection:
+        """Return those with the favourable decision, or in the favourable half of the scores."""
+        selection = self.selection if of_decisions else self.scores.above_median
+        return selection.opposite if self.settings.adverse else selection
 
-    def ratios(self, selection: Selection) -> Ratios:
-        """Compare the groups' shares of the favourable result."""
-        shares = (selection.opposite if self.settings.adverse else selection).rate()
-        compared, lowest = intervals.ratios_of(shares[self.scores.known], self.level)
-        remaining = iter(compared)
-        return Ratios([next(remaining) if k else Estimate() for k in self.scores.known], lowest)
+    def ratios_to_highest(self, of_decisions: bool) -> list[Estimate]:
+        shares = self.favoured(of_decisions).rate()[self.known]
+        compared = iter(intervals.ratios_to_highest(shares, self.level))
+        return [next(compared) if known else Estimate() for known in self.known]
+
+    def rate_gaps(self, *names: str) -> Gaps:
+        return Gaps.of_rates(self.known, [self._pairs(self.selection, name) for name in names])
+
+    def ratios(self, of_decisions: bool, to_reference: bool = False) -> Ratios:
+        shares = self._pairs(self.favoured(of_decisions), "selection_rate")
+        reference = (-1 if self.reference is None else self.reference) if to_reference else None
+        return Ratios.of(self.known, shares, reference, of_decisions, self.settings.adverse)
+
+    def ranking_gaps(self, metric: str) -> Gaps:
+        return Gaps.of_ranking(self.known, self.scores.ranking, metric)
+
+    def _pairs(self, selection: Selection, rate: str) -> RatePairs:
+        if self.lost is not None:
+            selection = replace(selection, lost=self.lost, weighted=bool(self.settings.weight_col))
+        rates = replace(selection.rate(rate), exact=self.level.exact)
+        return RatePairs(rates, *pairs_among(self.known))

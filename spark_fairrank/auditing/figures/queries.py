@@ -10,8 +10,6 @@ EXPOSURE = GroupFigure(
     lambda inputs: inputs.scores.exposure.by_group(inputs.level),
     "Scores",
     "Exposure",
-    contrast="{ahead} gets {high} of the exposure that a random order would give it, against "
-    "{low} for {behind}",
 )
 FIRST_PLACES = GroupFigure(
     "share_of_first",
@@ -25,7 +23,11 @@ EXPOSURE_RATIO = Figure(
     Needs.QUERIES,
     lambda inputs: inputs.scores.exposure.lowest_ratio(inputs.scores.known, inputs.level),
     higher_is_better=True,
-    between=(EXPOSURE,),
+    contrasts=lambda inputs: inputs.scores.exposure.shortfalls(inputs.known),
+    wording=(
+        "{ahead} gets {high} of the exposure that a random order would give it, against "
+        "{low} for {behind}",
+    ),
 )
 NDCG = Figure(
     "ndcg",

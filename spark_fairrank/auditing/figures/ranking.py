@@ -14,7 +14,6 @@ PRF = GroupFigure(
     lambda inputs: inputs.each(inputs.scores.ranking.prf),
     "Scores",
     "PRF",
-    contrast="a positive of {ahead} outranks {high} of all negatives, against {low} for {behind}",
 )
 AUC = Figure(
     "auc",
@@ -26,22 +25,26 @@ AUC = Figure(
     binning_error=lambda inputs: inputs.scores.ranking.auc.largest_slack,
     always_listed=True,
 )
-XAUC_GAP = Figure(
+XAUC_GAP = Figure.worst_of(
     "xauc_gap",
     "xAUC gap",
     "The largest lead of one group over another in ranking.",
     _BOTH,
-    lambda inputs: inputs.largest(inputs.scores.ranking.xauc_gaps),
+    lambda inputs: inputs.ranking_gaps("xauc"),
+    wording=(
+        "a positive of {ahead} outranks a negative of {behind} {high} of the time, "
+        "against {low} the other way round",
+    ),
     binning_error=lambda inputs: inputs.scores.ranking.xauc_gaps.largest_slack,
     always_listed=True,
 )
-PRF_GAP = Figure(
+PRF_GAP = Figure.worst_of(
     "prf_gap",
     "PRF gap",
     "The largest difference in how high groups' positives rank.",
     _BOTH,
-    lambda inputs: inputs.largest(inputs.scores.ranking.prf_gaps),
-    between=(PRF,),
+    lambda inputs: inputs.ranking_gaps("prf"),
+    wording=("a positive of {ahead} outranks {high} of all negatives, against {low} for {behind}",),
     binning_error=lambda inputs: inputs.scores.ranking.prf_gaps.largest_slack,
     always_listed=True,
 )

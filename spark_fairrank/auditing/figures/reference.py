@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 
 from spark_fairrank.auditing import words
-from spark_fairrank.auditing.figures.declaration import GroupFigure
+from spark_fairrank.auditing.figures import decisions, scores
+from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.auditing.statistics import reference
 from spark_fairrank.auditing.statistics.intervals import Estimate, Rates
@@ -17,10 +18,7 @@ _TABLE = "Against the reference group"
 
 def _favoured(inputs: FigureInputs, weighted: bool = False) -> Rates:
     """Of each group, those with the favourable decision or, with none, the favourable half."""
-    decided = inputs.has(Needs.DECISIONS)
-    selection = inputs.selection if decided else inputs.scores.above_median
-    selection = replace(selection, weighted=weighted)
-    return (selection.opposite if inputs.settings.adverse else selection).rate()
+    return replace(inputs.favoured(inputs.has(Needs.DECISIONS)), weighted=weighted).rate()
 
 
 def _figure(
@@ -40,7 +38,7 @@ def _figure(
     return GroupFigure(name, needs, for_known_groups, _TABLE, title, spell)
 
 
-REFERENCE_RATIO = _figure(
+OWN_REFERENCE_RATIO = _figure(
     "reference_ratio",
     "Reference ratio",
     lambda at, inputs: reference.ratios_to(at, _favoured(inputs), inputs.level),
@@ -61,4 +59,16 @@ SMD = _figure(
     ),
     words.number,
     Needs.REFERENCE | Needs.SCORES,
+)
+REFERENCE_RATIO = Figure.worst_of(
+    "reference_ratio",
+    "Reference ratio",
+    "The lowest rate of another group, over the reference group's. It may be over 1.",
+    Needs.REFERENCE,
+    lambda inputs: inputs.ratios(inputs.has(Needs.DECISIONS), to_reference=True),
+    higher_is_better=True,
+    wording=(*decisions.IMPACT_RATIO.wording, *scores.ABOVE_MEDIAN_RATIO.wording),
+    most=np.inf,
+    adverse_meaning="The lowest share of another group that is not selected, over the reference "
+    "group's. It may be over 1.",
 )

@@ -32,7 +32,7 @@ def _mean_percentile(inputs: FigureInputs, group: GroupScores) -> float:
     scores, before = inputs.scores.pooled
     below = before[np.searchsorted(scores, group.middle, "left")]
     up_to = before[np.searchsorted(scores, group.middle, "right")]
-    return float(group.weight / group.total @ (50 * (below + up_to)))
+    return float(group.weight / (group.total or np.nan) @ (50 * (below + up_to)))
 
 
 def _calibration(inputs: FigureInputs, group: GroupScores) -> Calibration:
@@ -51,6 +51,13 @@ def _calibration_errors(inputs: FigureInputs) -> list[float]:
     tables = (_calibration(inputs, group) for group in groups)
     errors = (t.share * np.abs(t.mean_score - t.positive_rate) for t in tables)
     return [float(error.sum()) if len(error) else np.nan for error in errors]
+
+
+def _error_of_top_half_ratio(inputs: FigureInputs) -> float:
+    if inputs.scores.above_median.bounds is None:
+        return 0.0
+    found = inputs.ratios(of_decisions=False).worst(inputs.level._replace(rows_times=np.inf))
+    return max(found.value - found.low, found.high - found.value) if found.defined else 1.0
 
 
 def _roc(group: GroupScores) -> RocCurve | None:
@@ -82,12 +89,11 @@ ABOVE_MEDIAN = GroupFigure(
     lambda inputs: inputs.each(inputs.scores.above_median.rate()),
     "Scores",
     "In top half",
-    contrast="{high} of {ahead} are in the top half of scores, against {low} of {behind}",
 )
 OWN_ABOVE_MEDIAN_RATIO = GroupFigure(
     "above_median_ratio",
     Needs.SCORES,
-    lambda inputs: inputs.ratios(inputs.scores.above_median).by_group,
+    lambda inputs: inputs.ratios_to_highest(of_decisions=False),
     "Scores",
     "Top-half ratio",
 )
@@ -105,13 +111,14 @@ CALIBRATION_ERROR = GroupFigure(
     words.number,
 )
 ROC = GroupFigure("roc", Needs.SCORES | Needs.LABELS, lambda inputs: list(map(_roc, inputs.groups)))
-ABOVE_MEDIAN_RATIO = Figure(
+ABOVE_MEDIAN_RATIO = Figure.worst_of(
     "above_median_ratio",
     "Top-half ratio",
     "The lowest share of a group in the top half of scores, over the highest.",
     Needs.SCORES,
-    lambda inputs: inputs.ratios(inputs.scores.above_median).lowest,
+    lambda inputs: inputs.ratios(of_decisions=False),
     higher_is_better=True,
-    between=(ABOVE_MEDIAN,),
+    wording=("{high} of {ahead} are in the top half of scores, against {low} of {behind}",),
+    binning_error=_error_of_top_half_ratio,
     adverse_meaning="The lowest share of a group outside the top half of scores, over the highest.",
 )

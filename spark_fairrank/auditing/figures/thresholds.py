@@ -2,6 +2,7 @@
 
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.statistics.contrasts import Gaps
 
 
 def _at_any_threshold(name: str, title: str, among: str, rate: str, needs: Needs) -> Figure:
@@ -11,6 +12,7 @@ def _at_any_threshold(name: str, title: str, among: str, rate: str, needs: Needs
         f"The largest difference between two groups' {rate} rates, at any threshold.",
         needs,
         lambda inputs: inputs.scores.distances(among).largest(inputs.level),
+        contrasts=lambda inputs: Gaps.among(inputs.known, inputs.scores.distances(among).pairs),
         binning_error=lambda inputs: inputs.scores.distances(among).pairs.largest_slack,
     )
 

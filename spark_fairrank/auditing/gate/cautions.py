@@ -1,22 +1,24 @@
 """A gate's warnings: the ways in which a pass may not mean what the user meant."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from itertools import chain
 
+from spark_fairrank.auditing.analysis.caveats import about_the_reference, about_uneven_tails
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.gate.limits import Limit, about_unknown_rows, contested_shares
+from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.gate.limits import Judged, Limit, about_unknown_rows, contested_shares
 from spark_fairrank.core.errors import listing
-from spark_fairrank.core.notices import Notice
+from spark_fairrank.core.notices import Level, Notice
 from spark_fairrank.core.rows.canonical import GroupKey
 
 
 def cautions(
-    limits: Sequence[Limit], overall: Results, segments: Segments
+    judged: Sequence[Judged], overall: Results, segments: Segments
 ) -> Iterator[tuple[GroupKey, Notice]]:
     """Yield each warning with the key of the segment that it is about."""
-    if not limits:
+    if not judged:
         yield (
             (),
             Notice(
@@ -24,25 +26,33 @@ def cautions(
                 "This gate has no limit, so it passes anything. Set fail_above or fail_below.",
             ),
         )
-    for limit in limits:
+    for limit, view, notices in judged:
         yield from (((), notice) for notice in _about_the_limit(limit))
-        results = segments[limit.segment] if limit.segment else None if segments else overall
-        if results and limit.verdict != "fail" and limit.name in results.now.figures:
-            for about in (_about_the_direction, _about_the_rows):
-                yield from ((limit.segment, notice) for notice in about(limit, results))
+        yield from ((limit.segment, notice) for notice in notices)
+        if not view or limit.verdict == "fail":
+            continue
+        results = segments.get(limit.segment) or overall
+        found = chain(
+            _about_the_direction(limit, view),
+            _about_the_figure(limit, view, results, len(segments) if limit.segment else 1),
+            _about_the_rows(limit, view),
+            _about_the_model(results),
+        )
+        yield from ((limit.segment, notice) for notice in found)
+        if not limit.segment and overall.model and overall.model.segments:
+            parts = ((key, part) for key, part in segments.items() if part)
+            yield from ((key, notice) for key, part in parts for notice in _about_the_model(part))
 
 
 def _about_the_limit(limit: Limit) -> Iterator[Notice]:
     fails_high = limit.side == "above"
-    if limit.allows(0) and limit.allows(1):
+    if not limit.figure.can_be(limit.side, limit.limit):
+        span = "lies from 0 to 1" if limit.figure.most == 1 else "is at least 0"
         yield Notice(
             "limit_cannot_fail",
-            f"{limit.name} lies from 0 to 1, so it is never {limit.side} {limit.limit:g}.",
+            f"{limit.name} {span}, so it is never {limit.side} {limit.limit:g}.",
         )
-    elif (
-        limit.name.endswith(("_gap", "_ratio"))
-        and FIGURES[limit.name].higher_is_better == fails_high
-    ):
+    elif limit.figure.contrasts and limit.figure.higher_is_better == fails_high:
         yield Notice(
             "limit_reversed",
             f"This limit fails when {limit.name} is {limit.side} {limit.limit:g}, which is the "
@@ -50,8 +60,8 @@ def _about_the_limit(limit: Limit) -> Iterator[Notice]:
         )
 
 
-def _about_the_direction(limit: Limit, results: Results) -> Iterator[Notice]:
-    other, adverse = results.sensitivity.reversed.get(limit.name), results.settings.adverse
+def _about_the_direction(limit: Limit, view: View) -> Iterator[Notice]:
+    other, adverse = view.reversed(limit.figure), view.inputs.settings.adverse
     if not (other and other.defined) or limit.allows(other.value):
         return
     if adverse is None:
@@ -61,7 +71,7 @@ def _about_the_direction(limit: Limit, results: Results) -> Iterator[Notice]:
             f"or a fraud hold is, the ratio is {other}, {limit.side} {limit.limit:g}. Set "
             "adverse=True, or adverse=False to confirm that it is good.",
         )
-    elif adverse and replace(limit, found=other).verdict == "fail" and other.value < 0.5:
+    elif adverse and limit.verdict_at(other) == "fail" and other.value < 0.5:
         yield Notice(
             "adverse_hides_gap",
             f"{limit.name} is of those not selected, and so stays near 1 where few are selected. "
@@ -70,8 +80,11 @@ def _about_the_direction(limit: Limit, results: Results) -> Iterator[Notice]:
         )
 
 
-def _about_the_rows(limit: Limit, results: Results) -> Iterator[Notice]:
-    if FIGURES[limit.name].of_decisions:
+def _about_the_figure(limit: Limit, view: View, results: Results, tests: int) -> Iterator[Notice]:
+    if Needs.REFERENCE in limit.figure.needs:
+        level: Level = "warning" if limit.found.low > 1 else "note"
+        yield from (notice._replace(level=level) for notice in about_the_reference(view))
+    if limit.figure.of_decisions and view.inputs.has(Needs.DECISIONS):
         rate = results.now.figures["selection_rate"].value
         if min(rate, 1 - rate) < 1e-12:
             yield Notice(
@@ -79,15 +92,24 @@ def _about_the_rows(limit: Limit, results: Results) -> Iterator[Notice]:
                 f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
                 "threshold against the scores, positiveDecision, and that declined rows are there.",
             )
+    elif limit.figure.contrasts:
+        tails = about_uneven_tails(results.now.inputs, results.view.names, tests)
+        yield from (notice._replace(level="warning") for notice in tails)
+
+
+def _about_the_rows(limit: Limit, view: View) -> Iterator[Notice]:
     if not limit.doubts:
-        yield from about_unknown_rows(limit, results, "warning")
-    shares = contested_shares(limit, results)
+        yield from about_unknown_rows(limit, view, "warning")
+    shares = contested_shares(limit, view)
     if diluted := [name for name, share in shares.items() if 0 < share < 0.5]:
         yield Notice(
             "diluted_queries",
             f"Most rows of {listing(diluted)} are in queries of one group, where no order is "
             f"unfair. They dilute {limit.name}: also audit the queries of several groups alone.",
         )
+
+
+def _about_the_model(results: Results) -> Iterator[Notice]:
     if absent := results.absent_groups:
         yield Notice(
             "absent_groups",

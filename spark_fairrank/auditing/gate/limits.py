@@ -1,14 +1,24 @@
 """One limit of a gate: its verdict, and the doubts that keep it from passing."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, replace
-from typing import Literal
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import compress
+from typing import Literal, NamedTuple
 
-from spark_fairrank.auditing.analysis.doubts import is_about_labels, touches
-from spark_fairrank.auditing.analysis.results import Results
-from spark_fairrank.auditing.analysis.segments import Segments
+import numpy as np
+
+from spark_fairrank.auditing.analysis.doubts import (
+    about_clusters,
+    is_about_clusters,
+    is_about_labels,
+    touches,
+)
+from spark_fairrank.auditing.analysis.together import Together
+from spark_fairrank.auditing.analysis.views import View
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.declaration import Figure, NamedPair
 from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.statistics.contrasts import pairs_among
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.notices import Level, Notice, doubt
@@ -23,9 +33,10 @@ _NEEDED = {
     Needs.QUERIES: "queryCols",
     Needs.MODEL: "a model",
     Needs.COIN: "a thresholds model",
+    Needs.REFERENCE: "referenceGroup",
 }
-# Fewer rows with no group than this share get a warning, and hold no gate back.
-_MANY_UNKNOWN = 0.05
+# Fewer rows with no group, or no segment, than this share hold no gate back by their number alone.
+MANY_UNKNOWN = 0.05
 
 
 @dataclass(frozen=True)
@@ -35,11 +46,24 @@ class Limit:
     name: str
     side: str
     limit: float
-    found: Estimate
+    found: Estimate = field(default_factory=Estimate)
     doubts: tuple[Notice, ...] = ()
+    # The rows that were judged, unless all were: one segment, or so many of the latest dates.
     segment: GroupKey = ()
+    latest: int = 0
     # Among so many segments, one could be this far past the limit by chance.
     by_chance: bool = False
+    # The groups under min_group_share.
+    small_groups: tuple[str, ...] = ()
+    # The two groups that the figure lies between.
+    pair: NamedPair | None = None
+    # Unless it passes: what holds it back, and about how many more rows would settle it.
+    reason: str = ""
+    more_rows: int | None = None
+
+    @property
+    def figure(self) -> Figure:
+        return FIGURES[self.name]
 
     def allows(self, value: float) -> bool:
         return value <= self.limit if self.side == "above" else value >= self.limit
@@ -53,12 +77,29 @@ class Limit:
             return "fail"
         return "pass" if ends == {True} and not self.doubts else "too little data"
 
+    def verdict_at(self, found: Estimate) -> Verdict:
+        """Return the verdict that another estimate would get, with no doubts."""
+        return Limit(self.name, self.side, self.limit, found).verdict
+
+    @property
+    def where(self) -> str:
+        if self.latest:
+            return f" on the latest {self.latest} dates together"
+        return f" in segment {group_name(self.segment)!r}" if self.segment else ""
+
     def __str__(self) -> str:
         found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
-        where = f" in segment {group_name(self.segment)!r}" if self.segment else ""
         return ". ".join(
-            [f"{self.verdict}{where}: {found}", *(d.text.rstrip(".") for d in self.doubts)]
+            [f"{self.verdict}{self.where}: {found}", *(d.text.rstrip(".") for d in self.doubts)]
         )
+
+
+class Judged(NamedTuple):
+    """A limit with the view that gave its verdict, and notices on how that view was chosen."""
+
+    limit: Limit
+    view: View | None = None
+    notices: Sequence[Notice] = ()
 
 
 def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
@@ -69,55 +110,60 @@ def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
     return figures[name]
 
 
-def limit_on(results: Results, name: str, side: str, bound: float) -> Limit:
-    doubts = tuple(each for each in results.doubts if touches(each, FIGURES[name]))
-    limit = Limit(name, side, bound, figure_named(results.now.figures, name), doubts)
-    if limit.verdict != "pass":
+def limit_on(view: View, asked: Limit, doubts: Sequence[Notice], segments: int = 1) -> Limit:
+    """Judge a limit. In one of several segments, a failure must allow for their number."""
+    figure, inputs = asked.figure, view.inputs
+    own = [each for each in doubts if touches(each, figure) and not is_about_clusters(each)]
+    # These depend on which groups the view compares.
+    if inputs.settings.clustered:
+        own = [*about_clusters(inputs.everyone, inputs.known, view.names), *own]
+    own += _about_groups_apart(view)
+    limit = replace(asked, found=view.figures[asked.name], doubts=tuple(own))
+    if limit.verdict == "pass":
+        return replace(limit, doubts=tuple(_what_could_turn(limit, view)))
+    if limit.verdict != "fail" or segments == 1:
         return limit
-    return replace(limit, doubts=tuple(_what_could_turn(limit, results)))
-
-
-def limit_in_segment(
-    segments: Segments, key: GroupKey, name: str, side: str, bound: float
-) -> Limit:
-    """Judge one segment. A failure counts only after correcting for the number of segments."""
-    results = segments[key]
-    if results is None or name not in results.now.figures:
-        doubts = results.doubts if results else [doubt("invalid_segment", "Every row is invalid.")]
-        return Limit(name, side, bound, Estimate(), tuple(doubts), key)
-    limit = replace(limit_on(results, name, side, bound), segment=key)
-    if limit.verdict != "fail":
-        return limit
-    inputs = results.now.inputs
-    level = inputs.level._replace(confidence=1 - (1 - inputs.level.confidence) / len(segments))
-    if replace(limit, found=FIGURES[name].compute(replace(inputs, level=level))).verdict == "fail":
+    if limit.verdict_at(view.at(figure, inputs.level.among(segments))) == "fail":
         return limit
     chance = doubt(
         "past_limit_by_chance",
-        f"Among {len(segments):,} segments, one could be this far past it by chance.",
+        f"Among {segments:,} segments, one could be this far past it by chance.",
     )
     return replace(limit, doubts=(*limit.doubts, chance), by_chance=True)
 
 
-def limit_beside_segments(overall: Results, name: str, side: str, bound: float) -> Iterator[Limit]:
-    """Hold the gate back if many rows have no segment, since no limit judges those rows."""
-    outside = overall.left_out.get("segment", 0)
-    if outside >= _MANY_UNKNOWN * (outside + overall.table.rows):
-        cause = f"{count_of(outside)} have no segment. Give them one, or filter them out."
-        yield Limit(name, side, bound, Estimate(), (doubt("rows_without_segment", cause),))
+def clearly_past(view: View, asked: Limit, tests: int) -> Limit | None:
+    """Return the failed limit, if these rows are past it even among so many tests of a few rows."""
+    found = view.figures[asked.name]
+    if not found.defined or asked.allows(found.value):
+        return None
+    found = view.at(asked.figure, view.inputs.level.among(tests)._replace(exact=True))
+    return replace(asked, found=found) if asked.verdict_at(found) == "fail" else None
 
 
-def _what_could_turn(limit: Limit, results: Results) -> Iterator[Notice]:
-    worst = results.sensitivity.at_worst.get(limit.name, limit.found)
-    if replace(limit, found=worst).verdict != "pass":
-        lost = count_of(sum(results.left_out.values()), "invalid row")
-        causes = [f"the {lost} left out"] if results.left_out else []
-        causes += ["a few heavy rows"] if results.settings.weight_col else []
+def _about_groups_apart(view: View) -> Iterator[Notice]:
+    if not isinstance(view.inputs, Together) or view.inputs.meet.all():
+        return
+    apart = np.transpose(pairs_among(view.inputs.known))[~view.inputs.meet]
+    first, second = (view.groups[position].name for position in apart[0])
+    more = f" The same goes for {count_of(len(apart) - 1, 'more pair')}." if len(apart) > 1 else ""
+    yield doubt(
+        "groups_never_meet",
+        f"No segment holds both {first!r} and {second!r}, so they cannot be compared.{more}",
+    )
+
+
+def _what_could_turn(limit: Limit, view: View) -> Iterator[Notice]:
+    worst, losses = view.at_worst(limit.figure), view.losses
+    if worst and limit.verdict_at(worst) != "pass":
+        causes = [f"the {count_of(losses.rows, 'invalid row')} left out"] if losses.rows else []
+        causes += ["a part of the rows with no segment"] if losses.with_unplaced else []
+        causes += ["a few heavy rows"] if view.inputs.settings.weight_col else []
         reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
         yield doubt("worst_case", f"Given {' and '.join(causes)}, {limit.name} could be {reach}.")
-    if sum(group.share for group in results.groups if group.key is None) >= _MANY_UNKNOWN:
-        yield from about_unknown_rows(limit, results, "doubt")
-    for name, share in contested_shares(limit, results).items():
+    if sum(group.share for group in view.groups if group.key is None) >= MANY_UNKNOWN:
+        yield from about_unknown_rows(limit, view, "doubt")
+    for name, share in contested_shares(limit, view).items():
         if not share:
             yield doubt(
                 "groups_never_compete",
@@ -125,25 +171,26 @@ def _what_could_turn(limit: Limit, results: Results) -> Iterator[Notice]:
             )
 
 
-def contested_shares(limit: Limit, results: Results) -> dict[str, float]:
-    """Return the share of each group's rows whose query also holds another group.
+def contested_shares(limit: Limit, view: View) -> dict[str, float]:
+    """Return the share of each compared group's rows whose query also holds another group.
 
     It is empty unless the limit is on a figure of places in a query.
     """
-    figure, counts = FIGURES[limit.name], results.now.inputs.scores.queries
-    of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and results.settings.top_k)
-    if not (counts and of_places and figure.between):
+    figure, settings = limit.figure, view.inputs.settings
+    of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and settings.top_k)
+    if not (of_places and figure.contrasts and (counts := view.inputs.query_counts)):
         return {}
-    shares = zip(results.groups, counts.contested / counts.rows, strict=True)
-    return {group.name: share for group, share in shares if group.key}
+    shares = zip(view.names, counts.contested / np.maximum(counts.rows, 1), strict=True)
+    return dict(compress(shares, view.inputs.known))
 
 
-def about_unknown_rows(limit: Limit, results: Results, level: Level) -> Iterator[Notice]:
-    with_unknown = results.sensitivity.with_unknown.get(limit.name)
-    if with_unknown and replace(limit, found=with_unknown).verdict == "fail":
+def about_unknown_rows(limit: Limit, view: View, level: Level) -> Iterator[Notice]:
+    with_unknown = view.with_unknown(limit.figure)
+    if with_unknown and limit.verdict_at(with_unknown) == "fail":
+        rows = sum(group.rows for group in view.groups if group.key is None)
         yield Notice(
             "unknown_rows_differ",
-            f"The {count_of(results.unknown_group_rows)} with no group are in no gap, and are "
+            f"The {count_of(rows)} with no group are in no gap, and are "
             f"treated unlike the rest: as a group they make {limit.name} {with_unknown}. If they "
             "belong mostly to one group, its figures are wrong; if not, filter them out.",
             level,

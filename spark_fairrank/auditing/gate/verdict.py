@@ -1,38 +1,21 @@
 """The gate. It passes only when each figure's whole interval is on the good side of its limit."""
 
-from collections.abc import Iterable, Mapping
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import UTC, datetime
-from itertools import groupby
 
 from spark_fairrank.auditing import notebook
 from spark_fairrank.auditing.analysis.caveats import POOLED_AS_ONE
-from spark_fairrank.auditing.analysis.results import Results
-from spark_fairrank.auditing.analysis.segments import Segments, figure_in
-from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.gate.cautions import cautions
-from spark_fairrank.auditing.gate.limits import (
-    Limit,
-    Verdict,
-    figure_named,
-    limit_beside_segments,
-    limit_in_segment,
-    limit_on,
-)
-from spark_fairrank.core import checks
-from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.json_values import Json, jsonable
-from spark_fairrank.core.notices import Notice, across_segments, announce, gravest_first
+from spark_fairrank.auditing.gate.limits import Limit, Verdict
+from spark_fairrank.core.errors import count_of, listing
+from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.notices import Notice, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _EXIT_STATUS = {"pass": 0, "fail": 3, "too little data": 4}
 _COLOURS = {"pass": "#009e73", "fail": "#d55e00", "too little data": "#e69f00"}
 _MOST_SHOWN = 12
-
-
-def check_gate_names(names: Iterable[str]) -> None:
-    for name in names:
-        checks.one_of(*FIGURES)("A gate's figure", name)
 
 
 @dataclass(frozen=True)
@@ -50,10 +33,15 @@ class Gate:
     """
 
     _limits: tuple[Limit, ...]
-    # The gate's own warnings, and those of the audit that it judged.
+    # The gate's own notices, and those of the audit that bear on its verdict.
     _cautions: tuple[Notice, ...] = ()
-    _audit_warnings: tuple[Notice, ...] = ()
+    _audit_notices: tuple[Notice, ...] = ()
     _levelled: bool = False
+    # The number of segments that were judged together, if they were.
+    _together: int = 0
+    _min_group_share: float | None = None
+    # The audit's own values of the limited figures, to know that audit by.
+    _audited: str = ""
     _date: datetime = field(default_factory=lambda: datetime.now(UTC), compare=False)
 
     @property
@@ -72,16 +60,17 @@ class Gate:
 
     @property
     def _by_segment(self) -> dict[GroupKey, str]:
-        own = groupby(self._limits, key=lambda limit: limit.segment)
-        return {segment: _worst(limits) for segment, limits in own if segment}
+        own = defaultdict(list)
+        for limit in self._limits:
+            own[limit.segment].append(limit)
+        return {segment: _worst(limits) for segment, limits in own.items() if segment}
 
     @property
     def _notable(self) -> list[Limit]:
-        """Of many segments' limits, the first that fail or else do not pass."""
-        if not self._by_segment:
-            return list(self._limits)
-        stopped = (limit for limit in self._limits if limit.verdict != "pass")
-        return sorted(stopped, key=lambda limit: limit.verdict != "fail")[:_MOST_SHOWN]
+        """The limits on all rows, and the first of the segments' that fail or else do not pass."""
+        stopped = (limit for limit in self._limits if limit.segment and limit.verdict != "pass")
+        first = sorted(stopped, key=lambda limit: limit.verdict != "fail")[:_MOST_SHOWN]
+        return [*(limit for limit in self._limits if not limit.segment), *first]
 
     @property
     def _segment_lines(self) -> list[str]:
@@ -89,7 +78,8 @@ class Gate:
         verdicts, lines = self._by_segment, []
         for verdict, most in (("fail", len(verdicts)), ("too little data", 8), ("pass", 0)):
             if names := [group_name(key) for key, own in verdicts.items() if own == verdict]:
-                count = f"{verdict} in {len(names):,} of {count_of(len(verdicts), 'segment')}"
+                total = count_of(self._together or len(verdicts), "segment")
+                count = f"{verdict} in {len(names):,} of {total}"
                 lines.append(f"{count}: {listing(names, most)}" if most else count)
         return lines
 
@@ -97,11 +87,11 @@ class Gate:
     def _notices(self) -> list[Notice]:
         doubts = across_segments((lim.segment, each) for lim in self._limits for each in lim.doubts)
         pooled = [POOLED_AS_ONE] if self._levelled else []
-        return gravest_first([*doubts, *self._cautions, *self._audit_warnings, *pooled])
+        return gravest_first([*doubts, *self._cautions, *self._audit_notices, *pooled])
 
     @property
     def notices(self) -> list[Json]:
-        """The doubts that hold a limit back, the gate's warnings, and the audit's warnings.
+        """The doubts that hold a limit back, the gate's own notices, and the audit's warnings.
 
         Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
         "warning" or "note". One about segments also lists them, as ``segments``.
@@ -121,7 +111,14 @@ class Gate:
         # A limit's line has its doubts already, unless they are merged across segments.
         shown = {doubt for limit in self._notable for doubt in limit.doubts}
         notices = (notice for notice in self._notices if notice not in shown)
-        return [*self._segment_lines, *map(str, self._notable), *map(str, notices)]
+        limits = (line for limit in self._notable for line in (str(limit), limit.reason) if line)
+        averaged = f"groups are compared inside {count_of(self._together, 'segment')}, and averaged"
+        return [
+            *([averaged] if self._together else []),
+            *self._segment_lines,
+            *limits,
+            *map(str, notices),
+        ]
 
     @property
     def passed(self) -> bool:
@@ -170,67 +167,3 @@ def _worst(limits: Iterable[Limit]) -> Verdict:
     if "fail" in verdicts:
         return "fail"
     return "too little data" if "too little data" in verdicts else "pass"
-
-
-def judge(
-    results: Results,
-    segments: Segments,
-    audit_notices: Iterable[Notice],
-    fail_above: Mapping[str, float],
-    fail_below: Mapping[str, float],
-) -> Gate:
-    """Judge the limits. With segments, each segment is judged, and the whole table is not."""
-    check_gate_names([*fail_above, *fail_below])
-    asked = [
-        (name, side, checks.number()(f"The limit on {name}", limit))
-        for side, given in (("above", fail_above), ("below", fail_below))
-        for name, limit in given.items()
-    ]
-    parts = list(filter(None, segments.values()))
-    if segments:
-        for name, *_ in asked:
-            having = (part.now.figures for part in parts if name in part.now.figures)
-            figure_named(next(having, {}), name)
-        limits = [limit_in_segment(segments, key, *each) for key in segments for each in asked]
-        limits += [limit for each in asked for limit in limit_beside_segments(results, *each)]
-    else:
-        limits = [limit_on(results, *each) for each in asked]
-    own = tuple(across_segments(cautions(limits, results, segments)))
-    announce(own)
-    inherited = tuple(notice for notice in audit_notices if notice.level == "warning")
-    return Gate(
-        tuple(limits), own, inherited, any(each.model_as_fitted for each in (results, *parts))
-    )
-
-
-def record_of(gate: Gate) -> Json:
-    """Describe the gate for an audit's JSON."""
-    limits = [
-        {
-            **({"segment": list(limit.segment)} if limit.segment else {}),
-            "figure": limit.name,
-            f"fail_{limit.side}": limit.limit,
-            **jsonable(limit.found),
-            "verdict": limit.verdict,
-            "doubts": [doubt.text for doubt in limit.doubts],
-        }
-        for limit in gate._limits
-    ]
-    return {
-        "verdict": gate.verdict,
-        "passed": gate.passed,
-        "date": gate._date.isoformat(timespec="seconds"),
-        "levelled": gate._levelled,
-        "limits": limits,
-        "warnings": [notice.text for notice in gate._cautions],
-        "notices": gate.notices,
-    }
-
-
-def check_judged(gate: Gate, results: Results, segments: Segments) -> None:
-    """Refuse a gate that judged another audit, since a report must not show its verdict."""
-    judged = segments or {(): results}
-    others = bool(gate._limits) and set(gate._by_segment) != set(segments)
-    found = (jsonable(figure_in(judged.get(limit.segment), limit.name)) for limit in gate._limits)
-    if others or list(found) != [jsonable(limit.found) for limit in gate._limits]:
-        raise FairRankError("This gate judged another audit. Call gate() on this one.")

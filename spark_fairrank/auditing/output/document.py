@@ -24,12 +24,13 @@ def document_of(results: Results, identified: bool = True) -> Json:
     now, comparison = results.now, results.comparison
     where_any = {
         "unlabelled_rows": results.unlabelled_rows,
+        "unscored_rows": results.unscored_rows,
         "doubts": [with_consequence(doubt).text for doubt in results.doubts],
     }
     return jsonable(
         {
             **{name: now.figures[name].value for name in ("auc", "xauc_gap", "prf_gap")},
-            "rows": results.table.rows,
+            "rows": results.rows,
             "unknown_group_rows": results.unknown_group_rows,
             "left_out": results.left_out,
             "binned": not results.table.exact,

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments, figure_in, main_figures, worst_first
-from spark_fairrank.auditing.figures.reference import P_VALUE, REFERENCE_RATIO
+from spark_fairrank.auditing.figures.reference import OWN_REFERENCE_RATIO, P_VALUE
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.notices import Notice
@@ -15,7 +15,7 @@ _MOST_LINES = 30
 
 
 def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) -> str:
-    rows, level = count_of(found.table.rows), f"{100 * found.settings.confidence:g}%"
+    rows, level = count_of(found.rows), f"{100 * found.settings.confidence:g}%"
     groups = count_of(sum(group.key is not None for group in found.groups), "group")
     lines = [f"Audit of {rows} in {groups}, with {level} intervals"]
     if found.unknown_group_rows:
@@ -25,6 +25,8 @@ def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) ->
         lines.append(
             f"{count_of(found.unlabelled_rows)} with no label: counted where none is needed"
         )
+    if found.unscored_rows:
+        lines.append(f"{count_of(found.unscored_rows)} with no score: counted where none is needed")
     if found.settings.queries:
         lines.append("Pairs and places are counted inside queries")
     if found.settings.adverse:
@@ -43,7 +45,7 @@ def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) ->
 def _against_reference(found: Results) -> list[str]:
     lines = [f"{'':20}{'reference_ratio':29}p_value"]
     for group, ratio, p in zip(
-        found.groups, found.now[REFERENCE_RATIO], found.now[P_VALUE], strict=True
+        found.groups, found.now[OWN_REFERENCE_RATIO], found.now[P_VALUE], strict=True
     ):
         lines.append(f"{group.name:19} {ratio!s:29}{words.p_value(p)}")
     return lines

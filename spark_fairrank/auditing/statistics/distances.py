@@ -32,7 +32,7 @@ class Distances(NamedTuple):
         ``bins`` has the tables that each group was joined from. ``most_rows`` caps each group's
         effective sample size, to allow for clusters.
         """
-        held = np.flatnonzero([len(group) for group in groups]).tolist()
+        held = np.flatnonzero([group.rows for group in groups]).tolist()
         present = [groups[index] for index in held]
         distances = np.full((len(groups),) * 2, np.nan)
         variances, errors = np.zeros((2, len(groups)))

@@ -47,7 +47,10 @@ def _draws(group: GroupScores | GroupRecord) -> float:
 
 def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[GroupKey]) -> Floats:
     """Return each key's share of the rows, which is 0 if it is absent, and the variances."""
-    totals, rows = np.array([(group.total, _draws(group)) for group in groups.values()]).T
+    groups = {key: group for key, group in groups.items() if group.rows}
+    totals, rows = np.reshape(
+        [(group.total, _draws(group)) for group in groups.values()], (-1, 2)
+    ).T
     shares = totals / totals.sum()
     squares = shares**2 / rows
     variances = (1 - shares) ** 2 * squares + shares**2 * (squares.sum() - squares)
@@ -57,7 +60,7 @@ def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[Gro
 
 def _score_moves(group: GroupScores, record: GroupRecord | None, sign: float) -> Floats:
     """Return the change in the share of rows under each of the fit's deciles, and variances."""
-    if record is None:
+    if record is None or not group.rows:
         return np.empty((2, 0))
     just_under = np.nextafter(sign * np.array(record.marks), -np.inf)
     now = group.weight_below(just_under, group.weight / group.total)

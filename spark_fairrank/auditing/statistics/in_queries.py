@@ -2,11 +2,11 @@
 
 import numpy as np
 
+from spark_fairrank.auditing.statistics.contrasts import Gaps
 from spark_fairrank.auditing.statistics.intervals import (
     Estimate,
     Level,
     Normals,
-    largest_gap,
     pairwise,
 )
 from spark_fairrank.auditing.statistics.ranking import RankingNormals, normals_of
@@ -44,35 +44,39 @@ class Exposure:
 
     def __init__(self, counts: QueryCounts, clusters: Floats) -> None:
         due = counts.expected_exposure.sum(axis=1)
-        self._values = counts.exposure.sum(axis=1) / due
         with np.errstate(all="ignore"):
+            self._values = counts.exposure.sum(axis=1) / due
             self._left_out = without_each_bucket(counts.exposure) / without_each_bucket(
                 counts.expected_exposure
             )
-        # As if one more row had come first, or one more cluster had been far off.
-        mean_weight = counts.selected[0].sum(axis=(0, 2)) / counts.rows
-        self._floor = (mean_weight / due) ** 2 + 0.25 / np.maximum(clusters, 1) ** 2
+            # As if one more row had come first, or one more cluster had been far off.
+            mean_weight = counts.selected[0].sum(axis=(0, 2)) / counts.rows
+            self._floor = (mean_weight / due) ** 2 + 0.25 / np.maximum(clusters, 1) ** 2
 
     def by_group(self, level: Level) -> list[Estimate]:
         variances = jackknife_or_wide(self._left_out) + self._floor
         low, high = Normals(self._values, variances).ends(level.critical())
         return list(map(Estimate, self._values.tolist(), low.clip(0).tolist(), high.tolist()))
 
-    def lowest_ratio(self, known: Bools, level: Level) -> Estimate:
+    def shortfalls(self, known: Bools) -> Gaps:
+        """Return each pair's difference as a share of its higher side: 1 less their ratio."""
         values, left_out, floor = self._values[known], self._left_out[known], self._floor[known]
         with np.errstate(all="ignore"):
-            # Each pair's difference as a share of its higher side, which is 1 less their ratio.
             higher = np.maximum.outer(values, values)
             shortfall = (values[:, None] - values) / higher
             tops = np.where((values[:, None] >= values)[..., None], left_out[:, None], left_out)
             variances = jackknife_or_wide((left_out[:, None] - left_out) / tops)
             variances += np.add.outer(floor, floor) / higher**2
-        gap = largest_gap(pairwise(shortfall, variances, np.zeros_like(higher)), level)
+        shortfalls = pairwise(shortfall, variances, np.zeros_like(higher))
+        return Gaps.among(known, shortfalls, self._values[:, None])
+
+    def lowest_ratio(self, known: Bools, level: Level) -> Estimate:
+        gap = self.shortfalls(known).worst(level)
         return Estimate(1 - gap.value, 1 - gap.high, 1 - gap.low)
 
 
 def shares_of_first_places(counts: QueryCounts) -> Floats:
     """Return each group's share of the first k places, indexed by [group, k - 1]."""
-    filled = np.flatnonzero(counts.places.sum(axis=0) > 0)[-1] + 1
+    filled = np.flatnonzero(counts.places.sum(axis=0) > 0).max(initial=-1) + 1
     held = np.cumsum(counts.places[:, :filled], axis=1)
     return np.round(held / held.sum(axis=0), 12).clip(0) + 0.0

@@ -1,18 +1,19 @@
 """Confidence intervals for rates, differences and ratios, and for the largest of many gaps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.counts import without_each_bucket
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.scores.table import Floats, Ints
 
 FOUR_FIFTHS = 0.8
 _FEW_BUCKETS = 10
-_FEW_EVENTS = 20
+FEW_EVENTS = 20
 
 
 @dataclass(frozen=True)
@@ -49,11 +50,21 @@ class Level(NamedTuple):
 
     With ``at_once``, the far end of the largest gap holds for all pairs of groups together. A fit
     needs that, since it has already followed the noise in these rows.
+
+    With ``exact``, rates get Clopper and Pearson's interval. A search through many small sets of
+    rows needs that, since Wilson's is too narrow far out in the tails.
     """
 
     confidence: float
     clustered: bool = False
     at_once: bool = False
+    exact: bool = False
+    # Intervals are those that so many times the rows would give.
+    rows_times: float = 1.0
+
+    def among(self, tests: int) -> "Level":
+        """Return the level for one of many tests, by Bonferroni's correction."""
+        return self._replace(confidence=1 - (1 - self.confidence) / tests)
 
     def critical(self, comparisons: int = 1) -> float:
         """Return the two-sided critical value, with Bonferroni's correction for the comparisons.
@@ -62,10 +73,10 @@ class Level(NamedTuple):
         """
         share = 1 - (1 - self.confidence) / 2 / max(comparisons, 1)
         if not self.clustered:
-            return NormalDist().inv_cdf(share)
+            return NormalDist().inv_cdf(share) / self.rows_times**0.5
         from scipy.special import stdtrit
 
-        return float(stdtrit(BUCKETS - 1, share))
+        return float(stdtrit(BUCKETS - 1, share)) / self.rows_times**0.5
 
 
 def jackknife_variance(left_out: Floats) -> Floats:
@@ -100,26 +111,96 @@ class Rates:
     directions: Floats | None = None
     # The share of the weight that was left out, and that may lie on either side.
     missing: Floats | None = None
+    # By [rate, end]: the least and the most that a share can be, however rows lie in their bins.
+    bounds: Floats | None = None
+    exact: bool = False
+
+    @property
+    def extremes(self) -> tuple[Floats, Floats]:
+        return (self.values,) * 2 if self.bounds is None else (self.bounds[:, 0], self.bounds[:, 1])
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
-        with np.errstate(all="ignore"):
-            pull = z**2 / self.rows
-            half = np.sqrt(pull * self.values * (1 - self.values) + pull**2 / 4)
-            middle = self.values + pull / 2
-            low, high = (middle - half) / (1 + pull), (middle + half) / (1 + pull)
+        end, (least, most) = _exact_end if self.exact else _wilson_end, self.extremes
+        low, high = end(least, self.rows, -z), end(most, self.rows, z)
         if self.missing is None:
             return low, high
         return low * (1 - self.missing), high + (1 - high) * self.missing
 
     def __getitem__(self, which: np.ndarray | list[int]) -> "Rates":
-        return Rates(*(None if part is None else part[which] for part in vars(self).values()))  # type: ignore[arg-type]
+        parts: list[Any] = [
+            p[which] if isinstance(p, np.ndarray) else p for p in vars(self).values()
+        ]
+        return Rates(*parts)
 
-    def joint(self, first: Floats, second: Floats) -> Floats:
-        """Return the margin of error of each difference of two rates, from their own margins."""
-        if self.directions is None:
-            return np.hypot(first[:, None], second)
-        shared = 2 * (self.directions @ self.directions.T) * first[:, None] * second
-        return np.sqrt(np.maximum(first[:, None] ** 2 + second**2 - shared, 0))
+
+def _wilson_end(values: Floats, rows: Floats, z: float) -> Floats:
+    with np.errstate(all="ignore"):
+        pull = z**2 / rows
+        half = np.sqrt(pull * values * (1 - values) + pull**2 / 4)
+        return (values + pull / 2 + np.sign(z) * half) / (1 + pull)
+
+
+def _exact_end(values: Floats, rows: Floats, z: float) -> Floats:
+    from scipy.special import betaincinv, ndtr
+
+    if z > 0:
+        return 1 - _exact_end(1 - values, rows, -z)
+    # Beyond this the two intervals agree, and the inverse is slow.
+    many = rows * np.minimum(values, 1 - values) > 1e4
+    counted = np.where(many, 1, np.minimum(rows, 1e12))
+    events = values * counted
+    low = betaincinv(np.maximum(events, 1e-9), counted - events + 1, ndtr(z))
+    return np.where(many, _wilson_end(values, rows, z), np.where(events < 1e-9, 0, low))
+
+
+class RatePairs(NamedTuple):
+    """Pairs of rates to compare. ``first`` and ``second`` are positions, and may broadcast."""
+
+    rates: Rates
+    first: Ints
+    second: Ints
+
+    @classmethod
+    def square(cls, rates: Rates) -> "RatePairs":
+        """Pair every rate with every rate, as a matrix."""
+        places = np.arange(len(rates.values))
+        return cls(rates, places[:, None], places)
+
+    @property
+    def sides(self) -> tuple[Floats, Floats]:
+        return self.rates.values[self.first], self.rates.values[self.second]
+
+    def joint(self, of_first: Floats, of_second: Floats) -> Floats:
+        """Return the margin of error of each difference, from each rate's own margins."""
+        first, second, directions = (
+            of_first[self.first],
+            of_second[self.second],
+            self.rates.directions,
+        )
+        if directions is None:
+            return np.hypot(first, second)
+        shared = 2 * (directions @ directions.T)[self.first, self.second] * first * second
+        return np.sqrt(np.maximum(first**2 + second**2 - shared, 0))
+
+    def difference_ends(self, z: float) -> tuple[Floats, Floats]:
+        """Return the interval of the first rate minus the second, by Newcombe's method."""
+        values, (low, high) = self.rates.values, self.rates.ends(z)
+        down, up, differences = values - low, high - values, np.subtract(*self.sides)
+        return differences - self.joint(down, up), differences + self.joint(up, down)
+
+    def ratio_ends(self, z: float) -> tuple[Floats, Floats]:
+        """Return the interval of the first rate over the second: Newcombe's, on a log scale."""
+        (under, over), (low, high) = self.rates.extremes, self.rates.ends(z)
+        a, b = self.first, self.second
+        with np.errstate(all="ignore"):
+            down, up = np.log(under / low), np.log(high / over)
+            least = under[a] / over[b] * np.exp(-self.joint(down, up))
+            most = over[a] / under[b] * np.exp(self.joint(up, down))
+            # The logarithm fails at a rate of 0, where the plain ends serve.
+            zero = (under[a] == 0) | (under[b] == 0)
+            least = np.where(zero, np.maximum(low, 0)[a] / high[b], least)
+            most = np.where(zero, high[a] / np.maximum(low, 1e-300)[b], most)
+        return np.where(a == b, 1, least), most
 
 
 def rates(weight: Floats, squares: Floats, wd: Floats, wwd: Floats, wwdd: Floats) -> Rates:
@@ -137,7 +218,7 @@ def allowing_for_heavy(rows: Floats, values: Floats, even_rows: Floats) -> Float
     A few heavy rows or clusters may have had no event by chance, and the variance then misses them.
     ``even_rows`` is the effective sample size from the weights alone, by Kish's formula.
     """
-    few = even_rows * np.minimum(values, 1 - values) < _FEW_EVENTS
+    few = even_rows * np.minimum(values, 1 - values) < FEW_EVENTS
     return np.where(few, np.fmin(rows, even_rows), rows)
 
 
@@ -169,22 +250,17 @@ def each(estimates: Normals | Rates, level: Level) -> list[Estimate]:
 
 
 class Differences(NamedTuple):
-    """The rate of each group minus that of each other one, by Newcombe's method."""
+    """The differences of the same pairs of groups in one rate, and then in any other."""
 
-    rates: tuple[Rates, ...]
+    pairs: Sequence[RatePairs]
 
     @property
     def values(self) -> Floats:
-        return np.concatenate([_pairs(r.values[:, None] - r.values) for r in self.rates])
+        return np.concatenate([np.subtract(*each.sides) for each in self.pairs])
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
-        under, over = [], []
-        for rate in self.rates:
-            low, high = rate.ends(z)
-            margins = rate.joint(rate.values - low, high - rate.values)
-            under.append(_pairs(margins))
-            over.append(_pairs(margins.T))
-        return self.values - np.concatenate(under), self.values + np.concatenate(over)
+        low, high = np.hstack([each.difference_ends(z) for each in self.pairs])
+        return low, high
 
 
 def _pairs(matrix: Floats) -> Floats:
@@ -214,42 +290,13 @@ def largest_gap(differences: Normals | Differences, level: Level) -> Estimate:
     return Estimate.of(sizes[known].max(), least, most)
 
 
-class Ratios(NamedTuple):
-    """Each group's rate over the highest rate, and the lowest such ratio."""
-
-    by_group: list[Estimate]
-    lowest: Estimate
-
-
-def ratio_ends(selection: Rates, z: float) -> tuple[Floats, Floats]:
-    """Return the interval of each rate divided by each other rate."""
-    values, (low, high) = selection.values, selection.ends(z)
-    with np.errstate(all="ignore"):
-        down, up = np.log(values / low), np.log(high / values)
-        ratios = values[:, None] / values
-        least = ratios * np.exp(-selection.joint(down, up))
-        most = ratios * np.exp(selection.joint(up, down))
-        # The logarithm fails at a rate of 0, where the plain ends serve.
-        zero = (values[:, None] == 0) | (values == 0)
-        least = np.where(zero, np.maximum(low, 0)[:, None] / high, least)
-        most = np.where(zero, high[:, None] / np.maximum(low, 1e-300), most)
-    np.fill_diagonal(least, 1)
-    return least, most
-
-
-def ratios_of(selection: Rates, level: Level) -> Ratios:
-    values, count = selection.values, len(selection.values)
-    if count < 2 or not values.max() > 0:
-        return Ratios([Estimate()] * count, Estimate())
-
-    def ends(z: float) -> tuple[Floats, Floats]:
-        least, most = ratio_ends(selection, z)
-        return least.min(axis=1), most.min(axis=1)
-
-    ratios = values / values.max()
-    pairs = count * (count - 1) // 2
-    least = ends(level.critical(pairs if level.at_once else 1))[0]
-    most = ends(level.critical(count - 1))[1]
-    overall_most = ends(level.critical(pairs))[1].min()
-    by_group = list(map(Estimate.of, ratios, least, most))
-    return Ratios(by_group, Estimate.of(ratios.min(), least.min(), overall_most))
+def ratios_to_highest(shares: Rates, level: Level) -> list[Estimate]:
+    """Divide each rate by the highest."""
+    values, count = shares.values, len(shares.values)
+    highest = np.fmax.reduce(values, initial=0)
+    if count < 2 or not highest:
+        return [Estimate()] * count
+    pairs = RatePairs.square(shares)
+    least = np.fmin.reduce(pairs.ratio_ends(level.critical())[0], axis=1)
+    most = np.fmin.reduce(pairs.ratio_ends(level.critical(count - 1))[1], axis=1)
+    return list(map(Estimate.of, values / highest, least, most))

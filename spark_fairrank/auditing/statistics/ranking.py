@@ -26,6 +26,9 @@ class RankingNormals(NamedTuple):
     xauc_gaps: Normals
     prf_gaps: Normals
 
+    def gaps(self, metric: str) -> Normals:
+        return self.xauc_gaps if metric == "xauc" else self.prf_gaps
+
 
 def ranking_normals(
     groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()
@@ -39,8 +42,12 @@ def ranking_normals(
     with np.errstate(all="ignore"):
         clustered = groups[0].members is not None
         variance = jackknife(groups) if clustered else delong(groups, ranking)
-        error = _errors_of_middles(groups, bins) if bins else _binning_errors(groups)
-        return normals_of(ranking, variance, error, known)
+        return normals_of(ranking, variance, xauc_errors(groups, bins), known)
+
+
+def xauc_errors(groups: Sequence[GroupScores], bins: Sequence[Sequence[GroupScores]]) -> Floats:
+    """Bound the error of each xAUC, however the rows lie inside their bins."""
+    return _errors_of_middles(groups, bins) if bins else _binning_errors(groups)
 
 
 def normals_of(
@@ -64,7 +71,6 @@ def normals_of(
 
 
 def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
-    """Bound the error of each xAUC, however the rows lie inside their bins."""
     errors = np.zeros((len(groups), len(groups)))
     if all(group.exact for group in groups):
         return errors

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from spark_fairrank.auditing.statistics.intervals import Estimate, Level, Rates, ratio_ends
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level, RatePairs, Rates
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.table import Floats, GroupScores
 
@@ -16,7 +16,9 @@ def ratios_to(reference: int, shares: Rates, level: Level) -> list[Estimate]:
     if not shares.values[reference] > 0:
         return [Estimate()] * len(shares.values)
     values = shares.values / shares.values[reference]
-    low, high = (ends[:, reference] for ends in ratio_ends(shares, level.critical()))
+    low, high = (
+        ends[:, reference] for ends in RatePairs.square(shares).ratio_ends(level.critical())
+    )
     low[reference] = high[reference] = 1
     return list(map(Estimate, values.tolist(), low.tolist(), high.tolist()))
 
@@ -30,9 +32,15 @@ def p_values(reference: int, shares: Rates, level: Level) -> list[float]:
 def _p_value(pair: Rates, level: Level) -> float:
     from scipy import stats
 
+    if np.isnan(pair.values).any():
+        return np.nan
     # Clusters that hold both groups can make their rates move apart, or together.
     errors = np.sqrt(pair.values * (1 - pair.values) / pair.rows)
-    spread = pair.joint(errors, errors)[0, 1] / np.hypot(*errors) if errors.any() else 1.0
+    spread = (
+        RatePairs.square(pair).joint(errors, errors)[0, 1] / np.hypot(*errors)
+        if errors.any()
+        else 1.0
+    )
     # Chances that are the same for a whole group are worth endless rows.
     rows = np.minimum(pair.rows, 2.0**62) / max(spread, 1) ** 2
     counts = np.round(np.column_stack((rows * pair.values, rows * (1 - pair.values))))

@@ -35,6 +35,8 @@ class Selection(Sums):
 
     sums: Floats = summed_by("term", "label", "group", "bucket")
     clusters: dict[str, Floats] | None = None
+    # Where bins straddle the cut: the least and most share selected, by [group, end].
+    bounds: Floats | None = None
     # Only for the worst case: the weight left out, by [label, group]; and that rows have weights.
     lost: Floats | None = None
     weighted: bool = False
@@ -54,7 +56,8 @@ class Selection(Sums):
         w, ww, wd, wwd, wwdd = self.sums
         # Where all are selected, rounding must leave none over.
         rest = np.array([w - wd, ww - wwd, ww - 2 * wwd + wwdd]) * (w - wd > 1e-12 * w)
-        return replace(self, sums=np.array([w, ww, *rest]))
+        bounds = None if self.bounds is None else 1 - self.bounds[:, ::-1]
+        return replace(self, sums=np.array([w, ww, *rest]), bounds=bounds)
 
     @property
     def outcomes(self) -> Outcomes:
@@ -71,7 +74,7 @@ class Selection(Sums):
                 lost = self.lost[RATES[name]].sum(axis=0)
                 found = replace(found, missing=lost / (lost + weight))
         if UNLABELLED in RATES[name]:
-            return found
+            return replace(found, bounds=self.bounds)
         return replace(found, values=np.where(self._labels_on_one_side, np.nan, found.values))
 
     @property

@@ -26,13 +26,13 @@ class Variances(NamedTuple):
     prf_gaps: Floats
 
 
-def _coarse(groups: Sequence[GroupScores]) -> list[GroupScores]:
+def coarse_copies(groups: Sequence[GroupScores]) -> list[GroupScores]:
     cells = int(np.clip(_VARIANCE_NUMBERS / len(groups) ** 2, 8, _VARIANCE_CELLS))
     return [group.binned(cells) for group in groups]
 
 
 def jackknife(groups: Sequence[GroupScores]) -> Variances:
-    left_out = map(rank, zip(*map(_left_out_groups, _coarse(groups)), strict=True))
+    left_out = map(rank, zip(*map(_left_out_groups, coarse_copies(groups)), strict=True))
     # As if one more cluster lay half the range off, since a few clusters can agree by chance.
     clusters = [
         min(g.members.clusters([POSITIVE]), g.members.clusters([NEGATIVE]))
@@ -73,18 +73,23 @@ def of_left_out(left_out: Iterable[Ranking], floor: Floats, xauc_floor: Floats) 
 
 
 def _left_out_groups(group: GroupScores) -> list[GroupScores]:
+    return [replace(group, weights=rest) for rest in weights_without_each_bucket(group)]
+
+
+def weights_without_each_bucket(group: GroupScores) -> Floats:
+    """Return the group's weights by [bucket left out, label, cell]."""
     assert group.members
     shape = (BUCKETS, len(LABELS), len(group))
     slot = np.ravel_multi_index(
         (group.members.bucket, group.members.label, group.member_cells), shape
     )
     by_bucket = np.bincount(slot, group.members.weight, np.prod(shape)).reshape(shape)
-    return [replace(group, weights=rest) for rest in without_each_bucket(by_bucket, axis=0)]
+    return without_each_bucket(by_bucket, axis=0)
 
 
 def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     """Compute DeLong's variances, which treat rows as independent."""
-    count, coarse = len(groups), _coarse(groups)
+    count, coarse = len(groups), coarse_copies(groups)
     scores = np.concatenate([group.middle for group in coarse])
     starts = np.cumsum([0] + [len(group) for group in coarse[:-1]])
     owner = np.repeat(np.arange(count), [len(group) for group in coarse])
@@ -102,10 +107,10 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
 
     def of_group_means(deviations: Floats, squares: Floats, totals: Floats) -> Floats:
         raw = np.add.reduceat(squares[:, None] * deviations**2, starts) / totals[:, None] ** 2
-        return _small_sample(raw, (totals**2 / np.add.reduceat(squares, starts))[:, None])
+        return for_small_samples(raw, (totals**2 / np.add.reduceat(squares, starts))[:, None])
 
     def of_mean(deviations: Floats, squares: Floats, total: float) -> Any:
-        return _small_sample(squares @ deviations**2 / total**2, total**2 / squares.sum())
+        return for_small_samples(squares @ deviations**2 / total**2, total**2 / squares.sum())
 
     xauc_variance = of_group_means(beats - xauc[owner], p_squares, positives)
     xauc_variance += of_group_means(loses - xauc.T[owner], n_squares, negatives).T
@@ -121,6 +126,6 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     return Variances(auc_variance, np.diag(xauc_variance), prf_variance, xauc_gaps, prf_gaps)
 
 
-def _small_sample(variance: Floats, rows: Floats) -> Floats:
+def for_small_samples(variance: Floats, rows: Floats) -> Floats:
     """Widen a variance as if one more row lay half the range off: a few can agree by chance."""
     return (variance + 0.25 / rows**2) * rows / np.maximum(rows - 1, 1)

@@ -2,7 +2,7 @@ from dataclasses import fields
 from typing import Any
 
 from spark_fairrank.auditing.analysis.request import audit_settings
-from spark_fairrank.auditing.gate.verdict import check_gate_names
+from spark_fairrank.auditing.gate.judging import Terms
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import flag_of
@@ -27,7 +27,8 @@ _REPORTS = {
 def run(given: steps.Given, session: Session) -> int:
     steps.require_place(given, "input")
     limits = {key: given.get(key, {}) for key in ("fail_above", "fail_below")}
-    check_gate_names([name for names in limits.values() for name in names])
+    terms = {"segments": given.get("gate_segments", "each")}
+    terms |= limits | {"min_group_share": given.get("min_group_share")}
     if given.get("gate_levelled"):
         steps.require(given, "model")
     chosen = _chosen_settings(given)
@@ -38,10 +39,15 @@ def run(given: steps.Given, session: Session) -> int:
     else:
         steps.require(given, "group_cols")
     settings = audit_settings(chosen, fitted)
+    Terms(bool(settings.segment_cols), **terms)
+    if not any(limits.values()) and (idle := given.keys() & {"gate_segments", "min_group_share"}):
+        raise FairRankError(
+            f"{flag_of(min(idle))} needs a limit. Set --fail-above or --fail-below."
+        )
     if typed := chosen.get("reference_group"):
         chosen["reference_group"] = row_key("--reference-group", typed, len(settings.group_cols))
 
-    numbers = [*steps.numeric_columns(settings), settings.selection_col]
+    numbers = [*steps.numeric_columns(settings), settings.selection_col, settings.count_col]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
     with recorded() as notices:
         source = steps.open_source(given, session, numbers, keys, settings.label_col)
@@ -52,7 +58,7 @@ def run(given: steps.Given, session: Session) -> int:
     gate = None
     try:
         if any(limits.values()):
-            gate = (result.levelled if given.get("gate_levelled") else result).gate(**limits)
+            gate = (result.levelled if given.get("gate_levelled") else result).gate(**terms)
     finally:
         # The reports show which figures there are, should a limit name one that is lacking.
         for key, render in _REPORTS.items():

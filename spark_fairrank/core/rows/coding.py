@@ -1,7 +1,10 @@
 """Which value of a label is positive, and which value of a decision means selected."""
 
-from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import warn
+from collections.abc import Mapping
+
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.limits import MAX_DECISIONS
+from spark_fairrank.core.notices import announce, note, warn
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 
@@ -32,9 +35,20 @@ def positive_label(labels: set[str], settings: DataSettings) -> str:
     return wanted
 
 
-def decision_codes(found: set[str], labels: set[str], settings: AuditSettings) -> dict[str, float]:
-    """1 for the value that means selected, and 0 for its opposite. Any other is invalid."""
-    positive, chosen = code_of(settings.positive_label), code_of(settings.positive_decision)
+def decision_codes(
+    rows: Mapping[str, int], labels: set[str], settings: AuditSettings
+) -> dict[str, float]:
+    """Map each valid decision to 1 if it means selected, and else to 0.
+
+    ``rows`` counts the rows of each value that occurs.
+    """
+    given, found = settings.positive_decision, set(rows)
+    # A flag cannot tell a list from one value with a comma in it, but the rows can.
+    if isinstance(given, str) and "," in given and code_of(given) not in found:
+        given = tuple(filter(None, given.split(",")))
+    if isinstance(given, tuple):
+        return _listed_decisions(rows, list(map(code_of, given)), settings)
+    positive, chosen = code_of(settings.positive_label), code_of(given)
     for selected in [chosen] if chosen else filter(None, ("1", positive)):
         # Without positiveDecision, 1 means selected only against 0, or where it is the label's.
         opposites = [{"0", "1"}] if selected in ("0", "1") else []
@@ -58,7 +72,34 @@ def decision_codes(found: set[str], labels: set[str], settings: AuditSettings) -
         )
     if len(found) > 2:
         raise FairRankError(
-            f"{holds}, but a decision takes two values. Recode it to 0 and 1 or, if these are "
-            "chances of selection, name it as probabilityCol."
+            f"{holds}, but a decision takes two values. Set positiveDecision to a list of those "
+            "that mean selected (as a flag, put a comma after each). If they are chances of "
+            "selection, name the column as probabilityCol."
         )
     raise FairRankError(f"{holds}. Set positiveDecision to the one that means selected.")
+
+
+def _listed_decisions(
+    rows: Mapping[str, int], selected: list[str], settings: AuditSettings
+) -> dict[str, float]:
+    column, absent = settings.decision_col, [value for value in selected if value not in rows]
+    if len(rows) > MAX_DECISIONS:
+        raise FairRankError(
+            f"Column {column!r} holds over {MAX_DECISIONS} different decisions. If they are "
+            "chances of selection, name it as probabilityCol."
+        )
+    if absent == selected:
+        raise FairRankError(
+            f"Column {column!r} holds the decisions {listing(sorted(rows))}, and none of "
+            f"positiveDecision={selected} is among them."
+        )
+    if absent:
+        warn(
+            "absent_decision",
+            f"positiveDecision lists {listing(absent)}, which column {column!r} never holds. "
+            "Check the spelling and the letter case.",
+        )
+    others = sorted(rows.keys() - selected, key=lambda value: (-rows[value], value))
+    if counts := ", ".join(f"{value!r} ({count_of(rows[value])})" for value in others):
+        announce([note("not_selected", f"Taken as not selected in column {column!r}: {counts}.")])
+    return {value: float(value in selected) for value in rows}

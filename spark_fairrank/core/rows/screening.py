@@ -14,12 +14,12 @@ from typing import Any, NamedTuple, cast
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
-from spark_fairrank.core.limits import check_group_count, check_segment_count
+from spark_fairrank.core.limits import MAX_COUNT, check_group_count, check_segment_count
 from spark_fairrank.core.notices import Notice, note, warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
 from spark_fairrank.core.rows.ordering import in_order
-from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Floats, Ints
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Bools, Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 
 # Where an audit counts the rows that have no group. Until then, one that has some of several group
@@ -32,14 +32,16 @@ class Fault(IntEnum):
 
     NONE = 0
     WEIGHT = 1
-    ZERO_WEIGHT = 2
-    SCORE = 3
-    QUERY = 4
-    ID = 5
-    SELECTION = 6
-    LABEL = 7
-    GROUP = 8
-    SEGMENT = 9
+    COUNT = 2
+    # Or a count of 0.
+    ZERO_WEIGHT = 3
+    SCORE = 4
+    QUERY = 5
+    ID = 6
+    SELECTION = 7
+    LABEL = 8
+    GROUP = 9
+    SEGMENT = 10
 
 
 class Stratum(NamedTuple):
@@ -47,7 +49,10 @@ class Stratum(NamedTuple):
     group: tuple[str | None, ...]
     label: str | None
     decision: str | None
+    # Rows with a decision and no score, where those are kept. Their score is read as 0.
+    unscored: bool
     fault: int
+    # With countCol, the rows that they stand for.
     rows: int
     weight: float
 
@@ -59,6 +64,8 @@ class Lost(NamedTuple):
     label: int
     rows: int
     share: float
+    fault: Fault
+    segment: tuple[str | None, ...]
 
 
 @dataclass(frozen=True)
@@ -71,6 +78,8 @@ class Screened:
     # 1 or 0, where there is a decision column.
     selected: Floats
     rows: Ints
+    # Which strata are kept though they have no score. None if there is no such stratum.
+    unscored: Bools | None
     strata: Sequence[Stratum]
     faults: Sequence[Fault]
     # The strata of each segment, and those that this speaks of.
@@ -95,8 +104,11 @@ class Screened:
     @property
     def lost(self) -> list[Lost]:
         kept = sum(self.strata[i].weight for i in self.scope if self.faults[i] == Fault.NONE)
-        invalid = ((self.strata[i], int(self.label_of[i])) for i in self._invalid)
-        return [Lost(_key_of(s), label, s.rows, s.weight / kept) for s, label in invalid]
+        invalid = ((self.strata[i], int(self.label_of[i]), self.faults[i]) for i in self._invalid)
+        return [
+            Lost(_key_of(s), label, s.rows, s.weight / kept, fault, s.segment)
+            for s, label, fault in invalid
+        ]
 
     @property
     def segment_of(self) -> Ints:
@@ -125,6 +137,9 @@ def describe_fault(fault: Fault, settings: Any) -> str:
     """The column and the cause, worded to follow a count of rows."""
     if fault == Fault.WEIGHT:
         return f"a negative, null or non-finite weight in column {settings.weight_col!r}"
+    if fault == Fault.COUNT:
+        wanted = f"a whole number from 0 to {MAX_COUNT:,}"
+        return f"a count that is not {wanted} in column {settings.count_col!r}"
     if fault == Fault.SCORE:
         return f"a null, NaN, infinite or unparsable score in column {settings.score_col!r}"
     if fault == Fault.QUERY:
@@ -132,6 +147,8 @@ def describe_fault(fault: Fault, settings: Any) -> str:
     if fault == Fault.ID:
         return f"a null or unusable id in {_columns(settings.key_cols[1])}"
     if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
+        if isinstance(settings.positive_decision, tuple):
+            return f"a null or empty decision in column {settings.decision_col!r}"
         wanted = (
             "0/1 or true/false, or its own two codes,"
             if settings.decision_col
@@ -159,8 +176,11 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     decisions = None
     if isinstance(settings, AuditSettings) and settings.decision_col:
         sound = [stratum for stratum in strata if not stratum.fault]
-        found, labels = _codes(s.decision for s in sound), _codes(s.label for s in sound)
-        decisions = decision_codes(found, labels, settings)
+        found: Counter[str] = Counter()
+        for stratum in sound:
+            found[code_of(stratum.decision)] += stratum.rows
+        del found[""]
+        decisions = decision_codes(found, _codes(s.label for s in sound), settings)
     faults = [_fault_of(stratum, settings, decisions) for stratum in strata]
     counts: Counter[Fault] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
@@ -184,12 +204,14 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     for position, (stratum, fault) in enumerate(zip(strata, faults, strict=True)):
         if None not in stratum.segment and fault != Fault.ZERO_WEIGHT:
             members[tuple(map(str, stratum.segment))].append(position)
+    unscored = np.array([stratum.unscored for stratum in strata]) & (np.array(group_of) >= 0)
     return Screened(
         keys,
         np.array(group_of),
         np.array(label_of),
         np.array([(decisions or {}).get(code_of(stratum.decision), 0.0) for stratum in strata]),
         np.array([stratum.rows for stratum in strata], dtype=np.int64),
+        unscored if unscored.any() else None,
         strata,
         faults,
         {segment: members[segment] for segment in in_order(members)},
@@ -222,20 +244,23 @@ def _fault_of(
 def _refuse_or_log(counts: Counter[Fault], settings: DataSettings) -> None:
     for fault in sorted(counts.keys() - {Fault.NONE, Fault.ZERO_WEIGHT}):
         found = f"{count_of(counts[fault])} with {describe_fault(fault, settings)}"
-        if fault == Fault.WEIGHT:
-            raise FairRankError(f"Found {found}. Mend them, or unset weightCol.")
+        if fault in (Fault.WEIGHT, Fault.COUNT):
+            raise FairRankError(f"Found {found}. Mend them, or unset {fault.name.lower()}Col.")
         if settings.handle_invalid == "error":
-            way = (
-                "count them where no label is needed" if fault == Fault.LABEL else "leave them out"
-            )
+            way = "leave them out"
+            decided = isinstance(settings, AuditSettings) and settings.selection_col
+            if fault == Fault.LABEL or (fault == Fault.SCORE and decided):
+                way = f"count them where no {fault.name.lower()} is needed"
             raise FairRankError(f"Found {found}. Mend them, or set handleInvalid='null' to {way}.")
         logger.warning("Left out %s.", found)
     if not counts[Fault.NONE]:
         if total := counts.total():
             worst = counts.most_common(1)[0][0]
-            most = "weight 0" if worst == Fault.ZERO_WEIGHT else describe_fault(worst, settings)
+            counted = isinstance(settings, AuditSettings) and settings.count_col
+            nothing = "a count or weight of 0" if counted else "weight 0"
+            most = nothing if worst == Fault.ZERO_WEIGHT else describe_fault(worst, settings)
             raise FairRankError(
-                f"None of the {count_of(total)} can be used: each is invalid or has weight 0, "
+                f"None of the {count_of(total)} can be used: each is invalid or has {nothing}, "
                 f"most with {most}."
             )
         raise FairRankError("The input has no rows. Check the path and any filter on it.")

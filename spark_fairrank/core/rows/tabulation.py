@@ -13,7 +13,7 @@ from spark_fairrank.core.rows.screening import Lost, Screened
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, stable_order
-from spark_fairrank.core.scores.table import LABELS, Floats, GroupScores, Ints, ScoreTable
+from spark_fairrank.core.scores.table import LABELS, Bools, Floats, GroupScores, Ints, ScoreTable
 from spark_fairrank.core.settings import AuditSettings
 
 SPLIT_QUERY = (
@@ -69,11 +69,19 @@ class Tabulation:
     sampled_rows: int | None = None
     # Where there is a column of decisions, in the order of the table's groups.
     decided: Sequence[Decided] = ()
+    # Where some rows have a decision and no score: every row of each group, all at one score.
+    # A group may then have no row in the table.
+    all_rows: Sequence[GroupScores] = ()
     # With queryCols, for a fit: its rows. For an audit: their counts, and any after its model.
     queries: QueryRows | None = None
     query_counts: Sequence[QueryCounts] = ()
     # With segmentCols. None for a segment whose rows are all invalid.
     segments: Mapping[GroupKey, "Tabulation | None"] = field(default_factory=dict)
+
+    @property
+    def sizes(self) -> dict[GroupKey, GroupScores]:
+        """Each group's rows, with or without a score, for counting them."""
+        return dict(zip(self.table.groups, self.all_rows or self.table.parts, strict=True))
 
     def renamed(self, names: Mapping[GroupKey, GroupKey]) -> "Tabulation":
         """With the groups that get one name as one group."""
@@ -89,11 +97,12 @@ def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> 
     join = Regrouping(in_order(chain(*targets)), targets)
     groups = dict(zip(join.keys, join.add_groups(p.table.parts for p in parts), strict=True))
     decided = join.add_groups(part.decided for part in parts) if parts[0].decided else []
+    all_rows = join.add_groups(part.all_rows for part in parts) if parts[0].all_rows else []
     query_counts = list(map(join.add_sums, zip(*(p.query_counts for p in parts), strict=True)))
     sampled = None
     if any(part.sampled_rows for part in parts):
         sampled = sum(part.sampled_rows or part.table.rows for part in parts)
-    return Tabulation(ScoreTable(groups), {}, [], sampled, decided, query_counts=query_counts)
+    return Tabulation(ScoreTable(groups), {}, [], sampled, decided, all_rows, None, query_counts)
 
 
 def by_segment(
@@ -122,31 +131,38 @@ def tabulate(
     group_of = screened.group_of[cells.stratum] + 1
     order = stable_order(group_of)
     bounds = np.cumsum(np.bincount(group_of, minlength=len(screened.keys) + 1))
-    groups, decisions = {}, []
+    groups, decisions, all_rows = {}, [], []
     for index, key in enumerate(screened.keys):
         chosen = order[bounds[index] : bounds[index + 1]]
         own, strata = cells.at(chosen), screened.group_of == index
-        label, (weight, squares) = screened.label_of[own.stratum], own.sums()
-        rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS))
-        members = None
-        if own.bucket is not None and own.masks is not None:
-            members = Members(own.low, label, own.bucket, weight, squares, own.masks)
-        in_label = np.eye(len(LABELS)).take(label, axis=1)
-        weighted = own.weight is not None
-        groups[key] = GroupScores(
-            own.low,
-            own.high,
-            in_label * weight if weighted else in_label,
-            in_label * squares if weighted else None,
-            rows.astype(int),
-            members,
-        ).sorted()
         if decided is not None:
+            label = screened.label_of[own.stratum]
             bucket = np.zeros_like(label) if own.bucket is None else own.bucket
-            terms = np.array([weight, squares, *decided[:, chosen]])
+            terms = np.array([*own.sums(), *decided[:, chosen]])
             decisions.append(Decided(own.low, label, bucket, terms))
-    sampled_rows = len(cells.low) if sampled else None
-    return Tabulation(ScoreTable(groups), screened.left_out, screened.lost, sampled_rows, decisions)
+        if screened.unscored is not None:
+            at_one_score = own._replace(low=np.zeros(len(chosen)), high=None)
+            all_rows.append(_group_scores(at_one_score, strata, screened))
+            own = own.at(np.flatnonzero(~screened.unscored[own.stratum]))
+            strata &= ~screened.unscored
+        groups[key] = _group_scores(own, strata, screened)
+    table, sampled_rows = ScoreTable(groups), len(cells.low) if sampled else None
+    return Tabulation(table, screened.left_out, screened.lost, sampled_rows, decisions, all_rows)
+
+
+def _group_scores(cells: Cells, strata: Bools, screened: Screened) -> GroupScores:
+    label, (weight, squares) = screened.label_of[cells.stratum], cells.sums()
+    rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS)).astype(int)
+    members = None
+    if cells.bucket is not None and cells.masks is not None:
+        members = Members(cells.low, label, cells.bucket, weight, squares, cells.masks)
+    if not len(label):
+        return GroupScores(np.zeros(1), None, np.zeros((len(LABELS), 1)), None, rows, members)
+    weights = in_label = np.eye(len(LABELS)).take(label, axis=1)
+    weight_squares = None
+    if cells.weight is not None:
+        weights, weight_squares = in_label * weight, in_label * squares
+    return GroupScores(cells.low, cells.high, weights, weight_squares, rows, members).sorted()
 
 
 def sum_by_label(terms: Sequence[Floats] | Floats, label: Ints, bucket: Ints | None) -> Floats:

@@ -32,7 +32,8 @@ def running_total(weights: Floats) -> Floats:
 class GroupScores:
     """One group's weight by score, in ascending cells that do not overlap.
 
-    A cell is one distinct score or a bin. Higher always means positive.
+    A cell is one distinct score or a bin. Higher always means positive. A group none of whose
+    rows has a score has one cell, of no weight.
     """
 
     low: Floats
@@ -64,6 +65,7 @@ class GroupScores:
     @classmethod
     def union(cls, parts: Iterable["GroupScores"]) -> "GroupScores":
         groups = list(parts)
+        groups = [group for group in groups if group.rows] or groups[:1]
         if len(groups) == 1:
             return groups[0]
         weighted = any(group.weight_squares is not None for group in groups)
@@ -209,12 +211,12 @@ class GroupScores:
 
     @property
     def mean_score(self) -> float:
-        return float(self.weight / self.total @ self.middle)
+        return float(self.weight / (self.total or np.nan) @ self.middle)
 
     @property
     def effective_rows(self) -> float:
         """The size of an unweighted sample that is as precise, by Kish's formula."""
-        return float(self.total**2 / self.squares.sum(axis=1).sum())
+        return float(self.total**2 / (self.squares.sum(axis=1).sum() or np.nan))
 
     def weight_below(self, scores: Floats, weights: Floats, tied: float = 0.5) -> Floats:
         """How much of ``weights`` lies below each score: half of a tie, a bin pro rata."""
@@ -225,7 +227,7 @@ class GroupScores:
         if not self.exact:
             width = self.high[cell] - low
             np.divide(np.clip(scores - low, 0, width), width, out=part, where=width > 0)
-        return before[cell] + weights[cell] * part
+        return before[..., cell] + weights[..., cell] * part
 
 
 def _starts_apart(low: Floats, tops: Floats | None) -> Ints:

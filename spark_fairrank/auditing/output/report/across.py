@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection
-from contextlib import suppress
 from datetime import datetime
 from typing import Any, NamedTuple
 
@@ -11,6 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.dates import AutoDateLocator, ConciseDateFormatter
 
 from spark_fairrank.auditing import words
+from spark_fairrank.auditing.analysis.dates import dates_of
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments, figure_in, main_figures, worst_first
 from spark_fairrank.auditing.figures import FIGURES
@@ -52,7 +52,7 @@ def across(overall: Results, segments: Segments, gate: Gate | None) -> Across:
     rows = [
         Row(
             words.visible(group_name(key)),
-            part.table.rows if (part := segments[key]) else 0,
+            part.rows if (part := segments[key]) else 0,
             [figure_in(part, figure.name) for figure in figures],
             verdicts.get(key, ""),
         )
@@ -100,12 +100,11 @@ def draw_across(
 
 
 def _dates(keys: list[GroupKey]) -> list[datetime]:
-    """Empty unless each segment is a month, a day or a time."""
-    if all(len(key) == 1 and re.match(r"\d{4}-\d\d", key[0]) for key in keys):
-        with suppress(ValueError):
-            texts = (f"{text}-01" if len(text) == len("2026-03") else text for [text] in keys)
-            return [datetime.fromisoformat(text).replace(tzinfo=None) for text in texts]
-    return []
+    """Return each segment's instant, or none unless each segment is a date and no more."""
+    instants = dates_of(keys).instants
+    return (
+        [instants[key] for key in keys] if len(instants) == len(keys) and len(keys[0]) == 1 else []
+    )
 
 
 def _draw(axes: Axes, x: Any, found: list[Estimate], failed: list[bool]) -> None:

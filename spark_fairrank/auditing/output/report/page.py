@@ -14,12 +14,15 @@ from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.report import prose, tables
 from spark_fairrank.auditing.output.report.across import across
 from spark_fairrank.auditing.output.report.plots import plots
+from spark_fairrank.auditing.output.report.ruling import ruling
 from spark_fairrank.auditing.output.report.subject import Subject
 from spark_fairrank.core.explain import rule_text
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.methods.protocol import FrontierPoint
 from spark_fairrank.methods.registry import METHODS
+
+_MOST_CARDS = 4
 
 
 @cache
@@ -53,18 +56,19 @@ def render_page(
         for figure in map(FIGURES.__getitem__, results.now.figures)
         if not figure.always_listed or results.now.xauc is not None
     ]
+    gated = [] if gate is None else [limit.name for limit in gate._limits]
+    leading = [FIGURES[name] for name in dict.fromkeys([*gated, *_key_figures(audit)])]
     return _template().render(
         audit=audit,
         comparison=results.comparison,
         frontier=frontier,
         versions=versions,
         gate=gate,
+        ruling=None if gate is None else ruling(audit, gate),
         levelled=levelled,
         across=across(results, segments, gate) if segments else None,
         columns=columns,
-        key_figures=[
-            FIGURES[name] for name in dict.fromkeys(_key_figures(audit)) if FIGURES[name] in listed
-        ],
+        key_figures=[figure for figure in leading if figure in listed][:_MOST_CARDS],
         listed_figures=sorted(listed, key=lambda figure: not audit.changes(figure)),
         notices=notices,
         plots=plots(audit, frontier),

@@ -108,13 +108,8 @@ def _state(audit: Subject, gap: Figure, scenario: Scenario) -> str:
     text = f"{gap.term} is {with_interval(found)}"
     if pair is None:
         return f"{text}."
-    if pair.high - pair.low > 1e-9:
-        text += ": " + pair.contrast.format(
-            ahead=quoted(audit.label(pair.ahead)),
-            behind=quoted(audit.label(pair.behind)),
-            high=percent(pair.high),
-            low=percent(pair.low),
-        )
+    if rates := gap.named(pair, audit.labels).compared(quoted):
+        text += f": {rates}"
     if _is_clear(gap, found):
         return f"{text}. That is more than chance would explain."
     return f"{text}. That is not distinguishable from chance."
@@ -142,7 +137,7 @@ def _four_fifths(audit: Subject) -> str:
     if audit.changes(IMPACT_RATIO):
         was = audit.before.figures["impact_ratio"]
         text += f". Before the adjustment the ratio was {with_interval(was)}"
-    worst = audit.results.sensitivity.at_worst.get("impact_ratio", ratio)
+    worst = audit.results.view.at_worst(IMPACT_RATIO) or ratio
     if worst.low < FOUR_FIFTHS <= ratio.low:
         text += f". Rows left out, or a few heavy ones, could make it as low as {number(worst.low)}"
     if audit.doubted(IMPACT_RATIO):
@@ -150,7 +145,7 @@ def _four_fifths(audit: Subject) -> str:
     if audit.settings.adverse:
         return f"{text}. Being selected is adverse, so the ratio is of those not selected."
     text += ". The rule presumes that being selected is the favourable result."
-    other = audit.results.sensitivity.reversed["impact_ratio"]
+    other = audit.results.view.reversed(IMPACT_RATIO) or ratio
     if (
         audit.settings.adverse is None
         and other.value < FOUR_FIFTHS
@@ -197,4 +192,4 @@ def scope(audit: Subject) -> str:
     columns = some_of([shortened(name) for name in audit.settings.group_cols])
     groups = count_of(len(audit.compared), "group")
     inside = ", inside queries" if audit.settings.queries else ""
-    return f"{count_of(audit.results.table.rows)} in {groups} by {columns}{inside}"
+    return f"{count_of(audit.results.rows)} in {groups} by {columns}{inside}"

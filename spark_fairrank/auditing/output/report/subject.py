@@ -1,9 +1,6 @@
 """An audit's results, with the choices that every part of the report shares."""
 
 from functools import cached_property
-from typing import NamedTuple
-
-import numpy as np
 
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.analysis.doubts import is_about_labels, touches
@@ -16,23 +13,10 @@ from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.ranking import XAUC_GAP
 from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
+from spark_fairrank.auditing.statistics.contrasts import Pair
 from spark_fairrank.methods.protocol import Wording
 
 _MOST_PLOTTED = 12
-_XAUC_CONTRAST = (
-    "a positive of {ahead} outranks a negative of {behind} {high} of the time, "
-    "against {low} the other way round"
-)
-
-
-class Pair(NamedTuple):
-    """The two groups, by position, that a gap lies between, and the rate of each."""
-
-    contrast: str
-    ahead: int
-    behind: int
-    high: float
-    low: float
 
 
 class Subject:
@@ -83,9 +67,8 @@ class Subject:
         if not self.comparison or figure.name not in self.before.figures:
             return False
         by_score = self.settings.threshold is not None or bool(self.settings.top_k)
-        return (
-            figure.of_decisions and by_score
-        ) or figure.of_decisions == self.main_gap.of_decisions
+        of_decisions = figure.of_decisions and self.has_decisions
+        return (of_decisions and by_score) or of_decisions == self.main_gap.of_decisions
 
     def stages(self, figure: Figure) -> list[tuple[str, Scenario]]:
         """Return the scenarios before and after, or one unnamed scenario if nothing changes."""
@@ -100,23 +83,13 @@ class Subject:
         return name if short == name else f"{short} #{position + 1}"
 
     def pair_behind(self, figure: Figure, scenario: Scenario) -> Pair | None:
-        if not scenario.figures[figure.name].defined:
+        if not (figure.contrasts and scenario.figures[figure.name].defined):
             return None
-        if figure is XAUC_GAP and scenario.xauc is not None:
-            xauc = scenario.xauc[np.ix_(self.compared, self.compared)]
-            lead = xauc - xauc.T
-            np.fill_diagonal(lead, np.nan)
-            g, h = divmod(int(np.nanargmax(lead)), len(lead))
-            return Pair(_XAUC_CONTRAST, self.compared[g], self.compared[h], xauc[g, h], xauc[h, g])
-        pairs = []
-        for rate in figure.between:
-            ranked = sorted(
-                (scenario[rate][i].value, i) for i in self.compared if scenario[rate][i].defined
-            )
-            if len(ranked) > 1:
-                (low, behind), (high, ahead) = ranked[0], ranked[-1]
-                pairs.append(Pair(rate.contrast, ahead, behind, high, low))
-        return max(pairs, key=lambda pair: pair.high - pair.low, default=None)
+        return figure.contrasts(scenario.inputs).worst_pair(scenario.inputs.level)
+
+    @cached_property
+    def labels(self) -> list[str]:
+        return list(map(self.label, range(len(self.groups))))
 
     @cached_property
     def plotted(self) -> list[int]:

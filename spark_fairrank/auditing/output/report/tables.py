@@ -17,7 +17,7 @@ from spark_fairrank.auditing.figures.decisions import (
 from spark_fairrank.auditing.figures.declaration import GroupFigure
 from spark_fairrank.auditing.figures.model import GAIN, NEWLY_SELECTED
 from spark_fairrank.auditing.figures.ranking import AUC
-from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
+from spark_fairrank.auditing.figures.reference import OWN_REFERENCE_RATIO
 from spark_fairrank.auditing.output.report.prose import four_fifths_result
 from spark_fairrank.auditing.output.report.subject import Subject
 from spark_fairrank.core.errors import count_of
@@ -128,7 +128,7 @@ def group_tables(audit: Subject) -> Iterator[Table]:
             "with a two-sided test of the difference that does not allow for the number of groups."
         )
         stages = audit.stages(IMPACT_RATIO if audit.has_decisions else AUC)
-        yield _table(audit, REFERENCE_RATIO.table, note, stages)
+        yield _table(audit, OWN_REFERENCE_RATIO.table, note, stages)
 
 
 def effect_tables(audit: Subject) -> Iterator[Table]:

@@ -1,0 +1,104 @@
+"""Tests whether something is missing more often on one side than another, and not by chance."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.statistics.intervals import Level, Rates
+from spark_fairrank.auditing.statistics.stratified import AveragedRates, Meetings
+from spark_fairrank.core.notices import Code, Notice, doubt
+
+
+class Split(NamedTuple):
+    """The shares that are present, by [side, column]. Only sides of one column are compared."""
+
+    code: Code
+    shares: Rates
+    sides: Sequence[str]
+    columns: Sequence[str]
+    # Shares differ materially when the lower is under this much of the higher.
+    ratio: float
+    # It may name: column; first and second, the shares of those sides; lower and higher, two
+    # sides; low and high, their shares; and low_missing and high_missing.
+    text: str
+
+    def without_empty_sides(self) -> "Split":
+        values = np.where(self.shares.values > 0, self.shares.values, np.nan)
+        return self._replace(shares=replace(self.shares, values=values))
+
+    def doubt(self, column: str, shares: dict[str, float]) -> Notice:
+        """``shares`` has two sides' shares, by their names."""
+        (lower, low), (higher, high) = sorted(shares.items(), key=lambda item: item[1])
+        first, second = (shares.get(side, np.nan) for side in (self.sides[0], self.sides[-1]))
+        numbers = {"low": low, "high": high, "first": first, "second": second}
+        numbers |= {"low_missing": 1 - low, "high_missing": 1 - high}
+        spelt = {name: f"{share:.1%}" for name, share in numbers.items()}
+        names = {"lower": repr(lower), "higher": repr(higher), "column": repr(column)}
+        return doubt(self.code, self.text.format(**names, **spelt))
+
+
+def uneven_in(splits: Sequence[Split], segments: int = 1) -> Iterator[Notice]:
+    """Yield a doubt for the first uneven split of each code.
+
+    Where these rows are one of several segments, the test is corrected for their number.
+    """
+    found = set()
+    for split in splits:
+        if split.code in found or len(split.sides) < 2:
+            continue
+        values, tests = split.shares.values, segments * len(splits) if segments > 1 else 1
+        shares = replace(split.shares, exact=segments > 1)
+        low, high = shares.ends(Level(0.95).critical(tests * (values.size // 2)))
+        apart = (high[:, None] < low) & (values[:, None] < split.ratio * values)
+        if apart.any():
+            widest = np.argmax(np.where(apart, values - values[:, None], 0))
+            *sides, column = map(int, np.unravel_index(widest, apart.shape))
+            found.add(split.code)
+            both = {split.sides[side]: values[side, column] for side in sides}
+            yield split.doubt(split.columns[column], both)
+
+
+def uneven_across(segments: Iterable[Sequence[Split]]) -> Iterator[Notice]:
+    """Compare inside each segment and average, which shows what is too slight to show in any."""
+    alike = defaultdict(list)
+    for splits in segments:
+        for split in splits:
+            alike[split.text].append(split)
+    found = {}
+    for splits in alike.values():
+        if splits[0].code not in found and (notice := _averaged(splits, len(alike))):
+            found[notice.code] = notice._replace(text=f"Inside the segments: {notice.text}")
+    yield from found.values()
+
+
+def _averaged(splits: Sequence[Split], tests: int) -> Notice | None:
+    members: dict[tuple[str, str], int] = {}
+    strata: dict[tuple[int, str], int] = {}
+    cells = [
+        (strata.setdefault((i, column), len(strata)), members.setdefault((column, s), len(members)))
+        for i, split in enumerate(splits)
+        for s in split.sides
+        for column in split.columns
+    ]
+    if len(members) < 2:
+        return None
+    values, rows = np.hstack([(s.shares.values.ravel(), s.shares.rows.ravel()) for s in splits])
+    stratum, member = np.transpose(cells)
+    meetings = Meetings.of(stratum, member, np.ones(len(members), dtype=bool))
+    averaged = AveragedRates(meetings, np.nan_to_num(rows + 0 * values), Rates(values, rows))
+    met = np.flatnonzero(~np.isnan(averaged.values[0]))
+    shares = Rates(averaged.values[:, met], averaged.rows[:, met], exact=True)
+    low, high = shares.ends(Level(0.95).critical(tests * len(met)))
+    least, most = np.sort(shares.values, axis=0)
+    apart = (high.min(axis=0) < low.max(axis=0)) & (least < splits[0].ratio * most)
+    if not apart.any():
+        return None
+    widest, names = np.argmax(np.where(apart, most - least, 0)), list(members)
+    (column, first), (_, second) = (
+        names[side[met[widest]]] for side in np.triu_indices(len(names), 1)
+    )
+    both = dict(zip((first, second), shares.values[:, widest], strict=True))
+    return splits[0].doubt(column, both)

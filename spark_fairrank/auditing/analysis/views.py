@@ -1,0 +1,143 @@
+"""The groups as a gate compares them, and its figures under other assumptions."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from itertools import compress
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.analysis.groups import Group
+from spark_fairrank.auditing.analysis.joining import regrouped
+from spark_fairrank.auditing.analysis.scenarios import Figures
+from spark_fairrank.auditing.analysis.together import Together
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.declaration import Figure
+from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level
+from spark_fairrank.core.rows.canonical import unused_name
+from spark_fairrank.core.rows.screening import Fault, Lost
+from spark_fairrank.core.scores.counts import add_along
+from spark_fairrank.core.scores.table import LABELS, Bools, Floats
+
+WITH_SCORE, WITHOUT_SCORE = range(2)
+
+
+class Losses(NamedTuple):
+    """The invalid rows that were left out."""
+
+    # By [WITH_SCORE or WITHOUT_SCORE, label, group].
+    weights: Floats
+    rows: int
+    # Whether a row without a score may still have had a decision: not from a threshold or a model.
+    decided_anyway: bool
+    # Whether the weights also have a part of the rows that are in no segment.
+    with_unplaced: bool = False
+
+    @classmethod
+    def of(cls, lost: Sequence[Lost], groups: Sequence[Group], decided_anyway: bool) -> "Losses":
+        position = {group.key: index for index, group in enumerate(groups)}
+        shares = np.zeros((2, len(LABELS), len(groups)))
+        for each in lost:
+            if each.key in position:
+                kind = WITHOUT_SCORE if each.fault == Fault.SCORE else WITH_SCORE
+                shares[kind, each.label, position[each.key]] += each.share
+        kept = sum(group.weight for group in groups)
+        return cls(shares * kept, sum(each.rows for each in lost), decided_anyway)
+
+
+@dataclass(frozen=True, eq=False)
+class View:
+    inputs: FigureInputs | Together
+    figures: Figures
+    groups: Sequence[Group]
+    losses: Losses
+
+    @classmethod
+    def of(cls, inputs: FigureInputs | Together, groups: Sequence[Group], losses: Losses) -> "View":
+        return cls(inputs, Figures(inputs, FIGURES.values()), groups, losses)
+
+    @property
+    def names(self) -> list[str]:
+        return [group.name for group in self.groups]
+
+    @property
+    def unknown(self) -> Bools:
+        return np.array([group.key is None for group in self.groups])
+
+    @property
+    def is_exact(self) -> bool:
+        """Whether no scores were counted into bins."""
+        parts = self.inputs.cells.parts if isinstance(self.inputs, Together) else [self.inputs]
+        return all(table.exact for part in parts for own in part.scores.tables for table in own)
+
+    def at(self, figure: Figure, level: Level) -> Estimate:
+        return figure.compute(self.inputs.at(level))
+
+    def reversed(self, figure: Figure) -> Estimate | None:
+        """Return a ratio as if being selected were bad where it is taken as good, or vice versa."""
+        if not figure.adverse_meaning:
+            return None
+        settings = self.inputs.settings
+        other = replace(settings, adverse=not settings.adverse)
+        return figure.compute(replace(self.inputs, settings=other))
+
+    def with_unknown(self, figure: Figure) -> Estimate | None:
+        """Return a gap or ratio with the rows that have no group as one more group."""
+        if not (figure.contrasts and self.unknown.any()):
+            return None
+        return figure.compute(self.inputs.comparing(self.inputs.known | self.unknown))
+
+    def at_worst(self, figure: Figure) -> Estimate | None:
+        """Return a gap or ratio of rates, allowing for rows left out and for a few heavy rows."""
+        if not (figure.contrasts and (figure.of_decisions or figure is ABOVE_MEDIAN_RATIO)):
+            return None
+        lost = self.losses.weights[WITH_SCORE]
+        of_decisions = figure.of_decisions and self.inputs.has(Needs.DECISIONS)
+        if of_decisions and (self.losses.decided_anyway or lost.any()):
+            lost = self.losses.weights.sum(axis=0)
+        if not (lost.any() or self.inputs.settings.weight_col):
+            return None
+        return figure.compute(replace(self.inputs, lost=lost))
+
+    def shares(self) -> Floats:
+        """Each group's share of the rows. Those left out count, or losing them would hide it."""
+        weights = [group.weight for group in self.groups] + self.losses.weights.sum(axis=(0, 1))
+        return weights / weights.sum()
+
+    def only(self, segments: Sequence[int]) -> "View":
+        """Return the view of some of the segments that this one has together."""
+        assert isinstance(self.inputs, Together)
+        return View.of(self.inputs.only(segments), self.groups, self.losses)
+
+    def segment(self, index: int) -> "View":
+        """Return the view of one of those segments. Its groups keep their sizes in all of them."""
+        assert isinstance(self.inputs, Together)
+        positions = self.inputs.cells.positions[index]
+        losses = self.losses._replace(weights=self.losses.weights[..., positions])
+        return View.of(self.inputs.segment(index), [self.groups[i] for i in positions], losses)
+
+    def without(self, left: Bools) -> "View":
+        """Return the view in which some groups are compared with none."""
+        return View.of(self.inputs.comparing(self.inputs.known & ~left), self.groups, self.losses)
+
+    def joining(self, small: Bools) -> "View":
+        """Return the view in which some groups are one, which comes last."""
+        if small.sum() == 1:
+            return self
+        members, name = (
+            list(compress(self.groups, small)),
+            unused_name("(small groups)", self.names),
+        )
+        rows, weight, share = (
+            sum(getattr(g, n) for g in members) for n in ("rows", "weight", "share")
+        )
+        groups = [*compress(self.groups, ~small), Group(name, (name,), rows, weight, share, np.nan)]
+        targets = np.where(small, len(groups) - 1, np.cumsum(~small) - 1).tolist()
+        inputs, known = self.inputs, np.append(self.inputs.known[~small], True)
+        lost = add_along(self.losses.weights, 2, np.eye(len(groups))[:, targets])
+        losses = self.losses._replace(weights=lost)
+        if isinstance(inputs, Together):
+            return View.of(inputs.regrouped(targets, known), groups, losses)
+        return View.of(regrouped(inputs, targets, known), groups, losses)

@@ -1,0 +1,95 @@
+"""Says why a limit did not pass: which groups hold it back, and how many more rows it needs."""
+
+from dataclasses import replace
+from math import ceil, floor, log10
+
+import numpy as np
+
+from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.figures.declaration import NamedPair
+from spark_fairrank.auditing.gate.limits import Limit
+from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
+from spark_fairrank.core.errors import listing
+
+# Past so many times the rows, no number is given. The search finds it to within 2%.
+_MOST_TIMES, _STEPS = 10_000, 9
+
+
+def explained(limit: Limit, view: View | None) -> Limit:
+    """Add the pair that the figure lies between and, unless the limit passes, the reason."""
+    if view is None:
+        return limit
+    figure, sentences, holding = limit.figure, [], None
+    if figure.contrasts and view.inputs.has(figure.needs):
+        contrasts = figure.contrasts(view.inputs)
+        if limit.found.defined and (worst := contrasts.worst_pair(view.inputs.level)):
+            limit = replace(limit, pair=figure.named(worst, view.names))
+        if limit.verdict != "pass":
+            holding = _holding_back(limit, contrasts, view)
+            sentences.append(_about_the_pair(limit, holding, view))
+    # More rows of the same kind would not remove a doubt.
+    if limit.verdict == "too little data" and limit.found.defined and not limit.doubts:
+        more_rows, sentence = _rows_to_settle(limit, holding, view)
+        limit, sentences = replace(limit, more_rows=more_rows), [*sentences, sentence]
+    return replace(limit, reason=" ".join(filter(None, sentences)))
+
+
+def _holding_back(limit: Limit, contrasts: Contrasts, view: View) -> Pair | None:
+    level, on_fair_side = (
+        view.inputs.level,
+        (limit.side == "above") == limit.figure.higher_is_better,
+    )
+    if on_fair_side:
+        return contrasts.worst_pair(level)
+    if limit.verdict_at(limit.found) == "fail":
+        return contrasts.clearest_pair(level)
+    return contrasts.least_sure_pair(level)
+
+
+def _about_the_pair(limit: Limit, pair: Pair | None, view: View) -> str:
+    if pair is None:
+        names = [name for name, known in zip(view.names, view.inputs.known, strict=True) if known]
+        if len(names) > 1:
+            return "The reference group has no rows here."
+        return f"There are not two groups to compare{f', only {listing(names)}' if names else ''}."
+    named = limit.figure.named(pair, view.names)
+    both, rates = f"{named.behind!r} and {named.ahead!r}", _rates(named)
+    if not (pair.defined and limit.found.defined):
+        return f"The groups {both} cannot be compared: the figure needs rows that they lack."
+    verdict = limit.verdict_at(limit.found)
+    if verdict == "pass":
+        return f"The doubt holds it back. The groups nearest to the limit are {both}{rates}."
+    return f"The groups {both} {'break it' if verdict == 'fail' else 'hold it back'}{rates}."
+
+
+def _rates(pair: NamedPair) -> str:
+    return f": {pair.compared()}" if pair.wording else ""
+
+
+def _rows_to_settle(limit: Limit, pair: Pair | None, view: View) -> tuple[int | None, str]:
+    def verdict_with(times: float) -> str:
+        level = view.inputs.level._replace(rows_times=times)
+        return limit.verdict_at(view.at(limit.figure, level))
+
+    if (verdict := verdict_with(_MOST_TIMES)) == "too little data":
+        if pair and not pair.defined:
+            return None, ""
+        binned = "" if view.is_exact else ", given the error from binning"
+        return None, f"It is too near the limit for more rows to settle it{binned}."
+    few, enough = 1.0, float(_MOST_TIMES)
+    for _ in range(_STEPS):
+        times = np.sqrt(few * enough)
+        few, enough = (few, times) if verdict_with(times) == verdict else (times, enough)
+    more_rows = _rounded_up(sum(group.rows for group in view.groups) * (enough - 1))
+    text = f"About {more_rows:,} more rows like these would make it {verdict}"
+    if pair is None:
+        return more_rows, f"{text}."
+    smaller = min((view.groups[pair.behind], view.groups[pair.ahead]), key=lambda group: group.rows)
+    own = _rounded_up(smaller.rows * (enough - 1))
+    return more_rows, f"{text}: {own:,} more of {smaller.name!r}, which has {smaller.rows:,}."
+
+
+def _rounded_up(rows: float) -> int:
+    """Round up to two significant digits."""
+    unit = 10 ** max(floor(log10(rows)) - 1, 0)
+    return int(ceil(rows / unit) * unit)

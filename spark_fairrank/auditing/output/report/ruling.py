@@ -1,0 +1,69 @@
+"""The report's first sentences, where there is a gate: its verdict, and the figure behind it."""
+
+from typing import NamedTuple
+
+from spark_fairrank.auditing.gate.limits import Limit
+from spark_fairrank.auditing.gate.verdict import Gate
+from spark_fairrank.auditing.output.report.subject import Subject
+from spark_fairrank.auditing.words import interval, number, quoted, shortened
+from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.rows.canonical import group_name
+
+_OPENINGS = {
+    "pass": "The gate passes",
+    "fail": "The gate fails",
+    "too little data": "The gate has too little data to pass or fail",
+}
+
+
+class Ruling(NamedTuple):
+    headline: str
+    detail: str
+
+
+def ruling(audit: Subject, gate: Gate) -> Ruling:
+    if not gate._limits:
+        return Ruling("The gate has no limit, so nothing was tested.", "")
+    limit = _deciding(gate)
+    figure, found, pair = limit.figure, limit.found, limit.pair
+    between = f" between {_name(pair.behind)} and {_name(pair.ahead)}" if pair else ""
+    value = number(found.value)
+    if limit.doubts and not limit.by_chance:
+        value = f"{value} but in doubt" if found.defined else "in doubt"
+    elif limit.verdict == "too little data" and found.defined:
+        value += f" but could be anywhere from {interval(found)}"
+    headline = (
+        f"{_OPENINGS[gate.verdict]}: {_where(limit, gate)}the {figure.term}{between} is {value}, "
+        f"and it must not be {limit.side} {limit.limit:g}."
+    )
+    detail = [f"{figure.title}: {audit.meaning(figure)[0].lower()}{audit.meaning(figure)[1:]}"]
+    if pair and pair.wording:
+        detail.append(f"Here {pair.compared(_name)}.")
+    if audit.results.model:
+        detail.append("The figures are those after the model.")
+    return Ruling(headline, " ".join(detail))
+
+
+def _deciding(gate: Gate) -> Limit:
+    """Return the first limit with the gate's verdict, in the segment where it is at its worst."""
+    limits = [limit for limit in gate._limits if limit.verdict == gate.verdict]
+    first = next((limit for limit in limits if not limit.segment), limits[0])
+    if not first.segment:
+        return first
+    alike = (each for each in limits if (each.name, each.side) == (first.name, first.side))
+    sign = 1 if first.side == "above" else -1
+    defined = (limit for limit in alike if limit.found.defined)
+    return max(defined, key=lambda limit: sign * limit.found.value, default=first)
+
+
+def _where(limit: Limit, gate: Gate) -> str:
+    if limit.latest:
+        return f"on the latest {limit.latest} dates together, "
+    if limit.segment:
+        which = "even in the worst segment," if gate.passed else "in the segment"
+        return f"{which} {_name(group_name(limit.segment))}, "
+    return f"averaged over {count_of(gate._together, 'segment')}, " if gate._together else ""
+
+
+def _name(name: str) -> str:
+    return quoted(shortened(name))
