@@ -10,7 +10,17 @@ from pathlib import Path
 
 from pyspark.sql import SparkSession
 
-from benchmarks import billion, coverage, quality, queries, segments, serving, solvers, tables
+from benchmarks import (
+    billion,
+    coverage,
+    daily_gate,
+    quality,
+    queries,
+    segments,
+    serving,
+    solvers,
+    tables,
+)
 
 ON_DRIVER = {
     f.__name__: f
@@ -21,6 +31,7 @@ ON_DRIVER = {
         solvers.thresholds,
         quality.real_data,
         coverage.coverage,
+        daily_gate.daily_gate,
         queries.score_given_up,
         serving.one_row,
         serving.warehouse_knots,

@@ -8,9 +8,11 @@ group_cols: [group]
 no_labels: true
 # decision_col: fair_decision
 
-html: reports/monitor.html      # opens with the trend
+html: reports/monitor.html      # opens with the verdict and the trend
 csv: reports/monitor.csv        # a row for each day and group, for a dashboard
 
-# With a limit, the audit fails when any day is clearly past it.
-# fail_below:
-#   above_median_ratio: 0.8
+# The average over the days must pass. One day, or the latest days together, can still fail.
+gate_segments: together
+min_group_share: 0.02           # smaller groups are judged as one
+fail_below:
+  above_median_ratio: 0.8       # with decision_col, limit impact_ratio

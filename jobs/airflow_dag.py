@@ -1,5 +1,5 @@
 """Each day: fit, audit on held-out rows, and only if the gate passes, publish and apply.
-Then audit the last 30 days of output, day by day.
+Then gate the last 30 days of output, with groups compared inside each day and the days together.
 
 The Airflow Variable `fairrank_data` names the folder that holds the data:
 

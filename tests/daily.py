@@ -118,7 +118,7 @@ def verdicts(setting, trials, **truth):
 
 
 def coverage(setting, trials, kind):
-    """For each figure, the share of its intervals that hold the truth. Half the systems are fair."""
+    """For each figure, the share of its intervals that hold the truth. Half are fair systems."""
     held = Counter()
     for seed in range(trials):
         own = system(setting, seed, *((0.8, 0.3) if seed % 2 else (1, 0)), kind)

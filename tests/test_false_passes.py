@@ -241,3 +241,53 @@ def test_a_heavy_row_left_out_holds_a_gate_back(backend):
         result = backend.audit(rows, weight_col="w", handle_invalid="null", **source)
         assert result.figures["impact_ratio"]["low"] > 0.6
         assert not result.gate(fail_below={"impact_ratio": 0.6})
+
+
+def table(*rows, **kinds):
+    """Columns from rows that each stand for ``n`` others."""
+    return {name: (kind, [row[i] for row in rows]) for i, (name, kind) in enumerate(kinds.items())}
+
+
+COUNTED = {"count_col": "n", "label_col": None, "handle_invalid": "null"}
+
+
+def test_a_group_with_no_segment_does_not_vanish(backend):
+    placed = [(g, day, d, 6000) for g in "AB" for day in "xy" for d in (0, 1)]
+    kinds = {"group": "string", "day": "string", "decided": "int", "n": "bigint"}
+    given = {"decision_col": "decided", "segment_cols": ["day"], **COUNTED}
+    evenly = [(g, None, d, 200) for g in "AB" for d in (0, 1)]
+    of_c = [("C", day, d, 300) for day in "xy" for d in (0, 1)]
+    for more, cause in (
+        ([("C", None, 0, 1900), ("C", None, 1, 100)], "Every row of the group 'C'"),
+        ([*of_c, ("C", None, 0, 800)], "no segment: 40.0% of 'C'"),
+        (evenly, None),
+    ):
+        result = backend.audit(table(*placed, *more, **kinds), **given)
+        for terms in ({}, {"segments": "together"}, {"min_group_share": 0.05}):
+            gate = result.gate(**FOUR_FIFTHS, **terms)
+            assert gate.exit_status == 4 and cause in str(gate) if cause else gate.passed
+    # Lost evenly, they could still turn a limit that is near.
+    near = result.gate(fail_below={"impact_ratio": 0.96})
+    assert near.exit_status == 4 and "a part of the rows with no segment" in str(near)
+
+
+def test_rows_with_no_group_and_far_lower_scores_are_a_doubt(backend):
+    known = [(g, score / 10, y, 400) for g in "AB" for score in range(5, 10) for y in (0, 1)]
+    unknown = [(g, 0.1, y, 500) for g in (None, "Declined") for y in (0, 1)]
+    rows = table(*known, *unknown, group="string", score="double", label="int", n="int")
+    result = backend.audit(rows, count_col="n", unknown_groups=["Declined"])
+    assert values(result, "ks_gap", "above_median_ratio") == [0, 1]
+    gates = [result.gate({name: 0.1}) for name in ("ks_gap", "xauc_gap", "prf_gap")]
+    for gate in (*gates, result.gate(fail_below={"above_median_ratio": 0.8})):
+        assert gate.exit_status == 4 and "The 2,000 rows with no group" in str(gate)
+
+
+def test_equalized_odds_is_undefined_without_a_tpr_gap(backend):
+    rows = [("A", 1, 1), ("A", 1, 0), ("A", 0, 0), ("B", 0, 0)]
+    rows = table(
+        *((*row, 500) for row in rows), group="string", label="int", decided="int", n="int"
+    )
+    result = backend.audit(rows, decision_col="decided", count_col="n")
+    assert values(result, "fpr_gap", "tpr_gap", "equalized_odds_gap") == [0, None, None]
+    gate = result.gate({"equalized_odds_gap": 1})
+    assert gate.exit_status == 4 and "'B' and 'A' cannot be compared" in str(gate)

@@ -279,7 +279,7 @@ class Audit:
         >>> print(result.gate(fail_below={"impact_ratio": 0.8}))
         Gate: fail
           fail: impact_ratio is 0.5935 (0.5798 to 0.6074), and must not be below 0.8
-          The groups 'B' and 'A' break it: 63.1% of 'A' are selected, against 37.5% of 'B'.
+          The groups 'B' and 'A' break it: 63.2% of 'A' are selected, against 37.5% of 'B'.
         """
         terms = Terms(bool(self._parts), fail_above, fail_below, segments, min_group_share)
         return judge(self._results, self._segments, self._warnings, terms)

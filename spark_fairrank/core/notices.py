@@ -95,6 +95,7 @@ ResultCode = Literal[
     "same_decision",
     "diluted_queries",
     "groups_seldom_meet",
+    "segments_too_small",
     "segments_disagree",
     "small_groups_joined",
     "small_groups_unproven",

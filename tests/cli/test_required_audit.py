@@ -8,6 +8,7 @@ from spark_fairrank.auditing.approval import missing_approval
 from spark_fairrank.methods.registry import read_model
 
 LOOSE, TIGHT = {"fail_below": {"auc": 0.55}}, {"fail_below": {"auc": 0.99}}
+USELESS = {"fail_above": {"tpr_gap": 5}, "fail_below": {"impact_ratio": 0}}
 
 
 @pytest.fixture
@@ -48,6 +49,7 @@ def test_anything_else_writes_nothing(apply, audited, files, tmp_path):
         "'too little data'": audited("doubt.json", {"fail_above": {"xauc_gap": 0.01}}),
         "no gate": audited("ungated.json", None),
         "with a limit": audited("empty.json", {}),
+        "could have failed": audited("loose.json", USELESS, threshold=0.5),
         "another model": audited("other.json", LOOSE, "thresholds.json"),
         "no model": audited("bare.json", LOOSE, None),
         "judged column 'old'": audited("column.json", of_a_column, decision_col="old"),
@@ -65,4 +67,7 @@ def test_anything_else_writes_nothing(apply, audited, files, tmp_path):
 def test_a_gate_on_scores_does_not_approve_decisions(audited, files):
     path = audited("scores.json", LOOSE, "thresholds.json")[1]
     models = {"thresholds.json": read_model(files / "thresholds.json")}
+    assert "not the model's decisions" in missing_approval(models, [path])
+    # Nor does it beside a limit on decisions that cannot fail.
+    path = audited("both.json", LOOSE | {"fail_above": {"tpr_gap": 1}}, "thresholds.json")[1]
     assert "not the model's decisions" in missing_approval(models, [path])

@@ -287,6 +287,12 @@ def a_gate_on_segments_that_differ():
     return gated(result, fail_below={"impact_ratio": 0.5}, segments="together")
 
 
+@gives("segments_too_small")
+def a_gate_on_each_of_many_small_days():
+    rows = pd.concat([decided(10, 10, 20).assign(day=day) for day in range(7)])
+    return gated(audit_of(rows, **BY_DAY), **FOUR_FIFTHS)
+
+
 def with_small_groups(rows_each):
     small = decided(rows_each // 2, rows_each // 2, rows_each).replace({"A": "C", "B": "D"})
     return audit_of(pd.concat([decided(10_000, 10_000, 20_000), small]), adverse=False)

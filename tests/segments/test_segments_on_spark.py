@@ -1,9 +1,12 @@
+import numpy as np
 import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
 from spark_fairrank.cli.main import main
+from spark_fairrank.core.settings import camel_case
 from spark_fairrank.spark import histogram
+from tests import daily
 from tests.released.test_release_0_1 import assert_holds
 from tests.segments.tables import products
 from tests.spark.test_engines import every_way
@@ -118,3 +121,48 @@ def test_many_segments_and_the_command_line(spark, stored, tmp_path, capsys):
         main(["explain", "--model", model, "--score", "0.5", "--group", "A", "--segment", "7"]) == 0
     )
     assert capsys.readouterr().out.startswith("In segment 7: Score 0.5 in group A")
+
+
+def test_the_top_half_ratio_of_crowded_bins_holds_the_truth(stored, monkeypatch):
+    """Segments share their bins, and each one's scores lie in one or two of them."""
+    monkeypatch.setattr(histogram, "EXACT_ROWS", 0)
+    monkeypatch.setattr(histogram, "_CELLS_OF_SEGMENTS", 0)
+    random, day = np.random.default_rng(0), np.arange(60_000) % 60
+    in_b = random.random(len(day)) < 0.5
+    scores = day + 0.1 * (random.normal(size=len(day)) - 0.6 * in_b)
+    rows = pd.DataFrame({"day": day, "group": in_b, "score": scores})
+    exact = local.audit(rows, group_cols=["group"], segment_cols=["day"], label_col=None)
+    binned = audit(stored(rows), groupCols=["group"], segmentCols=["day"], labelCol=None)
+    both = [(binned.segments[key].figures, part.figures) for key, part in exact.segments.items()]
+    both.append(
+        [{n: vars(daily.averages(of)[n]) for n in ["above_median_ratio"]} for of in (binned, exact)]
+    )
+    ratios = [[own["above_median_ratio"] for own in pair] for pair in both]
+    defined = [(found, truth["value"]) for found, truth in ratios if found["value"] is not None]
+    assert max(abs(found["value"] - truth) for found, truth in defined) > 0.15
+    assert all(found["low"] <= truth <= found["high"] for found, truth in defined)
+    assert not binned.gate(fail_below={"above_median_ratio": 0.8}, segments="together")
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [
+        {"count_col": "n", "weight_col": "w", "cluster_cols": ["person"]},
+        {"query_cols": ["person"]},
+    ],
+)
+def test_what_auditors_bring_is_read_as_on_pandas(stored, rows, settings, monkeypatch):
+    words = np.array(["decline", "approve", "refer"])[rows["old"] * (1 + rows["id"] % 2)]
+    rows = rows.assign(n=rows["id"] % 4, word=words)
+    rows["group"] = rows["group"].mask(rows["id"] % 11 == 0, "Declined")
+    rows["group"] = rows["group"].mask(rows["id"] % 13 == 0, "thin")
+    rows["score"] = rows["score"].mask((rows["group"] == "thin") | (rows["id"] % 7 == 0))
+    given = {name: value for name, value in LOCAL.items() if name != "id_cols"} | settings
+    given |= {"decision_col": "word", "positive_decision": ["approve", "refer"]}
+    given |= {"unknown_groups": ["Declined"], "reference_group": "A"}
+    exact, given = local.audit(rows, **given), {camel_case(k): v for k, v in given.items()}
+    assert_holds(audit(stored(rows), **given).to_dict(), without_versions(exact))
+    monkeypatch.setattr(histogram, "EXACT_ROWS", 0)
+    binned = daily.averages(audit(stored(rows), **given))
+    for name in ("impact_ratio", "equalized_odds_gap"):
+        assert vars(binned[name]) == pytest.approx(vars(daily.averages(exact)[name]))

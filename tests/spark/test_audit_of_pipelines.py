@@ -2,7 +2,7 @@ import pytest
 from pyspark.ml import PipelineModel
 from pyspark.ml.feature import Imputer, SQLTransformer, VectorAssembler
 
-from spark_fairrank import FairRankError, FairRankWarning, audit, local
+from spark_fairrank import FairRankError, FairRankWarning, FairReranker, audit, local
 from spark_fairrank.spark.models import stage_of
 from tests import naive
 
@@ -49,3 +49,27 @@ def test_the_last_model_is_audited_on_the_rows_that_reach_it(spark, tmp_path):
     assert found["equalized_odds_gap"] == pytest.approx(expected["equalized_odds_gap"], abs=1e-12)
     with pytest.raises(FairRankError, match="no fitted fairness model: it holds SQLTransformer"):
         audit(rows, model=PipelineModel([halve]))
+
+
+def test_a_pipeline_that_reranks_last_is_refused_with_a_way_to_audit_it(spark):
+    rows = spark.createDataFrame(HALVED.assign(query=ROWS["id"] // 20))
+    ranker, shares = stage_of(RANKER._fitted), {"A": 0.9, "B": 0.1}
+    reranker = FairReranker(
+        scoreCol="fair_score",
+        queryCols=["query"],
+        groupCols=["group"],
+        idCols=["id"],
+        targetShares=shares,
+    )
+    way = r"scoreCol='fair_rank', scoreDirection='low' and queryCols=\['query'\]"
+    for stages in ([ranker, reranker], [PipelineModel([ranker, reranker])], [reranker]):
+        with pytest.raises(FairRankError, match=f"sets the order that is shown.*{way}"):
+            audit(rows, model=PipelineModel(stages))
+    shown = PipelineModel([ranker, reranker]).transform(rows)
+    given = {"scoreCol": "fair_rank", "scoreDirection": "low", "queryCols": ["query"], "topK": 5}
+    gate = audit(shown, groupCols=["group"], **given).gate(fail_below={"impact_ratio": 0.8})
+    assert gate.verdict == "fail"
+
+    later = PipelineModel([ranker, SQLTransformer(statement="SELECT * FROM __THIS__")])
+    [said] = [n["text"] for n in audit(rows, model=later).notices if n["code"] == "later_stages"]
+    assert "'SQLTransformer', were not run" in said

@@ -10,8 +10,10 @@ from spark_fairrank.auditing.analysis.views import View
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.gate.limits import Judged, Limit, about_unknown_rows, contested_shares
 from spark_fairrank.core.errors import listing
-from spark_fairrank.core.notices import Level, Notice
+from spark_fairrank.core.notices import Level, Notice, note
 from spark_fairrank.core.rows.canonical import GroupKey
+
+_MANY_SEGMENTS = 7
 
 
 def cautions(
@@ -26,6 +28,7 @@ def cautions(
                 "This gate has no limit, so it passes anything. Set fail_above or fail_below.",
             ),
         )
+    yield from (((), notice) for notice in _about_small_segments(judged, len(segments)))
     for limit, view, notices in judged:
         yield from (((), notice) for notice in _about_the_limit(limit))
         yield from ((limit.segment, notice) for notice in notices)
@@ -42,6 +45,17 @@ def cautions(
         if not limit.segment and overall.model and overall.model.segments:
             parts = ((key, part) for key, part in segments.items() if part)
             yield from ((key, notice) for key, part in parts for notice in _about_the_model(part))
+
+
+def _about_small_segments(judged: Sequence[Judged], segments: int) -> Iterator[Notice]:
+    unsettled = (limit for limit, *_ in judged if limit.verdict == "too little data")
+    small = {limit.segment for limit in unsettled if limit.segment and limit.figure.averaged}
+    if segments >= _MANY_SEGMENTS and len(small) > segments / 2:
+        yield note(
+            "segments_too_small",
+            "Most segments have too little data to prove themselves. To judge their average, set "
+            "segments='together', or --gate-segments together.",
+        )
 
 
 def _about_the_limit(limit: Limit) -> Iterator[Notice]:

@@ -43,6 +43,8 @@ def _holding_back(limit: Limit, contrasts: Contrasts, view: View) -> Pair | None
         return contrasts.worst_pair(level)
     if limit.verdict_at(limit.found) == "fail":
         return contrasts.clearest_pair(level)
+    if limit.found.defined and not limit.allows(limit.found.value):
+        return contrasts.worst_pair(level)
     return contrasts.least_sure_pair(level)
 
 
@@ -81,7 +83,9 @@ def _rows_to_settle(limit: Limit, pair: Pair | None, view: View) -> tuple[int | 
         times = np.sqrt(few * enough)
         few, enough = (few, times) if verdict_with(times) == verdict else (times, enough)
     more_rows = _rounded_up(sum(group.rows for group in view.groups) * (enough - 1))
-    text = f"About {more_rows:,} more rows like these would make it {verdict}"
+    text = (
+        f"If the figures stayed as they are, about {more_rows:,} more rows would make it {verdict}"
+    )
     if pair is None:
         return more_rows, f"{text}."
     smaller = min((view.groups[pair.behind], view.groups[pair.ahead]), key=lambda group: group.rows)

@@ -24,6 +24,10 @@ from spark_fairrank.core.rows.canonical import GroupKey, group_name
 _MOST_FIGURES, _MOST_NAMED = 4, 12
 # Only such names reach matplotlib. Others are known by their number in the table.
 _PLAIN_NAME = re.compile(r"[A-Za-z0-9 ./,()\[\]<>+-]{1,14}")
+_AVERAGE = (
+    "The solid line is the average that the gate judged. A small segment's mark is the worst of "
+    "several noisy comparisons, so it is often past the limit by chance."
+)
 
 
 class Row(NamedTuple):
@@ -71,9 +75,14 @@ def across(overall: Results, segments: Segments, gate: Gate | None) -> Across:
             bounds, meaning = {FOUR_FIFTHS}, "The dashed line is four-fifths."
         for bound in bounds:
             axes.axhline(bound, **STYLES[1].line | {"linewidth": 1})
+        of_all = (limit.found for limit in own if not (limit.segment or limit.latest))
+        averages = [found.value for found in of_all if found.defined]
+        for average in averages:
+            axes.axhline(average, color=INK, linewidth=1)
         caption = [
             figure.meaning,
             meaning if bounds else "",
+            _AVERAGE if averages else "",
             "Orange segments fail." if failed else "",
         ]
         title = f"{figure.title} {'over time' if by_date else 'by segment'}"

@@ -120,7 +120,7 @@ def _first_places(audit: Subject, stage: str, scenario: Scenario) -> Iterator[Pl
         "all rows: a line that starts under its mark is a group that is shown late."
     )
     title, labels = f"Share of the first places {stage}".strip(), ("k", "Share of the first k")
-    lines = {i: (k, shares[i]) for i in audit.plotted}
+    lines = {i: (k, shares[i]) for i in audit.plotted if len(k)}
     return _by_group(audit, Drawing(title, caption, labels, lines), overall_share)
 
 

@@ -1,0 +1,241 @@
+"""The gate on the average over segments, against textbook formulas and pairs counted one by one."""
+
+import itertools
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spark_fairrank import FairRankError, local
+from spark_fairrank.auditing.gate.judging import record_of
+from tests import daily, naive
+from tests.segments.tables import products
+
+pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+
+DATES = pd.date_range("2026-01-01", periods=365).strftime("%Y-%m-%d")
+OF_RATES = ["impact_ratio", "selection_rate_gap", "tpr_gap", "fpr_gap", "equalized_odds_gap"]
+OFFERED = [*OF_RATES, "reference_ratio", "above_median_ratio", "xauc_gap", "prf_gap"]
+
+
+def counts(*cells, **settings):
+    """Audit cells of (day, group, rows, share selected)."""
+    rows = [
+        (day, group, decided, round(size * abs(1 - decided - share)))
+        for day, group, size, share in cells
+        for decided in (0, 1)
+    ]
+    table = pd.DataFrame(rows, columns=["day", "group", "decided", "n"])
+    given = {"decision_col": "decided", "count_col": "n", "label_col": None, "adverse": False}
+    return local.audit(table, group_cols=["group"], **{"segment_cols": ["day"]} | given | settings)
+
+
+def codes(gate):
+    return [notice["code"] for notice in gate.notices]
+
+
+def limits(gate):
+    """As the audit's JSON has them, which is slow to make for a year of days."""
+    return record_of(gate)["limits"]
+
+
+def test_rates_get_the_intervals_of_greenland_robins_and_of_sato():
+    own = daily.system(daily.Setting(12_000, 300, (0.7, 0.3)), seed=0, ratio=0.7)
+    table = own.rows.groupby(["day", "group"], observed=False)["decided"].agg(["sum", "size"])
+    (x, y), (m, n) = (table[name].unstack().to_numpy(float).T for name in ("sum", "size"))
+    total = m + n
+    ratio = (y * m / total).sum() / (x * n / total).sum()
+    spread = ((m * n * (x + y) - x * y * total) / total**2).sum()
+    log_error = np.sqrt(spread / (y * m / total).sum() / (x * n / total).sum())
+    weight = (m * n / total).sum()
+    gap = ((x * n - y * m) / total).sum() / weight
+    p = ((m**2 * y - n**2 * x + m * n * (n - m) / 2) / total**2).sum()
+    q = ((x * (n - y) + y * (m - x)) / (2 * total)).sum()
+    error = np.sqrt(gap * p + q) / weight
+
+    result = own.audit()
+    gate = result.gate({"selection_rate_gap": 0.9}, {"impact_ratio": 0.1}, segments="together")
+    found_gap, found_ratio = limits(gate)
+    assert (found_gap["value"], found_ratio["value"]) == pytest.approx((gap, ratio), rel=1e-12)
+    assert found_gap["high"] - found_gap["low"] == pytest.approx(2 * 1.96 * error, rel=1e-3)
+    assert np.log(found_ratio["high"] / found_ratio["low"]) == pytest.approx(
+        2 * 1.96 * log_error, rel=1e-3
+    )
+
+
+@pytest.mark.parametrize("weight", [None, "w"])
+def test_ranking_counts_the_pairs_that_share_a_segment(weight):
+    rows = naive.scored_rows(500, "ABC", decimals=1).assign(day=lambda rows: rows["id"] % 40)
+    rows["w"] = 1 + rows["id"] % 3 if weight else 1
+    rows["group"] = rows["group"].mask(rows["id"] % 17 == 0, None)
+    pairs = rows[rows["label"] == 1].merge(rows[rows["label"] == 0], on="day")
+    pairs["won"] = (np.sign(pairs["score_x"] - pairs["score_y"]) + 1) / 2
+
+    def mean(chosen):
+        return np.average(chosen["won"], weights=chosen["w_x"] * chosen["w_y"])
+
+    xauc = {key: mean(own) for key, own in pairs.groupby(["group_x", "group_y"])}
+    prf = [mean(own) for _, own in pairs.groupby("group_x")]
+    found = daily.averages(
+        local.audit(rows, group_cols=["group"], segment_cols=["day"], weight_col=weight)
+    )
+    assert found["xauc_gap"].value == pytest.approx(max(xauc[a, b] - xauc[b, a] for a, b in xauc))
+    assert found["prf_gap"].value == pytest.approx(np.ptp(prf))
+
+
+@pytest.mark.parametrize("kind", ["plain", "clusters"])
+def test_one_segment_gets_the_figures_of_a_plain_audit(kind):
+    own = daily.system(daily.Setting(6000, 1, (0.5, 0.3, 0.2)), 0, 0.8, 0.3, kind)
+    found, plain = daily.averages(own.audit()), own.audit(segment_cols=[]).figures
+    for name in OFFERED:
+        near = (
+            0.004 if kind == "clusters" else 1e-12 if "ratio" in name or name in OF_RATES else 2e-4
+        )
+        assert vars(found[name]) == pytest.approx(plain[name], abs=near), name
+        assert found[name].value == pytest.approx(plain[name]["value"], abs=1e-12)
+
+
+def test_a_year_of_small_days_passes_and_a_gap_that_pooling_hides_fails():
+    result = daily.system(daily.SETTINGS["a small year"], seed=0).audit()
+    assert result.gate(fail_below={"impact_ratio": 0.8}).verdict == "too little data"
+    gate = daily.together(result)
+    assert gate.passed and gate.notices == []
+
+    hidden = counts(
+        *[("easy", "A", 2000, 0.8), ("easy", "B", 8000, 0.48)],
+        *[("hard", "A", 8000, 0.3), ("hard", "B", 2000, 0.18)],
+    )
+    assert hidden.figures["impact_ratio"]["low"] > 0.9
+    record = json.loads(hidden.to_json(gate=daily.together(hidden)))["gate"]
+    [limit] = record["limits"]
+    assert record["segments"] == "together"
+    assert (limit["verdict"], limit["value"]) == ("fail", pytest.approx(0.6))
+
+
+def test_gaps_of_opposite_sign_fail_or_get_a_notice():
+    def alternating(size, days, lead):
+        signs = itertools.product(range(days), [("A", 1), ("B", -1)])
+        return counts(*((day, g, size, 0.5 + lead * s * (-1) ** day) for day, (g, s) in signs))
+
+    result = alternating(1000, 2, 0.2)
+    gate = daily.together(result)
+    average, *segments = limits(gate)
+    assert average["verdict"] == "pass" and gate.verdict == "fail"
+    assert [(own["segment"], own["pair"]) for own in segments] == [
+        (["0"], ["B", "A"]),
+        (["1"], ["A", "B"]),
+    ]
+    assert "fail in 2 of 2 segments: '0', '1'" in str(gate)
+    for result in (alternating(1000, 2, 0.05), alternating(5, 300, 0.3)):
+        gate = daily.together(result)
+        assert gate.passed and codes(gate) == ["segments_disagree"]
+
+
+@pytest.mark.parametrize("spelling", ["%Y-%m-%d", "%d %b %Y", "%m/%d/%Y"])
+def test_the_latest_dates_fail_together(spelling):
+    def year(bad):
+        cells = ((day, g, n, 0.25 if i in bad and g == "B" else 0.5) for i, day, g, n in days)
+        return counts(*cells)
+
+    dates = pd.to_datetime(DATES).strftime(spelling)
+    days = [(i, day, *own) for i, day in enumerate(dates) for own in (("A", 400), ("B", 20))]
+    result = year(range(335, 365))
+    gate = daily.together(result)
+    found = [(own.get("latest"), own["verdict"]) for own in limits(gate)]
+    assert found == [(None, "pass"), (7, "fail"), (30, "fail")]
+    assert "fail on the latest 30 dates together: impact_ratio is 0.5000" in str(gate)
+    assert "The gate fails: on the latest 7 dates together" in result.to_html(gate=gate)
+    assert daily.together(year(range(30))).passed
+
+
+def test_the_latest_dates_are_found_beside_another_column():
+    rows = daily.system(daily.Setting(30_000, 120, (0.9, 0.1)), 0, 0.4, last_days=7)
+    rows.rows["product"] = rows.rows.index % 2
+    gate = daily.together(rows.audit(segment_cols=["product", "day"]))
+    assert gate.verdict == "fail" and "on the latest 7 dates" in str(gate)
+
+
+def test_a_lucky_row_in_a_tiny_cell_fails_no_segment():
+    """Wilson's interval would put two rows of two above a rate of 5%, even among 365 days."""
+    cells = [(day, "A", 2000, 0.05) for day in DATES]
+    cells += [(day, "B", 2, 1 if i == 9 else 0.5 * (i % 10 == 0)) for i, day in enumerate(DATES)]
+    assert daily.together(counts(*cells)).verdict == "too little data"
+
+
+def test_groups_that_never_share_a_segment_prove_nothing():
+    rows = products(names=("card", "loan"), biases=(0, 0))
+    rows["group"] = rows["group"].mask((rows["product"] == "loan") & (rows["group"] == "B"), "C")
+    given = {"group_cols": ["group"], "segment_cols": ["product"], "decision_col": "old"}
+    result = local.audit(rows, **given)
+    for name in set(OFFERED) - {"reference_ratio"}:
+        side = {"fail_below": {name: 0.2}} if "ratio" in name else {"fail_above": {name: 0.8}}
+        gate = result.gate(**side, segments="together")
+        assert gate.exit_status == 4 and "No segment holds both 'B' and 'C'" in str(gate)
+    apart = counts(("x", "A", 1000, 0.5), ("y", "B", 1000, 0.5))
+    assert daily.together(apart).verdict == "too little data"
+    few = counts(*((day, group, 1, 1) for day in range(3) for group in "AB"))
+    assert daily.together(few).verdict == "too little data"
+
+
+def test_what_cannot_be_averaged_is_refused_by_name():
+    result = local.audit(products(300), group_cols=["group"], segment_cols=["product"])
+    for name in ("ks_gap", "auc", "error_rate", "score_drift"):
+        with pytest.raises(FairRankError, match=f"^{name} cannot be averaged.* xauc_gap, prf_gap"):
+            result.gate({name: 0.1}, segments="together")
+    with pytest.raises(FairRankError, match="segments cannot be 'pooled'"):
+        result.gate({"xauc_gap": 0.1}, segments="pooled")
+    with pytest.raises(FairRankError, match="no figure 'impact_ratio', which needs decisions"):
+        daily.together(result)
+    with pytest.raises(FairRankError, match="no segments to judge together"):
+        result.segments["card",].gate({"xauc_gap": 0.1}, segments="together")
+
+
+@pytest.mark.parametrize("fit", [local.fit_xorder, local.fit_thresholds])
+def test_a_model_is_averaged_as_its_output_would_be(fit):
+    rows, given = products(1500), {"group_cols": ["group"], "segment_cols": ["product"]}
+    model = fit(products(1500, seed=1), **given)
+    output = {"score_col": "fair_score"}
+    names = ["xauc_gap", "prf_gap", "above_median_ratio"]
+    if fit is local.fit_thresholds:
+        output, names = {"probability_col": "fair_probability"}, OF_RATES
+    found = daily.averages(local.audit(rows, model=model))
+    expected = daily.averages(local.audit(model.transform(rows), **given, **output))
+    for name in names:
+        assert vars(found[name]) == pytest.approx(vars(expected[name]), abs=1e-9)
+
+
+def test_inside_queries_the_pairs_share_a_query():
+    given = {"group_cols": ["group"], "segment_cols": ["product"], "query_cols": ["person"]}
+    result = local.audit(products(1500), **given)
+    assert vars(daily.averages(result)["xauc_gap"]) == pytest.approx(result.figures["xauc_gap"])
+
+
+def missing_labels(seed, chances):
+    own = daily.system(daily.Setting(150_000, 365, (0.6, 0.3, 0.1)), seed)
+    missing = np.random.default_rng([seed, 1]).random(len(own.rows)) < chances(own.rows)
+    own.rows["label"] = own.rows["label"].mask(missing)
+    return own.audit(handle_invalid="null")
+
+
+@pytest.mark.parametrize("segments", ["each", "together"])
+def test_doubts_are_corrected_for_the_number_of_segments(segments):
+    def doubts(result):
+        gate = result.gate({"tpr_gap": 0.9}, segments=segments)
+        return {code for code in codes(gate) if code.startswith("labels_uneven")}
+
+    assert not doubts(missing_labels(0, lambda rows: 0.3))
+    assert not doubts(missing_labels(1, lambda rows: 0.002))
+    # No one day shows this, and all of them together do.
+    slight = missing_labels(2, lambda rows: np.where(rows["group"] == "C", 0.4, 0.3))
+    assert doubts(slight) == {"labels_uneven_by_group"}
+    assert not any(part._results.doubts for part in slight.segments.values())
+
+
+def test_labels_that_follow_the_segment_are_no_doubt():
+    rows = products(biases=(0, 0), names=("card", "loan"))
+    rows["label"] = rows["label"].mask((rows["product"] == "loan") & (rows["id"] % 3 > 0))
+    given = {"group_cols": ["group"], "segment_cols": ["product"], "handle_invalid": "null"}
+    result = local.audit(rows, **given)
+    assert "labels_uneven_by_group" in [notice["code"] for notice in result.notices]
+    assert all(result.gate({"xauc_gap": 0.2}, segments=way) for way in ("each", "together"))
