@@ -126,7 +126,7 @@ class Audit:
         ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
         ... )
         >>> [notice["code"] for notice in local.audit(loans, model=model).notices]
-        ['fitted_rows']
+        ['fitted_rows', 'model_uses_group']
         """
         return [notice.to_dict() for notice in self._notices]
 

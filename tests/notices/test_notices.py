@@ -12,6 +12,7 @@ from typing import NamedTuple, get_args
 
 import pytest
 from pyspark.ml import Pipeline, PipelineModel
+from pyspark.ml.feature import Binarizer
 
 import spark_fairrank
 from spark_fairrank import Audit, FairRankWarning, FairThresholds, local
@@ -124,7 +125,8 @@ def test_notices_on_spark(spark, tmp_path):
     assert model.copy().notices == pickle.loads(pickle.dumps(model)).notices == model.notices
 
     ranker = stage_of(local.fit_parity(rows, group_cols=["group"], engine="native")._fitted)
-    result = spark_fairrank.audit(ranker.transform(frame), model=PipelineModel([ranker, model]))
+    pipeline = PipelineModel([ranker, model, Binarizer(inputCol="score", outputCol="high")])
+    result = spark_fairrank.audit(ranker.transform(frame), model=pipeline)
     for code in (*OF_PIPELINES, "lookalike_groups", "fitted_rows"):
         assert_reaches_all(code, outputs_of(result))
 

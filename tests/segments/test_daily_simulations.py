@@ -25,5 +25,5 @@ def test_a_fault_of_the_last_month_fails():
 
 @pytest.mark.parametrize("kind", ["plain", "weights", "clusters"])
 def test_intervals_cover_the_truth_on_tiny_segments(kind):
-    covered = daily.coverage(daily.Setting(700, 50, (0.6, 0.4)), 300, kind)
+    covered = daily.coverage(daily.Setting(700, 50, (0.6, 0.4)), 600, kind)
     assert min(covered.values()) >= 0.93, covered

@@ -29,6 +29,8 @@ def cautions(
             ),
         )
     yield from (((), notice) for notice in _about_small_segments(judged, len(segments)))
+    # It takes a sort of each segment's scores, and matters only if the gate passes.
+    tails = not segments or all(limit.verdict == "pass" for limit, *_ in judged)
     for limit, view, notices in judged:
         yield from (((), notice) for notice in _about_the_limit(limit))
         yield from ((limit.segment, notice) for notice in notices)
@@ -37,7 +39,10 @@ def cautions(
         results = segments.get(limit.segment) or overall
         found = chain(
             _about_the_direction(limit, view),
-            _about_the_figure(limit, view, results, len(segments) if limit.segment else 1),
+            _about_the_figure(limit, view, results),
+            _about_the_tails(limit, results, len(segments) if limit.segment else 1)
+            if tails
+            else (),
             _about_the_rows(limit, view),
             _about_the_model(results),
         )
@@ -94,7 +99,7 @@ def _about_the_direction(limit: Limit, view: View) -> Iterator[Notice]:
         )
 
 
-def _about_the_figure(limit: Limit, view: View, results: Results, tests: int) -> Iterator[Notice]:
+def _about_the_figure(limit: Limit, view: View, results: Results) -> Iterator[Notice]:
     if Needs.REFERENCE in limit.figure.needs:
         level: Level = "warning" if limit.found.low > 1 else "note"
         yield from (notice._replace(level=level) for notice in about_the_reference(view))
@@ -106,7 +111,11 @@ def _about_the_figure(limit: Limit, view: View, results: Results, tests: int) ->
                 f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
                 "threshold against the scores, positiveDecision, and that declined rows are there.",
             )
-    elif limit.figure.contrasts:
+
+
+def _about_the_tails(limit: Limit, results: Results, tests: int) -> Iterator[Notice]:
+    of_decisions = limit.figure.of_decisions and results.now.inputs.has(Needs.DECISIONS)
+    if limit.figure.contrasts and not of_decisions:
         tails = about_uneven_tails(results.now.inputs, results.view.names, tests)
         yield from (notice._replace(level="warning") for notice in tails)
 

@@ -75,7 +75,7 @@ def judge(
     announce(own)
     inherited = (n for n in audit_notices if n.level == "warning" or n.code == "not_selected")
     return Gate(
-        tuple(explained(limit, view) for limit, view, _ in judged),
+        tuple(explained(judged)),
         own,
         (*inherited, *notes_about_missing(results)),
         any(each.model_as_fitted for each in (results, *parts)),

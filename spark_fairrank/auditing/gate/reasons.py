@@ -1,5 +1,6 @@
 """Says why a limit did not pass: which groups hold it back, and how many more rows it needs."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import ceil, floor, log10
 
@@ -7,16 +8,25 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.views import View
 from spark_fairrank.auditing.figures.declaration import NamedPair
-from spark_fairrank.auditing.gate.limits import Limit
+from spark_fairrank.auditing.gate.limits import Judged, Limit
 from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
 from spark_fairrank.core.errors import listing
 
 # Past so many times the rows, no number is given. The search finds it to within 2%.
 _MOST_TIMES, _STEPS = 10_000, 9
+# That search is slow, so of a year of days only the first get a number.
+_MOST_COUNTED = 40
 
 
-def explained(limit: Limit, view: View | None) -> Limit:
-    """Add the pair that the figure lies between and, unless the limit passes, the reason."""
+def explained(judged: Sequence[Judged]) -> Iterator[Limit]:
+    """Add the pair that each figure lies between and, unless its limit passes, the reason."""
+    unsettled = 0
+    for limit, view, _ in judged:
+        unsettled += bool(limit.segment) and limit.verdict == "too little data"
+        yield _explained(limit, view, count_rows=not limit.segment or unsettled <= _MOST_COUNTED)
+
+
+def _explained(limit: Limit, view: View | None, count_rows: bool) -> Limit:
     if view is None:
         return limit
     figure, sentences, holding = limit.figure, [], None
@@ -28,7 +38,12 @@ def explained(limit: Limit, view: View | None) -> Limit:
             holding = _holding_back(limit, contrasts, view)
             sentences.append(_about_the_pair(limit, holding, view))
     # More rows of the same kind would not remove a doubt.
-    if limit.verdict == "too little data" and limit.found.defined and not limit.doubts:
+    if (
+        count_rows
+        and limit.verdict == "too little data"
+        and limit.found.defined
+        and not limit.doubts
+    ):
         more_rows, sentence = _rows_to_settle(limit, holding, view)
         limit, sentences = replace(limit, more_rows=more_rows), [*sentences, sentence]
     return replace(limit, reason=" ".join(filter(None, sentences)))

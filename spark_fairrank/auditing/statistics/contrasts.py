@@ -34,7 +34,7 @@ class Pair(NamedTuple):
 def pairs_among(known: Bools) -> tuple[Ints, Ints]:
     """List every two of the marked groups, in the order that all pairwise arrays have."""
     positions = np.flatnonzero(known)
-    first, second = np.triu_indices(len(positions), 1)
+    first, second = np.nonzero(positions[:, None] < positions)
     return positions[first], positions[second]
 
 
