@@ -4,7 +4,7 @@ from benchmarks.measure import show
 from tests import daily
 
 # A trial of a million rows takes several seconds.
-_TRIALS = {"a month": 400, "a large year": 100, "a small year": 400}
+_TRIALS = {"a month": 500, "a large year": 80, "a small year": 600}
 
 
 def daily_gate() -> None:

@@ -260,15 +260,21 @@ def test_a_group_with_no_segment_does_not_vanish(backend):
     for more, cause in (
         ([("C", None, 0, 1900), ("C", None, 1, 100)], "Every row of the group 'C'"),
         ([*of_c, ("C", None, 0, 800)], "no segment: 40.0% of 'C'"),
+        ([("A", None, 1, 900), ("B", None, 0, 900)], "more of one group have no segment"),
         (evenly, None),
     ):
         result = backend.audit(table(*placed, *more, **kinds), **given)
         for terms in ({}, {"segments": "together"}, {"min_group_share": 0.05}):
             gate = result.gate(**FOUR_FIFTHS, **terms)
             assert gate.exit_status == 4 and cause in str(gate) if cause else gate.passed
-    # Lost evenly, they could still turn a limit that is near.
-    near = result.gate(fail_below={"impact_ratio": 0.96})
-    assert near.exit_status == 4 and "a part of the rows with no segment" in str(near)
+    # A column shows their decisions. Under a threshold, they could turn a limit that is near.
+    near = {"fail_below": {"impact_ratio": 0.96}}
+    assert result.gate(**near).passed
+    rows = table(*placed, *evenly, **kinds)
+    gate = backend.audit(
+        rows, score_col="decided", threshold=1, segment_cols=["day"], **COUNTED
+    ).gate(**near)
+    assert gate.exit_status == 4 and "a part of the rows with no segment" in str(gate)
 
 
 def test_rows_with_no_group_and_far_lower_scores_are_a_doubt(backend):

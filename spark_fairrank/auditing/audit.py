@@ -18,6 +18,7 @@ from spark_fairrank.auditing.analysis.pooled_groups import with_pooled_groups
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
+from spark_fairrank.auditing.analysis.unevenness import Testing
 from spark_fairrank.auditing.gate.judging import Terms, check_judged, judge, record_of
 from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.document import (
@@ -87,7 +88,8 @@ class Audit:
         unknown = (key for key in unknown if not request.has_rule_for(key))
         self._data = data.renamed(dict.fromkeys(unknown, UNKNOWN_GROUP))
         self._results = find(self._data, request)
-        keys, among = list(data.segments), replace(request, segment_count=len(data.segments))
+        keys, sizes = list(data.segments), list(self._data.sizes.values())
+        among = replace(request, testing=Testing.of(len(keys), sizes))
         self._parts: dict[GroupKey, Audit | None] = {
             key: Audit(part, among.in_segment(key), versions, refit, read_notices, is_segment=True)
             if (part := data.segments[key])

@@ -137,3 +137,35 @@ def test_the_report_opens_with_the_gated_figure_and_its_pair():
         assert first.startswith(f"The gate {opening}") and "<i>" not in page
         assert f"the impact ratio between “{low}” and “{high}” is {ratio:.3f}" in first
         assert "xAUC" not in page.partition("<main>")[2].partition('id="finding"')[0]
+
+
+def test_a_group_that_is_small_on_each_day_is_still_judged_across_them():
+    def gate_at(rate):
+        groups = [("A", 2000, 0.5), ("B", 2000, 0.5), ("C", 12, rate)]
+        result = counts(*((day, *group) for day in DATES[:40] for group in groups))
+        return result, result.gate(**FOUR_FIFTHS, min_group_share=0.02)
+
+    assert gate_at(0.5)[1].passed
+    result, gate = gate_at(0.25)
+    assert "fail averaged over the segments: impact_ratio is 0.5000" in str(gate)
+    assert "The gate fails: averaged over the segments" in result.to_html(gate=gate)
+
+
+def test_joining_hides_no_small_group_that_meets_nobody():
+    cells = [*((1, *group) for group in LARGE), (1, "C", 1500, 0.42), (2, "D", 1500, 0)]
+    gate = counts(*cells).gate(**FOUR_FIFTHS, min_group_share=0.02, segments="together")
+    assert gate.exit_status == 4 and "No segment holds both 'D' and another group" in str(gate)
+
+
+@pytest.mark.parametrize("segments", [None, "each", "together"])
+def test_a_stray_group_s_invalid_rows_block_nothing(segments):
+    def gate_with(stray_rows, **terms):
+        cells = [(day, group, d, 5000) for day in "xy" for group in "AB" for d in (0, 1)]
+        table = pd.DataFrame([*cells, ("x", "Z", None, stray_rows)], columns=list("sgdn"))
+        given = {"decision_col": "d", "count_col": "n", "segment_cols": ["s"] if segments else []}
+        result = local.audit(table, group_cols="g", label_col=None, handle_invalid="null", **given)
+        return result.gate(**FOUR_FIFTHS, segments=segments or "each", **terms)
+
+    gate = gate_with(2, min_group_share=0.02)
+    assert gate.passed and "Every row of the group 'Z'" in str(gate)
+    assert not gate_with(2).passed and not gate_with(200, min_group_share=0.02).passed

@@ -152,7 +152,8 @@ def test_the_latest_dates_fail_together(spelling):
 def test_the_latest_dates_are_found_beside_another_column():
     rows = daily.system(daily.Setting(30_000, 120, (0.9, 0.1)), 0, 0.4, last_days=7)
     rows.rows["product"] = rows.rows.index % 2
-    gate = daily.together(rows.audit(segment_cols=["product", "day"]))
+    rows.rows["joined"] = np.where(rows.rows["product"], "2025-01", "2025-02")
+    gate = daily.together(rows.audit(segment_cols=["product", "joined", "day"]))
     assert gate.verdict == "fail" and "on the latest 7 dates" in str(gate)
 
 
@@ -239,3 +240,40 @@ def test_labels_that_follow_the_segment_are_no_doubt():
     result = local.audit(rows, **given)
     assert "labels_uneven_by_group" in [notice["code"] for notice in result.notices]
     assert all(result.gate({"xauc_gap": 0.2}, segments=way) for way in ("each", "together"))
+
+
+def test_the_reference_ratio_needs_only_the_reference_to_be_met():
+    limit = {"fail_below": {"reference_ratio": 0.8}, "segments": "together"}
+    cells = [(day, group, 2000, 0.5) for day, own in enumerate(["AB", "AC"]) for group in own]
+    gate = counts(*cells, reference_group="A").gate(**limit)
+    assert gate.passed and not codes(gate)
+    gate = counts(*cells, (2, "B", 100, 0.5), (2, "C", 9000, 0), reference_group="A").gate(**limit)
+    assert "Only 18.2% of 'C' share a segment with the reference group" in str(gate)
+
+
+def test_rows_with_no_group_do_not_hide_in_a_segment_of_their_own():
+    cells = [("web", "A", 4000, 0.5), ("web", "B", 4000, 0.5), ("paper", None, 2000, 0)]
+    gate = daily.together(counts(*cells))
+    assert gate.exit_status == 4 and "unknown_rows_differ" in codes(gate)
+
+
+def test_sampled_rejections_fail_no_small_day():
+    """On some days none of a group's rejections is sampled, so all of it seems selected."""
+    own = daily.system(daily.Setting(150_000, 200, (0.95, 0.05)), seed=0)
+    noise = np.random.default_rng(1).random((2, len(own.rows)))
+    rows = own.rows.assign(decided=noise[0] < 0.1, weight=np.where(noise[0] < 0.1, 1, 10))
+    sampled = own._replace(rows=rows[rows["decided"] | (noise[1] < 0.1)])
+    assert daily.together(sampled.audit(weight_col="weight")).verdict != "fail"
+
+
+@pytest.mark.parametrize("kind", ["weights", "clusters"])
+def test_values_missing_at_random_are_no_doubt_under_weights_or_clusters(kind):
+    own = daily.system(daily.Setting(100_000, 20, (0.6, 0.3, 0.1)), 0, kind=kind)
+    random, rows = np.random.default_rng(1), own.rows
+    rows["weight"] **= 2
+    rows["person"] //= 10 if kind == "clusters" else 1
+    rows["group"] = rows.groupby("person")["group"].transform("first")
+    for column, share in (("decided", 0.02), ("score", 0.1)):
+        rows[column] = rows[column].mask(random.random(len(rows))[rows["person"]] < share)
+    gate = own.audit(handle_invalid="null").gate({"xauc_gap": 0.5}, segments="together")
+    assert gate.passed

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from spark_fairrank.auditing.analysis.dates import dates_of
+from spark_fairrank.auditing.analysis.dates import date_columns
 from spark_fairrank.auditing.analysis.doubts import with_consequence
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
@@ -44,7 +44,7 @@ def warnings_about(results: Results, segments: Segments) -> Iterator[Notice]:
             f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
             "so every gap is undefined. Check groupCols and any filter on the input.",
         )
-    yield from dates_of(list(segments)).notices
+    yield from (notice for dates in date_columns(list(segments)) for notice in dates.notices)
     yield from _doubts_and_fitted_rows(results)
     parts = ((key, part) for key, part in segments.items() if part)
     yield from across_segments(

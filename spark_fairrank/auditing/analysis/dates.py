@@ -39,9 +39,7 @@ class Dates(NamedTuple):
     notices: tuple[Notice, ...] = ()
 
     def in_order(self, keys: Sequence[GroupKey]) -> list[GroupKey]:
-        """Sort by time where the dates are the only column. Other values come last."""
-        if not self.instants or len(keys[0]) > 1:
-            return list(keys)
+        """Sort by time. Other values come last, in the order that they had."""
         return sorted(keys, key=lambda key: self.instants.get(key, datetime.max))
 
     def latest(self, count: int) -> list[GroupKey]:
@@ -52,16 +50,22 @@ class Dates(NamedTuple):
         return [key for key, instant in self.instants.items() if instant >= instants[-count]]
 
 
-def dates_of(keys: Sequence[GroupKey]) -> Dates:
-    """Read the first segment column most of whose values are dates."""
-    notices: list[Notice] = []
+def date_columns(keys: Sequence[GroupKey]) -> list[Dates]:
+    """Read each segment column. One has no instants unless most of its values are dates."""
+    found = []
     for column in zip(*keys, strict=True):
-        instants, own = _read(frozenset(column))
-        notices += own
-        if len(instants) > len(set(column)) / 2:
-            found = {key: instants[t] for key, t in zip(keys, column, strict=True) if t in instants}
-            return Dates(found, tuple(notices))
-    return Dates({}, tuple(notices))
+        instants, notices = _read(frozenset(column))
+        if len(instants) <= len(set(column)) / 2:
+            instants = {}
+        own = {key: instants[t] for key, t in zip(keys, column, strict=True) if t in instants}
+        found.append(Dates(own, tuple(notices)))
+    return found
+
+
+def dates_of(keys: Sequence[GroupKey]) -> Dates:
+    """Read the segments as dates, if they have one column."""
+    columns = date_columns(keys)
+    return columns[0] if len(columns) == 1 else Dates({})
 
 
 @lru_cache(maxsize=4)

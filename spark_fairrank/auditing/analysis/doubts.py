@@ -1,14 +1,14 @@
 """Doubts: faults in the rows that no interval allows for. A figure in doubt cannot pass a gate."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from itertools import compress
 
 import numpy as np
 
 from spark_fairrank.auditing.analysis.groups import Group
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.analysis.unevenness import Split, uneven_in
+from spark_fairrank.auditing.analysis.unevenness import Split, Testing, uneven_in
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.auditing.statistics.intervals import Rates, even_clusters
@@ -36,6 +36,11 @@ def is_about_clusters(found: Notice) -> bool:
     return found.code in ("few_clusters", "heavy_clusters")
 
 
+def is_about_missing_values(found: Notice) -> bool:
+    codes = ("group_left_out", "invalid_rows_uneven", "scores_uneven_by_group")
+    return is_about_labels(found) or found.code in codes
+
+
 def touches(found: Notice, figure: Figure) -> bool:
     if found.code == "scores_uneven_by_group":
         return not figure.of_decisions
@@ -52,10 +57,32 @@ def with_consequence(found: Notice, in_segment: bool = False) -> Notice:
     return found._replace(text=f"{found.text} {which} cannot pass a gate.")
 
 
-def about_groups(inputs: FigureInputs, names: Sequence[str], segments: int = 1) -> Iterator[Notice]:
+def about_groups(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]:
+    """Yield the doubts that bear on a fit."""
     yield from about_clusters(inputs.everyone, inputs.known, names)
     if inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
-        yield from uneven_in(list(label_splits(inputs, names)), segments)
+        yield from uneven_in(list(label_splits(inputs, names)))
+
+
+def about_missing_values(
+    inputs: FigureInputs,
+    groups: Sequence[Group],
+    lost: Sequence[Lost],
+    testing: Testing,
+    excused: Collection[str] = (),
+) -> Iterator[Notice]:
+    """Yield the doubts that missing values raise, in any group but the ``excused``."""
+
+    def uneven(splits: Iterable[Split]) -> Iterator[Notice]:
+        return uneven_in([split.without(excused) for split in splits], testing)
+
+    names, settings = [group.name for group in groups], inputs.settings
+    if inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
+        yield from uneven(label_splits(inputs, names))
+    if lost:
+        yield from about_groups_left_out(groups, lost, settings, excused)
+        yield from uneven([kept_split(groups, lost, settings).without_empty_sides()])
+    yield from uneven(score_splits(inputs, names))
 
 
 def about_clusters(everyone: Selection, known: Bools, names: Sequence[str]) -> Iterator[Notice]:
@@ -147,9 +174,10 @@ def _by_group(code: Code, shares: Rates, names: Sequence[str], ratio: float, tex
 
 
 def about_groups_left_out(
-    groups: Sequence[Group], lost: Sequence[Lost], settings: AuditSettings
+    groups: Sequence[Group], lost: Sequence[Lost], settings: AuditSettings, excused: Collection[str]
 ) -> Iterator[Notice]:
     kept = {group.key for group in groups}
+    lost = [each for each in lost if group_name(each.key) not in excused]
     if gone := [each for each in lost if settings.is_known(each.key) and each.key not in kept]:
         names = listing(sorted({group_name(each.key) for each in gone}))
         cause = describe_fault(max(gone, key=lambda each: each.rows).fault, settings)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from spark_fairrank.auditing.analysis.unevenness import ALONE, Testing
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
@@ -60,8 +61,7 @@ class Request:
     # In a segment that the model has not seen, its fallback stands in for it.
     stand_in: Rule | None = None
     model_notices: Sequence[Notice] = ()
-    # How many segments are tested for doubts, this one among them.
-    segment_count: int = 1
+    testing: Testing = ALONE
 
     @classmethod
     def of(

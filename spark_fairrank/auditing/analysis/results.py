@@ -6,7 +6,6 @@ from spark_fairrank.auditing.analysis import doubts
 from spark_fairrank.auditing.analysis.groups import Group, groups_of
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario, scenarios_of
-from spark_fairrank.auditing.analysis.unevenness import uneven_in
 from spark_fairrank.auditing.analysis.views import Losses, View
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
@@ -78,16 +77,10 @@ class Results:
 
 def find(data: Tabulation, request: Request) -> Results:
     now, before, comparison = scenarios_of(data, request)
-    inputs, tests = now.inputs, request.segment_count
-    groups = groups_of(data.sizes, inputs.known)
-    names = [group.name for group in groups]
-    splits = list(doubts.score_splits(inputs, names))
-    if data.lost:
-        splits.append(doubts.kept_split(groups, data.lost, request.settings).without_empty_sides())
+    inputs, groups = now.inputs, groups_of(data.sizes, now.inputs.known)
     in_doubt = [
-        *doubts.about_groups(inputs, names, tests),
-        *doubts.about_groups_left_out(groups, data.lost, request.settings),
-        *uneven_in(splits, tests),
+        *doubts.about_clusters(inputs.everyone, inputs.known, [group.name for group in groups]),
+        *doubts.about_missing_values(inputs, groups, data.lost, request.testing),
         *doubts.about_model(data, request),
     ]
     by_column = (

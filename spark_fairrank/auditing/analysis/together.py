@@ -113,6 +113,8 @@ class Together:
     reference: int | None
     # For the worst case: the weight that was left out, by [label, group].
     lost: Floats | None = None
+    # Where these segments are some of more: ``Selection.heaviest`` of all of them.
+    row_weights: Floats | None = None
     _found: dict[tuple[object, ...], tuple[AveragedRates, RatePairs]] = field(
         default_factory=dict, init=False
     )
@@ -137,12 +139,27 @@ class Together:
         return replace(self, known=known)
 
     def segment(self, index: int) -> FigureInputs:
-        return self.cells.parts[index].comparing(self.known[self.cells.positions[index]])
+        positions = self.cells.positions[index]
+        part = self.cells.parts[index].comparing(self.known[positions])
+        return (
+            part if self._heaviest is None else replace(part, row_weights=self._heaviest[positions])
+        )
+
+    @cached_property
+    def _heaviest(self) -> Floats | None:
+        if self.row_weights is not None or not self.settings.weight_col:
+            return self.row_weights
+        cells = self.cells
+        return cells.by_group(
+            cells.decided if self.has(Needs.DECISIONS) else cells.everyone
+        ).heaviest
 
     def only(self, segments: Sequence[int]) -> Self:
         parts = [self.cells.parts[index] for index in segments]
         positions = [self.cells.positions[index] for index in segments]
-        return replace(self, cells=Cells(parts, positions, self.cells.groups))
+        return replace(
+            self, cells=Cells(parts, positions, self.cells.groups), row_weights=self._heaviest
+        )
 
     def regrouped(self, targets: Sequence[int], known: Bools) -> Self:
         parts, positions = [], []
@@ -163,16 +180,15 @@ class Together:
         """Mark the pairs of groups that share a segment."""
         return self.meetings.total(np.ones(len(self.meetings.pair))) > 0
 
-    @property
-    def shares_in_company(self) -> Floats:
-        """The share of each group's weight that is in a segment with another group."""
-        weights = self.cells.everyone.sums[W].sum(axis=(0, 2))
-        met = np.isin(np.arange(len(weights)), self.meetings[:2])
-        totals = (
-            np.bincount(self.cells.group, w, len(self.known)) for w in (weights * met, weights)
-        )
+    def shares_in_company(self, company: Bools) -> Floats:
+        """Return the share of each group that is in a segment with another of ``company``."""
+        cells, weights = self.cells, self.cells.everyone.sums[W].sum(axis=(0, 2))
+        marked = company[cells.group]
+        met = np.bincount(cells.segment, marked)[cells.segment] > marked
         with np.errstate(all="ignore"):
-            return np.divide(*totals)
+            return np.divide(
+                *(np.bincount(cells.group, w, cells.groups) for w in (weights * met, weights))
+            )
 
     def rate_gaps(self, *names: str) -> Gaps:
         found = [self._rates(True, False, name, as_ratio=False) for name in names]
@@ -203,7 +219,12 @@ class Together:
         def test() -> Floats:
             return averaged.agreement(as_ratio, by_cell.rate(rate).rows / self._noise)
 
-        return pairs._replace(rates=replace(pairs.rates, exact=self.level.exact)), test
+        rates = replace(pairs.rates, exact=self.level.exact)
+        if self.level.exact and self._heaviest is not None:
+            whole = replace(self.cells.by_group(by_cell), row_weights=self._heaviest).rate(rate)
+            most = whole.rows[np.append(*pairs_among(self.known))]
+            rates = replace(rates, rows=np.fmin(rates.rows, most))
+        return pairs._replace(rates=rates), test
 
     @property
     def _noise(self) -> float:

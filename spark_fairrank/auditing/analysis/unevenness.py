@@ -1,15 +1,17 @@
 """Tests whether something is missing more often on one side than another, and not by chance."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.auditing.statistics.drift import draws_of
 from spark_fairrank.auditing.statistics.intervals import Level, Rates
 from spark_fairrank.auditing.statistics.stratified import AveragedRates, Meetings
 from spark_fairrank.core.notices import Code, Notice, doubt
+from spark_fairrank.core.scores.table import GroupScores
 
 
 class Split(NamedTuple):
@@ -29,6 +31,13 @@ class Split(NamedTuple):
         values = np.where(self.shares.values > 0, self.shares.values, np.nan)
         return self._replace(shares=replace(self.shares, values=values))
 
+    def without(self, groups: Collection[str]) -> "Split":
+        left = np.logical_or.outer(
+            *(np.isin(own, list(groups)) for own in (self.sides, self.columns))
+        )
+        values = np.where(left, np.nan, self.shares.values)
+        return self._replace(shares=replace(self.shares, values=values))
+
     def doubt(self, column: str, shares: dict[str, float]) -> Notice:
         """``shares`` has two sides' shares, by their names."""
         (lower, low), (higher, high) = sorted(shares.items(), key=lambda item: item[1])
@@ -40,17 +49,35 @@ class Split(NamedTuple):
         return doubt(self.code, self.text.format(**names, **spelt))
 
 
-def uneven_in(splits: Sequence[Split], segments: int = 1) -> Iterator[Notice]:
-    """Yield a doubt for the first uneven split of each code.
+class Testing(NamedTuple):
+    """How the rows are tested, where they are one of several segments."""
 
-    Where these rows are one of several segments, the test is corrected for their number.
-    """
-    found = set()
+    segments: int = 1
+    # The share of an independent row that a row is worth, given weights and clusters. A small
+    # segment cannot show that by itself.
+    row_worth: float = 1.0
+
+    @classmethod
+    def of(cls, segments: int, groups: Sequence[GroupScores]) -> "Testing":
+        """``groups`` have the rows of all segments."""
+        if segments < 2:
+            return cls()
+        return cls(segments, sum(map(draws_of, groups)) / sum(group.rows for group in groups))
+
+
+ALONE = Testing()
+
+
+def uneven_in(splits: Sequence[Split], testing: Testing = ALONE) -> Iterator[Notice]:
+    """Yield a doubt for the first uneven split of each code."""
+    found, segments = set(), testing.segments
     for split in splits:
         if split.code in found or len(split.sides) < 2:
             continue
         values, tests = split.shares.values, segments * len(splits) if segments > 1 else 1
-        shares = replace(split.shares, exact=segments > 1)
+        shares = Rates(
+            values, split.shares.rows * testing.row_worth, exact=segments > 1 or split.shares.exact
+        )
         low, high = shares.ends(Level(0.95).critical(tests * (values.size // 2)))
         apart = (high[:, None] < low) & (values[:, None] < split.ratio * values)
         if apart.any():
@@ -61,7 +88,7 @@ def uneven_in(splits: Sequence[Split], segments: int = 1) -> Iterator[Notice]:
             yield split.doubt(split.columns[column], both)
 
 
-def uneven_across(segments: Iterable[Sequence[Split]]) -> Iterator[Notice]:
+def uneven_across(segments: Iterable[Sequence[Split]], row_worth: float) -> Iterator[Notice]:
     """Compare inside each segment and average, which shows what is too slight to show in any."""
     alike = defaultdict(list)
     for splits in segments:
@@ -69,12 +96,12 @@ def uneven_across(segments: Iterable[Sequence[Split]]) -> Iterator[Notice]:
             alike[split.text].append(split)
     found = {}
     for splits in alike.values():
-        if splits[0].code not in found and (notice := _averaged(splits, len(alike))):
+        if splits[0].code not in found and (notice := _averaged(splits, len(alike), row_worth)):
             found[notice.code] = notice._replace(text=f"Inside the segments: {notice.text}")
     yield from found.values()
 
 
-def _averaged(splits: Sequence[Split], tests: int) -> Notice | None:
+def _averaged(splits: Sequence[Split], tests: int, row_worth: float) -> Notice | None:
     members: dict[tuple[str, str], int] = {}
     strata: dict[tuple[int, str], int] = {}
     cells = [
@@ -90,7 +117,7 @@ def _averaged(splits: Sequence[Split], tests: int) -> Notice | None:
     meetings = Meetings.of(stratum, member, np.ones(len(members), dtype=bool))
     averaged = AveragedRates(meetings, np.nan_to_num(rows + 0 * values), Rates(values, rows))
     met = np.flatnonzero(~np.isnan(averaged.values[0]))
-    shares = Rates(averaged.values[:, met], averaged.rows[:, met], exact=True)
+    shares = Rates(averaged.values[:, met], averaged.rows[:, met] * row_worth, exact=True)
     low, high = shares.ends(Level(0.95).critical(tests * len(met)))
     least, most = np.sort(shares.values, axis=0)
     apart = (high.min(axis=0) < low.max(axis=0)) & (least < splits[0].ratio * most)

@@ -21,13 +21,14 @@ from spark_fairrank.core.rows.screening import Fault, Lost
 from spark_fairrank.core.scores.counts import add_along
 from spark_fairrank.core.scores.table import LABELS, Bools, Floats
 
-WITH_SCORE, WITHOUT_SCORE = range(2)
+# Kinds of rows left out. The last lack only a segment, and a column holds their decisions.
+WITH_SCORE, WITHOUT_SCORE, DECIDED = _KINDS = range(3)
 
 
 class Losses(NamedTuple):
     """The invalid rows that were left out."""
 
-    # By [WITH_SCORE or WITHOUT_SCORE, label, group].
+    # By [kind, label, group].
     weights: Floats
     rows: int
     # Whether a row without a score may still have had a decision: not from a threshold or a model.
@@ -38,10 +39,11 @@ class Losses(NamedTuple):
     @classmethod
     def of(cls, lost: Sequence[Lost], groups: Sequence[Group], decided_anyway: bool) -> "Losses":
         position = {group.key: index for index, group in enumerate(groups)}
-        shares = np.zeros((2, len(LABELS), len(groups)))
+        shares = np.zeros((len(_KINDS), len(LABELS), len(groups)))
         for each in lost:
             if each.key in position:
                 kind = WITHOUT_SCORE if each.fault == Fault.SCORE else WITH_SCORE
+                kind = DECIDED if decided_anyway and each.selected is not None else kind
                 shares[kind, each.label, position[each.key]] += each.share
         kept = sum(group.weight for group in groups)
         return cls(shares * kept, sum(each.rows for each in lost), decided_anyway)
@@ -65,6 +67,10 @@ class View:
     @property
     def unknown(self) -> Bools:
         return np.array([group.key is None for group in self.groups])
+
+    @property
+    def unknown_share(self) -> float:
+        return sum(group.share for group in self.groups if group.key is None)
 
     @property
     def is_exact(self) -> bool:
@@ -93,10 +99,13 @@ class View:
         """Return a gap or ratio of rates, allowing for rows left out and for a few heavy rows."""
         if not (figure.contrasts and (figure.of_decisions or figure is ABOVE_MEDIAN_RATIO)):
             return None
-        lost = self.losses.weights[WITH_SCORE]
-        of_decisions = figure.of_decisions and self.inputs.has(Needs.DECISIONS)
-        if of_decisions and (self.losses.decided_anyway or lost.any()):
-            lost = self.losses.weights.sum(axis=0)
+        weights = self.losses.weights
+        if not (figure.of_decisions and self.inputs.has(Needs.DECISIONS)):
+            lost = weights[WITH_SCORE] + weights[DECIDED]
+        elif self.losses.decided_anyway or weights[WITH_SCORE].any():
+            lost = weights[WITH_SCORE] + weights[WITHOUT_SCORE]
+        else:
+            lost = weights[WITH_SCORE]
         if not (lost.any() or self.inputs.settings.weight_col):
             return None
         return figure.compute(replace(self.inputs, lost=lost))

@@ -81,6 +81,8 @@ class FigureInputs:
     with_unscored: Scores | None = None
     # For the worst case: the weight that was left out, by [label, group].
     lost: Floats | None = None
+    # Where these rows are a part of others: ``Selection.heaviest`` of all of them.
+    row_weights: Floats | None = None
 
     @property
     def known(self) -> Bools:
@@ -206,5 +208,8 @@ class FigureInputs:
     def _pairs(self, selection: Selection, rate: str) -> RatePairs:
         if self.lost is not None:
             selection = replace(selection, lost=self.lost, weighted=bool(self.settings.weight_col))
+        if self.level.exact and self.settings.weight_col:
+            weights = selection.heaviest if self.row_weights is None else self.row_weights
+            selection = replace(selection, row_weights=weights)
         rates = replace(selection.rate(rate), exact=self.level.exact)
         return RatePairs(rates, *pairs_among(self.known))

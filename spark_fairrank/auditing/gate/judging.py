@@ -7,12 +7,13 @@ from hashlib import sha256
 from spark_fairrank.auditing.analysis.caveats import notes_about_missing
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments, figure_in
+from spark_fairrank.auditing.analysis.unevenness import ALONE
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.gate.cautions import cautions
 from spark_fairrank.auditing.gate.each_segment import judge_each
 from spark_fairrank.auditing.gate.limits import Limit, figure_named
+from spark_fairrank.auditing.gate.missing_values import excused, own_doubts, stray_groups
 from spark_fairrank.auditing.gate.reasons import explained
-from spark_fairrank.auditing.gate.segment_doubts import own_doubts
 from spark_fairrank.auditing.gate.segments_together import check_averaged, judge_together
 from spark_fairrank.auditing.gate.small_groups import judge_groups
 from spark_fairrank.auditing.gate.verdict import Gate
@@ -69,9 +70,12 @@ def judge(
         way = judge_together if terms.together else judge_each
         judged = list(way(results, segments, asked, share))
     else:
-        doubts = own_doubts(results, 1, share)
+        doubts = own_doubts(results, ALONE, stray_groups(results, share))
         judged = [judge_groups(results.view, limit, doubts, share) for limit in asked]
-    own = tuple(across_segments(cautions(judged, results, segments)))
+    said = list(cautions(judged, results, segments))
+    if strays := stray_groups(results, share):
+        said += [((), each) for each in excused(results, own_doubts(results, ALONE, strays))]
+    own = tuple(across_segments(said))
     announce(own)
     inherited = (n for n in audit_notices if n.level == "warning" or n.code == "not_selected")
     return Gate(
@@ -114,7 +118,7 @@ def record_of(gate: Gate) -> Json:
 
 
 def _limit_record(limit: Limit) -> Json:
-    where = {"segment": list(limit.segment), "latest": limit.latest}
+    where = {"segment": list(limit.segment), "latest": limit.latest, "averaged": limit.averaged}
     why = {
         "pair": limit.pair and [limit.pair.behind, limit.pair.ahead],
         "small_groups": list(limit.small_groups),

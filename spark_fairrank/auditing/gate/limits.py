@@ -23,6 +23,7 @@ from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.notices import Level, Notice, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.scores.table import Bools
 
 Verdict = Literal["pass", "fail", "too little data"]
 
@@ -51,6 +52,8 @@ class Limit:
     # The rows that were judged, unless all were: one segment, or so many of the latest dates.
     segment: GroupKey = ()
     latest: int = 0
+    # In a gate on each segment: the segments' average was judged, for the small groups' sake.
+    averaged: bool = False
     # Among so many segments, one could be this far past the limit by chance.
     by_chance: bool = False
     # The groups under min_group_share.
@@ -85,6 +88,8 @@ class Limit:
     def where(self) -> str:
         if self.latest:
             return f" on the latest {self.latest} dates together"
+        if self.averaged:
+            return " averaged over the segments"
         return f" in segment {group_name(self.segment)!r}" if self.segment else ""
 
     def __str__(self) -> str:
@@ -117,7 +122,7 @@ def limit_on(view: View, asked: Limit, doubts: Sequence[Notice], segments: int =
     # These depend on which groups the view compares.
     if inputs.settings.clustered:
         own = [*about_clusters(inputs.everyone, inputs.known, view.names), *own]
-    own += _about_groups_apart(view)
+    own += _about_groups_apart(asked, view)
     limit = replace(asked, found=view.figures[asked.name], doubts=tuple(own))
     if limit.verdict == "pass":
         return replace(limit, doubts=tuple(_what_could_turn(limit, view)))
@@ -141,10 +146,20 @@ def clearly_past(view: View, asked: Limit, tests: int) -> Limit | None:
     return replace(asked, found=found) if asked.verdict_at(found) == "fail" else None
 
 
-def _about_groups_apart(view: View) -> Iterator[Notice]:
-    if not isinstance(view.inputs, Together) or view.inputs.meet.all():
+def measured_against(limit: Limit, view: View) -> Bools:
+    """Mark the groups that others are compared with: the reference group, or else every group."""
+    if Needs.REFERENCE in limit.figure.needs:
+        return np.arange(len(view.groups)) == view.inputs.reference
+    return view.inputs.known
+
+
+def _about_groups_apart(limit: Limit, view: View) -> Iterator[Notice]:
+    if not isinstance(view.inputs, Together):
         return
-    apart = np.transpose(pairs_among(view.inputs.known))[~view.inputs.meet]
+    pairs = np.transpose(pairs_among(view.inputs.known))
+    apart = pairs[~view.inputs.meet & measured_against(limit, view)[pairs].any(axis=1)]
+    if not len(apart):
+        return
     first, second = (view.groups[position].name for position in apart[0])
     more = f" The same goes for {count_of(len(apart) - 1, 'more pair')}." if len(apart) > 1 else ""
     yield doubt(
@@ -161,7 +176,7 @@ def _what_could_turn(limit: Limit, view: View) -> Iterator[Notice]:
         causes += ["a few heavy rows"] if view.inputs.settings.weight_col else []
         reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
         yield doubt("worst_case", f"Given {' and '.join(causes)}, {limit.name} could be {reach}.")
-    if sum(group.share for group in view.groups if group.key is None) >= MANY_UNKNOWN:
+    if view.unknown_share >= MANY_UNKNOWN:
         yield from about_unknown_rows(limit, view, "doubt")
     for name, share in contested_shares(limit, view).items():
         if not share:

@@ -38,7 +38,7 @@ class Drift(NamedTuple):
         )
 
 
-def _draws(group: GroupScores | GroupRecord) -> float:
+def draws_of(group: GroupScores | GroupRecord) -> float:
     """Return a group's effective sample size. A cluster counts as one row, to be safe."""
     if isinstance(group, GroupScores) and group.members:
         return min(group.effective_rows, group.members.clusters(LABELS))
@@ -49,7 +49,7 @@ def _shares(groups: Mapping[GroupKey, GroupScores | GroupRecord], keys: list[Gro
     """Return each key's share of the rows, which is 0 if it is absent, and the variances."""
     groups = {key: group for key, group in groups.items() if group.rows}
     totals, rows = np.reshape(
-        [(group.total, _draws(group)) for group in groups.values()], (-1, 2)
+        [(group.total, draws_of(group)) for group in groups.values()], (-1, 2)
     ).T
     shares = totals / totals.sum()
     squares = shares**2 / rows
@@ -65,7 +65,7 @@ def _score_moves(group: GroupScores, record: GroupRecord | None, sign: float) ->
     just_under = np.nextafter(sign * np.array(record.marks), -np.inf)
     now = group.weight_below(just_under, group.weight / group.total)
     then = np.array(record.shares_below_marks)
-    rows_now, rows_then = _draws(group), record.effective_rows
+    rows_now, rows_then = draws_of(group), record.effective_rows
     common = (now * rows_now + then * rows_then + 1) / (rows_now + rows_then + 2)
     variances = common * (1 - common) * (1 / rows_now + 1 / rows_then)
     return np.array([now - then, variances])

@@ -40,6 +40,8 @@ class Selection(Sums):
     # Only for the worst case: the weight left out, by [label, group]; and that rows have weights.
     lost: Floats | None = None
     weighted: bool = False
+    # Only for a test of a few weighted rows: what a row of each group may weigh. See ``heaviest``.
+    row_weights: Floats | None = None
 
     @staticmethod
     def sum_over(group: GroupScores, d: Floats) -> Floats:
@@ -60,6 +62,16 @@ class Selection(Sums):
         return replace(self, sums=np.array([w, ww, *rest]), bounds=bounds)
 
     @property
+    def heaviest(self) -> Floats:
+        """Each group's typical weight, Σw²/Σw, on the side of the decision where that is larger.
+
+        A few rows may miss the heavy ones by chance, and then seem to be worth more than they are.
+        """
+        sides = np.array([own.sums[[WWD, WD]].sum(axis=(1, 3)) for own in (self, self.opposite)])
+        with np.errstate(all="ignore"):
+            return np.fmax(*(sides[:, 0] / sides[:, 1]))
+
+    @property
     def outcomes(self) -> Outcomes:
         return Outcomes(self.sums[WD].sum(axis=-1), self.sums[W].sum(axis=-1))
 
@@ -70,6 +82,9 @@ class Selection(Sums):
             if self.weighted:
                 rows = allowing_for_heavy(found.rows, found.values, weight**2 / squares)
                 found = replace(found, rows=rows)
+            if self.row_weights is not None:
+                most = np.fmin(weight**2 / squares, weight / self.row_weights)
+                found = replace(found, rows=np.fmin(found.rows, most))
             if self.lost is not None:
                 lost = self.lost[RATES[name]].sum(axis=0)
                 found = replace(found, missing=lost / (lost + weight))

@@ -66,6 +66,8 @@ class Lost(NamedTuple):
     share: float
     fault: Fault
     segment: tuple[str | None, ...]
+    # The decision in decisionCol, of rows that lack only their segment.
+    selected: bool | None
 
 
 @dataclass(frozen=True)
@@ -104,11 +106,15 @@ class Screened:
     @property
     def lost(self) -> list[Lost]:
         kept = sum(self.strata[i].weight for i in self.scope if self.faults[i] == Fault.NONE)
-        invalid = ((self.strata[i], int(self.label_of[i]), self.faults[i]) for i in self._invalid)
-        return [
-            Lost(_key_of(s), label, s.rows, s.weight / kept, fault, s.segment)
-            for s, label, fault in invalid
-        ]
+        found = []
+        for index in self._invalid:
+            own, fault, label = self.strata[index], self.faults[index], int(self.label_of[index])
+            selected = (
+                bool(self.selected[index]) if fault == Fault.SEGMENT and own.decision else None
+            )
+            share = own.weight / kept
+            found.append(Lost(_key_of(own), label, own.rows, share, fault, own.segment, selected))
+        return found
 
     @property
     def segment_of(self) -> Ints:

@@ -111,9 +111,7 @@ def draw_across(
 def _dates(keys: list[GroupKey]) -> list[datetime]:
     """Return each segment's instant, or none unless each segment is a date and no more."""
     instants = dates_of(keys).instants
-    return (
-        [instants[key] for key in keys] if len(instants) == len(keys) and len(keys[0]) == 1 else []
-    )
+    return [instants[key] for key in keys] if len(instants) == len(keys) else []
 
 
 def _draw(axes: Axes, x: Any, found: list[Estimate], failed: list[bool]) -> None:

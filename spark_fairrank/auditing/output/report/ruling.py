@@ -59,6 +59,8 @@ def _deciding(gate: Gate) -> Limit:
 def _where(limit: Limit, gate: Gate) -> str:
     if limit.latest:
         return f"on the latest {limit.latest} dates together, "
+    if limit.averaged:
+        return "averaged over the segments, "
     if limit.segment:
         which = "even in the worst segment," if gate.passed else "in the segment"
         return f"{which} {_name(group_name(limit.segment))}, "
