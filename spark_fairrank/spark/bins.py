@@ -94,7 +94,7 @@ def _ranges(first_pass: FirstPass, bins: int) -> Ranges:
 def _shared_bin(source: Source, ranges: Ranges, cuts: Floats) -> tuple[str, int]:
     x, steps = source.score, source.inputs.steps
     if len(cuts) <= _FEW_CUTS and (grid := ranges.grid()):
-        return f"{grid_cell(steps, grid, x)} + {cuts_met(source, [cuts])}", grid.cells + len(cuts)
+        return f"{grid_cell(grid, x)} + {cuts_met(source, [cuts])}", grid.cells + len(cuts)
     scale, size = ranges.scale(cuts)
     position = looked_up(steps, plan_lookup([scale]), x, rule="0")
     return f"CAST(least(greatest({position}, 0D), {size - 1}D) AS INT)", size

@@ -43,14 +43,14 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     score, rule = row.score, expressions.rule_index(steps, model, row)
     outputs = expressions.outputs(model, steps.value, expressions.coin_of(model, row))
     small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
-    arguments = [score, f"CAST(coalesce({rule}, -1) AS {small})"]
+    arguments = [score, f"CAST(IF({rule} IS NULL, -1, {rule}) AS {small})"]
     if native:
         value = functions.expr(expressions.looked_up(steps, lookup, score, rule))
         rows = inputs.frame()
     else:
         # With no steps between them, the UDFs of models side by side share one trip to Python.
-        rows = inputs.frame() if fenced else inputs.with_copies()
-        spelt = arguments if fenced else map(steps.inlined, arguments)
+        rows = inputs.frame()
+        spelt = arguments
         value = _pandas_udf(frame.sparkSession, lookup)(*map(functions.expr, spelt))
     named = [functions.expr(output).alias(name) for name, output in outputs.items()]
     with_value = rows.select("*", value.alias(steps.value))

@@ -1,5 +1,6 @@
 """Bins that suit the scores, from an outline of where they lie."""
 
+from math import ceil
 from typing import NamedTuple
 
 import numpy as np
@@ -34,10 +35,8 @@ class Ranges(NamedTuple):
                 widths = (shape.scale(self.high) - shape.scale(self.low)) / (end - origin)
                 # How much likelier two rows are to share a cell than in bins of equal shares.
                 waste = np.sum(shares**2 / np.maximum(widths, _TIE_WIDTH / self.bins.sum()))
-                cells = np.ceil(self.bins.sum() * waste)
-                factor = (cells - 0.5) / (end - origin)
-            if waste <= _MOST_WASTE and 0 < factor < np.inf:
-                return shape._replace(origin=float(origin), factor=float(factor), cells=int(cells))
+            if waste <= _MOST_WASTE and (grid := shape.divided(ceil(self.bins.sum() * waste))):
+                return grid
         return None
 
     def scale(self, cuts: Floats) -> tuple[Pieces, int]:

@@ -18,16 +18,24 @@ _INTEGER = re.compile(r"0|-?[1-9][0-9]*")
 
 
 def lookup_of(model: FittedModel) -> Lookup:
-    return plan_lookup([rule.pieces for rule in model.all_rules], model.fallback.sign)
+    sign = model.fallback.sign
+    deciles = [sign * score for group in model.groups.values() for score in group.marks]
+    return plan_lookup([rule.pieces for rule in model.all_rules], sign, deciles)
 
 
 def raised(opening: str, shown: Sequence[str], closing: str) -> str:
-    parts, quote = [sql.string(opening)], sql.made_text("chr(39)")
-    for index, column in enumerate(shown):
+    """The values are put into the message by ``overlay``, which makes far less code than concat."""
+
+    def inserted(text: str, into: str, after: int) -> str:
+        return f"overlay({into} PLACING {text} FROM {after + 1} FOR 0)"
+
+    gaps = ": " * bool(shown) + ", " * (len(shown) - 1)
+    message = sql.string(opening + gaps + closing)
+    for index, column in reversed(list(enumerate(shown))):
         text = f"CAST(CAST(CAST({column} AS STRING) AS BINARY) AS STRING)"
-        parts.append(sql.string(", " if index else ": "))
-        parts.append(f"coalesce(concat({quote}, {text}, {quote}), 'null')")
-    return f"raise_error(concat({', '.join(parts)}, {sql.string(closing)}))"
+        quoted = inserted(text, sql.string("''"), after=1)
+        message = inserted(f"coalesce({quoted}, 'null')", message, len(opening) + 2 * (index + 1))
+    return f"raise_error({message})"
 
 
 def rule_index(steps: Steps, model: FittedModel, row: Row) -> str:
@@ -88,16 +96,21 @@ def _hash(key: Sequence[str], integral: Sequence[bool]) -> int:
 
 
 def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
-    """The twin of ``core.rules.lookup.evaluate``. A null rule gives null."""
-    x = score if lookup.sign > 0 else f"(-{score})"
-    grid, own_edges = lookup.grid, lookup.shifts is None
-    at = f"{rule} * {grid.cells}" if own_edges else sql.item(lookup.edge_sets, "INT", rule)
+    """The twin of ``core.rules.lookup.evaluate``. A null rule gives null.
+
+    Java inlines only 8,000 bytes of code into a stage's loop, and the rest runs slowly. So the
+    score is never null, and indices are joined by bits, which ANSI mode does not check.
+    """
+    x = steps.add("x", f"coalesce({'-' * (lookup.sign < 0)}{score}, 0D)")
+    grid, own_edges, by_cell = lookup.grid, lookup.shifts is None, lookup.first is None
+    at = _shifted(rule, grid.cells) if own_edges else sql.item(lookup.edge_sets, "INT", rule)
     if grid.cells > 1:
-        at += f" + {grid_cell(steps, grid, x)}"
-    at = steps.add("piece", sql.item(lookup.first, "INT", at))
+        at = f"{at} | {grid_cell(grid, x)}"
+    at = _shifted(at, 2 ** len(lookup.strides)) if by_cell else sql.item(lookup.first, "INT", at)
+    at = steps.add("piece", at)
     for stride in lookup.strides:
-        edge = sql.item(lookup.edges[stride:], "DOUBLE", at)
-        at = steps.add("piece", f"{at} + IF({x} >= {edge}, {stride}, 0)")
+        passed = f"IF({x} >= {sql.item(lookup.edges[stride:], 'DOUBLE', at)}, {stride}, 0)"
+        at = steps.add("piece", f"{at} {'|' if by_cell else '+'} {passed}")
     piece = at
     if not own_edges:
         piece = steps.add("piece", f"{at} + {sql.item(lookup.shifts, 'INT', rule)}")
@@ -108,17 +121,30 @@ def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
     return f"{level} + ({x} - {anchor}) * {slope}"
 
 
-def grid_cell(steps: Steps, grid: Grid, x: str) -> str:
+def _shifted(index: str, power_of_two: int) -> str:
+    return f"shiftleft({index}, {power_of_two.bit_length() - 1})" if power_of_two > 1 else index
+
+
+def grid_cell(grid: Grid, x: str) -> str:
+    """The twin of ``Grid.cell``, with the last cell in place of -1."""
+
+    def minus(number: str, constant: float) -> str:
+        return f"({number} - {sql.double(constant)})" if constant else number
+
+    def root(number: str) -> str:
+        return "sqrt(" * grid.roots + number + ")" * grid.roots
+
+    def term(pivot: float) -> str:
+        if pivot == grid.low:
+            return root(minus(x, pivot))
+        if pivot == grid.high:
+            return f"(-{root(f'({sql.double(pivot)} - {x})')})"
+        return f"signum({minus(x, pivot)}) * {root(f'abs({minus(x, pivot)})')}"
+
+    position = minus(f"({' + '.join(map(term, grid.pivots))})", grid.origin)
+    inside = f"CAST({position} * {sql.double(grid.factor)} AS INT)"
     low, high = sql.double(grid.low), sql.double(grid.high)
-    x = steps.add("clipped", f"greatest(least({x}, {high}), {low})")
-    terms = []
-    for pivot in grid.pivots:
-        distance = f"({x} - {sql.double(pivot)})"
-        size = "sqrt(" * grid.roots + f"abs({distance})" + ")" * grid.roots
-        sign = {grid.low: "", grid.high: "-"}.get(pivot, f"signum({distance}) * ")
-        terms.append(f"({sign}{size})")
-    position = f"({' + '.join(terms)} - {sql.double(grid.origin)})"
-    return f"CAST({position} * {sql.double(grid.factor)} AS INT)"
+    return f"IF({x} < {low}, {grid.cells - 1}, IF({x} < {high}, {inside}, {grid.cells - 2}))"
 
 
 def outputs(model: FittedModel, value: str, coin: str | None) -> dict[str, str]:

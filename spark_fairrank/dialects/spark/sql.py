@@ -17,6 +17,7 @@ _PLAIN_TEXT = re.compile(r"[A-Za-z0-9 _.,:/()\[\]+=<>|^*?!$-]*")
 _STAND_INS = {"'": "`", "\t": "~"}
 # One step finds any of so many hashes, in a table whose size is quadratic. More take two.
 _FEW_HASHES = 256
+_LOW_BITS = 2**32 - 1
 _LARGEST = "1.7976931348623157E308D"
 INTEGERS, FLOATS = ("byte", "short", "integer", "long"), ("float", "double")
 NUMBERS = (*INTEGERS, *FLOATS, "decimal", "boolean")
@@ -235,37 +236,41 @@ def draw(purpose: str, seed: int, ids: Sequence[Input]) -> str:
 
 
 def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: str) -> str:
-    """A map from 64-bit hashes to integers in constant time; Spark scans a literal map."""
+    """A map from 64-bit hashes to small natural numbers in one read; Spark scans a literal map."""
     hashes = np.array([key % 2**64 for key in values], dtype=np.uint64).view(np.int64)
     hashed = steps.add("hash", hashed)
-    if len(hashes) <= _FEW_HASHES:
+    # Never negative, since pmod tests the sign and the processor mispredicts that.
+    high, high_half = (hashes >> 32) & _LOW_BITS, f"shiftrightunsigned({hashed}, 32)"
+    if len(hashes) <= _FEW_HASHES and len(np.unique(high)) == len(hashes):
         size = max(len(hashes) ** 2 // 12, len(hashes))
-        while len(np.unique(hashes % size)) < len(hashes):
+        while len(np.unique(high % size)) < len(hashes):
             size += 1
-        slots, slot = hashes % size, f"pmod({hashed}, {size}L)"
+        slots, slot = high % size, high_half
     else:
-        size, shifts = _displacements(hashes)
-        slots = ((hashes >> 32) + shifts[hashes % len(shifts)]) % size
-        shift = f"{array(shifts, 'INT')}[CAST(pmod({hashed}, {len(shifts)}L) AS INT)]"
-        slot = f"pmod(shiftright({hashed}, 32) + {shift}, {size}L)"
-    table = np.zeros((2, size), dtype=np.int64)
-    table[:, slots] = hashes, list(values.values())
-    slot = steps.add("slot", f"CAST({slot} AS INT)")
-    known = f"{item(table[0], 'BIGINT', slot)} = {hashed}"
-    return f"IF({known}, {item(table[1], 'INT', slot)}, {otherwise})"
+        buckets = (hashes & _LOW_BITS) % len(hashes)
+        size, shifts = _displacements(buckets, high)
+        shift = item(shifts, "INT", f"CAST(({hashed} & {_LOW_BITS}L) % {len(shifts)}L AS INT)")
+        slots, slot = (high + shifts[buckets]) % size, f"({high_half} + {shift})"
+    # A row's own hash cancels the one in its slot, and leaves the value. Any other leaves noise.
+    table = np.zeros(size, dtype=np.int64)
+    table[slots] = hashes ^ list(values.values())
+    entry = item(table, "BIGINT", f"CAST({slot} % {size}L AS INT)")
+    found = steps.add("found", f"{entry} ^ {hashed}")
+    known = f"shiftrightunsigned({found}, {max(values.values()).bit_length()}) = 0L"
+    return f"IF({known}, CAST({found} AS INT), {otherwise})"
 
 
-def _displacements(hashes: np.ndarray) -> tuple[int, np.ndarray]:
+def _displacements(buckets: np.ndarray, highs: np.ndarray) -> tuple[int, np.ndarray]:
     """A table's size, and the shift that gives each bucket's hashes slots of their own."""
-    buckets, size = hashes % len(hashes), 2 * len(hashes)
-    while len(np.unique(buckets * size + (hashes >> 32) % size)) < len(hashes):
+    size = 2 * len(highs)
+    while len(np.unique(buckets * size + highs % size)) < len(highs):
         size += 1
     members: dict[int, list[int]] = defaultdict(list)
-    for bucket, high in zip(buckets.tolist(), (hashes >> 32).tolist(), strict=True):
+    for bucket, high in zip(buckets.tolist(), highs.tolist(), strict=True):
         members[bucket].append(high)
-    shifts, taken = np.zeros(len(hashes), dtype=np.int64), set[int]()
-    for bucket, highs in sorted(members.items(), key=lambda item: -len(item[1])):
-        shift = next(n for n in range(size) if taken.isdisjoint((h + n) % size for h in highs))
+    shifts, taken = np.zeros(len(highs), dtype=np.int64), set[int]()
+    for bucket, own in sorted(members.items(), key=lambda item: -len(item[1])):
+        shift = next(n for n in range(size) if taken.isdisjoint((h + n) % size for h in own))
         shifts[bucket] = shift
-        taken.update((high + shift) % size for high in highs)
+        taken.update((high + shift) % size for high in own)
     return size, shifts

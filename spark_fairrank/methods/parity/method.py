@@ -7,8 +7,9 @@ import numpy as np
 
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
+from spark_fairrank.core.rules.grid_knots import MOST_AUC_LOST, on_grids
 from spark_fairrank.core.scores.roc import area_under, roc_of
-from spark_fairrank.core.scores.table import AMONG, GroupScores
+from spark_fairrank.core.scores.table import AMONG, Floats, GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.quantiles import Matching, Move
@@ -17,6 +18,7 @@ from spark_fairrank.methods.score_maps import MovesScores
 
 # With no tolerance, the straight lines between knots may leave this much.
 _GAP_SLACK = 0.005
+_MOST_GAP_ADDED = _GAP_SLACK / 10
 
 
 @dataclass(frozen=True)
@@ -55,9 +57,8 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
         self, groups: FitGroups, settings: ParitySettings
     ) -> tuple[Sequence[ScoreMap], ScoreMap, ParitySummary]:
         matching = Matching(groups, settings)
-        move, tie = matching.within(settings.allowed_gap), _largest_tie(groups, matching, settings)
-        one_row = max(1 / group.rows for group in matching.matched)
-        met = move.gap <= (settings.allowed_gap or _GAP_SLACK + one_row)
+        move, met = _solve(groups, matching, settings, settings.allowed_gap)
+        tie = _largest_tie(groups, matching, settings)
         before, after = (Figures(m.gap, _auc(groups, m)) for m in (matching.at(0.0), move))
         reference = None if matching.reference is None else groups.names[matching.reference]
         moved = move.fraction, _mean_move(groups, move)
@@ -71,7 +72,7 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
         if tolerances is None:
             tolerances = protocol.tolerances_up_to(matching.at(0.0).gap)
         for tolerance in tolerances:
-            move = matching.within(tolerance)
+            move, _ = _solve(groups, matching, settings, tolerance)
             auc = _auc(groups, move)
             yield {
                 "tolerance": tolerance,
@@ -108,6 +109,38 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
             remarks.append(f"The largest tie is {tie.share:.1%} of group {tie.group!r}.")
         fitted = f"score parity among {settings.among}"
         return protocol.SummaryText(fitted, "before", figures, remarks)
+
+
+def _solve(
+    groups: FitGroups, matching: Matching, settings: ParitySettings, tolerance: float
+) -> tuple[Move, bool]:
+    """Return the move, on the coarsest grid that is as good, and whether it meets the tolerance."""
+    exact = matching.within(tolerance)
+    allowed = tolerance or _GAP_SLACK + max(1 / group.rows for group in matching.matched)
+    if settings.max_knots and exact.gap <= allowed:
+        for maps in on_grids(exact.maps, groups.scores, settings.sign):
+            found = matching.judged(exact.fraction, maps)
+            is_level = found.gap <= min(allowed, exact.gap + _MOST_GAP_ADDED)
+            if is_level and _auc_lost(groups, exact, found) <= MOST_AUC_LOST:
+                return found, True
+    return exact, exact.gap <= allowed
+
+
+def _auc_lost(groups: FitGroups, exact: Move, found: Move) -> float:
+    """Without labels, return how far the rows move in the ranking on average, as a share of it."""
+    before, after = _auc(groups, exact), _auc(groups, found)
+    if before is not None and after is not None:
+        return before - after
+    weights = np.concatenate([group.weight for group in groups.scores])
+    shares = weights / weights.sum()
+
+    def ranks(move: Move) -> Floats:
+        moved = [rule(group.middle) for group, rule in zip(groups.scores, move.maps, strict=True)]
+        distinct, index = np.unique(np.concatenate(moved), return_inverse=True)
+        tied = np.bincount(index, shares, len(distinct))
+        return (np.cumsum(tied) - tied / 2)[index]
+
+    return float(shares @ np.abs(ranks(found) - ranks(exact)))
 
 
 def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings) -> Tie:

@@ -70,6 +70,9 @@ class Matching:
             if fraction and index != self.reference:
                 moved = (1 - fraction) * x + fraction * y
                 maps[index] = ScoreMap(*valid_knots(x, moved, x, self._bounds)[:2])
+        return self.judged(fraction, maps)
+
+    def judged(self, fraction: float, maps: list[ScoreMap]) -> Move:
         scores = [rule(own) for rule, (own, _) in zip(maps, self._points, strict=True)]
         return Move(fraction, maps, _largest_gap(scores, [below for _, below in self._points]))
 

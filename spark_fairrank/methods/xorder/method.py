@@ -15,7 +15,7 @@ from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.progress import progress
 from spark_fairrank.methods.score_maps import MovesScores
 from spark_fairrank.methods.xorder.settings import XOrderSettings
-from spark_fairrank.methods.xorder.solve import hulls_of, pose, solve
+from spark_fairrank.methods.xorder.solve import hulls_of, on_a_grid, pose, solve
 
 # In simulations dp and hull understate the gap by a third of its standard error. This adds that.
 _SHARE_OF_RISK = 0.4
@@ -62,7 +62,7 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         problem, lam = pose(groups, settings), settings.lam
         hulls = hulls_of(problem)
         kept, results = solve(problem, hulls)
-        best = results[kept]
+        best = results[kept] = on_a_grid(problem, results[kept])
         attempts = {
             n: Attempt(r.auc, r.gap, r.auc - (lam or 0) * r.gap) for n, r in results.items()
         }
@@ -91,7 +91,8 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         for tolerance in progress(tolerances, "frontier"):
             point = replace(problem, settings=replace(problem.settings, tolerance=tolerance))
             kept, results = solve(point, hulls)
-            gap, auc = results[kept].gap, results[kept].auc
+            best = on_a_grid(point, results[kept])
+            gap, auc = best.gap, best.auc
             bound = hulls.upper_bound(max(tolerance, gap), None) if hulls else np.nan
             reached = {"tolerance": tolerance, "gap": gap, "auc": auc}
             yield reached | {"upper_bound": bound, "solver": kept}

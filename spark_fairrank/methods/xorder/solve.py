@@ -6,12 +6,15 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.notices import warn
+from spark_fairrank.core.rules.grid_knots import MOST_AUC_LOST, on_grids
 from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods.groups import FitGroups, is_constant
 from spark_fairrank.methods.xorder.hull import Hulls, solve_hull
-from spark_fairrank.methods.xorder.problem import Candidate, Problem
+from spark_fairrank.methods.xorder.problem import GAP_SLACK, Candidate, Problem
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.smooth import solve_smooth
+
+_MOST_GAP_ADDED = GAP_SLACK / 5
 
 
 def pose(groups: FitGroups, settings: XOrderSettings) -> Problem:
@@ -73,6 +76,19 @@ def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candida
         return met, value + (1e-12 if name == "unchanged" else 0)
 
     return max(results, key=standing), results
+
+
+def on_a_grid(problem: Problem, exact: Candidate) -> Candidate:
+    """Return the same maps on the coarsest grid that is as good, or else as they are."""
+    settings = problem.settings
+    if not settings.max_knots or not problem.meets(exact.gap):
+        return exact
+    widest = max(exact.gap, settings.allowed_gap) + _MOST_GAP_ADDED
+    for found in map(problem.judge, on_grids(exact.maps, problem.groups, settings.sign)):
+        lost = exact.auc - found.auc + (settings.lam or 0) * max(found.gap - exact.gap, 0)
+        if lost <= MOST_AUC_LOST and found.gap <= widest and problem.meets(found.gap):
+            return found
+    return exact
 
 
 def hulls_of(problem: Problem) -> Hulls | None:
