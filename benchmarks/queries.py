@@ -37,7 +37,7 @@ def queries(bench: Bench) -> None:
             scores.selectExpr("*", f"id DIV {size} AS query").write.parquet(str(path), "overwrite")
         times[count, size] = medians(_jobs(bench.spark.read.parquet(str(path))), bench.repeats)
     usual = times[rows, 100]
-    for name, most in (("re-ranker", 2.5), ("re-ranker with targetShares", 2.5), ("audit", 3)):
+    for name, most in (("re-ranker", 2), ("re-ranker with targetShares", 2), ("audit", 3)):
         show_ratio(f"{name} / row_number", usual[name], usual["row_number"], most=most)
     for name in usual:
         show_ratio(

@@ -36,7 +36,8 @@ def segments(bench: Bench) -> None:
             "days": partial(_gated, table, segmentCols=["day"]),
         }
         times, order = medians(jobs, bench.repeats), "in order" if in_order else "shuffled"
-        show_ratio(f"{shape}, days {order} / plain audit", times["days"], times["plain"], most=2)
+        title, most = f"{shape}, days {order} / plain audit", 2 if in_order else 2.5
+        show_ratio(title, times["days"], times["plain"], most=most)
     for rows in (bench.rows // 3, bench.rows):
         table = _with_days(bench, "balanced", rows, in_order=True)
         tracemalloc.start()

@@ -1,6 +1,6 @@
 """Transforms, fits and audits on Parquet tables, against the plainest job of the same kind."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -15,10 +15,12 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import SHAPES, spark_scores
 from benchmarks.measure import medians, show, show_ratio
+from benchmarks.plans import takes_slow_path
 from spark_fairrank import FairThresholds, ScoreParity, XOrder, XOrderModel, audit
 from spark_fairrank.core.rules import ScoreMap
 
 GROUPS = ["group"]
+_BOTH = "side by side"
 
 
 @dataclass(frozen=True)
@@ -79,24 +81,32 @@ def _compare(
     engine: str,
     baseline: Callable[[DataFrame], DataFrame],
     sink: Callable[[DataFrame], None] = consume,
-    most: tuple[float, ...] = (),
+    most: Mapping[str, float] | None = None,
 ) -> None:
-    """``most`` has the targets for one model, and for two side by side."""
+    """``most`` has the targets, by the name of a model or of the two side by side."""
     stages = {name: model.copy().setEngine(engine) for name, model in models.items()}
     steps = {"baseline": baseline} | {name: stage.transform for name, stage in stages.items()}
-    if {"XOrder", "FairThresholds"} == stages.keys():
-        steps["side by side"] = PipelineModel(list(stages.values())).transform
+    if stages.keys() >= {"XOrder", "FairThresholds"}:
+        steps[_BOTH] = PipelineModel([stages["XOrder"], stages["FairThresholds"]]).transform
+    if takes_slow_path(baseline(table)):
+        raise RuntimeError(f"The baseline of {title!r} has a slow plan, which would flatter us.")
     jobs = {name: lambda step=step: sink(step(table)) for name, step in steps.items()}
     times = medians(jobs, bench.repeats)
     for name in list(steps)[1:]:
-        target = {"most": most[name == "side by side"]} if most else {}
+        target = {"most": most[name]} if most and name in most else {}
         show_ratio(f"{title}, {name}", times[name], times["baseline"], **target)
 
 
 def native(bench: Bench) -> None:
     for shape in SHAPES:
         table, title = bench.table(shape), f"native / score * 2, {shape}"
-        _compare(bench, title, table, fitted_models(table), "native", _doubled, most=(1.5, 2))
+        models = fitted_models(table) | {
+            "ScoreParity": ScoreParity(groupCols=GROUPS).fit(table),
+            # Its knots are not moved to a grid, like those of a model stored before there was one.
+            "XOrder off a grid": XOrder(groupCols=GROUPS, maxKnots=0).fit(table),
+        }
+        most = {"XOrder": 1.35, "ScoreParity": 1.35, "FairThresholds": 1.3, _BOTH: 1.9}
+        _compare(bench, title, table, models, "native", _doubled, most=most)
 
 
 def native_to_parquet(bench: Bench) -> None:
@@ -114,9 +124,8 @@ def wide(bench: Bench) -> None:
     spark_scores(bench.spark, 100).selectExpr("*", *more).write.parquet(path, "overwrite")
     for engine in ("native", "pandas"):
         title = f"{engine} / score * 2, 1,000 columns"
-        _compare(
-            bench, title, bench.spark.read.parquet(path), models, engine, _doubled, most=(3, 3)
-        )
+        table, most = bench.spark.read.parquet(path), dict.fromkeys([*models, _BOTH], 3.0)
+        _compare(bench, title, table, models, engine, _doubled, most=most)
 
 
 def many_groups(bench: Bench) -> None:
@@ -125,7 +134,8 @@ def many_groups(bench: Bench) -> None:
     many = fitted_models(hundred, sampleSize=200_000)
     many["1,024 own knots each"] = _with_1024_knots(many["XOrder"], hundred)
     for title, table, models in (("2 groups", two, dp), ("100 groups", hundred, many)):
-        _compare(bench, f"native / score * 2, {title}", table, models, "native", _doubled, consume)
+        title = f"native / score * 2, {title}"
+        _compare(bench, title, table, models, "native", _doubled, most={"XOrder": 2})
 
 
 def pandas_engine(bench: Bench) -> None:
@@ -134,7 +144,7 @@ def pandas_engine(bench: Bench) -> None:
         yield from batches
 
     def identity(table: DataFrame) -> DataFrame:
-        return table.withColumn("same", same(functions.col("score") * 2))
+        return _doubled(table).withColumn("same", same("doubled"))
 
     for shape in SHAPES:
         table = bench.table(shape)
@@ -145,25 +155,15 @@ def pandas_engine(bench: Bench) -> None:
             fitted_models(table),
             "pandas",
             identity,
-            most=(1.3, 1.6),
+            most={"XOrder": 1.25, "FairThresholds": 1.25, _BOTH: 1.5},
         )
 
 
 def parity(bench: Bench) -> None:
-    table = bench.table("balanced")
-    stages = {
-        kind.__name__: kind(groupCols=GROUPS, engine="native") for kind in (XOrder, ScoreParity)
-    }
-    jobs = {
-        "fit": {name: partial(stage.fit, table) for name, stage in stages.items()},
-        "transform": {
-            name: lambda model=model: consume(model.transform(table))
-            for name, model in ((name, stage.fit(table)) for name, stage in stages.items())
-        },
-    }
-    for job, actions in jobs.items():
-        times = medians(actions, bench.repeats)
-        show_ratio(f"ScoreParity / XOrder, {job}", times["ScoreParity"], times["XOrder"], most=1)
+    table, kinds = bench.table("balanced"), (XOrder, ScoreParity)
+    fits = {kind.__name__: partial(kind(groupCols=GROUPS).fit, table) for kind in kinds}
+    times = medians(fits, bench.repeats)
+    show_ratio("ScoreParity / XOrder, fit", times["ScoreParity"], times["XOrder"], most=1)
 
 
 def _plain_aggregate(table: DataFrame) -> None:

@@ -1,6 +1,7 @@
 """Score maps whose knots are hard for a grid."""
 
 import numpy as np
+import pandas as pd
 
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 
@@ -13,6 +14,16 @@ SHAPES = {
     "many clusters": lambda z: np.round(z) + 1e-12 * z,
     "vast": lambda z: np.sign(z) * 10.0 ** (70 * np.abs(z).clip(0, 4) - 100),
 }
+
+
+def drawn(shape, count, seed=0):
+    """Rows of three groups whose scores have one of the shapes, or its mirror image near 1."""
+    rng = np.random.default_rng(seed)
+    group = rng.integers(3, size=count)
+    z = rng.standard_normal(count) + 0.2 * group
+    score = 1 - SHAPES["near 0"](-z) if shape == "near 1" else SHAPES[shape](z)
+    label = z + rng.standard_normal(count) > 0.5
+    return pd.DataFrame({"score": score, "label": label * 1, "group": np.array([*"ABC"])[group]})
 
 
 def maps_and_probes(shape, groups, same_knots):

@@ -8,6 +8,13 @@ from typing import Any, Self
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.runtime.paths import VOLUME
 
+# For a SQL type: Java's name, Spark's, and numpy's for Java's order of bytes.
+_PRIMITIVES = {
+    "INT": ("Int", "IntegerType", ">i4"),
+    "BIGINT": ("Long", "LongType", ">i8"),
+    "DOUBLE": ("Double", "DoubleType", ">f8"),
+}
+
 
 def has_jvm(spark: Any) -> bool:
     """False on Spark Connect."""
@@ -40,6 +47,32 @@ def is_stored(frame: Any, column: str) -> bool:
     plan = frame.select(column)._jdf.queryExecution().analyzed()
     leaves, used = plan.collectLeaves(), plan.references()
     return any(used.subsetOf(leaves.apply(i).outputSet()) for i in range(leaves.size()))
+
+
+def packed_array(spark: Any, values: Any, of: str) -> Any:
+    """Make a literal for ``lit`` that holds a numpy array's numbers side by side in memory.
+
+    Return None on Connect, and where a platform keeps Python from these classes.
+    """
+    if not has_jvm(spark):
+        return None
+    jvm, (java, kind, layout) = spark._jvm, _PRIMITIVES[of]
+
+    def named(name: str) -> Any:
+        # One call to Java, where each dot of an attribute would make its own.
+        return getattr(jvm, f"org.apache.spark.sql.{name}")
+
+    try:
+        numbers = spark.sparkContext._gateway.new_array(getattr(jvm, java.lower()), len(values))
+        content = getattr(jvm, "java.nio.ByteBuffer").wrap(values.astype(layout).tobytes())
+        getattr(content, f"as{java}Buffer")().get(numbers)
+        packed = named("catalyst.expressions.UnsafeArrayData").fromPrimitiveArray(numbers)
+        array_type = named("types.ArrayType")(getattr(named("types.DataTypes"), kind), False)
+        return named("catalyst.expressions.Literal")(packed, array_type)
+    except Exception as error:
+        if not is_spark_error(error):
+            raise
+        return None
 
 
 def arrow_batches(frame: Any) -> list[Any]:

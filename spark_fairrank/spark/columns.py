@@ -2,12 +2,17 @@
 
 from typing import Any
 
+import numpy as np
 from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError, kind_of
-from spark_fairrank.dialects.spark.columns import VECTOR, Columns
+from spark_fairrank.dialects.spark.columns import BARRIER, VECTOR, Columns
 from spark_fairrank.dialects.spark.sql import Input, Steps, identifier
+from spark_fairrank.runtime.spark_internals import packed_array
 from spark_fairrank.spark.session import spark_setting
+
+# Spark holds an array from SQL text as Java objects, and so many crowd the processor's cache.
+_LONG_ARRAY = 256
 
 
 def schema_of(frame: Any) -> types.StructType:
@@ -32,6 +37,15 @@ class Inputs(Columns):
         super().__init__(schema_of(frame))
         self._frame, self.spark = frame, frame.sparkSession
         self._copies: dict[str, Column] = {}
+        self.steps.column_of = self._constant
+
+    def _constant(self, values: np.ndarray, of: str) -> str | None:
+        if len(values) < _LONG_ARRAY or (packed := packed_array(self.spark, values, of)) is None:
+            return None
+        barrier, working = (f"{self.steps.prefix}{n}" for n in ("barrier", len(self._copies)))
+        self._copies[barrier] = functions.expr(BARRIER).alias(barrier)
+        self._copies[working] = functions.lit(packed).alias(working)
+        return working
 
     def _use(self, column: Input, name: str, setting: str) -> Input:
         twins = [other for other in self.names if identifier(other).lower() == column.sql.lower()]

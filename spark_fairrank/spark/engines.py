@@ -17,9 +17,16 @@ from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.dialects.spark import expressions
 from spark_fairrank.dialects.spark.columns import locate
+from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.runtime.spark_internals import is_stored
 from spark_fairrank.spark.columns import Inputs
-from spark_fairrank.spark.session import has_arrow_udf, is_spark_3, lacks_arrow, spark_context
+from spark_fairrank.spark.session import (
+    is_spark_3,
+    lacks_arrow,
+    python_udf,
+    release_of,
+    spark_context,
+)
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 cloudpickle.register_pickle_by_value(lookup_module)
@@ -42,19 +49,35 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     steps, row = inputs.steps, inputs.row(model, fenced)
     score, rule = row.score, expressions.rule_index(steps, model, row)
     outputs = expressions.outputs(model, steps.value, expressions.coin_of(model, row))
-    small = "TINYINT" if len(model.all_rules) < 128 else "SMALLINT"
-    arguments = [score, f"CAST(IF({rule} IS NULL, -1, {rule}) AS {small})"]
     if native:
         value = functions.expr(expressions.looked_up(steps, lookup, score, rule))
         rows = inputs.frame()
     else:
-        # With no steps between them, the UDFs of models side by side share one trip to Python.
-        rows = inputs.frame()
-        spelt = arguments
-        value = _pandas_udf(frame.sparkSession, lookup)(*map(functions.expr, spelt))
+        rows, value = _by_udf(inputs, lookup, given, score, rule, fenced)
     named = [functions.expr(output).alias(name) for name, output in outputs.items()]
     with_value = rows.select("*", value.alias(steps.value))
     return with_value.select("*", *named).drop(*inputs.working_names, steps.value)
+
+
+def _by_udf(
+    inputs: Inputs, lookup: Lookup, given: Input, score: str, rule: str, fenced: bool
+) -> tuple[DataFrame, Column]:
+    """Return the rows to select from and their value, in the shape that this Spark plans best."""
+    udf, steps = _pandas_udf(inputs.spark, lookup), inputs.steps
+    small = "TINYINT" if len(lookup.edge_sets) < 128 else "SMALLINT"
+    index = f"CAST(coalesce({rule}, -1) AS {small})"
+    if release_of(inputs.spark) < (4, 2) and not fenced:
+        # With no steps between them, the UDFs of models side by side share one trip to Python.
+        arguments = (functions.expr(steps.inlined(each)) for each in (score, index))
+        return inputs.with_copies(), udf(*arguments)
+    # Models side by side send the user's own column once, and would each send their step.
+    is_ready = given.is_a("double") and not fenced
+    value = udf(functions.col(given.sql if is_ready else score), functions.expr(index))
+    # A later Spark shares the trip anyway, but is slow where a UDF sits straight on a columnar
+    # scan. This null uses the rule again, which keeps that step between the two. Spark also holds
+    # a pattern to be costly, and so does not copy the UDF into a filter on an output.
+    null = functions.expr(f"IF(CAST({rule} AS STRING) RLIKE 'never', 0D, NULL)")
+    return inputs.frame(), functions.coalesce(value, null)
 
 
 @lru_cache(maxsize=64)
@@ -89,6 +112,4 @@ def _pandas_udf(spark: SparkSession, lookup: Lookup) -> Callable[..., Column]:
     def fairrank_arrow(scores: pa.Array, rules: pa.Array) -> pa.Array:
         return pa.array(values_of(scores, rules), from_pandas=True)
 
-    # The same batches, without the cost of wrapping each in a Series.
-    declare: Any = functions.arrow_udf if has_arrow_udf(spark) else functions.pandas_udf
-    return declare(fairrank_arrow if has_arrow_udf(spark) else fairrank, types.DoubleType())
+    return python_udf(spark, fairrank, fairrank_arrow, types.DoubleType())

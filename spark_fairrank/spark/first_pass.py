@@ -72,7 +72,11 @@ def _texts(source: Source) -> dict[str, Input]:
 
 
 def count_strata(
-    source: Source, within: dict[str, str], measures: dict[str, str], most: int
+    source: Source,
+    within: dict[str, str],
+    measures: dict[str, str],
+    most: int,
+    many_cells: bool = False,
 ) -> pd.DataFrame:
     """Aggregate by stratum and by the keys ``within``, and fetch at most ``most`` totals.
 
@@ -82,6 +86,8 @@ def count_strata(
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
     keys["part"] = f"IF({source.fault} = 0, {within['part']}, -{source.fault})"
+    if many_cells:
+        keys |= _binary_keys(source, texts)
     measures = measures | {"count": "count(1)"}
     if source.count:
         measures |= {"rows": f"sum({source.count})"}
@@ -95,6 +101,18 @@ def count_strata(
     totals = collect(counting.limit(most), "count every row")
     totals = totals if source.count else totals.assign(rows=totals["count"])
     return totals if source.weight else totals.assign(weight=totals["rows"])
+
+
+def _binary_keys(source: Source, texts: dict[str, Input]) -> dict[str, str]:
+    """Return keys that make Spark skip its first hash map, which takes no binary key.
+
+    That map holds 65,536 cells. With more, a row misses the cache there before it tries the second.
+    """
+    strings = {name: column for name, column in texts.items() if column.is_a("string")}
+    keys = {name: f"CAST({column.sql} AS BINARY)" for name, column in strings.items()}
+    # Spark drops a key that is constant.
+    unused = {"unused": f"IF(isnan({source.score}), X'', NULL)"}
+    return keys or (unused if source.segments else {})
 
 
 def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:

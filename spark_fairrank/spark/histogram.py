@@ -102,7 +102,7 @@ class Histogram:
         places = f"{len(cuts) + 1}{'L' if len(cuts) > 1000 else ''}"
         met = bins.cuts_met(source, [cuts])
         keys["part"] = f"{bins.fixed_bin(source, per_log)} * {places} + {met}"
-        totals = count_strata(source, keys, measures, _MOST_CELLS)
+        totals = count_strata(source, keys, measures, _MOST_CELLS, many_cells=True)
         if len(totals) == _MOST_CELLS:
             return None
         outline = bins.as_outline(source, totals["part"] // (len(cuts) + 1), per_log)
@@ -120,7 +120,8 @@ class Histogram:
     def _outline(self) -> FirstPass:
         source = self._source
         keys = {"part": bins.fixed_bin(source, bins.outline_per_log(source))}
-        return first_pass_from(source, count_strata(source, keys, _extremes(source), MAX_TOTALS))
+        totals = count_strata(source, keys, _extremes(source), MAX_TOTALS, bool(source.segments))
+        return first_pass_from(source, totals)
 
     def _fixed_bins_suffice(self, first_pass: FirstPass) -> bool:
         """Return whether the fixed bins are fine enough to skip the second pass."""

@@ -1,7 +1,6 @@
 """Brings each query's rows together with one shuffle, and counts inside queries for an audit."""
 
-from collections.abc import Callable, Sequence
-from typing import Any
+from collections.abc import Sequence
 
 import numpy as np
 from pyspark import cloudpickle
@@ -28,21 +27,14 @@ for module in (counts, queries, floors, query_tasks):
     cloudpickle.register_pickle_by_value(module)
 
 
-def map_queries(
-    frame: DataFrame,
-    keys: Sequence[str],
-    then: Sequence[str],
-    task: Callable[..., Any],
-    schema: Any,
-) -> DataFrame:
-    """Runs one of ``query_tasks`` on rows that are sorted by the query's keys, and ``then``."""
+def by_query(frame: DataFrame, keys: Sequence[str], then: Sequence[str] = ()) -> DataFrame:
+    """Ready the rows for ``query_tasks``: sorted by the query's keys, and by ``then`` inside it."""
     if lacks_arrow(frame.sparkSession):
         raise FairRankError(
             "queryCols needs Arrow on the executors, which Spark 3.5 cannot run on this Java. "
             "Use Java 17, or Spark 4."
         )
-    together = frame.repartition(*keys).sortWithinPartitions(*keys, *then)
-    return together.mapInArrow(lambda batches: task(batches), schema)
+    return frame.repartition(*keys).sortWithinPartitions(*keys, *then)
 
 
 def count_in_queries(
@@ -98,7 +90,9 @@ def count_in_queries(
         query_too_large(settings.query_cols),
         SPLIT_QUERY,
     )
-    parts = map_queries(rows, list(keys), (), task.run, "position long, total double")
+    parts = by_query(rows, list(keys)).mapInArrow(
+        lambda batches: task.run(batches), "position long, total double"
+    )
     summed = parts.groupBy("position").agg(functions.sum("total").alias("total"))
     with row_errors():
         found = collect(summed, "count inside queries")

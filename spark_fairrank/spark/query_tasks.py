@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
 from functools import reduce
 from itertools import groupby, pairwise
-from typing import NamedTuple, NoReturn
+from typing import Any, NamedTuple, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,10 @@ from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 # Enough rows to hide numpy's cost per call, and few enough to stay in the processor's cache.
 _CHUNK_ROWS = 50_000
 _CHUNK_BYTES = 2**26
+# In place of the hash of an invalid row's query, or of no group.
+ABSENT = 0
+# In place of the rank of an invalid row, and of one whose id came just before.
+UNRANKED, REPEATED = 0, -1
 
 
 def _refuse(message: str) -> NoReturn:
@@ -72,36 +76,36 @@ def whole_queries(
 
 
 class Reranking(NamedTuple):
-    """The batches have the ``kept`` columns, then these, ``score`` and a hash as ``group``."""
+    """Ranks rows that come as four columns with no nulls, which pandas would round.
 
-    kept: list[str]
-    queries: list[str]
-    ids: list[str]
+    ``query`` and ``group`` are hashes, or ABSENT. ``row`` is a hash of the query and the id.
+    """
+
     shares: Mapping[int, Fraction] | None
     top_k: int | None
     too_large: str
-    repeated_id: str
 
-    def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        for table, query in whole_queries(batches, self.queries, self.too_large):
-            keys = [*self.queries, *self.ids]
-            if len(distinct := _starts(table, keys)) < len(table):
-                row = distinct[np.argmax(np.diff(distinct, append=len(table)) > 1)]
-                values = [table[name][row].as_py() for name in keys]
-                texts = [v.decode(errors="replace") if isinstance(v, bytes) else v for v in values]
-                _refuse(f"{self.repeated_id} {', '.join(repr(str(text)) for text in texts)}.")
-            group, hashes = pd.factorize(pc.fill_null(table["group"], 0).to_numpy())
-            group[table["group"].is_null().to_numpy()] = NO_GROUP
+    def run(self, batches: Iterable[Sequence[Any]]) -> Iterator[np.ndarray]:
+        """Yield a rank for each row, in order. A row waits until its query is whole."""
+        for table, query in whole_queries(map(_keyed, batches), ["query"], self.too_large):
+            row, score, hashed = (table[name].to_numpy() for name in ("row", "score", "group"))
+            group, hashes = pd.factorize(hashed)
+            group[hashed == ABSENT] = NO_GROUP
             shares = self.shares and {
-                code: self.shares[hashed]
-                for code, hashed in enumerate(hashes.tolist())
-                if hashed in self.shares
+                code: self.shares[each]
+                for code, each in enumerate(hashes.tolist())
+                if each in self.shares
             }
-            score = pc.fill_null(table["score"], 0.0).to_numpy()
-            ranks = fair_ranks(query, score, group, shares, self.top_k)
-            invalid = table[self.queries[0]].is_null().to_numpy()
-            ranked = pa.array(ranks.astype(np.int32), mask=invalid)
-            yield from table.select(self.kept).append_column("rank", ranked).to_batches()
+            ranks = fair_ranks(query, score, group, shares, self.top_k).astype(np.int32)
+            ranks[1:][row[1:] == row[:-1]] = REPEATED
+            ranks[table["query"].is_null().to_numpy()] = UNRANKED
+            yield ranks
+
+
+def _keyed(columns: Sequence[Any]) -> pa.RecordBatch:
+    query, *rest = map(np.asarray, columns)
+    arrays = [pa.array(query, mask=query == ABSENT), *rest]
+    return pa.RecordBatch.from_arrays(arrays, ["query", "row", "score", "group"])
 
 
 class Strata(NamedTuple):

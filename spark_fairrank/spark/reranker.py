@@ -1,9 +1,11 @@
 """The stage that re-ranks each query's rows."""
 
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator
 
+import pandas as pd
+import pyarrow as pa
 from pyspark.ml import Transformer
-from pyspark.sql import DataFrame, functions, types
+from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START, FairRankError
 from spark_fairrank.core.limits import query_too_large
@@ -12,12 +14,14 @@ from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.screening import Fault
 from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.expressions import raised
 from spark_fairrank.methods.rerank.settings import RerankSettings
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
-from spark_fairrank.spark.queries import map_queries
-from spark_fairrank.spark.query_tasks import Reranking
+from spark_fairrank.spark.queries import by_query
+from spark_fairrank.spark.query_tasks import ABSENT, REPEATED, UNRANKED, Reranking
+from spark_fairrank.spark.session import python_udf
 
 _FIRST_ROWS = 2_000
 
@@ -60,11 +64,6 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     if frame.isStreaming:
         raise FairRankError("FairReranker needs whole queries. On a stream, use foreachBatch.")
     check_outputs_are_new([settings.output_col], inputs.names)
-    if field := next((each for each in frame.schema if not _arrow_carries(each.dataType)), None):
-        raise FairRankError(
-            f"FairReranker moves rows through Arrow, which cannot carry column {field.name!r} of "
-            f"type {field.dataType.simpleString()}. Cast it to text, or join it back afterwards."
-        )
     steps, number = inputs.steps, sql.number(inputs.number(settings.score_col, "scoreCol"))
     score = steps.add("score", number if settings.sign > 0 else f"-({number})")
     groups = inputs.texts(settings.group_cols, "groupCols")
@@ -76,7 +75,7 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     }
     sound[Fault.SCORE] = sql.is_finite(score)
     hashed = f"xxhash64({', '.join(map(sql.text_bytes, groups))})"
-    group = steps.add("group", f"IF({sound[Fault.GROUP]}, {hashed}, NULL)")
+    group = steps.add("group", f"IF({sound[Fault.GROUP]}, {hashed}, {ABSENT}L)")
     shares = None
     if (targets := settings.targets) is not None:
         shares = {_signed_hash(key): share for key, share in targets.items()}
@@ -91,32 +90,37 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
         valid = f"IF({sound[fault]}, {valid}, {otherwise})"
     valid = steps.add("valid", valid)
     # A row without a query has no rank.
-    keys = {f"query_{i}": f"IF({valid}, {sql.stored_key(c)}, NULL)" for i, c in enumerate(queries)}
-    ties = {f"id_{i}": sql.stored_key(column) for i, column in enumerate(ids)}
-    working = keys | ties | {"score": score, "group": group}
-    # By position, since Arrow takes no name twice.
-    kept = [f"kept_{place}" for place in range(len(inputs.names))]
-    rows = inputs.frame().toDF(*kept, *inputs.working_names)
-    rows = rows.selectExpr(*kept, *(f"{text} AS `{name}`" for name, text in working.items()))
-
-    too_large = query_too_large(settings.query_cols)
-    task = Reranking(
-        kept, [*keys], [*ties], shares, settings.top_k, too_large, settings.repeated_id
+    keys = [steps.add("query", f"IF({valid}, {sql.stored_key(c)}, NULL)") for c in queries]
+    ties = [steps.add("id", sql.stored_key(column)) for column in ids]
+    # Only the keys go to Python, and only the rank comes back.
+    key_hash = f"xxhash64({', '.join(keys)})"
+    arguments = (
+        f"IF({keys[0]} IS NULL, {ABSENT}L, {key_hash})",
+        f"xxhash64({', '.join([*keys, *ties])})",
+        f"IF({keys[0]} IS NULL, 0D, {score})",
+        group,
     )
-    schema = types.StructType(rows.schema.fields[: len(kept)]).add("rank", types.IntegerType())
-    ranked = map_queries(rows, [*keys], [*ties], task.run, schema)
-    return ranked.toDF(*inputs.names, settings.output_col)
+    task = Reranking(shares, settings.top_k, query_too_large(settings.query_cols))
+    rank = _ranking_udf(inputs.spark, task)(*map(functions.expr, arguments)).alias(steps.value)
+    ranked = by_query(inputs.frame(), keys, ties).select("*", rank)
+
+    shown = [*keys, *ties]
+    repeated = raised(f"{ROW_ERROR_START}{settings.repeated_id}", shown, f".{ROW_ERROR_END}")
+    # This filter also keeps a later limit from moving under the UDF, where it would cut a query.
+    checked = ranked.where(f"IF({steps.value} = {REPEATED}, {repeated}, true)")
+    output = functions.expr(f"nullif({steps.value}, {UNRANKED})").alias(settings.output_col)
+    return checked.select("*", output).drop(*inputs.working_names, steps.value)
 
 
-def _arrow_carries(kind: types.DataType) -> bool:
-    if isinstance(kind, types.StructType):
-        distinct = len(set(kind.names)) == len(kind)
-        return distinct and all(_arrow_carries(field.dataType) for field in kind)
-    if isinstance(kind, types.MapType):
-        return _arrow_carries(kind.keyType) and _arrow_carries(kind.valueType)
-    if isinstance(kind, types.ArrayType):
-        return _arrow_carries(kind.elementType)
-    return type(kind).__name__ not in ("YearMonthIntervalType", "CalendarIntervalType")
+def _ranking_udf(spark: SparkSession, task: Reranking) -> Callable[..., Column]:
+    def fairrank(batches: Iterator[tuple[pd.Series, ...]]) -> Iterator[pd.Series]:
+        return map(pd.Series, task.run(batches))
+
+    def fairrank_arrow(batches: Iterator[tuple[pa.Array, ...]]) -> Iterator[pa.Array]:
+        return map(pa.array, task.run(batches))
+
+    # A rank depends on other rows, so Spark must not move a later filter or join under it.
+    return python_udf(spark, fairrank, fairrank_arrow, types.IntegerType()).asNondeterministic()
 
 
 def _signed_hash(key: GroupKey) -> int:

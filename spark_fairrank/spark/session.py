@@ -42,9 +42,16 @@ def is_spark_3(spark: SparkSession) -> bool:
     return spark.version.startswith("3.")
 
 
-def has_arrow_udf(spark: SparkSession) -> bool:
-    release = tuple(map(int, re.findall(r"\d+", spark.version)[:2]))
-    return release >= (4, 1) and hasattr(functions, "arrow_udf")
+def release_of(spark: SparkSession) -> tuple[int, ...]:
+    return tuple(map(int, re.findall(r"\d+", spark.version)[:2]))
+
+
+def python_udf(spark: SparkSession, on_pandas: Any, on_arrow: Any, result: Any) -> Any:
+    """From Spark 4.1 on, the same batches come without the cost of wrapping each in a Series."""
+    declare: Any = functions.pandas_udf
+    if release_of(spark) >= (4, 1) and (arrow_udf := getattr(functions, "arrow_udf", None)):
+        return arrow_udf(on_arrow, result)
+    return declare(on_pandas, result)
 
 
 def lacks_arrow(spark: SparkSession) -> bool:

@@ -8,6 +8,7 @@ import pytest
 from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import Binarizer
 
+from benchmarks.plans import under_udfs
 from spark_fairrank import (
     FairReranker,
     FairThresholds,
@@ -83,6 +84,18 @@ def transform(spark, folder, engine):
 def test_transform(on_connect, models, engine):
     folder, expected = models
     assert_same_rows(on_connect(transform, folder, engine), expected)
+
+
+def under_the_udfs(spark, folder):
+    ROWS.to_parquet(folder / "rows.parquet")
+    rows = spark.read.parquet(str(folder / "rows.parquet"))
+    rows = XOrderModel.from_json(folder / "xorder.json").transform(rows)
+    rows = FairThresholdsModel.from_json(folder / "thresholds.json").transform(rows)
+    return under_udfs(rows), under_udfs(rows.where("fair_decision = 1"))
+
+
+def test_the_pandas_engine_stays_off_the_slow_path(on_connect, models):
+    assert on_connect(under_the_udfs, models[0]) == (["Project"], ["Project"])
 
 
 def audit_figures(spark, folder):

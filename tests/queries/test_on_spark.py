@@ -2,6 +2,7 @@
 
 import json
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -170,6 +171,41 @@ def test_the_command_line(spark, tmp_path, capsys):
 
 
 @pytest.mark.parametrize("value", ["INTERVAL '1' MONTH", "array(struct(id, id))"])
-def test_a_column_that_arrow_cannot_carry_is_named(frame, value):
-    with pytest.raises(FairRankError, match="cannot carry column 'odd'"):
-        FairReranker(idCols=["id"], **KEYS).transform(frame.selectExpr("*", f"{value} AS odd"))
+def test_other_columns_never_go_to_python(frame, value):
+    """Arrow can carry neither of these."""
+    rows = frame.where("id BETWEEN 10 AND 29").selectExpr("*", f"{value} AS odd").alias("r")
+    ranked = FairReranker(idCols=["id"], **KEYS).transform(rows)
+    found = ranked.select(rows["id"], "r.score", ranked["odd"].cast("string"), "fair_rank")
+    assert sorted(row.fair_rank for row in found.collect()) == list(range(1, 21))
+    plan = ranked.select("fair_rank")._jdf.queryExecution().executedPlan().toString()
+    [read] = re.findall("ReadSchema: struct<(.*)>", plan)
+    assert sorted(re.findall(r"(\w+):", read)) == ["group", "id", "query", "score", "site"]
+
+
+def test_no_later_step_changes_a_rank(spark):
+    """Spark would move each of these under a UDF, where they would cut the queries."""
+    # Ids past 2**53 differ by less than a double can tell, and a null makes pandas use doubles.
+    rows = pd.DataFrame({"id": 2**60 + np.arange(300), "score": np.arange(300) / 300})
+    rows = rows.assign(query=2**60 + rows.index // 100, group=rows.index // 50 % 2)
+    frame = spark.createDataFrame(rows).selectExpr(
+        "id", "score", "group", "IF(score > 0, query, NULL) AS query"
+    )
+    rows["query"] = rows["query"].astype("Int64").mask(rows["score"] == 0)
+    keys = {"group_cols": ["group"], "query_cols": ["query"], "id_cols": ["id"]}
+    expected = local.rerank(rows, handle_invalid="null", **keys)["fair_rank"].fillna(0)
+    expected = dict(zip(rows["id"], expected, strict=True))
+    stage = FairReranker(groupCols=["group"], queryCols=["query"], idCols=["id"])
+    ranked, thirds = stage.setHandleInvalid("null").transform(frame), frame.where("id % 3 = 0")
+    uses = [
+        (ranked.limit(7), 7),
+        (ranked.select("id", "fair_rank").limit(7).repartition(2), 7),
+        (ranked.where("group = 1"), 150),
+        (ranked.where("group = 1 AND fair_rank <= 10"), 6 + 5 + 5),
+        (ranked.join(thirds, "id", "semi"), 100),
+        (ranked.join(thirds.select("id"), "id"), 100),
+        (ranked.repartition(3).orderBy("score"), 300),
+        (ranked.groupBy("id").max("fair_rank").toDF("id", "fair_rank"), 300),
+    ]
+    for use, count in uses:
+        found = {row.id: row.fair_rank or 0 for row in use.collect()}
+        assert len(found) == count and found.items() <= expected.items()

@@ -11,10 +11,11 @@ from chispa import assert_df_equality
 from pyspark.sql import functions
 
 import spark_fairrank
-from spark_fairrank import FairThresholds, XOrder, XOrderModel, local
+from benchmarks.plans import takes_slow_path, under_udfs
+from spark_fairrank import FairThresholds, ScoreParityModel, XOrder, XOrderModel, local
 from spark_fairrank.dialects.spark import sql
 from tests import naive
-from tests.knot_shapes import SHAPES, maps_and_probes
+from tests.knot_shapes import SHAPES, drawn, maps_and_probes
 from tests.vectors import COINS, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -283,6 +284,56 @@ def test_models_side_by_side_share_one_trip_to_python(stored, models):
     lenient = [model.copy().setHandleInvalid("null") for model in models]
     result = through(lenient, stored(naive.scored_rows(50, "ABC")), "pandas")
     assert plan_of(result).count("ArrowEvalPython") == 1
+
+
+def test_the_pandas_engine_stays_off_the_slow_path(spark, stored, models):
+    if spark.version < "4.2":
+        pytest.skip("the path came with Spark 4.2")
+    frame = stored(naive.scored_rows(50, "ABC"))
+    on_the_scan = functions.pandas_udf(lambda scores: scores, "double")(frame["score"] * 2)
+    assert takes_slow_path(frame.withColumn("same", on_the_scan))
+    computed = frame.withColumn("score", frame["score"] / 2)
+    lenient = [model.copy().setHandleInvalid("keep") for model in models]
+    results = [
+        *(through([model], frame, "pandas") for model in (*models, *lenient)),
+        through(models, frame, "pandas"),
+        through(models[::-1], frame, "pandas").select("fair_score"),
+        through(models, computed, "pandas").select("id", "fair_decision"),
+        filtered := through(models, frame, "pandas").where("fair_decision = 1 AND label = 1"),
+    ]
+    for result in results:
+        assert under_udfs(result) == ["Project"]
+    assert "EqualTo(label,1)" in filtered._jdf.queryExecution().executedPlan().toString()
+
+
+@pytest.mark.parametrize("direction", ["high", "low"])
+def test_knots_on_a_grid_need_three_reads_and_give_the_same_bits(spark, stored, direction):
+    sign, rows = 1 if direction == "high" else -1, drawn("near 0", 100_000)
+    rows["label"] = rows["label"] if sign > 0 else 1 - rows["label"]
+    model = local.fit_parity(rows, group_cols=["group"], score_direction=direction)
+    knots = model._fitted.rules[0].scores
+    near = [knots, np.nextafter(knots, -1), np.nextafter(knots, 2), [-3, -0.0, 7, np.nan, np.inf]]
+    probes = pd.DataFrame({"score": np.tile(np.concatenate(near), 4)})
+    probes = probes.assign(id=probes.index, group=np.repeat([*"ABCZ"], len(probes) // 4))
+    stage = ScoreParityModel._of(model._fitted).setHandleInvalid("keep")
+    expected, frame = stage._without_spark().transform(probes)["fair_score"], stored(probes)
+    for result in every_way(spark, stage, frame):
+        found = result.toPandas().sort_values("id")["fair_score"]
+        assert np.array_equal(found, expected, equal_nan=True)
+    # The fourth is the group's own.
+    assert stage.to_sql().count("get(") == 4
+
+
+def test_long_arrays_are_packed_and_never_copied_into_local_rows(spark, stored, models):
+    rows = naive.scored_rows(50, "ABC")
+    assert "UnsafeArrayData" in plan_of(through(models[:1], stored(rows), "native"))
+    stage = models[0].copy().setEngine("native")
+    result = stage.transform(spark.sql("VALUES (0.5D, 'A') AS rows (score, `group`)"))
+    rule = spark._jvm.org.apache.spark.sql.catalyst.optimizer.ConvertToLocalRelation
+    early = rule.apply(result._jdf.queryExecution().analyzed()).collectLeaves().head()
+    assert "_fairrank" not in early.toString()
+    expected = stage.transform_row({"score": 0.5, "group": "A"})
+    assert result.first()["fair_score"] == expected["fair_score"]
 
 
 def test_a_model_needs_one_broadcast_file(spark, stored, models):

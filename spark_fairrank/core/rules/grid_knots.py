@@ -13,19 +13,22 @@ from spark_fairrank.core.scores.table import Floats, GroupScores
 MOST_AUC_LOST = 0.0001
 # One more square root a row must spread the knots this much more evenly.
 _GAIN_PER_ROOT = 1.05
+# A finer grid is no quicker than a search.
+_MOST_KNOTS = 512
 
 
 def on_grids(
-    maps: Sequence[ScoreMap], groups: Sequence[GroupScores], sign: float
+    maps: Sequence[ScoreMap], groups: Sequence[GroupScores], sign: float, max_knots: int
 ) -> Iterator[list[ScoreMap]]:
     """Yield nearly the same maps on ever finer grids. The caller must judge each.
 
-    No grid has more knots than the longest map, or merges more of a group's scores than it does.
+    No grid has over twice the knots of the longest map, or merges more of a group's scores.
+    A ``max_knots`` of 0 asks for the maps as they were found, and gets no grid.
     """
     # A cell starts at its lowest score, as the engines see the scores.
     stored = [each.oriented(sign) for each in maps]
     longest = max(len(each.scores) for each in stored)
-    sizes = [parts for parts in GRID_PARTS if parts < min(longest, 1024)]
+    sizes = [parts for parts in GRID_PARTS if parts < min(2 * longest, max_knots, _MOST_KNOTS)]
     if not sizes or not (finest := _evenest_grid(stored, sizes[-1])):
         return
     starts = _cell_starts(finest, sizes[-1])

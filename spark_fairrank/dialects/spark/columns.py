@@ -10,6 +10,9 @@ from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input, Steps, identifier
 
 VECTOR = "vectorudt"
+# Spark evaluates a DataFrame of local rows before it folds constants, which would parse or copy
+# our arrays again for every row. A subquery puts that off, and is then pruned as unused.
+BARRIER = "(SELECT 1)"
 _NUMBERS = (*sql.NUMBERS, "string", "char", "varchar", "void")
 _TEXTS = (*_NUMBERS, "date", "timestamp", "timestamp_ntz")
 
@@ -43,9 +46,7 @@ class Columns:
         self.names = schema.names if schema is not None else []
         while any(name.lower().startswith(self.steps.prefix) for name in self.names):
             self.steps.prefix += "x"
-        # Spark evaluates a DataFrame of local rows before it folds constants, which would parse
-        # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
-        self.steps.add("barrier", "(SELECT 1)")
+        self.steps.add("barrier", BARRIER)
 
     def row(self, model: FittedModel, fenced: bool) -> Row:
         settings, steps = model.settings, self.steps

@@ -103,21 +103,24 @@ def looked_up(steps: Steps, lookup: Lookup, score: str, rule: str) -> str:
     """
     x = steps.add("x", f"coalesce({'-' * (lookup.sign < 0)}{score}, 0D)")
     grid, own_edges, by_cell = lookup.grid, lookup.shifts is None, lookup.first is None
-    at = _shifted(rule, grid.cells) if own_edges else sql.item(lookup.edge_sets, "INT", rule)
+    at = _shifted(rule, grid.cells) if own_edges else steps.item(lookup.edge_sets, "INT", rule)
     if grid.cells > 1:
         at = f"{at} | {grid_cell(grid, x)}"
-    at = _shifted(at, 2 ** len(lookup.strides)) if by_cell else sql.item(lookup.first, "INT", at)
+    at = _shifted(at, 2 ** len(lookup.strides)) if by_cell else steps.item(lookup.first, "INT", at)
     at = steps.add("piece", at)
     for stride in lookup.strides:
-        passed = f"IF({x} >= {sql.item(lookup.edges[stride:], 'DOUBLE', at)}, {stride}, 0)"
+        passed = f"IF({x} >= {steps.item(lookup.edges[stride:], 'DOUBLE', at)}, {stride}, 0)"
         at = steps.add("piece", f"{at} {'|' if by_cell else '+'} {passed}")
     piece = at
     if not own_edges:
-        piece = steps.add("piece", f"{at} + {sql.item(lookup.shifts, 'INT', rule)}")
-    level = sql.item(lookup.levels, "DOUBLE", piece)
+        piece = steps.add("piece", f"{at} + {steps.item(lookup.shifts, 'INT', rule)}")
+    level = steps.item(lookup.levels, "DOUBLE", piece)
     if lookup.slopes is None:
         return level
-    anchor, slope = sql.item(lookup.edges, "DOUBLE", at), sql.item(lookup.slopes, "DOUBLE", piece)
+    anchor, slope = (
+        steps.item(lookup.edges, "DOUBLE", at),
+        steps.item(lookup.slopes, "DOUBLE", piece),
+    )
     return f"{level} + ({x} - {anchor}) * {slope}"
 
 

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -41,6 +41,8 @@ class Steps:
 
     prefix: str = "_fairrank_"
     expressions: dict[str, str] = field(default_factory=dict)
+    # Names a column that holds a constant array, or returns None to have the array written out.
+    column_of: Callable[[np.ndarray, str], str | None] = lambda values, of: None
 
     @property
     def value(self) -> str:
@@ -51,6 +53,10 @@ class Steps:
         column = f"{self.prefix}{name}_{len(self.expressions)}"
         self.expressions[column] = expression
         return column
+
+    def item(self, values: np.ndarray, of: str, index: str) -> str:
+        """An item of a constant array. Unlike ``[]``, this has no error to prepare for each row."""
+        return f"get({self.column_of(values, of) or array(values, of)}, {index})"
 
     def fence(self, name: str, expression: str) -> str:
         """A step that no later filter on its result can move ahead of. Other filters still can.
@@ -117,11 +123,6 @@ def array(values: Iterable[float] | np.ndarray, of: str) -> str:
     """One string that Spark folds into a constant: far quicker to parse than a literal a number."""
     text = ",".join(map(repr, np.asarray(values).tolist())).replace("inf", "Infinity")
     return f"CAST(split('{text}', ',') AS ARRAY<{of}>)"
-
-
-def item(values: Iterable[float] | np.ndarray, of: str, index: str) -> str:
-    """Unlike ``[]``, this has no error to prepare for each row."""
-    return f"get({array(values, of)}, {index})"
 
 
 def is_finite(number: str) -> str:
@@ -249,12 +250,14 @@ def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: 
     else:
         buckets = (hashes & _LOW_BITS) % len(hashes)
         size, shifts = _displacements(buckets, high)
-        shift = item(shifts, "INT", f"CAST(({hashed} & {_LOW_BITS}L) % {len(shifts)}L AS INT)")
+        shift = steps.item(
+            shifts, "INT", f"CAST(({hashed} & {_LOW_BITS}L) % {len(shifts)}L AS INT)"
+        )
         slots, slot = (high + shifts[buckets]) % size, f"({high_half} + {shift})"
     # A row's own hash cancels the one in its slot, and leaves the value. Any other leaves noise.
     table = np.zeros(size, dtype=np.int64)
     table[slots] = hashes ^ list(values.values())
-    entry = item(table, "BIGINT", f"CAST({slot} % {size}L AS INT)")
+    entry = steps.item(table, "BIGINT", f"CAST({slot} % {size}L AS INT)")
     found = steps.add("found", f"{entry} ^ {hashed}")
     known = f"shiftrightunsigned({found}, {max(values.values()).bit_length()}) = 0L"
     return f"IF({known}, CAST({found} AS INT), {otherwise})"

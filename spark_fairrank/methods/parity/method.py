@@ -117,8 +117,8 @@ def _solve(
     """Return the move, on the coarsest grid that is as good, and whether it meets the tolerance."""
     exact = matching.within(tolerance)
     allowed = tolerance or _GAP_SLACK + max(1 / group.rows for group in matching.matched)
-    if settings.max_knots and exact.gap <= allowed:
-        for maps in on_grids(exact.maps, groups.scores, settings.sign):
+    if exact.gap <= allowed:
+        for maps in on_grids(exact.maps, groups.scores, settings.sign, settings.max_knots):
             found = matching.judged(exact.fraction, maps)
             is_level = found.gap <= min(allowed, exact.gap + _MOST_GAP_ADDED)
             if is_level and _auc_lost(groups, exact, found) <= MOST_AUC_LOST:

@@ -81,10 +81,11 @@ def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candida
 def on_a_grid(problem: Problem, exact: Candidate) -> Candidate:
     """Return the same maps on the coarsest grid that is as good, or else as they are."""
     settings = problem.settings
-    if not settings.max_knots or not problem.meets(exact.gap):
+    if not problem.meets(exact.gap):
         return exact
     widest = max(exact.gap, settings.allowed_gap) + _MOST_GAP_ADDED
-    for found in map(problem.judge, on_grids(exact.maps, problem.groups, settings.sign)):
+    grids = on_grids(exact.maps, problem.groups, settings.sign, settings.max_knots)
+    for found in map(problem.judge, grids):
         lost = exact.auc - found.auc + (settings.lam or 0) * max(found.gap - exact.gap, 0)
         if lost <= MOST_AUC_LOST and found.gap <= widest and problem.meets(found.gap):
             return found
