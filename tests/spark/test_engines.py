@@ -13,7 +13,9 @@ from pyspark.sql import functions
 import spark_fairrank
 from benchmarks.plans import takes_slow_path, under_udfs
 from spark_fairrank import FairThresholds, ScoreParityModel, XOrder, XOrderModel, local
+from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.dialects.spark import sql
+from spark_fairrank.spark.columns import with_steps
 from tests import naive
 from tests.knot_shapes import SHAPES, drawn, maps_and_probes
 from tests.vectors import COINS, TEXTS
@@ -85,6 +87,15 @@ def test_awkward_knots(spark, stored, shape, groups, same_knots):
     for engine in ("native", "pandas"):
         result = XOrderModel._of(fitted).setEngine(engine).transform(frame)
         assert [row["fair_score"] for row in result.collect()] == expected
+
+
+@pytest.mark.parametrize("count", [1, 60, 300])
+def test_a_hash_that_is_not_in_the_table_has_no_value(spark, count):
+    """A null hashes to 42, which must not pass for the value in an empty slot."""
+    values, steps = {spark_hash([f"g{i}"]): i for i in range(count)}, sql.Steps()
+    found = sql.value_by_hash(steps, "xxhash64(IF(id < 0, NULL, 'g' || id))", values, "NULL")
+    rows = with_steps(spark.range(-1, 2000, 1, 1), steps).selectExpr(found).collect()
+    assert [row[0] for row in rows] == [None, *range(count), *[None] * (2000 - count)]
 
 
 @pytest.mark.parametrize("ansi", [True, False])

@@ -255,7 +255,8 @@ def value_by_hash(steps: Steps, hashed: str, values: dict[int, int], otherwise: 
         )
         slots, slot = (high + shifts[buckets]) % size, f"({high_half} + {shift})"
     # A row's own hash cancels the one in its slot, and leaves the value. Any other leaves noise.
-    table = np.zeros(size, dtype=np.int64)
+    # An empty slot holds another's entry, since 0 would take a null's hash, 42, for a value.
+    table = np.full(size, hashes[0])
     table[slots] = hashes ^ list(values.values())
     entry = steps.item(table, "BIGINT", f"CAST({slot} % {size}L AS INT)")
     found = steps.add("found", f"{entry} ^ {hashed}")
