@@ -130,7 +130,7 @@ def wide(bench: Bench) -> None:
 
 def many_groups(bench: Bench) -> None:
     two, hundred = bench.table("fraud-like", 2), bench.table("fraud-like", 100)
-    dp = {"dp with 1,024 knots": XOrder(groupCols=GROUPS, solver="dp").fit(two)}
+    dp = {"dp": XOrder(groupCols=GROUPS, solver="dp").fit(two)}
     many = fitted_models(hundred, sampleSize=200_000)
     many["1,024 own knots each"] = _with_1024_knots(many["XOrder"], hundred)
     for title, table, models in (("2 groups", two, dp), ("100 groups", hundred, many)):

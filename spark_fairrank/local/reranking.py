@@ -93,5 +93,5 @@ def _by_query_and_id(frame: Frame, rows: Ints, settings: RerankSettings) -> tupl
         row = order[distinct[np.argmax(np.diff(distinct, append=len(order)) > 1)]]
         names = (*settings.query_cols, *settings.id_cols)
         values = (str(frame.column(name, "idCols").iloc[rows[row]]) for name in names)
-        raise FairRankError(f"{settings.repeated_id}: {listing(values)}.")
+        raise FairRankError(f"{settings.repeated_id} {listing(values)}.")
     return order, run_of(run_starts(query[order]), len(order))

@@ -25,8 +25,8 @@ _CHUNK_ROWS = 50_000
 _CHUNK_BYTES = 2**26
 # In place of the hash of an invalid row's query, or of no group.
 ABSENT = 0
-# In place of the rank of an invalid row, and of one whose id came just before.
-UNRANKED, REPEATED = 0, -1
+# In place of a rank: an invalid row, one whose id came just before, and those ahead of that one.
+UNRANKED, REPEATED, WITHHELD = 0, -1, -2
 
 
 def _refuse(message: str) -> NoReturn:
@@ -84,6 +84,7 @@ class Reranking(NamedTuple):
     shares: Mapping[int, Fraction] | None
     top_k: int | None
     too_large: str
+    repeated_id: str
 
     def run(self, batches: Iterable[Sequence[Any]]) -> Iterator[np.ndarray]:
         """Yield a rank for each row, in order. A row waits until its query is whole."""
@@ -97,8 +98,14 @@ class Reranking(NamedTuple):
                 if each in self.shares
             }
             ranks = fair_ranks(query, score, group, shares, self.top_k).astype(np.int32)
-            ranks[1:][row[1:] == row[:-1]] = REPEATED
-            ranks[table["query"].is_null().to_numpy()] = UNRANKED
+            invalid = table["query"].is_null().to_numpy()
+            ranks[invalid] = UNRANKED
+            repeats = np.flatnonzero((row[1:] == row[:-1]) & ~invalid[1:]) + 1
+            if len(repeats):
+                # Only Spark can name the id. It must get to that row before a limit is satisfied.
+                ranks[: repeats[0]], ranks[repeats[0] :] = WITHHELD, REPEATED
+                yield ranks
+                _refuse(f"{self.repeated_id} in a row that a later filter drops.")
             yield ranks
 
 

@@ -20,7 +20,7 @@ from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 from spark_fairrank.spark.queries import by_query
-from spark_fairrank.spark.query_tasks import ABSENT, REPEATED, UNRANKED, Reranking
+from spark_fairrank.spark.query_tasks import ABSENT, REPEATED, UNRANKED, WITHHELD, Reranking
 from spark_fairrank.spark.session import python_udf
 
 _FIRST_ROWS = 2_000
@@ -100,14 +100,17 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
         f"IF({keys[0]} IS NULL, 0D, {score})",
         group,
     )
-    task = Reranking(shares, settings.top_k, query_too_large(settings.query_cols))
+    too_large = query_too_large(settings.query_cols)
+    task = Reranking(shares, settings.top_k, too_large, settings.repeated_id)
     rank = _ranking_udf(inputs.spark, task)(*map(functions.expr, arguments)).alias(steps.value)
     ranked = by_query(inputs.frame(), keys, ties).select("*", rank)
 
     shown = [*keys, *ties]
     repeated = raised(f"{ROW_ERROR_START}{settings.repeated_id}", shown, f".{ROW_ERROR_END}")
     # This filter also keeps a later limit from moving under the UDF, where it would cut a query.
-    checked = ranked.where(f"IF({steps.value} = {REPEATED}, {repeated}, true)")
+    checked = ranked.where(
+        f"IF({steps.value} = {REPEATED}, {repeated}, {steps.value} != {WITHHELD})"
+    )
     output = functions.expr(f"nullif({steps.value}, {UNRANKED})").alias(settings.output_col)
     return checked.select("*", output).drop(*inputs.working_names, steps.value)
 

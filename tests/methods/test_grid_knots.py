@@ -101,4 +101,6 @@ def test_small_fits_and_tolerances_lose_nothing(monkeypatch, method, count, tole
         assert model.summary["tolerance_met"] == exact.summary["tolerance_met"]
         assert exact.summary["tolerance_met"] or knots(model) == knots(exact)
         assert figures(method, exact, rows)[0] - figures(method, model, rows)[0] <= 1e-4
+        gap, least = (figures(method, each, rows)[1] for each in (model, exact))
+        assert gap <= (tolerance or 0) or least > (tolerance or 0)
         assert max(len(scores) for scores, _ in knots(model)) <= 250

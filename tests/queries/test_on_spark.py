@@ -182,6 +182,17 @@ def test_other_columns_never_go_to_python(frame, value):
     assert sorted(re.findall(r"(\w+):", read)) == ["group", "id", "query", "score", "site"]
 
 
+def test_a_repeated_id_is_named_before_any_rank_of_its_query_is_seen(spark):
+    frame = spark.createDataFrame(
+        [(7, 1, "A", 0.5), (7, 2, "B", 0.9), (7, 2, "B", 0.1), (7, 3, "A", 0.2)],
+        "query int, id int, group string, score double",
+    )
+    ranked = FairReranker(groupCols=["group"], queryCols=["query"], idCols=["id"]).transform(frame)
+    for use in (ranked.limit(1), ranked.where("group = 'A' AND fair_rank = 1")):
+        with pytest.raises(Exception, match=r"one id twice in a query.* are: '7', '2'"):
+            use.collect()
+
+
 def test_no_later_step_changes_a_rank(spark):
     """Spark would move each of these under a UDF, where they would cut the queries."""
     # Ids past 2**53 differ by less than a double can tell, and a null makes pandas use doubles.

@@ -108,7 +108,7 @@ class RerankSettings(Settings):
         """Worded to be followed by the query and the id."""
         return (
             f"idCols {list(self.id_cols)} hold one id twice in a query, so ties have no order. "
-            "Remove the copy, or add a column to idCols. The query and the id"
+            "Remove the copy, or add a column to idCols. The query and the id are"
         )
 
     def warn_of_absent(self, present: Collection[GroupKey]) -> None:

@@ -83,7 +83,8 @@ def on_a_grid(problem: Problem, exact: Candidate) -> Candidate:
     settings = problem.settings
     if not problem.meets(exact.gap):
         return exact
-    widest = max(exact.gap, settings.allowed_gap) + _MOST_GAP_ADDED
+    is_inside = exact.gap <= settings.allowed_gap
+    widest = settings.allowed_gap if is_inside else exact.gap + _MOST_GAP_ADDED
     grids = on_grids(exact.maps, problem.groups, settings.sign, settings.max_knots)
     for found in map(problem.judge, grids):
         lost = exact.auc - found.auc + (settings.lam or 0) * max(found.gap - exact.gap, 0)
