@@ -70,7 +70,7 @@ def _by_udf(
         # With no steps between them, the UDFs of models side by side share one trip to Python.
         arguments = (functions.expr(steps.inlined(each)) for each in (score, index))
         return inputs.with_copies(), udf(*arguments)
-    # Models side by side send the user's own column once, and would each send their step.
+    # Models side by side can share the user's own column, but not each other's steps.
     is_ready = given.is_a("double") and not fenced
     value = udf(functions.col(given.sql if is_ready else score), functions.expr(index))
     # A later Spark shares the trip anyway, but is slow where a UDF sits straight on a columnar

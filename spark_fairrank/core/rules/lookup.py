@@ -12,7 +12,7 @@ class Grid(NamedTuple):
     """Even cells on a scale that stretches the scores near the pivots by repeated square roots.
 
     Square roots are correctly rounded, so numpy and the JVM put every score in the same cell.
-    Cell -1 has the scores under ``low``, and the cell before it has those from ``high`` up.
+    Cell -1 has the scores under ``low``, and cell ``cells - 2`` has those from ``high`` up.
     """
 
     low: float
