@@ -16,6 +16,7 @@ from benchmarks import (
     daily_gate,
     quality,
     queries,
+    reviews,
     segments,
     serving,
     solvers,
@@ -33,6 +34,7 @@ ON_DRIVER = {
         coverage.coverage,
         daily_gate.daily_gate,
         queries.score_given_up,
+        reviews.review_errors,
         serving.one_row,
         serving.warehouse_knots,
     )
@@ -51,6 +53,8 @@ ON_SPARK = {
         tables.fresh_rows,
         queries.queries,
         segments.segments,
+        reviews.regression,
+        reviews.candidates,
         billion.billion,
     )
 }

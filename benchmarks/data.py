@@ -45,3 +45,19 @@ def spark_scores(
             f"array({names})[g] AS group",
         )
     )
+
+
+def spark_loans(spark: SparkSession, rows: int, columns: int = 10) -> DataFrame:
+    """Add numeric controls, a price that depends on them, and rival scores with noise added."""
+    controls = {f"control_{i}": f"randn({i})" for i in range(columns)}
+    log_odds = "ln(score / (1D - score))"
+    rivals = {
+        f"score_{i}": f"1D / (1D + exp(0.5D * randn({100 + i}) - {log_odds}))"
+        for i in range(columns)
+    }
+    price = f"8D + 0.2D * ({' + '.join(controls)}) + IF(group = 'group-1', 0.3D, 0D) + randn(99)"
+    return (
+        spark_scores(spark, rows)
+        .selectExpr("*", *(f"{text} AS {name}" for name, text in (controls | rivals).items()))
+        .selectExpr("*", f"{price} AS price")
+    )

@@ -11,7 +11,9 @@ from spark_fairrank.core.errors import FairRankError, FairRankWarning
 from spark_fairrank.core.version import __version__
 
 __all__ = [
+    "Alternatives",
     "Audit",
+    "Disparity",
     "FairRankError",
     "FairRankWarning",
     "FairReranker",
@@ -24,12 +26,16 @@ __all__ = [
     "XOrder",
     "XOrderModel",
     "__version__",
+    "alternatives",
     "audit",
+    "disparity",
     "load",
 ]
 
 _HOMES = {
+    "Alternatives": "disparities.alternatives",
     "Audit": "auditing.audit",
+    "Disparity": "disparities.disparity",
     "FairReranker": "spark.reranker",
     "FairThresholds": "spark.estimators",
     "FairThresholdsModel": "spark.models",
@@ -39,7 +45,9 @@ _HOMES = {
     "ScoreParityModel": "spark.models",
     "XOrder": "spark.estimators",
     "XOrderModel": "spark.models",
+    "alternatives": "spark.alternatives",
     "audit": "spark.audit",
+    "disparity": "spark.disparity",
     "load": "spark.models",
 }
 _MODULES = ("datasets", "local")

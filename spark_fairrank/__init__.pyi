@@ -19,6 +19,8 @@ from spark_fairrank.auditing.audit import Audit as Audit
 from spark_fairrank.auditing.gate.verdict import Gate as Gate
 from spark_fairrank.core.errors import FairRankError as FairRankError
 from spark_fairrank.core.errors import FairRankWarning as FairRankWarning
+from spark_fairrank.disparities.alternatives import Alternatives as Alternatives
+from spark_fairrank.disparities.disparity import Disparity as Disparity
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.spark.estimators import FairEstimator
 from spark_fairrank.spark.models import FairModel
@@ -29,7 +31,9 @@ from typing import Literal
 from typing import Self
 
 __all__ = [
+    'Alternatives',
     'Audit',
+    'Disparity',
     'FairRankError',
     'FairRankWarning',
     'FairReranker',
@@ -42,7 +46,9 @@ __all__ = [
     'XOrder',
     'XOrderModel',
     '__version__',
+    'alternatives',
     'audit',
+    'disparity',
     'load',
 ]
 
@@ -3829,6 +3835,101 @@ class XOrderModel(FairModel):
         """
 __version__: str
 
+def alternatives(
+    dataset: DataFrame,
+    *,
+    scoreCols: str | Sequence[str] | None = None,
+    selectionRates: float | Sequence[float] | None = (0.5,),
+    labelCol: str | None = ...,
+    positiveLabel: object = None,
+    scoreDirection: Literal['high', 'low'] | None = 'high',
+    falsePositiveCost: float | None = 1.0,
+    falseNegativeCost: float | None = 1.0,
+    groupCols: str | Sequence[str] | None = None,
+    groupProbabilityCols: Mapping[Any, str] | None = None,
+    referenceGroup: object = None,
+    unknownGroups: object = None,
+    adverse: bool | None = None,
+    weightCol: str | None = None,
+    countCol: str | None = None,
+    clusterCols: str | Sequence[str] | None = None,
+    handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
+    confidence: float | None = 0.95,
+) -> Alternatives:
+    """Find out whether another score would be fairer than the one in use, and at what cost.
+
+    Each of ``scoreCols`` is compared with the first, on the same rows and at the same selection
+    rates. Each has one threshold for everybody, so none uses the group. ``labelCol=None`` gives
+    only the figures that need no labels.
+
+    The rows are counted, and then read twice for all the scores together. Of a table with over 10
+    million scores in all, the AUC is from a sample.
+
+    Parameters
+    ----------
+    dataset : pyspark.sql.DataFrame
+        The rows. Prefer rows that none of the scores was trained on.
+    scoreCols : str or list of str, default=None
+        The columns of scores. The first is the one in use, and each other is compared with
+        it.
+    selectionRates : float or list of float, default=(0.5,)
+        The shares of all rows to select. Every score is compared at each.
+    labelCol : str, default='label'
+        The column of true outcomes. It must hold two values.
+    positiveLabel : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    scoreDirection : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    falsePositiveCost : float, default=1.0
+        The cost of selecting a negative.
+    falseNegativeCost : float, default=1.0
+        The cost of rejecting a positive.
+    groupCols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    groupProbabilityCols : dict, default=None
+        In place of groupCols: each group's name, and the column with a row's probability of
+        being in it.
+    referenceGroup : value or list of values, default=None
+        The group that each other group is compared with. Give a value for each of
+        groupCols. Unset, it is the largest group.
+    unknownGroups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
+    adverse : bool, default=None
+        Whether being selected is bad for the person, as a decline or a fraud hold is.
+    weightCol : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    clusterCols : str or list of str, default=None
+        Columns that dependent rows share, such as a person's id. Intervals then count those
+        rows as one draw.
+    handleInvalid : {'error', 'null', 'keep'}, default='error'
+        What happens to an invalid row, such as one with a null score or probability. With
+        error it is refused. With null or keep it is left out and counted.
+    confidence : float, default=0.95
+        The level of the confidence intervals.
+
+    Returns
+    -------
+    Alternatives
+        Each candidate's figures and verdicts, with a report.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import alternatives, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> search = alternatives(
+    ...     loans, scoreCols=["score", "retrained", "no_zip"], labelCol="repaid",
+    ...     groupCols=["group"], referenceGroup="A", selectionRates=[0.6],
+    ... )
+    >>> search.to_pandas().query("fairer")["score_col"].tolist()
+    ['no_zip']
+    """
+
 def audit(
     dataset: DataFrame,
     *,
@@ -3930,6 +4031,100 @@ def audit(
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> result = audit(loans, labelCol="repaid", groupCols=["group"], decisionCol="approved")
     >>> result.gate(fail_below={"impact_ratio": 0.8}).verdict
+    'fail'
+    """
+
+def disparity(
+    dataset: DataFrame,
+    *,
+    outcomeCol: str | None = None,
+    decisionCol: str | None = None,
+    positiveDecision: object = None,
+    scoreCol: str | None = None,
+    threshold: float | None = None,
+    scoreDirection: Literal['high', 'low'] | None = 'high',
+    groupCols: str | Sequence[str] | None = None,
+    groupProbabilityCols: Mapping[Any, str] | None = None,
+    referenceGroup: object = None,
+    unknownGroups: object = None,
+    controlCols: str | Sequence[str] | None = None,
+    adverse: bool | None = None,
+    weightCol: str | None = None,
+    countCol: str | None = None,
+    clusterCols: str | Sequence[str] | None = None,
+    handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
+    confidence: float | None = 0.95,
+) -> Disparity:
+    """Compare a price or a decision across groups, before and after legitimate factors.
+
+    Each group's mean is compared with the reference group's. With ``controlCols``, a regression
+    also gives the difference among rows with the same controls. Groups may be known, or given as
+    probabilities. The table is read twice.
+
+    Parameters
+    ----------
+    dataset : pyspark.sql.DataFrame
+        The rows.
+    outcomeCol : str, default=None
+        The column of numbers to compare, such as a price, a limit or a wage.
+    decisionCol : str, default=None
+        In place of outcomeCol: the column of decisions to compare.
+    positiveDecision : value or list of values, default=None
+        The value in decisionCol that means selected. Unset, it is 1 or true. With a list,
+        every other value means not selected.
+    scoreCol : str, default=None
+        The column of scores that threshold applies to. Unset, it is score.
+    threshold : float, default=None
+        In place of outcomeCol: compare the decision to select every row from this score on.
+    scoreDirection : {'high', 'low'}, default='high'
+        The side of threshold that is selected: high or low.
+    groupCols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    groupProbabilityCols : dict, default=None
+        In place of groupCols: each group's name, and the column with a row's probability of
+        being in it.
+    referenceGroup : value or list of values, default=None
+        The group that each other group is compared with. Give a value for each of
+        groupCols. Unset, it is the largest group.
+    unknownGroups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
+    controlCols : str or list of str, default=None
+        The legitimate factors to hold equal. Numbers, dates and times enter as they are.
+        Text and booleans enter as categories.
+    adverse : bool, default=None
+        Whether more is worse for the person: a higher price, or being selected for a
+        decline.
+    weightCol : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    clusterCols : str or list of str, default=None
+        Columns that dependent rows share, such as a person's id. Intervals then count those
+        rows as one draw.
+    handleInvalid : {'error', 'null', 'keep'}, default='error'
+        What happens to an invalid row, such as one with a null score or probability. With
+        error it is refused. With null or keep it is left out and counted.
+    confidence : float, default=0.95
+        The level of the confidence intervals.
+
+    Returns
+    -------
+    Disparity
+        Each group's differences and the notices, with a gate and a report.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import datasets, disparity
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> prices = disparity(
+    ...     loans, outcomeCol="apr", groupCols=["group"], referenceGroup="A",
+    ...     controlCols=["ltv", "dti", "product"],
+    ... )
+    >>> prices.gate(fail_above={"adjusted_gap": 0.1}).verdict
     'fail'
     """
 

@@ -1,14 +1,11 @@
 """The public result of an audit."""
 
 import copy
-import json
-import platform
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal, overload
+from typing import TYPE_CHECKING, Literal
 
-import numpy as np
 import pandas as pd
 
 from spark_fairrank.auditing.analysis import caveats
@@ -19,7 +16,7 @@ from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.unevenness import Testing
-from spark_fairrank.auditing.gate.judging import Terms, check_judged, judge, record_of
+from spark_fairrank.auditing.gate.judging import Terms, figures_of, judge, record_of
 from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.document import (
     column_document,
@@ -31,7 +28,8 @@ from spark_fairrank.auditing.output.document import (
 )
 from spark_fairrank.auditing.output.optional import report_module
 from spark_fairrank.auditing.output.text import audit_text
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.auditing.result import GatedResult, own_versions
+from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, announce, gravest_first
@@ -39,10 +37,7 @@ from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import ScoreTable
-from spark_fairrank.core.version import __version__
 from spark_fairrank.methods.protocol import FrontierPoint
-from spark_fairrank.runtime.files import text_or_file
-from spark_fairrank.runtime.paths import PathLike
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -52,7 +47,7 @@ if TYPE_CHECKING:
 Refit = Callable[[ScoreTable, FittedModel], list[FrontierPoint] | None]
 
 
-class Audit:
+class Audit(GatedResult):
     """Hold an audit's fairness figures, each with a confidence interval.
 
     Get one from ``audit`` or ``local.audit``. With a model, the figures are those after it. A
@@ -96,8 +91,7 @@ class Audit:
             else None
             for key in dates_of(keys).in_order(keys)
         }
-        ours = {"spark-fairrank": __version__, "python": platform.python_version()}
-        self._versions = ours | {"numpy": np.__version__} | versions
+        self._versions = own_versions() | versions
         self._earlier_notices = [*read_notices, *caveats.from_the_fit(request.model_notices)]
         if not is_segment:
             announce(caveats.warnings_about(self._results, self._segments))
@@ -112,25 +106,6 @@ class Audit:
         about_rows = caveats.notes_about_rows(self._results, self._segments)
         about_method = caveats.notes_about_method(self._results)
         return gravest_first([*self._warnings, *about_rows, *about_method])
-
-    @property
-    def notices(self) -> list[Json]:
-        """What a reader must know before relying on the figures, with the gravest first.
-
-        Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
-        "warning" or "note". One about segments also lists them, as ``segments``.
-
-        Examples
-        --------
-        >>> from spark_fairrank import datasets, local
-        >>> loans = datasets.lending()
-        >>> model = local.fit_thresholds(
-        ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
-        ... )
-        >>> [notice["code"] for notice in local.audit(loans, model=model).notices]
-        ['fitted_rows', 'model_uses_group']
-        """
-        return [notice.to_dict() for notice in self._notices]
 
     @property
     def segments(self) -> dict[tuple[str, ...], "Audit"]:
@@ -295,15 +270,9 @@ class Audit:
             return None
         return self._refit(results.table, results.comparison.model)
 
-    def _checked(self, gate: Gate | None) -> Gate | None:
-        if gate is not None:
-            if not isinstance(gate, Gate):
-                raise FairRankError(
-                    f"gate must be what Audit.gate returns, not {type(gate).__name__}."
-                )
-            judged = self.levelled if gate._levelled else self
-            check_judged(gate, judged._results, judged._segments)
-        return gate
+    def _judged_by(self, gate: Gate) -> Mapping[GroupKey, Mapping[str, Estimate]]:
+        judged = self.levelled if gate._levelled else self
+        return figures_of(judged._results, judged._segments)
 
     def to_dict(self, *, gate: Gate | None = None) -> Json:
         """Gather all that the report shows, in JSON's own types.
@@ -340,38 +309,6 @@ class Audit:
         if (gate := self._checked(gate)) is not None:
             rest["gate"] = record_of(gate)
         return document_of(self._results) | jsonable(rest)
-
-    @overload
-    def to_json(self, *, gate: Gate | None = None) -> str: ...
-    @overload
-    def to_json(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
-    def to_json(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
-        """Write ``to_dict()`` as JSON.
-
-        Parameters
-        ----------
-        path : str or path, default=None
-            The file to write. A path with a scheme, such as ``s3a://``, needs a Spark session.
-        gate : Gate, default=None
-            A gate of this audit. Its limits and verdicts are then included.
-
-        Returns
-        -------
-        str or None
-            The text, if no path is given.
-
-        Examples
-        --------
-        >>> import json
-        >>> from spark_fairrank import datasets, local
-        >>> loans = datasets.lending()
-        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> gate = result.gate(fail_below={"impact_ratio": 0.8})
-        >>> json.loads(result.to_json(gate=gate))["gate"]["verdict"]
-        'fail'
-        """
-        text = json.dumps(self.to_dict(gate=gate), indent=1, allow_nan=False)
-        return text_or_file(text + "\n", path)
 
     def to_pandas(self) -> pd.DataFrame:
         """List each group's figures in a table.
@@ -424,34 +361,6 @@ class Audit:
         """
         return audit_text(self._results, self._segments, self._notices)
 
-    @overload
-    def to_html(self, *, gate: Gate | None = None) -> str: ...
-    @overload
-    def to_html(self, path: PathLike, *, gate: Gate | None = None) -> None: ...
-    def to_html(self, path: PathLike | None = None, *, gate: Gate | None = None) -> str | None:
-        """Write a report for reviewers, as one page. It needs the extra ``[report]``.
-
-        Parameters
-        ----------
-        path : str or path, default=None
-            The file to write. A path with a scheme, such as ``s3a://``, needs a Spark session.
-        gate : Gate, default=None
-            A gate of this audit. Its limits and verdicts are then included.
-
-        Returns
-        -------
-        str or None
-            The page, if no path is given.
-
-        Examples
-        --------
-        >>> from spark_fairrank import datasets, local
-        >>> loans = datasets.lending()
-        >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
-        >>> result.to_html("audit.html", gate=result.gate(fail_below={"impact_ratio": 0.8}))
-        """
-        return text_or_file(self._page(self._checked(gate)), path)
-
     def _page(self, gate: Gate | None = None) -> str:
         page = report_module("page", "The HTML report")
         joined = self.levelled._results
@@ -466,12 +375,6 @@ class Audit:
             judged._segments,
             by_column(self._as_read, self._request),
         )
-
-    def _repr_html_(self) -> str | None:
-        try:
-            return report_module("page", "The HTML report").embedded(self._page())
-        except FairRankError:
-            return None
 
     def plot(self) -> "Figure":
         """Draw the figures with their intervals. It needs the extra ``[report]``.
@@ -491,6 +394,3 @@ class Audit:
         """
         drawings = report_module("for_notebooks", "A plot")
         return drawings.audit_figure(self._results, self._segments)
-
-    def __repr__(self) -> str:
-        return self.to_text()

@@ -1,8 +1,8 @@
 """How the report spells numbers and names. NaN is undefined."""
 
 import re
-from collections.abc import Iterable
-from math import isnan
+from collections.abc import Callable, Iterable
+from math import floor, isfinite, isnan, log10
 
 from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 
@@ -44,16 +44,25 @@ def score(value: float) -> str:
     return f"{value:,.0f}" if 1000 <= abs(value) < 1e12 else f"{value:z.4g}"
 
 
+def quantity(value: float) -> str:
+    """An amount in an outcome's own units, to four significant digits but at most six decimals."""
+    if not isfinite(value):
+        return UNDEFINED if isnan(value) else "infinity" if value > 0 else "-infinity"
+    if not 1e-5 <= abs(value) < 1e12:
+        return f"{value:z.3g}"
+    return f"{value:,.{min(max(3 - floor(log10(abs(value))), 0), 6)}f}"
+
+
 def points(change: float) -> str:
     return f"{100 * change:+z.1f} points"
 
 
-def interval(found: Estimate) -> str:
-    return f"{number(found.low)} to {number(found.high)}" if found.defined else ""
+def interval(found: Estimate, spell: Callable[[float], str] = number) -> str:
+    return f"{spell(found.low)} to {spell(found.high)}" if found.defined else ""
 
 
-def with_interval(found: Estimate) -> str:
-    return f"{number(found.value)} ({interval(found)})" if found.defined else UNDEFINED
+def with_interval(found: Estimate, spell: Callable[[float], str] = number) -> str:
+    return f"{spell(found.value)} ({interval(found, spell)})" if found.defined else UNDEFINED
 
 
 def visible(text: str) -> str:

@@ -7,7 +7,6 @@ from typing import Any
 
 import yaml
 
-from spark_fairrank.cli import values
 from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.options import Option
 from spark_fairrank.core.errors import FairRankError, suggest
@@ -85,5 +84,5 @@ def _value(option: Option, node: yaml.Node, name: str) -> Any:
     items = [_text(item, name) for item in node.value]
     if option.shape in ("columns", "one or list"):
         # In a real list, a comma is part of the item, and one item is still a list.
-        return [values.text(name, item) for item in items]
+        return [option.parse(name, item) for item in items]
     return option.read(name, items)

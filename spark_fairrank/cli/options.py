@@ -10,6 +10,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case, meaning_of
 from spark_fairrank.dialects.registry import DIALECTS
+from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings, shares
 
@@ -42,10 +43,13 @@ class Option:
     def read(self, name: str, typed: list[str]) -> Any:
         """The value of a flag that was given once for each text."""
         if self.shape == "columns":
-            return [values.text(name, part).strip() for text in typed for part in text.split(",")]
+            parts = (values.text(name, part) for text in typed for part in text.split(","))
+            return [self.parse(name, part.strip()) for part in parts]
         if self.shape == "list" or (self.shape == "one or list" and len(set(typed)) > 1):
             return [self.parse(name, text) for text in typed]
         if self.shape == "pairs":
+            if self.parse is values.column:
+                typed = [pair for text in typed for pair in values.split_pairs(text)]
             return self.read_pairs(name, [values.key_and_value(name, text) for text in typed])
         if len(set(typed)) > 1 and self.key in _NEVER_OVERRIDDEN:
             raise FairRankError(f"{name} is given twice, and only one would count. Give it once.")
@@ -90,7 +94,7 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
     key, check, sentences = setting.name, setting.metadata["check"], meaning_of(setting, flag_of)
     meaning = sentences[0].lower() + sentences[1:].removesuffix(".")
     if with_default and setting.default not in (None, ()):
-        meaning += f" (default {str(setting.default).lower()})"
+        meaning += f" (default {str(setting.default).lower().strip('(,)')})"
     kinds = {setting.type, *get_args(setting.type)}
     if check is checks.columns:
         return Option(key, meaning, "A,B", shape="columns")
@@ -100,6 +104,10 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return Option(key, meaning, "VALUE", shape="one or list")
     if check is checks.group:
         return Option(key, meaning, "GROUP", shape="list")
+    if check is checks.rates:
+        return Option(key, meaning, "NUMBER,NUMBER", values.number, "columns")
+    if check is checks.column_of_each_group:
+        return Option(key, meaning, "GROUP=COLUMN,...", values.column, "pairs")
     if check is shares:
         return _pairs(key, meaning, values.number)
     if bool in kinds:
@@ -158,6 +166,21 @@ _OUTPUT = [
 _PURPOSES = "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items())
 _METHOD = _choice("method", _PURPOSES, *METHODS)
 _CSV = Option("csv", "write the table of figures to this file", "FILE")
+_REPORTS = [
+    Option("json", "write the report as JSON", "FILE"),
+    Option("html", "write the report as one HTML page", "FILE"),
+    _CSV,
+]
+_LIMITS = [
+    _pairs("fail_above", "fail if this figure is above the value", values.number),
+    _pairs("fail_below", "fail if this figure is below the value", values.number),
+]
+_MIN_GROUP_SHARE = Option(
+    "min_group_share",
+    "gate with the groups under this share of the rows as one",
+    "NUMBER",
+    values.number,
+)
 
 
 @dataclass(frozen=True)
@@ -199,11 +222,8 @@ COMMANDS = {
             _switch("no_labels", "audit without labels"),
             _switch("no_weights", "ignore the model's weight column"),
             _switch("no_queries", "ignore the model's queries, and compare all rows"),
-            Option("json", "write the report as JSON", "FILE"),
-            Option("html", "write the report as one HTML page", "FILE"),
-            _CSV,
-            _pairs("fail_above", "fail if this figure is above the value", values.number),
-            _pairs("fail_below", "fail if this figure is below the value", values.number),
+            *_REPORTS,
+            *_LIMITS,
             _switch("gate_levelled", "gate with the groups that the model pooled as one"),
             _choice(
                 "gate_segments",
@@ -211,13 +231,33 @@ COMMANDS = {
                 "each",
                 "together",
             ),
-            Option(
-                "min_group_share",
-                "gate with the groups under this share of the rows as one",
-                "NUMBER",
-                values.number,
-            ),
+            _MIN_GROUP_SHARE,
             *_options(fields(AuditSettings)),
+        ],
+    ),
+    "disparity": Command(
+        "compare a price or a decision across groups, before and after controls",
+        [
+            *_INPUT,
+            *_options(DisparitySettings.offered()),
+            Option(
+                "category_cols",
+                "the controls whose numbers or dates are categories",
+                "A,B",
+                shape="columns",
+            ),
+            *_REPORTS,
+            *_LIMITS,
+            _MIN_GROUP_SHARE,
+        ],
+    ),
+    "alternatives": Command(
+        "find out whether another score would be fairer, and at what cost",
+        [
+            *_INPUT,
+            *_options(AlternativesSettings.offered()),
+            _switch("no_labels", "compare without labels"),
+            *_REPORTS,
         ],
     ),
     "frontier": Command(
@@ -255,6 +295,8 @@ ALTERNATIVES = (
     ("output", "output_table"),
     ("lam", "tolerance"),
     ("decision_col", "probability_col", "threshold", "top_k"),
+    ("outcome_col", "decision_col", "threshold"),
+    ("group_cols", "group_probability_cols"),
     ("label_col", "no_labels"),
     ("weight_col", "no_weights"),
     ("query_cols", "no_queries"),

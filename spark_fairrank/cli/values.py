@@ -22,6 +22,15 @@ def text(name: str, typed: str) -> str:
     return typed
 
 
+def column(name: str, typed: str) -> str:
+    return text(name, typed).strip()
+
+
+def split_pairs(typed: str) -> list[str]:
+    """A name may hold a comma, so only the first comma after a value starts another pair."""
+    return [pair for pair in re.split(r"([^=]*=[^,]*),", typed) if pair] or [typed]
+
+
 def truth(name: str, typed: str) -> bool:
     if typed.strip().lower() not in _TRUTH:
         raise FairRankError(f"{name} must be true or false, not {typed!r}.")

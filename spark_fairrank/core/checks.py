@@ -1,7 +1,7 @@
 """Checks on one setting's value. Each returns the value in its plain Python form."""
 
 import math
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass
 from numbers import Integral, Real
 from typing import Any, Literal
@@ -81,6 +81,31 @@ def data_value_or_list(name: str, value: Any) -> str | tuple[str, ...]:
     if not (values := data_values(name, value)):
         raise FairRankError(f"{name} is an empty list. List at least one value.")
     return values if isinstance(value, list | tuple) else values[0]
+
+
+@accepts(Mapping[Any, str])
+def column_of_each_group(name: str, value: Any) -> dict[str, str]:
+    if not (isinstance(value, Mapping) and value):
+        raise FairRankError(
+            f"{name} must map each group to its column, such as {{'White': 'p_white', "
+            f"'Black': 'p_black'}}, not {value!r}."
+        )
+    names = columns(name, list(value.values()))
+    groups = data_values(name, list(value))
+    if len(groups) < len(names):
+        raise FairRankError(f"{name} lists a group twice: {list(value)}. List each once.")
+    return dict(zip(groups, names, strict=True))
+
+
+@accepts(float | Sequence[float], gives=list[float])
+def rates(name: str, value: Any) -> tuple[float, ...]:
+    parts = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    found = tuple(dict.fromkeys(number()(name, part) for part in parts))
+    if not (found and all(0 < rate < 1 for rate in found)):
+        raise FairRankError(
+            f"{name} must be shares above 0 and below 1, such as [0.6, 0.7], not {value!r}."
+        )
+    return found
 
 
 def key_in(columns: Sequence[str], name: str, value: Any) -> tuple[str, ...]:

@@ -10,6 +10,10 @@ from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 logger = logging.getLogger("spark_fairrank")
 
+READ_DIFFERENTLY = (
+    "The input gave different rows when it was read again. If it is random or still being "
+    "written, save it to a table first."
+)
 # Spark wraps an error raised on an executor in a Java trace. These mark where ours starts and ends.
 ROW_ERROR_START = "[spark-fairrank] "
 ROW_ERROR_END = " [end]"

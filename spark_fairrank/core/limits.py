@@ -26,6 +26,11 @@ MAX_STRATA = 100_000
 MAX_DECISIONS = 100
 # Counts are summed as doubles, which hold whole numbers exactly up to 9e15.
 MAX_COUNT = 10**12
+# A disparity's sums of products are a square matrix of the controls' columns, once coded.
+MAX_CODED_CONTROLS = 2_000
+# Every two group probabilities have sums of their own.
+MAX_PROBABILITY_COLUMNS = 30
+MAX_CANDIDATES, MAX_SELECTION_RATES = 100, 20
 MAX_CONFIG_BYTES = 2**20
 MAX_AUDIT_BYTES = 256 * 2**20
 MAX_CSV_VALUE_LENGTH = 16 * 2**20
@@ -66,7 +71,8 @@ def check_group_count(count: int, columns: tuple[str, ...], in_queries: bool = F
     if count > most:
         raise FairRankError(
             f"groupCols {list(columns)} make more than {most:,} groups, which is the limit{scope}. "
-            "Is one of them an id or a continuous value? Leave it out, or put it into bands."
+            "Is one of them an id or a continuous value? Leave it out, or put it into bands. "
+            "For the probabilities of groups, use disparity with groupProbabilityCols."
         )
 
 

@@ -45,6 +45,18 @@ def query_setting() -> Any:
     return setting((), checks.columns, meaning, since=2)
 
 
+def cost_setting(mistake: str) -> Any:
+    return setting(1.0, checks.number(0), f"The cost of {mistake}.")
+
+
+def check_costs(false_positive_cost: float, false_negative_cost: float) -> None:
+    if false_positive_cost == false_negative_cost == 0:
+        raise FairRankError(
+            "falsePositiveCost and falseNegativeCost are both 0, so every rule is as good as "
+            "any other. Make one of them positive."
+        )
+
+
 def same_as(settings: Any, name: str) -> Any:
     declared = settings.__dataclass_fields__[name]
     return field(default=declared.default, metadata=declared.metadata)
@@ -77,12 +89,20 @@ class Settings:
             value = getattr(self, declared.name)
             if value is not None or declared.name not in self._MAY_BE_ABSENT:
                 object.__setattr__(self, declared.name, checked_value(declared, value))
+        self._check_groups()
+
+    def _check_groups(self) -> None:
         if not self.group_cols:
             raise FairRankError("groupCols is required: name the column that holds the group.")
 
     @classmethod
+    def offered(cls) -> list[Field[Any]]:
+        """The settings that a user can give, in the order in which they are listed."""
+        return list(fields(cls))
+
+    @classmethod
     def from_mapping(cls, values: Mapping[str, Any]) -> Self:
-        known = [declared.name for declared in fields(cls)]
+        known = [declared.name for declared in cls.offered()]
         for name in values:
             if name not in known:
                 raise FairRankError(f"There is no setting {name!r}. {suggest(name, known)}")
@@ -113,6 +133,11 @@ class Settings:
     def clustered(self) -> bool:
         """Whether intervals take rows with the same key as one draw."""
         return bool(self.key_cols[1])
+
+    @property
+    def scores_at_fault(self) -> tuple[str, ...]:
+        """The columns that an error about invalid scores names."""
+        return (self.score_col,)
 
     @property
     def sign(self) -> float:
@@ -338,6 +363,8 @@ class AuditSettings(DataSettings):
     )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
+    # The setting for a column that was given as decisionCol, and holds chances.
+    FOR_CHANCES: ClassVar[str] = "probabilityCol"
 
     def __post_init__(self) -> None:
         super().__post_init__()

@@ -2,14 +2,14 @@
 
 import inspect
 import textwrap
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import Field, fields
 from inspect import Parameter
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import suggest
-from spark_fairrank.core.settings import AuditSettings, meaning_of
+from spark_fairrank.core.settings import AuditSettings, camel_case, meaning_of
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -19,6 +19,7 @@ _WIDTH = 88
 _KINDS = {
     checks.columns: "str or list of str",
     checks.data_value: "value",
+    checks.rates: "float or list of float",
     checks.group: "value or list of values",
     checks.data_values: "value or list of values",
     checks.data_value_or_list: "value or list of values",
@@ -64,7 +65,7 @@ class Argument(NamedTuple):
 
 
 def arguments_of(settings: Any, spell: Callable[[str], str] = str) -> list[Argument]:
-    return [Argument.of(setting, spell) for setting in fields(settings)]
+    return [Argument.of(setting, spell) for setting in settings.offered()]
 
 
 def audit_arguments(spell: Callable[[str], str] = str) -> list[Argument]:
@@ -106,6 +107,15 @@ def takes(arguments: Sequence[Argument], *, others: bool = True) -> Callable[[Fu
         return function
 
     return decorate
+
+
+def from_camel_case(
+    caller: str, given: Mapping[str, Any], settings: Any, *others: str
+) -> dict[str, Any]:
+    """Return a Spark function's keywords under the names of its settings."""
+    names = {camel_case(setting.name): setting.name for setting in settings.offered()}
+    check_keywords(caller, given, [*names, *others])
+    return {names[name]: value for name, value in given.items()}
 
 
 def check_keywords(caller: str, given: Iterable[str], known: Collection[str]) -> None:

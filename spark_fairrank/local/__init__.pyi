@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from os import PathLike
 from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.disparities.alternatives import Alternatives
+from spark_fairrank.disparities.disparity import Disparity
 from spark_fairrank.local.frames import Table
 from spark_fairrank.local.serving import ServedModel
 from typing import Any
@@ -15,7 +17,9 @@ import pandas as pd
 
 __all__ = [
     'Model',
+    'alternatives',
     'audit',
+    'disparity',
     'fit_parity',
     'fit_thresholds',
     'fit_xorder',
@@ -129,6 +133,95 @@ class Model(ServedModel):
         2     B  0.660              1
         """
 
+def alternatives(
+    frame: Any,
+    *,
+    score_cols: str | Sequence[str] | None = None,
+    selection_rates: float | Sequence[float] | None = (0.5,),
+    label_col: str | None = ...,
+    positive_label: object = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    false_positive_cost: float | None = 1.0,
+    false_negative_cost: float | None = 1.0,
+    group_cols: str | Sequence[str] | None = None,
+    group_probability_cols: Mapping[Any, str] | None = None,
+    reference_group: object = None,
+    unknown_groups: object = None,
+    adverse: bool | None = None,
+    weight_col: str | None = None,
+    count_col: str | None = None,
+    cluster_cols: str | Sequence[str] | None = None,
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    confidence: float | None = 0.95,
+) -> Alternatives:
+    """Find out whether another score would be fairer than the one in use, and at what cost.
+
+    Each of ``score_cols`` is compared with the first, on the same rows and at the same selection
+    rates. Each has one threshold for everybody, so none uses the group. ``label_col=None`` gives
+    only the figures that need no labels.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The rows. Prefer rows that none of the scores was trained on.
+    score_cols : str or list of str, default=None
+        The columns of scores. The first is the one in use, and each other is compared with
+        it.
+    selection_rates : float or list of float, default=(0.5,)
+        The shares of all rows to select. Every score is compared at each.
+    label_col : str, default='label'
+        The column of true outcomes. It must hold two values.
+    positive_label : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    score_direction : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    false_positive_cost : float, default=1.0
+        The cost of selecting a negative.
+    false_negative_cost : float, default=1.0
+        The cost of rejecting a positive.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    group_probability_cols : dict, default=None
+        In place of group_cols: each group's name, and the column with a row's probability
+        of being in it.
+    reference_group : value or list of values, default=None
+        The group that each other group is compared with. Give a value for each of
+        group_cols. Unset, it is the largest group.
+    unknown_groups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
+    adverse : bool, default=None
+        Whether being selected is bad for the person, as a decline or a fraud hold is.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    cluster_cols : str or list of str, default=None
+        Columns that dependent rows share, such as a person's id. Intervals then count those
+        rows as one draw.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to an invalid row, such as one with a null score or probability. With
+        error it is refused. With null or keep it is left out and counted.
+    confidence : float, default=0.95
+        The level of the confidence intervals.
+
+    Returns
+    -------
+    Alternatives
+        Each candidate's figures and verdicts, with a report.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> search = local.alternatives(
+    ...     datasets.lending(), score_cols=["score", "retrained", "no_zip"], label_col="repaid",
+    ...     group_cols=["group"], reference_group="A", selection_rates=[0.6],
+    ... )
+    >>> search.to_pandas().query("fairer")["score_col"].tolist()
+    ['no_zip']
+    """
+
 def audit(
     frame: Any,
     *,
@@ -230,6 +323,98 @@ def audit(
     ... )
     >>> print(result.gate(fail_below={"impact_ratio": 0.8}).verdict)
     fail
+    """
+
+def disparity(
+    frame: Any,
+    *,
+    outcome_col: str | None = None,
+    decision_col: str | None = None,
+    positive_decision: object = None,
+    score_col: str | None = None,
+    threshold: float | None = None,
+    score_direction: Literal['high', 'low'] | None = 'high',
+    group_cols: str | Sequence[str] | None = None,
+    group_probability_cols: Mapping[Any, str] | None = None,
+    reference_group: object = None,
+    unknown_groups: object = None,
+    control_cols: str | Sequence[str] | None = None,
+    adverse: bool | None = None,
+    weight_col: str | None = None,
+    count_col: str | None = None,
+    cluster_cols: str | Sequence[str] | None = None,
+    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
+    confidence: float | None = 0.95,
+) -> Disparity:
+    """Compare a price or a decision across groups, before and after legitimate factors.
+
+    Each group's mean is compared with the reference group's. With ``control_cols``, a regression
+    also gives the difference among rows with the same controls. Groups may be known, or given as
+    probabilities.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The rows.
+    outcome_col : str, default=None
+        The column of numbers to compare, such as a price, a limit or a wage.
+    decision_col : str, default=None
+        In place of outcome_col: the column of decisions to compare.
+    positive_decision : value or list of values, default=None
+        The value in decision_col that means selected. Unset, it is 1 or true. With a list,
+        every other value means not selected.
+    score_col : str, default=None
+        The column of scores that threshold applies to. Unset, it is score.
+    threshold : float, default=None
+        In place of outcome_col: compare the decision to select every row from this score
+        on.
+    score_direction : {'high', 'low'}, default='high'
+        The side of threshold that is selected: high or low.
+    group_cols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    group_probability_cols : dict, default=None
+        In place of group_cols: each group's name, and the column with a row's probability
+        of being in it.
+    reference_group : value or list of values, default=None
+        The group that each other group is compared with. Give a value for each of
+        group_cols. Unset, it is the largest group.
+    unknown_groups : value or list of values, default=None
+        Values of a group column that mean not known, such as Declined. They count as a null
+        group does.
+    control_cols : str or list of str, default=None
+        The legitimate factors to hold equal. Numbers, dates and times enter as they are.
+        Text and booleans enter as categories.
+    adverse : bool, default=None
+        Whether more is worse for the person: a higher price, or being selected for a
+        decline.
+    weight_col : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    cluster_cols : str or list of str, default=None
+        Columns that dependent rows share, such as a person's id. Intervals then count those
+        rows as one draw.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        What happens to an invalid row, such as one with a null score or probability. With
+        error it is refused. With null or keep it is left out and counted.
+    confidence : float, default=0.95
+        The level of the confidence intervals.
+
+    Returns
+    -------
+    Disparity
+        Each group's differences and the notices, with a gate and a report.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> prices = local.disparity(
+    ...     datasets.lending(), outcome_col="apr", group_cols=["group"], reference_group="A",
+    ...     control_cols=["ltv", "dti", "product"],
+    ... )
+    >>> {name: round(figure["value"], 2) for name, figure in prices.figures.items()}
+    {'mean_gap': 0.59, 'adjusted_gap': 0.3}
     """
 
 def fit_parity(

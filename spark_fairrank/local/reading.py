@@ -1,7 +1,7 @@
 """From a frame to a ScoreTable."""
 
 from dataclasses import replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -82,12 +82,7 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
     if settings.probability_col:
         chances = numbers(frame.column(settings.probability_col, "probabilityCol"))
     if settings.decision_col:
-        values = frame.column(settings.decision_col, "decisionCol")
-        try:
-            decisions = texts(values, MAX_STRATA)
-        except FairRankError:
-            # A pair of probabilities has no text, and is read as a score would be.
-            decisions = texts(pd.Series(numbers(values)), MAX_STRATA)
+        decisions = decisions_in(frame, settings.decision_col)
     cells, screened = _read(frame, settings, decisions, chances, request.keeps_unscored)
     if decisions is not None:
         chances = screened.selected[cells.stratum]
@@ -140,13 +135,22 @@ def _query_counts(
     ]
 
 
-def _read(
+class Checked(NamedTuple):
+    """Each row's score and first fault, and its weight and count where there are any."""
+
+    scores: Floats
+    faults: Ints
+    weight: Floats | None
+    counts: Floats | None
+    unscored: Coded
+
+
+def check_rows(
     frame: Frame,
     settings: DataSettings,
-    decisions: Coded | None = None,
     chances: Floats | None = None,
     keeps_unscored: bool = False,
-) -> tuple[Cells, Screened]:
+) -> Checked:
     scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
     if settings.score_col:
         scores = settings.sign * numbers(frame.column(settings.score_col, "scoreCol")) + 0.0
@@ -171,10 +175,41 @@ def _read(
         counts = np.where(counted, counts, 1.0)
     if weight is not None:
         faults[~(weight >= 0)] = Fault.WEIGHT
+    return Checked(scores, faults, weight, counts, unscored)
 
+
+def groups_in(frame: Frame, settings: DataSettings) -> Coded:
     group_columns = [frame.column(name, "groupCols") for name in settings.group_cols]
     groups = combine([texts(values, MAX_STRATA) for values in group_columns])
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
+    return groups
+
+
+def buckets_in(frame: Frame, settings: DataSettings) -> tuple[Ints, Ints]:
+    """Return each row's bucket of clusters, and its bit in each mask."""
+    key_setting, key_cols = settings.key_cols
+    codes, keys = keys_of(frame, key_cols, key_setting)
+    return split_hashes(np.array([0 if None in key else cluster_hash(key) for key in keys])[codes])
+
+
+def decisions_in(frame: Frame, column: str) -> Coded:
+    values = frame.column(column, "decisionCol")
+    try:
+        return texts(values, MAX_STRATA)
+    except FairRankError:
+        # A pair of probabilities has no text, and is read as a score would be.
+        return texts(pd.Series(numbers(values)), MAX_STRATA)
+
+
+def _read(
+    frame: Frame,
+    settings: DataSettings,
+    decisions: Coded | None = None,
+    chances: Floats | None = None,
+    keeps_unscored: bool = False,
+) -> tuple[Cells, Screened]:
+    scores, faults, weight, counts, unscored = check_rows(frame, settings, chances, keeps_unscored)
+    groups = groups_in(frame, settings)
     labels = None
     if settings.label_col:
         labels = texts(frame.column(settings.label_col, "labelCol"), MAX_STRATA)
@@ -199,9 +234,7 @@ def _read(
         each, squares = cells.sums()
         cells = cells._replace(weight=each * counts, squares=squares * counts)
     if settings.clustered:
-        codes, keys = keys_of(frame, key_cols, key_setting)
-        hashes = np.array([0 if None in key else cluster_hash(key) for key in keys])
-        bucket, masks = split_hashes(hashes[codes])
+        bucket, masks = buckets_in(frame, settings)
         cells = cells._replace(bucket=bucket, masks=masks)
     return cells, screened
 

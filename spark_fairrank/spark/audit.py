@@ -1,7 +1,6 @@
 """The audit on Spark."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import fields
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
@@ -12,7 +11,7 @@ from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.settings import AuditSettings, camel_case
-from spark_fairrank.core.signatures import audit_arguments, check_keywords, takes
+from spark_fairrank.core.signatures import audit_arguments, from_camel_case, takes
 from spark_fairrank.fitting.frontier import refit_frontier
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.spark.columns import schema_of
@@ -58,9 +57,7 @@ def audit(
     >>> result.gate(fail_below={"impact_ratio": 0.8}).verdict
     'fail'
     """
-    names = {camel_case(setting.name): setting.name for setting in fields(AuditSettings)}
-    check_keywords("audit", settings, [*names, "model"])
-    return audit_with(dataset, {names[name]: value for name, value in settings.items()}, model)
+    return audit_with(dataset, from_camel_case("audit", settings, AuditSettings, "model"), model)
 
 
 def audit_with(

@@ -1,16 +1,25 @@
 """The methods on synthetic lending and search tables, judged on held-out rows."""
 
 import textwrap
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
 
-from spark_fairrank import FairReranker, FairThresholds, XOrder, audit, datasets
+from spark_fairrank import (
+    FairReranker,
+    FairThresholds,
+    XOrder,
+    alternatives,
+    audit,
+    datasets,
+    disparity,
+)
 from spark_fairrank.auditing.analysis.scenarios import Scenario
 from spark_fairrank.auditing.audit import Audit
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.result import Result
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.models import FairModel
@@ -20,6 +29,7 @@ def run_demo(spark: SparkSession, folder: str) -> None:
     """Fits the models, prints what they change, and writes their files and reports."""
     _lending(spark, folder)
     _search(spark, folder)
+    _review(spark, folder)
 
 
 def _lending(spark: SparkSession, folder: str) -> None:
@@ -85,6 +95,46 @@ def _search(spark: SparkSession, folder: str) -> None:
     _write(folder, [("search", ranker, ranking)])
 
 
+def _review(spark: SparkSession, folder: str) -> None:
+    table = datasets.lending()
+    numbers = ("score", "retrained", "no_zip", "apr", "ltv", "dti", "p_a", "p_b")
+    types = {"group": "string", "product": "string", "repaid": "int"}
+    loans = _on_spark(spark, table, **types, **dict.fromkeys(numbers, "double"))
+    print("\nA lender's review of the same loans. No decision here uses a person's group.")
+
+    print("\ndisparity explains a gap in price by legitimate factors, as far as they go")
+    controls = ["ltv", "dti", "product"]
+    prices = disparity(
+        loans,
+        outcomeCol="apr",
+        groupCols=["group"],
+        referenceGroup="A",
+        controlCols=controls,
+        adverse=True,
+    )
+    _print_figures(prices)
+
+    print("\nalternatives looks for a fairer score, knowing only each group's probability")
+    search = alternatives(
+        loans,
+        scoreCols=["score", "retrained", "no_zip"],
+        labelCol="repaid",
+        groupProbabilityCols={"A": "p_a", "B": "p_b"},
+        referenceGroup="A",
+        selectionRates=[0.5, 0.6],
+    )
+    _print_figures(search)
+
+    print()
+    _write_reports(folder, {"disparity": prices, "alternatives": search})
+
+
+def _print_figures(result: Result) -> None:
+    """The notes are long, and the report has them."""
+    lines = result.to_text().splitlines()[1:]
+    print("\n".join(line for line in lines if not line.startswith("  Note")))
+
+
 def _on_spark(spark: SparkSession, table: pd.DataFrame, **types: str) -> DataFrame:
     """The columns that have a type. Plain rows work whatever the session's Arrow settings are."""
     schema = ", ".join(f"`{name}` {kind}" for name, kind in types.items())
@@ -114,8 +164,12 @@ def _write(folder: str, results: Sequence[tuple[str, FairModel, Audit]]) -> None
     for name, model, _ in results:
         model.to_json(f"{folder}/{name}.json")
         print(f"Wrote {folder}/{name}.json")
+    _write_reports(folder, {name: result for name, _, result in results})
+
+
+def _write_reports(folder: str, results: Mapping[str, Result]) -> None:
     try:
-        pages = {name: result.to_html() for name, _, result in results}
+        pages = {name: result._page() for name, result in results.items()}
     except FairRankError as missing_extra:
         print(f"Skipped the reports. {missing_extra}")
         return

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import READ_DIFFERENTLY, FairRankError
 from spark_fairrank.core.limits import (
     MAX_GROUPS,
     MAX_STRATA,
@@ -54,10 +54,7 @@ class FirstPass:
 
     def _check(self, is_same: bool) -> None:
         if not is_same:
-            raise FairRankError(
-                "The input gave different rows when it was read again. If it is random or still "
-                "being written, save it to a table first."
-            )
+            raise FairRankError(READ_DIFFERENTLY)
 
 
 def run_first_pass(source: Source, part: str = "0") -> FirstPass:
@@ -117,7 +114,7 @@ def _binary_keys(source: Source, texts: dict[str, Input]) -> dict[str, str]:
 
 def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
     texts = _texts(source)
-    strata, index = _strata_of(totals, list(texts))
+    strata, index = strata_of(source, totals)
     screened = screen(strata, source.settings)
     if len(totals) == MAX_TOTALS or len(strata) > MAX_STRATA:
         raise FairRankError(
@@ -139,7 +136,7 @@ def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
 def _hash(columns: list[Input]) -> str:
     """Spark's hash skips nulls, so (a, null) and (null, a) need flags to tell them apart."""
     flags = [f"{column.sql} IS NULL" for column in columns[:-1]]
-    return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags])})"
+    return f"xxhash64({', '.join([*map(sql.stored_key, columns), *flags]) or 0})"
 
 
 def groups_in_first_rows(source: Source) -> int:
@@ -162,9 +159,9 @@ def groups_in_first_rows(source: Source) -> int:
     return int(first["groups"])
 
 
-def _strata_of(totals: pd.DataFrame, names: list[str]) -> tuple[list[Stratum], Ints]:
+def strata_of(source: Source, totals: pd.DataFrame) -> tuple[list[Stratum], Ints]:
     """Return the strata in the totals, and each total's index among them."""
-    index = np.zeros(len(totals), dtype=np.int64)
+    names, index = list(_texts(source)), np.zeros(len(totals), dtype=np.int64)
     for name in (*names, "fault"):
         codes, values = pd.factorize(totals[name])
         index = pd.factorize(index * (len(values) + 1) + codes + 1)[0]

@@ -7,7 +7,6 @@ from pyspark import cloudpickle
 from pyspark.sql import DataFrame, functions
 
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.tabulation import SPLIT_QUERY, places_to_count
@@ -19,7 +18,7 @@ from spark_fairrank.dialects.spark.expressions import looked_up, lookup_of
 from spark_fairrank.methods.rerank import floors
 from spark_fairrank.spark import query_tasks
 from spark_fairrank.spark.first_pass import FirstPass
-from spark_fairrank.spark.session import collect, lacks_arrow, row_errors
+from spark_fairrank.spark.session import collect, require_arrow, row_errors
 from spark_fairrank.spark.source import Source
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
@@ -29,11 +28,7 @@ for module in (counts, queries, floors, query_tasks):
 
 def by_query(frame: DataFrame, keys: Sequence[str], then: Sequence[str] = ()) -> DataFrame:
     """Ready the rows for ``query_tasks``: sorted by the query's keys, and by ``then`` inside it."""
-    if lacks_arrow(frame.sparkSession):
-        raise FairRankError(
-            "queryCols needs Arrow on the executors, which Spark 3.5 cannot run on this Java. "
-            "Use Java 17, or Spark 4."
-        )
+    require_arrow(frame.sparkSession, "queryCols")
     return frame.repartition(*keys).sortWithinPartitions(*keys, *then)
 
 

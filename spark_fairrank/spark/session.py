@@ -59,6 +59,14 @@ def lacks_arrow(spark: SparkSession) -> bool:
     return has_jvm(spark) and is_spark_3(spark) and java_version(spark) >= 21
 
 
+def require_arrow(spark: SparkSession, subject: str) -> None:
+    if lacks_arrow(spark):
+        raise FairRankError(
+            f"{subject} needs Arrow on the executors, which Spark 3.5 cannot run on this Java. "
+            "Use Java 17, or Spark 4."
+        )
+
+
 def is_plain_scan(frame: DataFrame) -> bool:
     """Whether the first rows come cheaply: with no shuffle or Python worker before them."""
     # Only the operators' names: the rest of a line has paths and column names.

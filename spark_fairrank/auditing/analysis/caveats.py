@@ -7,9 +7,10 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.dates import date_columns
 from spark_fairrank.auditing.analysis.doubts import with_consequence
+from spark_fairrank.auditing.analysis.groups import Group
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.analysis.views import AnyView
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.auditing.statistics.contrasts import pairs_among
@@ -38,18 +39,24 @@ def warnings_about(results: Results, segments: Segments) -> Iterator[Notice]:
     """Yield the doubts and warnings, with those of the segments merged."""
     settings = results.settings
     yield from about_direction((results.before or results.now).figures["auc"].value, settings)
-    if sum(group.key is not None for group in results.groups) < 2:
-        yield Notice(
-            "one_group",
-            f"groupCols {list(settings.group_cols)} hold fewer than two groups, "
-            "so every gap is undefined. Check groupCols and any filter on the input.",
-        )
+    yield from about_one_group(results.groups, "groupCols", settings.group_cols)
     yield from (notice for dates in date_columns(list(segments)) for notice in dates.notices)
     yield from _doubts_and_fitted_rows(results)
     parts = ((key, part) for key, part in segments.items() if part)
     yield from across_segments(
         (key, each) for key, own in parts for each in _doubts_and_fitted_rows(own, in_segment=True)
     )
+
+
+def about_one_group(
+    groups: Sequence[Group], setting: str, columns: Sequence[str]
+) -> Iterator[Notice]:
+    if sum(group.key is not None for group in groups) < 2:
+        yield Notice(
+            "one_group",
+            f"{setting} {list(columns)} hold fewer than two groups, "
+            f"so every gap is undefined. Check {setting} and any filter on the input.",
+        )
 
 
 def _doubts_and_fitted_rows(results: Results, in_segment: bool = False) -> Iterator[Notice]:
@@ -86,12 +93,7 @@ def from_the_fit(notices: Iterable[Notice]) -> Iterator[Notice]:
 
 def notes_about_missing(results: Results) -> Iterator[Notice]:
     """Account for the rows that count in some figures only, or in none."""
-    if unknown := results.unknown_group_rows:
-        yield note(
-            "unknown_group_rows",
-            f"No group is known for {count_of(unknown)} ({percent(unknown / results.rows)}): "
-            "counted in the totals and the tables, but in no gap or ratio.",
-        )
+    yield from about_unknown_groups(results.groups)
     yield from about_rows_used(results.left_out, results.unlabelled_rows)
     if results.unscored_rows:
         yield note(
@@ -101,17 +103,31 @@ def notes_about_missing(results: Results) -> Iterator[Notice]:
         )
 
 
-def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
-    yield from notes_about_missing(results)
-    yield from about_the_reference(results.view)
-    yield from about_uneven_tails(results.now.inputs, results.view.names)
-    compared = [group for group in results.groups if group.key is not None]
-    if tiny := [group.name for group in compared if group.rows < _FEW_ROWS]:
+def about_unknown_groups(groups: Sequence[Group]) -> Iterator[Notice]:
+    if unknown := sum(group.rows for group in groups if group.key is None):
+        share = percent(unknown / sum(group.rows for group in groups))
+        yield note(
+            "unknown_group_rows",
+            f"No group is known for {count_of(unknown)} ({share}): "
+            "counted in the totals and the tables, but in no gap or ratio.",
+        )
+
+
+def about_small_groups(groups: Sequence[Group]) -> Iterator[Notice]:
+    if tiny := [group.name for group in groups if group.key is not None and group.rows < _FEW_ROWS]:
         yield note(
             "small_groups",
             f"Fewer than {_FEW_ROWS} rows in {named(tiny)}. Small groups have wide "
             "intervals, and can set the largest gap by chance.",
         )
+
+
+def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
+    yield from notes_about_missing(results)
+    yield from about_the_reference(results.view)
+    yield from about_uneven_tails(results.now.inputs, results.view.names)
+    yield from about_small_groups(results.groups)
+    compared = [group for group in results.groups if group.key is not None]
     if one_sided := [group.name for group in compared if group.positive_rate in (0, 1)]:
         yield note(
             "one_outcome",
@@ -124,7 +140,7 @@ def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
         yield from across_segments((key, n) for key, own in parts for n in _notes_about_model(own))
 
 
-def about_the_reference(view: View) -> Iterator[Notice]:
+def about_the_reference(view: AnyView) -> Iterator[Notice]:
     if view.inputs.reference is None or not (ratio := view.figures["reference_ratio"]).value > 1:
         return
     yield note(
@@ -209,20 +225,12 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
             f"AUC, xAUC, PRF and exposure compare only rows that share {named(settings.queries)}"
             ", and are exact. The top half, ROC curves and calibration are of all rows together.",
         )
-    if columns := settings.key_cols[1]:
-        shared = named(columns)
-        yield note("clustered", f"Intervals take the rows that share {shared} as one draw.")
+    yield from about_clustering(settings)
     if "selection_rate" not in results.now.figures:
         yield note(
             "no_decisions", "No decisions were audited, so the four-fifths rule was not tested."
         )
-    if settings.weight_col:
-        yield note("weighted", f"Rates and shares are weighted by {named([settings.weight_col])}.")
-    if settings.count_col:
-        yield note(
-            "counted",
-            f"Each row counts as the number of independent rows in {named([settings.count_col])}.",
-        )
+    yield from about_weights(settings)
     if settings.score_direction == "low":
         yield note(
             "low_is_positive",
@@ -230,6 +238,21 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
         )
     if not results.table.exact:
         yield note("binned", f"Scores were counted into bins.{_binning_bounds(results)}")
+
+
+def about_clustering(settings: AuditSettings) -> Iterator[Notice]:
+    if columns := settings.key_cols[1]:
+        yield note("clustered", f"Intervals take the rows that share {named(columns)} as one draw.")
+
+
+def about_weights(settings: AuditSettings) -> Iterator[Notice]:
+    if settings.weight_col:
+        yield note("weighted", f"Rates and shares are weighted by {named([settings.weight_col])}.")
+    if settings.count_col:
+        yield note(
+            "counted",
+            f"Each row counts as the number of independent rows in {named([settings.count_col])}.",
+        )
 
 
 def _binning_bounds(results: Results) -> str:

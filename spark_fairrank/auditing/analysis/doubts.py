@@ -8,7 +8,7 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.groups import Group
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.analysis.unevenness import Split, Testing, uneven_in
+from spark_fairrank.auditing.analysis.unevenness import ALONE, Split, Testing, uneven_in
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.auditing.statistics.intervals import Rates, even_clusters
@@ -19,7 +19,7 @@ from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, describe_fault
 from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import LABELLED, LABELS, Bools
+from spark_fairrank.core.scores.table import LABELLED, LABELS, Bools, Floats
 from spark_fairrank.core.settings import AuditSettings
 
 _FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
@@ -79,17 +79,37 @@ def about_missing_values(
     names, settings = [group.name for group in groups], inputs.settings
     if inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
         yield from uneven(label_splits(inputs, names))
-    if lost:
-        yield from about_groups_left_out(groups, lost, settings, excused)
-        yield from uneven([kept_split(groups, lost, settings).without_empty_sides()])
+    yield from about_lost_rows(groups, lost, settings, testing, excused)
     yield from uneven(score_splits(inputs, names))
 
 
+def about_lost_rows(
+    groups: Sequence[Group],
+    lost: Sequence[Lost],
+    settings: AuditSettings,
+    testing: Testing = ALONE,
+    excused: Collection[str] = (),
+) -> Iterator[Notice]:
+    if lost:
+        yield from about_groups_left_out(groups, lost, settings, excused)
+        split = kept_split(groups, lost, settings).without_empty_sides()
+        yield from uneven_in([split.without(excused)], testing)
+
+
 def about_clusters(everyone: Selection, known: Bools, names: Sequence[str]) -> Iterator[Notice]:
-    if not everyone.clusters:
-        return
-    counts = np.round(everyone.clusters["selection_rate"])
-    even, compared = even_clusters(everyone.sums[W].sum(axis=0)), np.flatnonzero(known).tolist()
+    if everyone.clusters:
+        counts, even = (
+            everyone.clusters["selection_rate"],
+            even_clusters(everyone.sums[W].sum(axis=0)),
+        )
+        yield from about_cluster_counts(np.round(counts), even, known, names)
+
+
+def about_cluster_counts(
+    counts: Floats, even: Floats, known: Bools, names: Sequence[str]
+) -> Iterator[Notice]:
+    """``even`` is the number of equal clusters that each group's are worth."""
+    compared = np.flatnonzero(known).tolist()
     if few := [names[i] for i in compared if counts[i] < _FEWEST_CLUSTERS]:
         yield doubt(
             "few_clusters",

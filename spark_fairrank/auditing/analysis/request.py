@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -19,6 +19,8 @@ from spark_fairrank.core.scores.table import Bools
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import METHODS
+
+Kind = TypeVar("Kind", bound=AuditSettings)
 
 
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
@@ -48,6 +50,17 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
                 "those columns. Add them, or leave segmentCols unset."
             )
     return settings
+
+
+def without_absent_label(settings: Kind, columns: Sequence[str]) -> Kind:
+    """Do without the default label column, if the table lacks it."""
+    if is_present(label := settings.label_col or "", columns):
+        return settings
+    warn(
+        "no_label_column",
+        f"There is no column {label!r}, so the audit gives only what needs no labels.",
+    )
+    return replace(settings, label_col=None)
 
 
 @dataclass(frozen=True)
@@ -84,13 +97,8 @@ class Request:
             alone = settings.selection_col and not settings.queries
             alone = alone and not is_present(default_score_col, columns)
             settings = replace(settings, score_col=None if alone else default_score_col)  # type: ignore[arg-type]
-        label = settings.label_col or ""
-        if "label_col" not in given and not is_present(label, columns):
-            warn(
-                "no_label_column",
-                f"There is no column {label!r}, so the audit gives only what needs no labels.",
-            )
-            settings = replace(settings, label_col=None)
+        if "label_col" not in given:
+            settings = without_absent_label(settings, columns)
         own = fitted.settings.group_cols if fitted else settings.group_cols
         renamed = [name.casefold() for name in own] != [n.casefold() for n in settings.group_cols]
         regrouped = renamed and all(is_present(name, columns) for name in own)

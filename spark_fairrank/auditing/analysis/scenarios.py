@@ -9,7 +9,7 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.joining import joined
 from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.figures import FIGURES, GROUP_FIGURES
+from spark_fairrank.auditing.figures import EVERY_FIGURE, FIGURES, GROUP_FIGURES
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure, Value
 from spark_fairrank.auditing.figures.group_scores import Scores
 from spark_fairrank.auditing.figures.inputs import Adjustment, FigureInputs, Needs
@@ -33,9 +33,13 @@ class Figures(Mapping[str, Estimate]):
         self._inputs = inputs
         self._found: dict[str, Estimate | None] = dict.fromkeys(figure.name for figure in figures)
 
+    def of(self, inputs: Any) -> "Figures":
+        """Return the same figures of other inputs."""
+        return Figures(inputs, map(EVERY_FIGURE.__getitem__, self))
+
     def __getitem__(self, name: str) -> Estimate:
         if (found := self._found[name]) is None:
-            figure, inputs = FIGURES[name], self._inputs
+            figure, inputs = EVERY_FIGURE[name], self._inputs
             found = figure.compute(inputs) if inputs.has(figure.needs) else Estimate()
             self._found[name] = found
         return found

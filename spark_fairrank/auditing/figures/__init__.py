@@ -4,6 +4,7 @@ from typing import Any
 
 from spark_fairrank.auditing.figures import (
     decisions,
+    means,
     model,
     queries,
     ranking,
@@ -16,4 +17,9 @@ from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 _MODULES = (ranking, queries, scores, thresholds, decisions, reference, model)
 _DECLARED = [v for module in _MODULES for v in vars(module).values()]
 FIGURES = {figure.name: figure for figure in _DECLARED if isinstance(figure, Figure)}
+DISPARITY_FIGURES = {
+    figure.name: figure
+    for figure in (means.MEAN_GAP, means.ADJUSTED_GAP, reference.REFERENCE_RATIO)
+}
+EVERY_FIGURE = FIGURES | DISPARITY_FIGURES
 GROUP_FIGURES: list[GroupFigure[Any]] = [f for f in _DECLARED if isinstance(f, GroupFigure)]

@@ -7,7 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from spark_fairrank.auditing.figures.inputs import Compared, FigureInputs, Needs
 from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
 from spark_fairrank.auditing.statistics.intervals import Estimate
-from spark_fairrank.auditing.words import percent
+from spark_fairrank.auditing.words import number, percent, quantity, with_interval
 from spark_fairrank.core.scores.table import Floats
 
 Value = TypeVar("Value")
@@ -60,6 +60,8 @@ class Figure:
     adverse_meaning: str = ""
     # The most that it could be off where scores are counted into bins.
     binning_error: Callable[[FigureInputs], float] | None = None
+    # Whether it is in the units of an outcome, and so may be of any size.
+    has_units: bool = False
 
     @classmethod
     def worst_of(
@@ -81,9 +83,21 @@ class Figure:
     def named(self, pair: Pair, names: Sequence[str]) -> NamedPair:
         wording = ""
         if pair.high - pair.low > 1e-9:
-            rates = {"high": percent(pair.high), "low": percent(pair.low)}
+            spell = quantity if self.has_units else percent
+            rates = {"high": spell(pair.high), "low": spell(pair.low)}
             wording = self.wording[pair.kind].format(ahead="{ahead}", behind="{behind}", **rates)
         return NamedPair(names[pair.ahead], names[pair.behind], wording)
+
+    def spell(self, value: float) -> str:
+        """Spell a value for the report."""
+        return quantity(value) if self.has_units else number(value)
+
+    def text(self, found: Estimate) -> str:
+        """Spell an estimate for plain text."""
+        return with_interval(found, quantity) if self.has_units else str(found)
+
+    def meaning_where(self, adverse: bool | None) -> str:
+        return (adverse and self.adverse_meaning) or self.meaning
 
     def can_be(self, side: str, bound: float) -> bool:
         """Return whether any value is "above" or "below" the bound."""

@@ -6,14 +6,19 @@ from itertools import chain
 from spark_fairrank.auditing.analysis.caveats import about_the_reference, about_uneven_tails
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.analysis.views import AnyView
 from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
 from spark_fairrank.auditing.gate.limits import Judged, Limit, about_unknown_rows, contested_shares
+from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import listing
 from spark_fairrank.core.notices import Level, Notice, note
 from spark_fairrank.core.rows.canonical import GroupKey
 
 _MANY_SEGMENTS = 7
+_NO_LIMIT = Notice(
+    "no_limit", "This gate has no limit, so it passes anything. Set fail_above or fail_below."
+)
 
 
 def cautions(
@@ -21,13 +26,7 @@ def cautions(
 ) -> Iterator[tuple[GroupKey, Notice]]:
     """Yield each warning with the key of the segment that it is about."""
     if not judged:
-        yield (
-            (),
-            Notice(
-                "no_limit",
-                "This gate has no limit, so it passes anything. Set fail_above or fail_below.",
-            ),
-        )
+        yield (), _NO_LIMIT
     yield from (((), notice) for notice in _about_small_segments(judged, len(segments)))
     # It takes a sort of each segment's scores, and matters only if the gate passes.
     tails = not segments or all(limit.verdict == "pass" for limit, *_ in judged)
@@ -39,7 +38,9 @@ def cautions(
         results = segments.get(limit.segment) or overall
         found = chain(
             _about_the_direction(limit, view),
-            _about_the_figure(limit, view, results),
+            _about_the_figure(
+                limit, view, results.now.figures.get("selection_rate", Estimate()).value
+            ),
             _about_the_tails(limit, results, len(segments) if limit.segment else 1)
             if tails
             else (),
@@ -50,6 +51,18 @@ def cautions(
         if not limit.segment and overall.model and overall.model.segments:
             parts = ((key, part) for key, part in segments.items() if part)
             yield from ((key, notice) for key, part in parts for notice in _about_the_model(part))
+
+
+def cautions_of_means(judged: Sequence[Judged], selection_rate: float) -> Iterator[Notice]:
+    """Yield the warnings of a gate that has no scores, segments or model to speak of."""
+    if not judged:
+        yield _NO_LIMIT
+    for limit, view, notices in judged:
+        yield from (*_about_the_limit(limit), *notices)
+        if view and limit.verdict != "fail":
+            yield from _about_the_direction(limit, view)
+            yield from _about_the_figure(limit, view, selection_rate)
+            yield from _about_the_rows(limit, view)
 
 
 def _about_small_segments(judged: Sequence[Judged], segments: int) -> Iterator[Notice]:
@@ -79,7 +92,7 @@ def _about_the_limit(limit: Limit) -> Iterator[Notice]:
         )
 
 
-def _about_the_direction(limit: Limit, view: View) -> Iterator[Notice]:
+def _about_the_direction(limit: Limit, view: AnyView) -> Iterator[Notice]:
     other, adverse = view.reversed(limit.figure), view.inputs.settings.adverse
     if not (other and other.defined) or limit.allows(other.value):
         return
@@ -99,18 +112,17 @@ def _about_the_direction(limit: Limit, view: View) -> Iterator[Notice]:
         )
 
 
-def _about_the_figure(limit: Limit, view: View, results: Results) -> Iterator[Notice]:
-    if Needs.REFERENCE in limit.figure.needs:
+def _about_the_figure(limit: Limit, view: AnyView, rate: float) -> Iterator[Notice]:
+    """``rate`` is the share of all rows that is selected, or NaN without decisions."""
+    if limit.figure is REFERENCE_RATIO:
         level: Level = "warning" if limit.found.low > 1 else "note"
         yield from (notice._replace(level=level) for notice in about_the_reference(view))
-    if limit.figure.of_decisions and view.inputs.has(Needs.DECISIONS):
-        rate = results.now.figures["selection_rate"].value
-        if min(rate, 1 - rate) < 1e-12:
-            yield Notice(
-                "same_decision",
-                f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
-                "threshold against the scores, positiveDecision, and that declined rows are there.",
-            )
+    if limit.figure.of_decisions and min(rate, 1 - rate) < 1e-12:
+        yield Notice(
+            "same_decision",
+            f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
+            "threshold against the scores, positiveDecision, and that declined rows are there.",
+        )
 
 
 def _about_the_tails(limit: Limit, results: Results, tests: int) -> Iterator[Notice]:
@@ -120,7 +132,7 @@ def _about_the_tails(limit: Limit, results: Results, tests: int) -> Iterator[Not
         yield from (notice._replace(level="warning") for notice in tails)
 
 
-def _about_the_rows(limit: Limit, view: View) -> Iterator[Notice]:
+def _about_the_rows(limit: Limit, view: AnyView) -> Iterator[Notice]:
     if not limit.doubts:
         yield from about_unknown_rows(limit, view, "warning")
     shares = contested_shares(limit, view)

@@ -6,7 +6,7 @@ from hashlib import sha256
 
 from spark_fairrank.auditing.analysis.caveats import notes_about_missing
 from spark_fairrank.auditing.analysis.results import Results
-from spark_fairrank.auditing.analysis.segments import Segments, figure_in
+from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.unevenness import ALONE
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.gate.cautions import cautions
@@ -17,10 +17,12 @@ from spark_fairrank.auditing.gate.reasons import explained
 from spark_fairrank.auditing.gate.segments_together import check_averaged, judge_together
 from spark_fairrank.auditing.gate.small_groups import judge_groups
 from spark_fairrank.auditing.gate.verdict import Gate
+from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.notices import Notice, across_segments, announce
+from spark_fairrank.core.rows.canonical import GroupKey
 
 
 class Terms:
@@ -33,10 +35,11 @@ class Terms:
         fail_below: Mapping[str, float] | None = None,
         segments: str = "each",
         min_group_share: float | None = None,
+        figures: Iterable[str] = FIGURES,
     ) -> None:
         self.limits = [
             Limit(
-                checks.one_of(*FIGURES)("A gate's figure", name),
+                checks.one_of(*figures)("A gate's figure", name),
                 side,
                 checks.number()(f"The limit on {name}", limit),
             )
@@ -66,40 +69,42 @@ def judge(
     for limit in asked:
         having = (own.now.figures for own in parts or [results] if limit.name in own.now.figures)
         figure_named(next(having, {}), limit.name)
+    doubts = own_doubts(results, ALONE, stray_groups(results, share))
     if segments:
         way = judge_together if terms.together else judge_each
         judged = list(way(results, segments, asked, share))
     else:
-        doubts = own_doubts(results, ALONE, stray_groups(results, share))
         judged = [judge_groups(results.view, limit, doubts, share) for limit in asked]
     said = list(cautions(judged, results, segments))
-    if strays := stray_groups(results, share):
-        said += [((), each) for each in excused(results, own_doubts(results, ALONE, strays))]
+    said += [((), each) for each in excused(results.doubts, doubts)]
     own = tuple(across_segments(said))
     announce(own)
-    inherited = (n for n in audit_notices if n.level == "warning" or n.code == "not_selected")
     return Gate(
         tuple(explained(judged)),
         own,
-        (*inherited, *notes_about_missing(results)),
+        (*bearing_on_a_gate(audit_notices), *notes_about_missing(results)),
         any(each.model_as_fitted for each in (results, *parts)),
         len(parts) if terms.together else 0,
         terms.min_group_share,
-        _audited(asked, results, segments),
+        fingerprint(asked, figures_of(results, segments)),
     )
 
 
-def _audited(limits: Sequence[Limit], results: Results, segments: Segments) -> str:
+def bearing_on_a_gate(notices: Iterable[Notice]) -> list[Notice]:
+    return [each for each in notices if each.level == "warning" or each.code == "not_selected"]
+
+
+def figures_of(results: Results, segments: Segments) -> dict[GroupKey, Mapping[str, Estimate]]:
+    return {
+        key: part.now.figures if part else {} for key, part in (segments or {(): results}).items()
+    }
+
+
+def fingerprint(limits: Sequence[Limit], figures: Mapping[GroupKey, Mapping[str, Estimate]]) -> str:
+    """Digest the limited figures of each segment, by which a gate knows what it judged."""
     names = sorted({limit.name for limit in limits})
-    parts = (segments or {(): results}).items()
-    found = [(key, figure_in(part, name)) for key, part in parts for name in names]
+    found = [(key, own.get(name, Estimate())) for key, own in figures.items() for name in names]
     return sha256(json.dumps(jsonable(found)).encode()).hexdigest()
-
-
-def check_judged(gate: Gate, results: Results, segments: Segments) -> None:
-    """Refuse a gate that judged another audit, since a report must not show its verdict."""
-    if gate._audited != _audited(gate._limits, results, segments):
-        raise FairRankError("This gate judged another audit. Call gate() on this one.")
 
 
 def record_of(gate: Gate) -> Json:

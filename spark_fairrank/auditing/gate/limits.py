@@ -8,14 +8,13 @@ from typing import Literal, NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing.analysis.doubts import (
-    about_clusters,
     is_about_clusters,
     is_about_labels,
     touches,
 )
 from spark_fairrank.auditing.analysis.together import Together
-from spark_fairrank.auditing.analysis.views import View
-from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.analysis.views import AnyView, View
+from spark_fairrank.auditing.figures import EVERY_FIGURE, FIGURES
 from spark_fairrank.auditing.figures.declaration import Figure, NamedPair
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.statistics.contrasts import pairs_among
@@ -66,7 +65,7 @@ class Limit:
 
     @property
     def figure(self) -> Figure:
-        return FIGURES[self.name]
+        return EVERY_FIGURE[self.name]
 
     def allows(self, value: float) -> bool:
         return value <= self.limit if self.side == "above" else value >= self.limit
@@ -93,7 +92,8 @@ class Limit:
         return f" in segment {group_name(self.segment)!r}" if self.segment else ""
 
     def __str__(self) -> str:
-        found = f"{self.name} is {self.found}, and must not be {self.side} {self.limit:g}"
+        value = self.figure.text(self.found)
+        found = f"{self.name} is {value}, and must not be {self.side} {self.limit:g}"
         return ". ".join(
             [f"{self.verdict}{self.where}: {found}", *(d.text.rstrip(".") for d in self.doubts)]
         )
@@ -103,7 +103,7 @@ class Judged(NamedTuple):
     """A limit with the view that gave its verdict, and notices on how that view was chosen."""
 
     limit: Limit
-    view: View | None = None
+    view: AnyView | None = None
     notices: Sequence[Notice] = ()
 
 
@@ -115,13 +115,13 @@ def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
     return figures[name]
 
 
-def limit_on(view: View, asked: Limit, doubts: Sequence[Notice], segments: int = 1) -> Limit:
+def limit_on(view: AnyView, asked: Limit, doubts: Sequence[Notice], segments: int = 1) -> Limit:
     """Judge a limit. In one of several segments, a failure must allow for their number."""
     figure, inputs = asked.figure, view.inputs
     own = [each for each in doubts if touches(each, figure) and not is_about_clusters(each)]
     # These depend on which groups the view compares.
     if inputs.settings.clustered:
-        own = [*about_clusters(inputs.everyone, inputs.known, view.names), *own]
+        own = [*view.cluster_doubts(), *own]
     own += _about_groups_apart(asked, view)
     limit = replace(asked, found=view.figures[asked.name], doubts=tuple(own))
     if limit.verdict == "pass":
@@ -137,7 +137,7 @@ def limit_on(view: View, asked: Limit, doubts: Sequence[Notice], segments: int =
     return replace(limit, doubts=(*limit.doubts, chance), by_chance=True)
 
 
-def clearly_past(view: View, asked: Limit, tests: int) -> Limit | None:
+def clearly_past(view: AnyView, asked: Limit, tests: int) -> Limit | None:
     """Return the failed limit, if these rows are past it even among so many tests of a few rows."""
     found = view.figures[asked.name]
     if not found.defined or asked.allows(found.value):
@@ -146,14 +146,14 @@ def clearly_past(view: View, asked: Limit, tests: int) -> Limit | None:
     return replace(asked, found=found) if asked.verdict_at(found) == "fail" else None
 
 
-def measured_against(limit: Limit, view: View) -> Bools:
+def measured_against(limit: Limit, view: AnyView) -> Bools:
     """Mark the groups that others are compared with: the reference group, or else every group."""
     if Needs.REFERENCE in limit.figure.needs:
         return np.arange(len(view.groups)) == view.inputs.reference
     return view.inputs.known
 
 
-def _about_groups_apart(limit: Limit, view: View) -> Iterator[Notice]:
+def _about_groups_apart(limit: Limit, view: AnyView) -> Iterator[Notice]:
     if not isinstance(view.inputs, Together):
         return
     pairs = np.transpose(pairs_among(view.inputs.known))
@@ -168,7 +168,7 @@ def _about_groups_apart(limit: Limit, view: View) -> Iterator[Notice]:
     )
 
 
-def _what_could_turn(limit: Limit, view: View) -> Iterator[Notice]:
+def _what_could_turn(limit: Limit, view: AnyView) -> Iterator[Notice]:
     worst, losses = view.at_worst(limit.figure), view.losses
     if worst and limit.verdict_at(worst) != "pass":
         causes = [f"the {count_of(losses.rows, 'invalid row')} left out"] if losses.rows else []
@@ -186,27 +186,30 @@ def _what_could_turn(limit: Limit, view: View) -> Iterator[Notice]:
             )
 
 
-def contested_shares(limit: Limit, view: View) -> dict[str, float]:
+def contested_shares(limit: Limit, view: AnyView) -> dict[str, float]:
     """Return the share of each compared group's rows whose query also holds another group.
 
     It is empty unless the limit is on a figure of places in a query.
     """
     figure, settings = limit.figure, view.inputs.settings
     of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and settings.top_k)
-    if not (of_places and figure.contrasts and (counts := view.inputs.query_counts)):
+    if not (of_places and figure.contrasts and isinstance(view, View)):
+        return {}
+    if not (counts := view.inputs.query_counts):
         return {}
     shares = zip(view.names, counts.contested / np.maximum(counts.rows, 1), strict=True)
     return dict(compress(shares, view.inputs.known))
 
 
-def about_unknown_rows(limit: Limit, view: View, level: Level) -> Iterator[Notice]:
+def about_unknown_rows(limit: Limit, view: AnyView, level: Level) -> Iterator[Notice]:
     with_unknown = view.with_unknown(limit.figure)
     if with_unknown and limit.verdict_at(with_unknown) == "fail":
         rows = sum(group.rows for group in view.groups if group.key is None)
         yield Notice(
             "unknown_rows_differ",
             f"The {count_of(rows)} with no group are in no gap, and are "
-            f"treated unlike the rest: as a group they make {limit.name} {with_unknown}. If they "
-            "belong mostly to one group, its figures are wrong; if not, filter them out.",
+            f"treated unlike the rest: as a group they make {limit.name} "
+            f"{limit.figure.text(with_unknown)}. If they belong mostly to one group, its figures "
+            "are wrong; if not, filter them out.",
             level,
         )

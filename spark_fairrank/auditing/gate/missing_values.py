@@ -3,10 +3,12 @@
 from collections import Counter
 from collections.abc import Collection, Iterator, Sequence
 from itertools import compress
+from typing import Protocol
 
 import numpy as np
 
 from spark_fairrank.auditing.analysis import doubts
+from spark_fairrank.auditing.analysis.groups import Group
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.unevenness import Split, Testing, uneven_across, uneven_in
@@ -23,11 +25,18 @@ _PLACED_RATIO = 0.98
 _LABEL_NAMES = ("negatives", "positives", "unlabelled and")
 
 
+class WithLost(Protocol):
+    @property
+    def groups(self) -> Sequence[Group]: ...
+    @property
+    def lost(self) -> Sequence[Lost]: ...
+
+
 def testing_of(overall: Results, segments: Segments) -> Testing:
     return Testing.of(len(segments), overall.now.inputs.all_rows.groups)
 
 
-def stray_groups(results: Results, min_share: float) -> set[str]:
+def stray_groups(results: WithLost, min_share: float) -> set[str]:
     """Name the groups of a few rows that are under the share, counting the rows left out."""
     if not min_share:
         return set()
@@ -49,10 +58,10 @@ def own_doubts(results: Results, testing: Testing, strays: Collection[str]) -> l
     return [*doubts.about_missing_values(*rows, testing, strays), *others]
 
 
-def excused(results: Results, kept: Sequence[Notice]) -> list[Notice]:
+def excused(raised: Sequence[Notice], kept: Sequence[Notice]) -> list[Notice]:
     """Turn the doubts that only stray groups raised into warnings."""
     codes = {each.code for each in kept}
-    return [each._replace(level="warning") for each in results.doubts if each.code not in codes]
+    return [each._replace(level="warning") for each in raised if each.code not in codes]
 
 
 def could_be_chance(part: Results, testing: Testing, strays: Collection[str]) -> bool:

@@ -6,7 +6,7 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.analysis.views import AnyView
 from spark_fairrank.auditing.figures.declaration import NamedPair
 from spark_fairrank.auditing.gate.limits import Judged, Limit
 from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
@@ -26,7 +26,7 @@ def explained(judged: Sequence[Judged]) -> Iterator[Limit]:
         yield _explained(limit, view, count_rows=not limit.segment or unsettled <= _MOST_COUNTED)
 
 
-def _explained(limit: Limit, view: View | None, count_rows: bool) -> Limit:
+def _explained(limit: Limit, view: AnyView | None, count_rows: bool) -> Limit:
     if view is None:
         return limit
     figure, sentences, holding = limit.figure, [], None
@@ -49,7 +49,7 @@ def _explained(limit: Limit, view: View | None, count_rows: bool) -> Limit:
     return replace(limit, reason=" ".join(filter(None, sentences)))
 
 
-def _holding_back(limit: Limit, contrasts: Contrasts, view: View) -> Pair | None:
+def _holding_back(limit: Limit, contrasts: Contrasts, view: AnyView) -> Pair | None:
     level, on_fair_side = (
         view.inputs.level,
         (limit.side == "above") == limit.figure.higher_is_better,
@@ -63,7 +63,7 @@ def _holding_back(limit: Limit, contrasts: Contrasts, view: View) -> Pair | None
     return contrasts.least_sure_pair(level)
 
 
-def _about_the_pair(limit: Limit, pair: Pair | None, view: View) -> str:
+def _about_the_pair(limit: Limit, pair: Pair | None, view: AnyView) -> str:
     if pair is None:
         names = [name for name, known in zip(view.names, view.inputs.known, strict=True) if known]
         if len(names) > 1:
@@ -83,7 +83,7 @@ def _rates(pair: NamedPair) -> str:
     return f": {pair.compared()}" if pair.wording else ""
 
 
-def _rows_to_settle(limit: Limit, pair: Pair | None, view: View) -> tuple[int | None, str]:
+def _rows_to_settle(limit: Limit, pair: Pair | None, view: AnyView) -> tuple[int | None, str]:
     def verdict_with(times: float) -> str:
         level = view.inputs.level._replace(rows_times=times)
         return limit.verdict_at(view.at(limit.figure, level))
@@ -91,8 +91,7 @@ def _rows_to_settle(limit: Limit, pair: Pair | None, view: View) -> tuple[int | 
     if (verdict := verdict_with(_MOST_TIMES)) == "too little data":
         if pair and not pair.defined:
             return None, ""
-        binned = "" if view.is_exact else ", given the error from binning"
-        return None, f"It is too near the limit for more rows to settle it{binned}."
+        return None, view.unsettled_by_rows(limit.figure, limit.allows)
     few, enough = 1.0, float(_MOST_TIMES)
     for _ in range(_STEPS):
         times = np.sqrt(few * enough)
@@ -105,7 +104,10 @@ def _rows_to_settle(limit: Limit, pair: Pair | None, view: View) -> tuple[int | 
         return more_rows, f"{text}."
     smaller = min((view.groups[pair.behind], view.groups[pair.ahead]), key=lambda group: group.rows)
     own = _rounded_up(smaller.rows * (enough - 1))
-    return more_rows, f"{text}: {own:,} more of {smaller.name!r}, which has {smaller.rows:,}."
+    return (
+        more_rows,
+        f"{text}: {own:,} more of {smaller.name!r}, which has {round(smaller.rows):,}.",
+    )
 
 
 def _rounded_up(rows: float) -> int:

@@ -12,7 +12,7 @@ from spark_fairrank.auditing.analysis.doubts import is_about_clusters, is_about_
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.together import Together
-from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.analysis.views import AnyView, View
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.gate import missing_values
@@ -109,7 +109,7 @@ def _doubts(overall: Results, segments: Segments, min_share: float) -> Iterator[
     yield from missing_values.across(overall, segments, unplaced, raised, min_share)
 
 
-def _about_disagreement(limit: Limit, view: View) -> Iterator[Notice]:
+def _about_disagreement(limit: Limit, view: AnyView) -> Iterator[Notice]:
     assert limit.figure.contrasts
     contrasts = limit.figure.contrasts(view.inputs)
     assert contrasts.agreement

@@ -7,7 +7,7 @@ from itertools import compress
 import numpy as np
 
 from spark_fairrank.auditing.analysis.doubts import is_about_labels
-from spark_fairrank.auditing.analysis.views import View
+from spark_fairrank.auditing.analysis.views import AnyView
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.gate.limits import Judged, Limit, clearly_past, limit_on
 from spark_fairrank.auditing.words import percent
@@ -16,7 +16,7 @@ from spark_fairrank.core.notices import Notice, note
 from spark_fairrank.core.scores.table import Bools
 
 
-def small_groups(view: View, asked: Limit, min_share: float) -> Bools:
+def small_groups(view: AnyView, asked: Limit, min_share: float) -> Bools:
     if not asked.figure.contrasts:
         return np.zeros(len(view.groups), dtype=bool)
     small = view.inputs.known & (view.shares() < min_share * (1 - 1e-12))
@@ -26,7 +26,7 @@ def small_groups(view: View, asked: Limit, min_share: float) -> Bools:
 
 
 def judge_groups(
-    view: View, asked: Limit, doubts: Sequence[Notice], min_share: float, segments: int = 1
+    view: AnyView, asked: Limit, doubts: Sequence[Notice], min_share: float, segments: int = 1
 ) -> Judged:
     small = small_groups(view, asked, min_share)
     if not small.any():
@@ -53,6 +53,6 @@ def judge_groups(
     unproven = Notice(
         "small_groups_unproven",
         f"{which} had {percent(share)} of the rows: too few to prove anything, or to block a "
-        f"pass. With those rows, {asked.name} is {limit.found}.",
+        f"pass. With those rows, {asked.name} is {asked.figure.text(limit.found)}.",
     )
     return Judged(limit_on(rest, asked, doubts, segments), rest, [unproven])

@@ -6,9 +6,9 @@ from types import ModuleType
 from spark_fairrank.core.errors import FairRankError
 
 
-def report_module(name: str, purpose: str) -> ModuleType:
+def report_module(name: str, purpose: str, package: str = "auditing.output.report") -> ModuleType:
     try:
-        return import_module(f"spark_fairrank.auditing.output.report.{name}")
+        return import_module(f"spark_fairrank.{package}.{name}")
     except ModuleNotFoundError as error:
         raise FairRankError(
             f"{purpose} needs {error.name}. Install this package with the extra [report]."

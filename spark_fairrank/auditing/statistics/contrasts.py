@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -13,6 +13,7 @@ from spark_fairrank.auditing.statistics.intervals import (
     Level,
     Normals,
     RatePairs,
+    WithEnds,
     largest_gap,
 )
 from spark_fairrank.auditing.statistics.ranking import RankingNormals
@@ -84,7 +85,9 @@ class Contrasts(ABC):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Gaps(Contrasts):
-    differences: Normals | Differences
+    differences: WithEnds
+    # The most that a gap could be.
+    bound: float = 1.0
 
     @classmethod
     def among(cls, known: Bools, differences: Normals, rates: Floats | None = None) -> "Gaps":
@@ -113,18 +116,27 @@ class Gaps(Contrasts):
     def worst(self, level: Level) -> Estimate:
         """Estimate the largest gap. Of two rates, it is undefined if the gap in either is."""
         defined = np.bincount(self.kind, ~np.isnan(self.differences.values))
-        return largest_gap(self.differences, level) if defined.all() else Estimate()
+        return largest_gap(self.differences, level, self.bound) if defined.all() else Estimate()
 
     def _badness(self, z: float) -> tuple[Floats, Floats, Floats]:
         low, high = self.differences.ends(z)
         return np.abs(self.differences.values), np.maximum(low, -high), np.maximum(-low, high)
 
 
+class Quotients(Protocol):
+    """Pairs of shares, with the interval of the first over the second."""
+
+    @property
+    def sides(self) -> tuple[Floats, Floats]: ...
+
+    def ratio_ends(self, z: float) -> tuple[Floats, Floats]: ...
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Ratios(Contrasts):
     """Each first group's share of the favourable result, over the second group's."""
 
-    shares: RatePairs
+    shares: Quotients
     # Without a reference, each pair is listed both ways round, so the lowest is at most 1.
     to_reference: bool
 

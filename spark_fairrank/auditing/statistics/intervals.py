@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import NormalDist
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
@@ -25,11 +25,11 @@ class Estimate:
     high: float = np.nan
 
     @classmethod
-    def of(cls, value: float, low: float, high: float) -> "Estimate":
-        """Make the estimate of a figure that lies from 0 to 1, clipping its interval to that."""
+    def of(cls, value: float, low: float, high: float, most: float = 1.0) -> "Estimate":
+        """Make the estimate of a figure from 0 to ``most``, clipping its interval to that."""
         if np.isnan(value):
             return cls()
-        return cls(float(value), float(min(max(low, 0), value)), float(max(min(high, 1), value)))
+        return cls(float(value), float(min(max(low, 0), value)), float(max(min(high, most), value)))
 
     @property
     def defined(self) -> bool:
@@ -82,6 +82,15 @@ class Level(NamedTuple):
 def jackknife_variance(left_out: Floats) -> Floats:
     """Return a figure's variance, given its value with each bucket left out (the last axis)."""
     return (BUCKETS - 1) * left_out.var(axis=-1)
+
+
+class WithEnds(Protocol):
+    """Estimates that can give their intervals at any critical value."""
+
+    @property
+    def values(self) -> Floats: ...
+
+    def ends(self, z: float) -> tuple[Floats, Floats]: ...
 
 
 @dataclass(frozen=True)
@@ -272,7 +281,7 @@ def pairwise(values: Floats, variances: Floats, slack: Floats) -> Normals:
     return Normals(_pairs(values), _pairs(variances), _pairs(slack))
 
 
-def largest_gap(differences: Normals | Differences, level: Level) -> Estimate:
+def largest_gap(differences: WithEnds, level: Level, bound: float = 1.0) -> Estimate:
     """The largest absolute difference.
 
     Noise inflates the largest of many, so the lower end holds for all pairs at once. The upper end
@@ -286,8 +295,8 @@ def largest_gap(differences: Normals | Differences, level: Level) -> Estimate:
     least = np.maximum(low, -high)[known].max()
     if not level.at_once:
         low, high = differences.ends(level.critical())
-    most = np.maximum(-low, high).max() if known.all() else 1.0
-    return Estimate.of(sizes[known].max(), least, most)
+    most = np.maximum(-low, high).max() if known.all() else bound
+    return Estimate.of(sizes[known].max(), least, most, bound)
 
 
 def ratios_to_highest(shares: Rates, level: Level) -> list[Estimate]:

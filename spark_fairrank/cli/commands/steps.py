@@ -20,10 +20,11 @@ from spark_fairrank.cli.writing.null_count import NullCount
 from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import DataSettings, FitSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings, camel_case
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.runtime.paths import local_path
 
+_SWITCHES = {"no_labels": "label_col", "no_weights": "weight_col", "no_queries": "query_cols"}
 _FORMULA_START = r"^([ \n]*[-=+@\t\r])"
 
 
@@ -35,6 +36,20 @@ def require_place(given: Given, side: str) -> None:
     is_file_format = given.get(f"{side}_format", "").lower() in ("parquet", "orc", "csv", "json")
     if f"{side}_table" not in given and (is_file_format or not by_options):
         require(given, side)
+
+
+def settings_in(given: Given, kind: type[AuditSettings]) -> dict[str, Any]:
+    """Return the given settings of a command that measures, with its switches applied."""
+    chosen = {own.name: given[own.name] for own in kind.offered() if own.name in given}
+    for switch, key in _SWITCHES.items():
+        if given.get(switch):
+            if key in chosen:
+                raise FairRankError(f"{flag_of(switch)} and {flag_of(key)} are both set. Keep one.")
+            chosen[key] = () if key == "query_cols" else None
+    if "reference_group" in chosen and "group_cols" in chosen:
+        typed, columns = chosen["reference_group"], len(chosen["group_cols"])
+        chosen["reference_group"] = values.row_key("--reference-group", typed, columns)
+    return chosen
 
 
 def numeric_columns(settings: DataSettings) -> list[str | None]:

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import pyarrow as pa
@@ -46,6 +46,8 @@ class OpenInput:
     in_database: bool = False
     # Where a view or a query chooses the columns: text that names the database's tables.
     query: str = ""
+    # Of CSV files: the text of each column's first values, a line each.
+    samples: Sequence[Mapping[str, str]] = ()
 
 
 def format_by_name(path: str) -> str | None:
@@ -58,8 +60,9 @@ def open_source(
     numeric: Iterable[str | None],
     keys: Collection[str],
     label: str | None = None,
+    others: Collection[str] = (),
 ) -> OpenInput:
-    """``numeric``, ``keys`` (groups and ids) and ``label`` are the columns that will be read."""
+    """``numeric``, ``keys`` (groups and ids), ``label`` and ``others`` are the columns to read."""
     disk, numbers = FileSystem(session.spark), [name for name in numeric if name]
     path, table = given.get("input"), given.get("input_table")
     options = given.get("input_options", {})
@@ -79,7 +82,13 @@ def open_source(
             query = tables if is_view or _QUERY.search(tables) else ""
         elif path:
             path = os.path.expanduser(path)
-            names = [*numbers, *keys, *filter(None, [label]), *given.get("partition_by", ())]
+            names = [
+                *numbers,
+                *keys,
+                *filter(None, [label]),
+                *others,
+                *given.get("partition_by", ()),
+            ]
             needs = Needed(names, given.get("where", ""))
             frame, samples = _read_path(disk, path, source_format, options, needs)
             places = [path, *(_linked(frame) if disk.resolve(path).startswith("file:") else ())]
@@ -95,7 +104,7 @@ def open_source(
         frame = with_decimal_points(frame, numbers)
     if "where" in given:
         frame = filter_rows(frame, given["where"])
-    return OpenInput(frame, places, in_database, query)
+    return OpenInput(frame, places, in_database, query, samples)
 
 
 def _linked(frame: DataFrame) -> list[str]:

@@ -74,7 +74,7 @@ def decision_codes(
         raise FairRankError(
             f"{holds}, but a decision takes two values. Set positiveDecision to a list of those "
             "that mean selected (as a flag, put a comma after each). If they are chances of "
-            "selection, name the column as probabilityCol."
+            f"selection, name the column as {settings.FOR_CHANCES}."
         )
     raise FairRankError(f"{holds}. Set positiveDecision to the one that means selected.")
 
@@ -86,7 +86,7 @@ def _listed_decisions(
     if len(rows) > MAX_DECISIONS:
         raise FairRankError(
             f"Column {column!r} holds over {MAX_DECISIONS} different decisions. If they are "
-            "chances of selection, name it as probabilityCol."
+            f"chances of selection, name it as {settings.FOR_CHANCES}."
         )
     if absent == selected:
         raise FairRankError(

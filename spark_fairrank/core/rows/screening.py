@@ -16,7 +16,7 @@ import numpy as np
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
 from spark_fairrank.core.limits import MAX_COUNT, check_group_count, check_segment_count
 from spark_fairrank.core.notices import Notice, note, warn
-from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.canonical import GroupKey, group_name, parse_number
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Bools, Floats, Ints
@@ -25,6 +25,8 @@ from spark_fairrank.core.settings import AuditSettings, DataSettings
 # Where an audit counts the rows that have no group. Until then, one that has some of several group
 # columns keeps a key with None for the others.
 UNKNOWN_GROUP: GroupKey = ()
+# A group column with so many values between 0 and 1 probably holds probabilities.
+_MANY_FRACTIONS = 5
 
 
 class Fault(IntEnum):
@@ -42,6 +44,10 @@ class Fault(IntEnum):
     LABEL = 8
     GROUP = 9
     SEGMENT = 10
+    # Only a disparity or a search for alternatives has these.
+    OUTCOME = 11
+    PROBABILITY = 12
+    PERCENTAGE = 13
 
 
 class Stratum(NamedTuple):
@@ -147,7 +153,12 @@ def describe_fault(fault: Fault, settings: Any) -> str:
         wanted = f"a whole number from 0 to {MAX_COUNT:,}"
         return f"a count that is not {wanted} in column {settings.count_col!r}"
     if fault == Fault.SCORE:
-        return f"a null, NaN, infinite or unparsable score in column {settings.score_col!r}"
+        return f"a null, NaN, infinite or unparsable score in {_columns(settings.scores_at_fault)}"
+    if fault == Fault.OUTCOME:
+        return f"a null, NaN, infinite or unparsable outcome in column {settings.outcome_col!r}"
+    if fault == Fault.PROBABILITY:
+        columns = _columns(list(settings.group_probability_cols.values()))
+        return f"a null or negative probability, or a sum of over 1, in {columns}"
     if fault == Fault.QUERY:
         return f"a null or unusable query in {_columns(settings.queries)}"
     if fault == Fault.ID:
@@ -200,6 +211,8 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     }
     keys = in_order(map(_key_of, kept))
     _warn_of_lookalikes(filter(is_known, keys))
+    if isinstance(settings, AuditSettings):
+        _warn_of_probabilities(keys, settings.group_cols)
     index = {key: position for position, key in enumerate(keys)}
     group_of = [
         index[_key_of(stratum)] if fault == Fault.NONE else -1
@@ -289,6 +302,19 @@ def _warn_of_lookalikes(keys: Iterable[GroupKey]) -> None:
                 "lookalike_groups",
                 f"The groups {listing(names)}{spelt} look alike, and are kept apart. "
                 "If they are one group, clean up their letter case, spaces and Unicode form.",
+            )
+
+
+def _warn_of_probabilities(keys: Sequence[GroupKey], columns: Sequence[str]) -> None:
+    for position, column in enumerate(columns):
+        texts = {key[position] for key in keys if key} - {None}
+        values = np.array(list(map(parse_number, texts)))
+        if np.all(abs(values - 0.5) <= 0.5) and np.sum(abs(values - 0.5) < 0.5) >= _MANY_FRACTIONS:
+            warn(
+                "probabilities_as_groups",
+                f"Column {column!r} holds {len(texts):,} numbers from 0 to 1, and each is taken as "
+                "a group. If they are the probabilities of a group, use disparity with "
+                "groupProbabilityCols.",
             )
 
 

@@ -151,9 +151,13 @@ def tabulate(
 
 
 def _group_scores(cells: Cells, strata: Bools, screened: Screened) -> GroupScores:
-    label, (weight, squares) = screened.label_of[cells.stratum], cells.sums()
     rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS)).astype(int)
-    members = None
+    return scores_of(cells, screened.label_of[cells.stratum], rows)
+
+
+def scores_of(cells: Cells, label: Ints, rows: Ints) -> GroupScores:
+    """Sort cells into one group's scores. ``rows`` counts the rows of each label."""
+    (weight, squares), members = cells.sums(), None
     if cells.bucket is not None and cells.masks is not None:
         members = Members(cells.low, label, cells.bucket, weight, squares, cells.masks)
     if not len(label):

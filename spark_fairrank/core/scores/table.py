@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -26,6 +27,11 @@ def running_total(weights: Floats) -> Floats:
     totals = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
     np.cumsum(weights, axis=-1, out=totals[..., 1:])
     return totals
+
+
+def sums_by(index: Any, values: Any, size: int = 0) -> Floats:
+    """The sum of the values at each index, for at least ``size`` indices."""
+    return np.bincount(index, values, size).astype(float, copy=False)
 
 
 @dataclass(frozen=True, eq=False)

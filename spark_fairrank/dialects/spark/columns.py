@@ -75,6 +75,15 @@ class Columns:
                 raise _wrong_type(name, setting, column, "strings, numbers, booleans or dates")
         return [self._use(column, name, setting) for name, column in columns.items()]
 
+    def number_or_text(self, name: str, setting: str) -> tuple[Input, bool]:
+        """Return a column, and whether it holds numbers. A date or a time is a Unix time."""
+        [column] = self.texts([name], setting)
+        if column.is_a("date", "timestamp", "timestamp_ntz"):
+            return Input(sql.unix_time(column), column.type), True
+        if column.is_a(*sql.NUMBERS) and not column.is_a("boolean"):
+            return Input(sql.number(column), column.type), True
+        return column, False
+
     def _find(self, name: str, setting: str) -> Input:
         if self._schema is None:
             return Input(identifier(name))

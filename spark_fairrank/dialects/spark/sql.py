@@ -19,6 +19,7 @@ _STAND_INS = {"'": "`", "\t": "~"}
 _FEW_HASHES = 256
 _LOW_BITS = 2**32 - 1
 _LARGEST = "1.7976931348623157E308D"
+INFINITY = "CAST('Infinity' AS DOUBLE)"
 INTEGERS, FLOATS = ("byte", "short", "integer", "long"), ("float", "double")
 NUMBERS = (*INTEGERS, *FLOATS, "decimal", "boolean")
 
@@ -149,6 +150,15 @@ def number(column: Input) -> str:
     if column.type is not None:
         return parsed
     return f"IF({_type_name(column)} LIKE 'string%', {parsed}, TRY_CAST({column.sql} AS DOUBLE))"
+
+
+def unix_time(column: Input) -> str:
+    """Seconds since 1970, whatever the session's time zone."""
+    if column.is_a("date"):
+        return f"(unix_date({column.sql}) * 86400D)"
+    if column.is_a("timestamp"):
+        return f"(unix_micros({column.sql}) / 1E6D)"
+    return f"(timestampdiff(MICROSECOND, TIMESTAMP_NTZ'1970-01-01', {column.sql}) / 1E6D)"
 
 
 def canonical_text(column: Input) -> str:

@@ -7,7 +7,13 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.notices import warn
-from spark_fairrank.core.settings import FitSettings, adverse_setting, setting
+from spark_fairrank.core.settings import (
+    FitSettings,
+    adverse_setting,
+    check_costs,
+    cost_setting,
+    setting,
+)
 
 # The rates that each constraint holds together across groups.
 HELD_RATES: dict[str, tuple[str, ...]] = {
@@ -40,8 +46,8 @@ class ThresholdSettings(FitSettings):
         "equalized_odds, and the selection rate for demographic_parity. With none, each group "
         "gets its own best threshold. With group_blind, all groups get one rule.",
     )
-    false_positive_cost: float = setting(1.0, checks.number(0), "The cost of selecting a negative.")
-    false_negative_cost: float = setting(1.0, checks.number(0), "The cost of rejecting a positive.")
+    false_positive_cost: float = cost_setting("selecting a negative")
+    false_negative_cost: float = cost_setting("rejecting a positive")
     max_selection_rate: float | None = setting(
         None, checks.number(0, 1), "The largest share of all rows to select."
     )
@@ -76,11 +82,7 @@ class ThresholdSettings(FitSettings):
 
     def __post_init__(self) -> None:
         super().__post_init__()
-        if self.false_positive_cost == self.false_negative_cost == 0:
-            raise FairRankError(
-                "falsePositiveCost and falseNegativeCost are both 0, so every rule is as good as "
-                "any other. Make one of them positive."
-            )
+        check_costs(self.false_positive_cost, self.false_negative_cost)
         if self.probability_col.casefold() == self.prediction_col.casefold():
             raise FairRankError(
                 f"probabilityCol and predictionCol are both {self.prediction_col!r}. Rename one."

@@ -35,11 +35,14 @@ STYLES = (
 )
 
 
-def new_axes(x_label: str, y_label: str, narrow: bool = False, wide: bool = False) -> Axes:
+def new_axes(
+    x_label: str, y_label: str, narrow: bool = False, wide: bool = False, named_rows: int = 0
+) -> Axes:
     width, height = (2.6, 2.4) if narrow else (8.2, 2.1) if wide else (3.9, 2.8)
+    height = 0.4 * named_rows + 0.7 if named_rows else height
     figure = Figure(figsize=(width, height), facecolor="white")
     figure.set_layout_engine("none")
-    left, bottom = 0.62 / width, 0.45 / height
+    left, bottom = (1.2 if named_rows else 0.62) / width, 0.45 / height
     axes = figure.add_axes((left, bottom, 0.96 - left, 0.94 - bottom), facecolor="white")
     return styled(axes, x_label, y_label, 4 if narrow else 5)
 

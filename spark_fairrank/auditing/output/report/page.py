@@ -9,7 +9,7 @@ from spark_fairrank.auditing import words
 from spark_fairrank.auditing.analysis.by_column import Column
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures import EVERY_FIGURE, FIGURES
 from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.output.report import prose, tables
 from spark_fairrank.auditing.output.report.across import across
@@ -26,7 +26,7 @@ _MOST_CARDS = 4
 
 
 @cache
-def _template() -> Template:
+def template(name: str) -> Template:
     environment = Environment(
         loader=PackageLoader("spark_fairrank.auditing.output.report"),
         autoescape=True,
@@ -34,9 +34,9 @@ def _template() -> Template:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    helpers = {"words": words, "prose": prose, "tables": tables, "figures": FIGURES}
+    helpers = {"words": words, "prose": prose, "tables": tables, "figures": EVERY_FIGURE}
     environment.globals.update(helpers, rule_text=rule_text, group_name=group_name, methods=METHODS)
-    return environment.get_template("page.html")
+    return environment.get_template(f"{name}.html")
 
 
 def render_page(
@@ -58,13 +58,13 @@ def render_page(
     ]
     gated = [] if gate is None else [limit.name for limit in gate._limits]
     leading = [FIGURES[name] for name in dict.fromkeys([*gated, *_key_figures(audit)])]
-    return _template().render(
+    return template("page").render(
         audit=audit,
         comparison=results.comparison,
         frontier=frontier,
         versions=versions,
         gate=gate,
-        ruling=None if gate is None else ruling(audit, gate),
+        ruling=None if gate is None else ruling(gate, audit.settings.adverse, bool(results.model)),
         levelled=levelled,
         across=across(results, segments, gate) if segments else None,
         columns=columns,

@@ -4,8 +4,7 @@ from typing import NamedTuple
 
 from spark_fairrank.auditing.gate.limits import Limit
 from spark_fairrank.auditing.gate.verdict import Gate
-from spark_fairrank.auditing.output.report.subject import Subject
-from spark_fairrank.auditing.words import interval, number, quoted, shortened
+from spark_fairrank.auditing.words import interval, quoted, shortened
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.rows.canonical import group_name
 
@@ -21,25 +20,26 @@ class Ruling(NamedTuple):
     detail: str
 
 
-def ruling(audit: Subject, gate: Gate) -> Ruling:
+def ruling(gate: Gate, adverse: bool | None, after_model: bool = False) -> Ruling:
     if not gate._limits:
         return Ruling("The gate has no limit, so nothing was tested.", "")
     limit = _deciding(gate)
     figure, found, pair = limit.figure, limit.found, limit.pair
     between = f" between {_name(pair.behind)} and {_name(pair.ahead)}" if pair else ""
-    value = number(found.value)
+    value = figure.spell(found.value)
     if limit.doubts and not limit.by_chance:
         value = f"{value} but in doubt" if found.defined else "in doubt"
     elif limit.verdict == "too little data" and found.defined:
-        value += f" but could be anywhere from {interval(found)}"
+        value += f" but could be anywhere from {interval(found, figure.spell)}"
     headline = (
         f"{_OPENINGS[gate.verdict]}: {_where(limit, gate)}the {figure.term}{between} is {value}, "
         f"and it must not be {limit.side} {limit.limit:g}."
     )
-    detail = [f"{figure.title}: {audit.meaning(figure)[0].lower()}{audit.meaning(figure)[1:]}"]
+    meaning = figure.meaning_where(adverse)
+    detail = [f"{figure.title}: {meaning[0].lower()}{meaning[1:]}"]
     if pair and pair.wording:
         detail.append(f"Here {pair.compared(_name)}.")
-    if audit.results.model:
+    if after_model:
         detail.append("The figures are those after the model.")
     return Ruling(headline, " ".join(detail))
 

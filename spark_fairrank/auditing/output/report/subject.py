@@ -52,11 +52,7 @@ class Subject:
         return any(touches(doubt, figure) for doubt in self.results.doubts)
 
     def meaning(self, figure: Figure) -> str:
-        return (
-            figure.adverse_meaning
-            if self.settings.adverse and figure.adverse_meaning
-            else figure.meaning
-        )
+        return figure.meaning_where(self.settings.adverse)
 
     def changes(self, figure: Figure) -> bool:
         """Return whether the model changes a figure.

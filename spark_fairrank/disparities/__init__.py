@@ -1,0 +1,1 @@
+"""Differences from a reference group after controls, and the search for a fairer score."""

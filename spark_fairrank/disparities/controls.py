@@ -1,0 +1,80 @@
+"""The controls as columns of the regression: which of them count, and which are left out."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.auditing.words import named, percent
+from spark_fairrank.core.notices import Notice, note
+from spark_fairrank.disparities.coded_rows import Name
+from spark_fairrank.disparities.least_squares import independent
+from spark_fairrank.disparities.products import Products
+
+# A number is constant if its standard deviation is under this share of its mean.
+CONSTANT = 1e-12
+
+
+class Control(NamedTuple):
+    name: str
+    # None for a number.
+    categories: int | None
+    # The share of the weight that has no value.
+    missing_share: float
+    # Its positions in the products, without any that repeats earlier columns.
+    columns: list[int]
+    is_constant: bool
+
+
+def controls_in(products: Products, names: Sequence[str]) -> list[Control]:
+    """Code the controls from centred products. Of two that repeat each other, the first is kept."""
+    totals, squares = products.sums[0] / products.sums[0, 0], np.diag(products.sums)
+    own: dict[int, dict[Name, int]] = defaultdict(dict)
+    for place, name in enumerate(products.names):
+        if name[0] in ("number", "missing", "level"):
+            own[name[1]][name] = place
+
+    def varying(control: int) -> list[int]:
+        places = own[control]
+        if (number := ("number", control)) not in places:
+            # The heaviest level is the base. Names break ties, whatever order the rows came in.
+            order = sorted(places, key=lambda name: (-round(totals[places[name]], 9), str(name)))
+            return [places[name] for name in order[1:]]
+        spread = np.sqrt(max(squares[places[number]], 0) / products.sums[0, 0])
+        varies = spread > CONSTANT * abs(products.centres.get(number, np.inf))
+        flag = places.get(("missing", control))
+        return [places[number]] * bool(varies) + (
+            [flag] if flag and number in products.centres else []
+        )
+
+    candidates = list(map(varying, range(len(names))))
+    order = np.array([0, *(place for places in candidates for place in places)])
+    kept = set(order[independent(products.sums[np.ix_(order, order)])].tolist())
+    found = []
+    for control, (title, places) in enumerate(zip(names, candidates, strict=True)):
+        flag = own[control].get(("missing", control)) or own[control].get(("level", control, None))
+        categories = None if ("number", control) in own[control] else len(own[control])
+        columns = [place for place in places if place in kept]
+        found.append(
+            Control(title, categories, float(totals[flag]) if flag else 0.0, columns, not places)
+        )
+    return found
+
+
+def about_controls(controls: Sequence[Control]) -> Iterator[Notice]:
+    for control in (each for each in controls if not each.columns):
+        why = (
+            "has the same value in every row"
+            if control.is_constant
+            else "repeats the controls before it"
+        )
+        yield Notice("control_left_out", f"The control {control.name!r} {why}, and is left out.")
+    if lacking := [each for each in controls if each.columns and each.missing_share]:
+        most = max(lacking, key=lambda control: control.missing_share)
+        yield note(
+            "control_missing",
+            f"Some rows have no finite value of {named(each.name for each in lacking)}: at most "
+            f"{percent(most.missing_share)}. They are kept, and having no value counts as a "
+            "category of its own.",
+        )

@@ -1,0 +1,234 @@
+"""The public result of a disparity."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from spark_fairrank.auditing.figures import DISPARITY_FIGURES
+from spark_fairrank.auditing.gate.judging import Terms, record_of
+from spark_fairrank.auditing.gate.verdict import Gate
+from spark_fairrank.auditing.output.document import flattened
+from spark_fairrank.auditing.output.optional import report_module
+from spark_fairrank.auditing.result import GatedResult, own_versions
+from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.notices import Notice, announce, gravest_first
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.disparities.caveats import about_disparity
+from spark_fairrank.disparities.findings import Findings
+from spark_fairrank.disparities.gate import judge
+from spark_fairrank.disparities.group_figures import Record, group_records
+from spark_fairrank.disparities.text import disparity_text
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Disparity(GatedResult):
+    """Hold each group's difference from the reference group, before and after any controls.
+
+    Get one from ``disparity`` or ``local.disparity``. A figure that the rows do not determine is
+    None.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> prices = local.disparity(
+    ...     datasets.lending(), outcome_col="apr", group_cols=["group"], reference_group="A",
+    ...     control_cols=["ltv", "dti", "product"],
+    ... )
+    >>> prices.to_pandas()[["group", "mean", "difference", "adjusted_difference"]].round(2)
+      group  mean  difference  adjusted_difference
+    0     A  9.21        0.00                 0.00
+    1     B  9.80        0.59                 0.30
+    """
+
+    def __init__(
+        self, found: Findings, versions: dict[str, str], read_notices: Sequence[Notice]
+    ) -> None:
+        self._found, self._versions = found, own_versions() | versions
+        announce(own := list(about_disparity(found)))
+        self._all_notices = gravest_first([*own, *read_notices])
+
+    @property
+    def _notices(self) -> list[Notice]:
+        return self._all_notices
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        return group_records(self._found)
+
+    @property
+    def figures(self) -> dict[str, dict[str, float | None]]:
+        """Every overall figure by name, with its ``value`` and its interval's ``low`` and ``high``.
+
+        There is always ``mean_gap``. Controls add ``adjusted_gap``, and a decision adds
+        ``reference_ratio``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(loans, outcome_col="apr", group_cols=["group"])
+        >>> gap = prices.figures["mean_gap"]
+        >>> print(f"{gap['value']:.2f} ({gap['low']:.2f} to {gap['high']:.2f})")
+        0.59 (0.55 to 0.63)
+        """
+        return jsonable(self._found.view.figures)
+
+    def gate(
+        self,
+        fail_above: Mapping[str, float] | None = None,
+        fail_below: Mapping[str, float] | None = None,
+        *,
+        min_group_share: float | None = None,
+    ) -> Gate:
+        """Judge figures against limits.
+
+        A limit passes only when the figure's whole interval is on its good side. With group
+        probabilities, a limit on ``adjusted_gap`` is refused.
+
+        Parameters
+        ----------
+        fail_above : dict of str to float, default=None
+            The highest value to allow for each figure, such as ``{"adjusted_gap": 0.05}``. A gap
+            is in the outcome's own units.
+        fail_below : dict of str to float, default=None
+            The lowest value to allow for each figure, such as ``{"reference_ratio": 0.8}``.
+        min_group_share : float, default=None
+            Groups under this share of the rows, such as 0.02, are judged as one. Each can still
+            fail the gate. If even together they are under the share, they need not prove a pass.
+
+        Returns
+        -------
+        Gate
+            The verdict: "pass", "fail" or "too little data".
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> approvals = local.disparity(
+        ...     datasets.lending(), decision_col="approved", reference_group="A",
+        ...     group_probability_cols={"A": "p_a", "B": "p_b"},
+        ... )
+        >>> approvals.gate(fail_below={"reference_ratio": 0.8}).verdict
+        'fail'
+        """
+        terms = Terms(False, fail_above, fail_below, "each", min_group_share, DISPARITY_FIGURES)
+        return judge(self._found, self._notices, terms)
+
+    def _judged_by(self, gate: Gate) -> Mapping[GroupKey, Mapping[str, Estimate]]:
+        return {(): self._found.view.figures}
+
+    def to_dict(self, *, gate: Gate | None = None) -> Json:
+        """Gather all that the report shows, in JSON's own types.
+
+        Parameters
+        ----------
+        gate : Gate, default=None
+            A gate of this result. Its limits and verdicts are then included.
+
+        Returns
+        -------
+        dict
+            The manual's page on disparity lists the keys.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> prices = local.disparity(datasets.lending(), outcome_col="apr", group_cols=["group"])
+        >>> [(group["name"], group["rows"]) for group in prices.to_dict()["groups"]]
+        [('A', 26017), ('B', 13983)]
+        """
+        found, gate = self._found, self._checked(gate)
+        controls = [
+            {
+                "name": control.name,
+                "categories": control.categories,
+                "missing_share": control.missing_share,
+                "left_out": not control.columns,
+            }
+            for control in found.controls
+        ]
+        document = found.grouping.record() | {
+            "figures": found.view.figures,
+            "groups": self._records,
+            "controls": controls,
+            "settings": found.settings.to_mapping(),
+            "versions": self._versions,
+            "notices": self.notices,
+        }
+        return jsonable(document | ({} if gate is None else {"gate": record_of(gate)}))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """List each group's figures in a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group. An interval's ends are in the columns ``*_low`` and ``*_high``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> result = local.disparity(datasets.lending(), threshold=0.5, group_cols=["group"])
+        >>> result.to_pandas()[["group", "mean", "reference_ratio"]].round(2)
+          group  mean  reference_ratio
+        0     A  0.63             1.00
+        1     B  0.37             0.59
+        """
+        rows = []
+        for record in self._records:
+            own = {name: value for name, value in record.items() if name not in ("name", "key")}
+            parts = [
+                flattened(own.pop(name), f"{name}_")
+                for name in list(own)
+                if isinstance(own[name], dict)
+            ]
+            rows.append(
+                {"group": record["name"]}
+                | flattened(own)
+                | {k: v for part in parts for k, v in part.items()}
+            )
+        return pd.DataFrame(rows)
+
+    def to_text(self) -> str:
+        """List the figures and each group's differences, and then the notices.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(
+        ...     loans, outcome_col="apr", group_cols=["group"], reference_group="A"
+        ... )
+        >>> print(prices.to_text())
+        @@
+        """
+        return disparity_text(self._found, self._records, self._notices)
+
+    def _page(self, gate: Gate | None = None) -> str:
+        page = report_module("disparity_page", "The HTML report", "disparities.report")
+        return page.render(self._found, self._records, self._notices, self._versions, gate)
+
+    def plot(self) -> "Figure":
+        """Draw each group's difference, raw and adjusted. It needs the extra ``[report]``.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> prices = local.disparity(datasets.lending(), outcome_col="apr", group_cols=["group"])
+        >>> prices.plot().savefig("prices.png")
+        """
+        drawings = report_module("drawings", "A plot", "disparities.report")
+        return drawings.differences_figure(self._found, self._records)

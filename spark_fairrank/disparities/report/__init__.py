@@ -1,0 +1,1 @@
+"""The reports and plots. They need the extra ``[report]``."""

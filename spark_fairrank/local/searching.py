@@ -1,0 +1,116 @@
+"""The search for alternatives without Spark."""
+
+from collections.abc import Iterator, Sequence
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from spark_fairrank.core.limits import MAX_STRATA
+from spark_fairrank.core.notices import recorded
+from spark_fairrank.core.rows.screening import Fault, Stratum
+from spark_fairrank.core.rows.tabulation import Cells
+from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.signatures import takes
+from spark_fairrank.disparities.alternatives import Alternatives
+from spark_fairrank.disparities.coded_rows import Coded
+from spark_fairrank.disparities.cuts import Cuts, Sample
+from spark_fairrank.disparities.grouping import Sizes
+from spark_fairrank.disparities.paired import Crossed
+from spark_fairrank.disparities.search import Counted, search
+from spark_fairrank.disparities.settings import AlternativesSettings
+from spark_fairrank.local.columns import combine, numbers, texts
+from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.grouped_rows import grouped_rows
+from spark_fairrank.local.reading import buckets_in, groups_in
+
+
+@takes(AlternativesSettings.arguments())
+def alternatives(frame: Any, **settings: Any) -> Alternatives:
+    """Find out whether another score would be fairer than the one in use, and at what cost.
+
+    Each of ``score_cols`` is compared with the first, on the same rows and at the same selection
+    rates. Each has one threshold for everybody, so none uses the group. ``label_col=None`` gives
+    only the figures that need no labels.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The rows. Prefer rows that none of the scores was trained on.
+    {settings}
+
+    Returns
+    -------
+    Alternatives
+        Each candidate's figures and verdicts, with a report.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> search = local.alternatives(
+    ...     datasets.lending(), score_cols=["score", "retrained", "no_zip"], label_col="repaid",
+    ...     group_cols=["group"], reference_group="A", selection_rates=[0.6],
+    ... )
+    >>> search.to_pandas().query("fairer")["score_col"].tolist()
+    ['no_zip']
+    """
+    rows = frame_of(frame)
+    with recorded() as notices:
+        chosen = AlternativesSettings.for_table(settings, rows.names)
+        found = search(_Passes(rows, chosen), chosen)
+    return Alternatives(found, {"pandas": pd.__version__}, notices)
+
+
+class _Passes:
+    def __init__(self, frame: Frame, settings: AlternativesSettings) -> None:
+        given = np.array([numbers(frame.column(name, "scoreCols")) for name in settings.score_cols])
+        self._settings, self._scores = settings, settings.sign * given + 0.0
+        self._rows = rows = grouped_rows(frame, settings, np.isnan(given).any(axis=0), Fault.SCORE)
+        self._labels: Coded = np.zeros(len(frame), dtype=np.int64), [None]
+        if settings.label_col:
+            self._labels = texts(frame.column(settings.label_col, "labelCol"), MAX_STRATA)
+        faults = rows.faults, range(len(Fault))
+        stratum, self._strata = combine([groups_in(frame, settings), self._labels, faults])
+        weight = rows.weight * rows.copies
+        with np.errstate(over="ignore"):
+            self._cells = Cells(stratum, weight, weight, squares=weight * rows.weight)
+        if settings.clustered:
+            bucket, masks = buckets_in(frame, settings)
+            self._cells = self._cells._replace(bucket=bucket, masks=masks)
+
+    def sample(self) -> Sample:
+        valid, (codes, labels) = np.flatnonzero(self._rows.faults == 0), self._labels
+        return Sample(self._scores[:, valid], (codes[valid], labels), self._cells.at(valid), True)
+
+    def count(self, cuts: Sequence[Cuts]) -> Counted:
+        rows, cells = self._rows, self._cells
+
+        def totals(values: Floats) -> Floats:
+            found = [np.bincount(cells.stratum, values * own) for own in (1, *rows.probabilities.T)]
+            return np.transpose(found)
+
+        counts, weights = totals(rows.copies), totals(cells.sums()[0])
+        strata = [
+            Stratum((), group, label, None, False, fault, round(count), weight)
+            for (group, label, fault), count, weight in zip(
+                self._strata, counts[:, 0], weights[:, 0], strict=True
+            )
+        ]
+        lacking = np.isnan(self._scores[:, rows.faults == Fault.SCORE])
+        invalid = [self._settings.score_cols[i] for i in np.unique(lacking.argmax(axis=0))]
+        return Counted(Sizes(strata, counts[:, 1:], weights[:, 1:]), self._crossed(cuts), invalid)
+
+    def _crossed(self, cuts: Sequence[Cuts]) -> Iterator[Crossed]:
+        cells, shares = self._cells, list(self._rows.probabilities.T) or [1.0]
+        bucket = np.zeros_like(cells.stratum) if cells.bucket is None else cells.bucket
+        first = np.searchsorted(cuts[0].cuts, self._scores[0], "right")
+        pairs = list(zip(*np.triu_indices(len(shares)), strict=True))
+        for own, scores in zip(cuts, self._scores, strict=True):
+            keys = cells.stratum, bucket, first, np.searchsorted(own.cuts, scores, "right")
+            shape = [int(key.max()) + 1 for key in keys]
+            index, distinct = pd.factorize(np.ravel_multi_index(keys, shape))
+            sums = [
+                [np.bincount(index, w * shares[g] * shares[h]) for g, h in pairs]
+                for w in cells.sums()
+            ]
+            yield Crossed._make([*np.unravel_index(distinct, shape), np.array(sums)])

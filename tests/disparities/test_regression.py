@@ -1,0 +1,182 @@
+"""A disparity's figures against statsmodels, scipy and the audit."""
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+
+from spark_fairrank import local
+from spark_fairrank.disparities import coded_rows
+from tests.disparities import twins
+from tests.disparities.twins import CONTROLS, PROBABILITIES, assert_alike, codes
+
+pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+
+LOANS = twins.loans()
+KNOWN = {"group_cols": ["group"], "reference_group": "a"}
+GUESSED = {"group_probability_cols": PROBABILITIES, "reference_group": "a"}
+WAYS = [(None, None), ("weight", None), (None, "person"), ("weight", "person")]
+
+
+def assert_equals_statsmodels(result, frame, outcome, members, controls, weight, cluster):
+    others = [own for own in result.to_dict()["groups"][1:] if own["key"]]
+    for prefix, own in (("", ()), ("adjusted_", controls)):
+        expected = twins.by_statsmodels(frame, outcome, members, own, weight, cluster)
+        found = [(g[f"{prefix}difference"]["value"], g[f"{prefix}standard_error"]) for g in others]
+        np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-8, atol=1e-11)
+
+
+@pytest.mark.parametrize("weight, cluster", WAYS)
+@pytest.mark.parametrize("groups", [KNOWN, GUESSED], ids=["known", "probabilities"])
+@pytest.mark.parametrize(
+    "setting, outcome", [("outcome_col", "price"), ("decision_col", "approved")]
+)
+def test_coefficients_and_errors_are_those_of_statsmodels(
+    setting, outcome, groups, weight, cluster, monkeypatch
+):
+    # Several chunks, so that sums are merged and a cluster goes on from one to the next.
+    monkeypatch.setattr(coded_rows, "_CHUNK_NUMBERS", 1)
+    frame = twins.loans(7000, seed=1)
+    result = local.disparity(
+        frame,
+        control_cols=CONTROLS,
+        weight_col=weight,
+        cluster_cols=cluster,
+        **groups,
+        **{setting: outcome},
+    )
+    members = (
+        pd.get_dummies(frame["group"]) if groups is KNOWN else frame[[*PROBABILITIES.values()]]
+    )
+    assert_equals_statsmodels(
+        result, frame, outcome, members.to_numpy(dtype=float), CONTROLS, weight, cluster
+    )
+
+
+@pytest.mark.parametrize("weight, cluster", WAYS)
+def test_on_adult(dataset, weight, cluster):
+    adult = dataset("adult")
+    adult = adult.assign(person=adult["id"] // 4, race=adult["race"].replace("White", "A"))
+    controls = ["score", "sex", "split", "id"]
+    result = local.disparity(
+        adult,
+        decision_col="label",
+        group_cols="race",
+        control_cols=controls,
+        weight_col=weight,
+        cluster_cols=cluster,
+    )
+    members = pd.get_dummies(adult["race"]).to_numpy(dtype=float)
+    assert_equals_statsmodels(result, adult, "label", members, controls, weight, cluster)
+
+
+def test_a_thousand_columns_and_many_groups():
+    rng = np.random.default_rng(0)
+    frame = twins.loans(6000).assign(
+        zip=rng.integers(1100, size=6000).astype(str), group=rng.integers(30, size=6000)
+    )
+    result = local.disparity(
+        frame,
+        outcome_col="price",
+        group_cols="group",
+        reference_group=0,
+        control_cols=["zip", "branch"],
+    )
+    members = pd.get_dummies(frame["group"]).to_numpy(dtype=float)
+    assert_equals_statsmodels(result, frame, "price", members, ["zip", "branch"], None, None)
+
+
+def test_rows_with_no_group_take_no_part_in_the_regression():
+    hidden = LOANS["group"].mask(LOANS.index % 9 == 0, None).mask(LOANS.index % 9 == 1, "Declined")
+    settings = {"outcome_col": "price", "control_cols": CONTROLS, **KNOWN}
+    found = local.disparity(
+        LOANS.assign(group=hidden), unknown_groups="Declined", **settings
+    ).to_dict()
+    expected = local.disparity(LOANS[LOANS.index % 9 > 1], **settings).to_dict()
+    assert_alike(found["figures"], expected["figures"])
+    unknown, rows = found["groups"][-1], LOANS[LOANS.index % 9 < 2]
+    assert (unknown["name"], unknown["rows"], found["rows"]) == ("(unknown)", len(rows), len(LOANS))
+    assert unknown["mean"]["value"] == pytest.approx(rows["price"].mean())
+    assert unknown["difference"]["value"] is unknown["adjusted_p_value"] is None
+
+
+@pytest.mark.parametrize("weight, cluster", WAYS)
+@pytest.mark.parametrize("outcome", [{"outcome_col": "price"}, {"decision_col": "approved"}])
+def test_probabilities_of_0_and_1_and_counts_change_nothing(outcome, weight, cluster):
+    settings = {"control_cols": CONTROLS, "weight_col": weight, "cluster_cols": cluster, **outcome}
+    expected = local.disparity(
+        LOANS.loc[LOANS.index.repeat(LOANS["count"])], **KNOWN, **settings
+    ).to_dict()
+    certain = LOANS.assign(**{column: LOANS["group"] == g for g, column in PROBABILITIES.items()})
+    found = local.disparity(certain, count_col="count", **GUESSED, **settings).to_dict()
+    found["notices"] = [notice for notice in found["notices"] if notice["code"] != "counted"]
+    assert_alike(found, expected)
+
+
+@pytest.mark.parametrize("adverse", [False, True])
+@pytest.mark.parametrize(
+    "decision",
+    [{"decision_col": "approved"}, {"score_col": "s1", "threshold": 0.3, "score_direction": "low"}],
+)
+def test_a_decision_has_the_audits_rates_ratios_and_tests(decision, adverse):
+    settings = {"adverse": adverse, **KNOWN, **decision}
+    found, audit = (
+        run(LOANS[:300], **settings).to_dict() for run in (local.disparity, local.audit)
+    )
+    assert_alike(found["figures"]["reference_ratio"], audit["figures"]["reference_ratio"])
+    for own, audited in zip(found["groups"], audit["groups"], strict=True):
+        assert_alike(own["mean"], audited["selection_rate"])
+        assert_alike(
+            [own["reference_ratio"], own["p_value"]],
+            [audited["reference_ratio"], audited["p_value"]],
+        )
+
+
+def test_a_number_has_welchs_test_and_interval():
+    rows = pd.concat([LOANS[LOANS["group"] == "a"], LOANS[LOANS["group"] == "d"][:12]])
+    own = local.disparity(rows, outcome_col="price", confidence=0.9, **KNOWN).to_dict()["groups"][1]
+    test = stats.ttest_ind(rows["price"][-12:], rows["price"][:-12], equal_var=False)
+    found = own["p_value"], own["difference"]["low"], own["difference"]["high"]
+    assert found == pytest.approx([test.pvalue, *test.confidence_interval(0.9)], rel=1e-3)
+
+
+def test_the_weighted_estimator_is_shown_and_the_interval_spans_both():
+    result = local.disparity(LOANS, decision_col="approved", weight_col="weight", **GUESSED)
+    for own, column in zip(result.to_dict()["groups"], PROBABILITIES.values(), strict=True):
+        rate = np.average(LOANS["approved"], weights=LOANS["weight"] * LOANS[column])
+        assert own["weighted"]["mean"]["value"] == pytest.approx(rate)
+        for name in ("mean", "difference", "reference_ratio"):
+            both = own["regression"][name], own["weighted"][name]
+            low, high = min(each["low"] for each in both), max(each["high"] for each in both)
+            assert own[name] == {"value": both[0]["value"], "low": low, "high": high}
+    assert "group_probabilities" in codes(result)
+
+
+def test_each_controls_part_adds_up_and_has_no_order():
+    def parts(controls):
+        return local.disparity(
+            LOANS, outcome_col="price", control_cols=controls, **KNOWN
+        ).to_dict()["groups"][3]
+
+    own = parts(CONTROLS)
+    assert own["explained"] == pytest.approx(
+        own["difference"]["value"] - own["adjusted_difference"]["value"]
+    )
+    assert sum(own["explained_by"].values()) == pytest.approx(own["explained"])
+    assert parts(CONTROLS[::-1])["explained_by"] == pytest.approx(own["explained_by"])
+    # The price rises by 4 for each unit of ltv, and the group's ltv is 0.09 higher.
+    assert own["explained_by"]["ltv"] == pytest.approx(0.36, abs=0.08)
+
+
+def test_a_date_or_a_time_enters_as_a_unix_time():
+    times = pd.to_datetime(LOANS["time"], unit="s")
+    days = pd.to_datetime(LOANS["time"] % 999, unit="D").dt.date
+    frame = LOANS.assign(
+        stamp=times, zoned=times.dt.tz_localize("Asia/Tokyo"), day=days, days=LOANS["time"] % 999
+    )
+
+    def figures(control):
+        return local.disparity(frame, outcome_col="price", control_cols=control, **KNOWN).figures
+
+    for control, number in (("stamp", "time"), ("zoned", "time"), ("day", "days")):
+        assert_alike(figures(control), figures(number))
