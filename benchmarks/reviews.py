@@ -24,7 +24,7 @@ def _loans(bench: Bench) -> DataFrame:
 
 
 def regression(bench: Bench) -> None:
-    """The baseline solves the normal equations in one pass, and its summary is never read."""
+    """The baseline has its quickest solver, the normal equations, and gives no robust errors."""
     table, dummies = _loans(bench), [f"group_{i}" for i in (1, 2, 3)]
     coded = (f"CAST(group = 'group-{name[-1]}' AS DOUBLE) AS {name}" for name in dummies)
     assembler = VectorAssembler(inputCols=[*dummies, *_CONTROLS], outputCol="features")

@@ -34,7 +34,7 @@ from spark_fairrank.spark.session import collect
 # The driver fetches every score of a table with at most so many, and else a sample of so many.
 WHOLE_SCORES, SAMPLED_SCORES = 10_000_000, 4_000_000
 # Candidates share a key while that makes at most about so many cells, or sums in them.
-_FEW_CELLS, _FEW_SUMS = 300_000, 5_000_000
+_FEW_CELLS, _FEW_SUMS = 100_000, 5_000_000
 
 
 @takes(AlternativesSettings.arguments(camel_case), others=False)
