@@ -39,6 +39,14 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
         assert rule.splitlines()[0][:40] in printed
         page = (tmp_path / "out" / f"{name}-report.html").read_text(encoding="utf-8")
         assert "The adjustment lowers" in page
+    # The table's surcharge is 0.3, and only no_zip is fairer.
+    low, high = re.search(r"adjusted_gap +\S+ \((\S+) to (\S+)\)", printed).groups()
+    assert 0.25 < float(low) < 0.3 < float(high) < 0.35
+    for name, finding in (
+        ("disparity", "After the controls"),
+        ("alternatives", "“no_zip” is fairer"),
+    ):
+        assert finding in (tmp_path / "out" / f"{name}-report.html").read_text(encoding="utf-8")
 
 
 def test_without_the_report_extra_the_models_are_still_written(tmp_path, capsys, monkeypatch):

@@ -1,13 +1,13 @@
 """The manual's examples run, and it keeps up with the code."""
 
 import re
-from dataclasses import fields
 from pathlib import Path
 
 import pytest
 
 from spark_fairrank.core import limits
 from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings
 from tests.vectors import COINS
@@ -32,7 +32,8 @@ def test_examples_run(spark, page, tmp_path, monkeypatch):
 
 def test_every_setting_is_documented():
     text = "".join(
-        (ROOT / "docs" / name).read_text() for name in ("parameters.md", "audit.md", "queries.md")
+        (ROOT / "docs" / f"{name}.md").read_text()
+        for name in ("parameters", "audit", "queries", "disparity", "alternatives")
     )
     settings = {
         f.name
@@ -40,8 +41,10 @@ def test_every_setting_is_documented():
             *(method.settings for method in METHODS.values()),
             AuditSettings,
             RerankSettings,
+            DisparitySettings,
+            AlternativesSettings,
         )
-        for f in fields(kind)
+        for f in kind.offered()
     }
     assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []
 

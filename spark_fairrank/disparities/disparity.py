@@ -41,8 +41,8 @@ class Disparity(GatedResult):
     ... )
     >>> prices.to_pandas()[["group", "mean", "difference", "adjusted_difference"]].round(2)
       group  mean  difference  adjusted_difference
-    0     A  9.21        0.00                 0.00
-    1     B  9.80        0.59                 0.30
+    0     A  9.35        0.00                 0.00
+    1     B  9.90        0.55                 0.29
     """
 
     def __init__(
@@ -74,7 +74,7 @@ class Disparity(GatedResult):
         >>> prices = local.disparity(loans, outcome_col="apr", group_cols=["group"])
         >>> gap = prices.figures["mean_gap"]
         >>> print(f"{gap['value']:.2f} ({gap['low']:.2f} to {gap['high']:.2f})")
-        0.59 (0.55 to 0.63)
+        0.55 (0.51 to 0.60)
         """
         return jsonable(self._found.view.figures)
 
@@ -209,7 +209,11 @@ class Disparity(GatedResult):
         ...     loans, outcome_col="apr", group_cols=["group"], reference_group="A"
         ... )
         >>> print(prices.to_text())
-        @@
+        Disparity in 'apr': 40,000 rows in 2 groups, against 'A', with 95% intervals
+          mean_gap            0.5516 (0.5080 to 0.5953)
+             mean                    difference                 p_value
+          A  9.345 (9.319 to 9.371)
+          B  9.897 (9.862 to 9.932)  0.5516 (0.5080 to 0.5953)  <0.001
         """
         return disparity_text(self._found, self._records, self._notices)
 

@@ -53,7 +53,7 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     ...     control_cols=["ltv", "dti", "product"],
     ... )
     >>> {name: round(figure["value"], 2) for name, figure in prices.figures.items()}
-    {'mean_gap': 0.59, 'adjusted_gap': 0.3}
+    {'mean_gap': 0.55, 'adjusted_gap': 0.29}
     """
     chosen = DisparitySettings.of(settings)
     with recorded() as notices:

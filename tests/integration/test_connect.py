@@ -15,7 +15,9 @@ from spark_fairrank import (
     FairThresholdsModel,
     XOrder,
     XOrderModel,
+    alternatives,
     audit,
+    disparity,
     local,
 )
 from tests.integration.support import (
@@ -107,6 +109,33 @@ def test_audit(on_connect, models):
     folder, adjusted = models
     expected = auc(adjusted, "fair_score"), xauc_gap(adjusted, "fair_score")
     assert on_connect(audit_figures, folder) == pytest.approx(expected, abs=1e-3)
+
+
+CONTROLS = {f"x{i}": (ROWS["id"] % (i + 2)).astype(str) for i in range(7)}
+
+
+def review(spark):
+    """The first disparity runs in SQL, and the second in Python."""
+    rows, groups = spark.createDataFrame(ROWS.assign(**CONTROLS)), {"groupCols": ["group"]}
+    gaps = [
+        disparity(rows, outcomeCol="score", controlCols=names, **groups).figures["adjusted_gap"]
+        for names in (["x1", "id"], list(CONTROLS))
+    ]
+    return gaps, alternatives(rows, scoreCols=["score", "id"], **groups).to_pandas()
+
+
+def test_a_review(on_connect):
+    (gaps, search), rows, groups = (
+        on_connect(review),
+        ROWS.assign(**CONTROLS),
+        {"group_cols": ["group"]},
+    )
+    for gap, names in zip(gaps, (["x1", "id"], list(CONTROLS)), strict=True):
+        expected = local.disparity(rows, outcome_col="score", control_cols=names, **groups)
+        assert gap == pytest.approx(expected.figures["adjusted_gap"])
+    pd.testing.assert_frame_equal(
+        search, local.alternatives(rows, score_cols=["score", "id"], **groups).to_pandas()
+    )
 
 
 def inside_queries(spark):

@@ -96,6 +96,20 @@ def test_queries_need_no_package_on_executors(on_cluster, folder):
     assert gap == pytest.approx(local.audit(rows, **keys).xauc_gap)
 
 
+def wide_disparity(spark, folder):
+    columns = {f"x{i}": functions.col("id") % (i + 2) for i in range(30)}
+    rows = spark.read.parquet(f"{folder}/rows.parquet").withColumns(columns)
+    keys = {"groupCols": ["group"], "controlCols": list(columns), "clusterCols": ["x29"]}
+    return spark_fairrank.disparity(rows, outcomeCol="score", **keys).figures["adjusted_gap"]
+
+
+def test_a_wide_disparity_needs_no_package_on_executors(on_cluster, folder):
+    columns = {f"x{i}": ROWS["id"] % (i + 2) for i in range(30)}
+    keys = {"group_cols": ["group"], "control_cols": list(columns), "cluster_cols": ["x29"]}
+    expected = local.disparity(ROWS.assign(**columns), outcome_col="score", **keys)
+    assert on_cluster(wide_disparity, folder) == pytest.approx(expected.figures["adjusted_gap"])
+
+
 def stalling(marker):
     """Passes rows on, but the first try of one task stops part way and names its process."""
     patience = PATIENCE

@@ -8,6 +8,7 @@ from pathlib import Path
 import pandas as pd
 import pytest
 
+from spark_fairrank import datasets
 from tests.integration.support import ROOT, biased_rows, run
 
 pytestmark = pytest.mark.integration
@@ -31,6 +32,13 @@ def test_the_readme_and_the_gate(shell, tmp_path):
     assert "Gate: pass" in shell(block("README.md", "spark-fairrank fit"))
     assert pd.read_parquet(tmp_path / "fair")["fair_score"].count() == 20_000
     assert "Gate: fail" in shell(block("docs/audit.md", "spark-fairrank audit"), status=3)
+
+
+def test_the_lenders_review(shell, tmp_path):
+    datasets.lending().to_csv(tmp_path / "loans.csv", index=False)
+    assert "Gate: fail" in shell(block("docs/disparity.md", "spark-fairrank disparity"), status=3)
+    shell(block("docs/alternatives.md", "spark-fairrank alternatives"))
+    assert "“no_zip” is fairer" in (tmp_path / "alternatives.html").read_text(encoding="utf-8")
 
 
 def test_the_config(shell, tmp_path):

@@ -8,8 +8,10 @@ import pandas as pd
 
 from spark_fairrank import local
 from spark_fairrank.core.scores.table import ScoreTable
+from spark_fairrank.local import searching
 from spark_fairrank.local.reading import count_every_row, sample
 from tests import naive
+from tests.disparities import twins
 
 ROWS = naive.scored_rows(1000).assign(query=lambda rows: rows["id"] // 10)
 IN_B = ROWS["group"] == "B"
@@ -306,3 +308,49 @@ def a_gate_that_joins_small_groups():
 @gives("small_groups_unproven")
 def a_gate_with_groups_too_small_to_judge():
     return gated(with_small_groups(4), min_group_share=0.02, **FOUR_FIFTHS)
+
+
+LOANS = twins.loans(600)
+
+
+@gives("probabilities_as_groups")
+def an_audit_by_probabilities():
+    return audit(LOANS.round(1), group_cols="p_a", score_col="s0")
+
+
+@gives("largest_as_reference", "controls_assumed", "control_left_out", "control_missing")
+def a_disparity_with_idle_controls():
+    return local.disparity(
+        LOANS.assign(flat=1), outcome_col="price", control_cols=["flat", "income"], **KEYS
+    )
+
+
+@gives("control_reveals_group", "control_predicts_group")
+def a_disparity_with_controls_that_tell_the_group():
+    rows = LOANS.assign(is_b=LOANS["group"] == "b", like_c=(LOANS["group"] == "c") + LOANS["ltv"])
+    return local.disparity(rows, outcome_col="price", control_cols=["is_b", "like_c"], **KEYS)
+
+
+@gives("group_probabilities", "other_group", "empty_group", "probabilities_hardly_vary")
+def a_disparity_by_poor_probabilities():
+    rows, columns = LOANS.assign(p_a=LOANS["p_a"] / 2, p_b=0.1, p_c=0), {g: f"p_{g}" for g in "abc"}
+    return local.disparity(rows, outcome_col="price", group_probability_cols=columns)
+
+
+@gives("rate_out_of_range", "adjusted_with_probabilities")
+def a_disparity_that_the_neighbourhood_makes():
+    rows, columns = LOANS.assign(approved=LOANS["p_a"] > 0.5), twins.PROBABILITIES
+    return local.disparity(
+        rows, decision_col="approved", group_probability_cols=columns, control_cols="ltv"
+    )
+
+
+@gives("changed_rows_unlabelled", "auc_from_sample")
+def a_search_without_outcomes_of_the_declined():
+    """Only Spark takes a sample, and only of millions of scores."""
+    rows, whole = (
+        without("label", LOANS["s0"] < LOANS["s0"].median(), LOANS),
+        searching._Passes.sample,
+    )
+    with patch.object(searching._Passes, "sample", lambda own: whole(own)._replace(is_whole=False)):
+        return local.alternatives(rows, score_cols=["s0", "s1"], **KEYS, **LENIENT)

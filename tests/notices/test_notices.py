@@ -15,7 +15,7 @@ from pyspark.ml import Pipeline, PipelineModel
 from pyspark.ml.feature import Binarizer
 
 import spark_fairrank
-from spark_fairrank import Audit, FairRankWarning, FairThresholds, local
+from spark_fairrank import Alternatives, Audit, Disparity, FairRankWarning, FairThresholds, local
 from spark_fairrank.cli.main import main
 from spark_fairrank.core.notices import CallCode, ResultCode
 from spark_fairrank.spark.models import stage_of
@@ -44,7 +44,7 @@ class Outputs(NamedTuple):
 
 def outputs_of(result):
     """A model's JSON and report are those of an audit with it, since its file holds no notices."""
-    if isinstance(result, Audit):
+    if isinstance(result, Audit | Disparity | Alternatives):
         in_json = json.loads(result.to_json())["notices"]
         return Outputs(result.notices, result.to_text(), in_json, result.to_html())
     if isinstance(result, local.Model):

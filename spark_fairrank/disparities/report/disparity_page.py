@@ -64,13 +64,11 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
     if _could_be_zero(raw := group["difference"]):
         yield f"No group's {what} is shown to differ from that of {reference}."
     else:
-        is_worse = (raw.value > 0) == settings.adverse
-        side = (
-            ""
-            if settings.adverse is None
-            else f", which is {'worse' if is_worse else 'better'} for them"
-        )
-        yield f"The {what} of {name(group['name'])} is {size(raw)} than that of {reference}{side}."
+        who, is_worse = name(group["name"]), (raw.value > 0) == settings.adverse
+        side = f", and so {'worse' if is_worse else 'better'}" * (settings.adverse is not None)
+        yield f"The {what} of {who} is {size(raw)} than that of {reference}{side}."
+        if weighted := group.get("weighted"):
+            yield f"That is by regression. By weighting, it is {size(weighted['difference'])}."
     if not found.controls:
         return
     if not (left := surely("adjusted_difference")):
@@ -93,7 +91,7 @@ def _plot(found: Findings, records: Sequence[Record], shown: Sequence[int]) -> P
     labels = [plain_label(i, records[i]["name"]) for i in shown]
     marks = drawings.draw_differences(axes, [records[i] for i in shown], labels)
     others = len(found.grouping.groups) - 1
-    caption = "Each line is an interval. One that crosses 0 shows no difference."
+    caption = "Each line is an interval. Where one crosses 0, the difference could be chance."
     if len(shown) < others:
         caption += f" These are the {len(shown)} of {others:,} groups that differ most."
     return Plot(
@@ -134,7 +132,7 @@ def _differences(found: Findings, records: Sequence[Record]) -> Iterator[Table]:
     if decided and found.settings.adverse:
         note += " Being selected is adverse, so the ratio is of those not selected."
     yield table("Raw", note, (row(own, _raw_cells(own, decided) | tested(own)) for own in records))
-    if found.controls:
+    if found.controls and len(found.grouping.groups) > 1:
         cells = (
             row(
                 own,
@@ -142,7 +140,7 @@ def _differences(found: Findings, records: Sequence[Record]) -> Iterator[Table]:
                 | tested(own, "adjusted_"),
             )
             for own in records
-            if own["key"]
+            if own["key"] and own is not records[found.grouping.reference]
         )
         yield table(
             "After the controls", "The group's coefficient in a least-squares regression.", cells
@@ -169,6 +167,15 @@ def _explained(found: Findings, compared: Sequence[Record]) -> Iterator[Table]:
             "" if not whole.defined or _could_be_zero(whole) else words.percent(part / whole.value)
         )
 
+    def like(whole: float, part: float) -> str:
+        """Spell a part with the decimals of its whole."""
+        decimals = words.quantity(whole).partition(".")[2]
+        return (
+            f"{part:z,.{len(decimals)}f}"
+            if decimals.isdigit() and part == part
+            else words.quantity(part)
+        )
+
     def split(own: Record) -> dict[str, Cell]:
         raw, left = own["difference"], own["adjusted_difference"].value
         return {
@@ -181,7 +188,7 @@ def _explained(found: Findings, compared: Sequence[Record]) -> Iterator[Table]:
 
     note = (
         "A share is given only where the raw difference is clearly not 0. A negative share "
-        "hides a part of the gap."
+        "means that the controls widen the gap."
     )
     yield table("All controls together", note, ((own["name"], split(own)) for own in compared))
     most = sorted(compared, key=lambda own: -own["weight"])[:_MOST_EXPLAINED]
@@ -202,7 +209,9 @@ def _explained(found: Findings, compared: Sequence[Record]) -> Iterator[Table]:
         }
         for own in most:
             part = own["explained_by"][control.name]
-            cells[name(own["name"])] = Cell(words.quantity(part), share(part, own["difference"]))
+            cells[name(own["name"])] = Cell(
+                like(own["difference"].value, part), share(part, own["difference"])
+            )
         rows.append((control.name, cells))
     note = (
         "A control's part is the group's difference in it, times its effect on the outcome. The "

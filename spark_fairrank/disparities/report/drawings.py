@@ -17,11 +17,12 @@ from spark_fairrank.disparities.group_figures import Record
 from spark_fairrank.disparities.search import Search, Trial
 
 MOST_DRAWN = 20
+_SOLID = [style._replace(dashes=()) for style in STYLES]
 DIFFERENCES = {
-    "difference": ("raw", STYLES[1]),
-    "adjusted_difference": ("after the controls", STYLES[0]),
+    "difference": ("raw", _SOLID[1]),
+    "adjusted_difference": ("after the controls", _SOLID[0]),
 }
-VERDICTS = {"in use": STYLES[0], "fairer": STYLES[2], "not shown to be fairer": STYLES[1]}
+VERDICTS = {"in use": _SOLID[0], "fairer": _SOLID[2], "not shown to be fairer": _SOLID[1]}
 
 
 def drawn_groups(found: Findings, records: Sequence[Record]) -> list[int]:
@@ -105,7 +106,7 @@ def draw_trade_off(axes: Axes, trials: Sequence[Trial], labels: Sequence[str]) -
             axes.annotate(
                 labels[place],
                 (x.value, y.value),
-                (4, 4),
+                (4, 4 if y.value >= 0 else -11),
                 textcoords="offset points",
                 fontsize=8,
                 parse_math=False,
