@@ -20,6 +20,7 @@ from spark_fairrank.core.scores.table import Bools, Floats
 Ends = tuple[Floats, Floats]
 # With fewer degrees of freedom, an estimate rests on one draw and could be anything.
 _LEAST_FREEDOM = 0.5
+_FEW_EVENTS_IN_CLUSTERS = 5
 
 
 def student(z: float, freedom: Floats) -> Floats:
@@ -202,7 +203,7 @@ class Means:
         fewer = np.minimum(freedom, freedom[at])
         with np.errstate(all="ignore"):
             welch = (own + own[at]) ** 2 / (own**2 / freedom + own[at] ** 2 / freedom[at])
-        linked = self.clustered | (covariance[at] != 0) | (fewer < _LEAST_FREEDOM)
+        linked = (covariance[at] != 0) | (fewer < _LEAST_FREEDOM)
         return np.where(linked, fewer, np.fmax(welch, fewer))
 
     def _margins(self, z: float, covariance: Floats) -> Floats:
@@ -225,7 +226,10 @@ class Means:
             link = np.nan_to_num(
                 self.covariance[self.reference] / np.sqrt(own * own[self.reference])
             )
-        rows = allowing_for_heavy(rows, values, self.even_draws)
+        capped = allowing_for_heavy(rows, values, self.even_draws)
+        # Clusters with many rows can show many events, however few the clusters are.
+        many = self.clustered & (rows * np.minimum(values, 1 - values) >= _FEW_EVENTS_IN_CLUSTERS)
+        rows = np.where(many, rows, capped)
         if self.clustered:
             rows *= (1 - 1 / self.draws) * (z / student(z, self.draws - 1)) ** 2
         link = np.where(binomial * binomial[self.reference] > 1e-12, np.clip(link, -1, 1), 0)

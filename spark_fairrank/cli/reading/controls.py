@@ -19,6 +19,10 @@ _MISSING = ("", "na", "n/a", "nan", "null", "none", "inf", "-inf", ".")
 # A zero in front marks a code, such as a postcode.
 _NUMBER = re.compile(rf"(?!0\d){NUMBER_PATTERN.replace('[.]', '[.,]')}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?")
+_FORMATTED = re.compile(
+    r"(?i)(?=.*\d)([-+$€£%\d.,'/:\s]|[ap]m|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)+"
+)
+_MANY_VALUES = 20
 
 
 def typed_controls(
@@ -35,8 +39,7 @@ def typed_controls(
             line for own in source.samples for line in own.get(name.casefold(), "").split("\n")
         )
         values = [line.strip() for line in lines if line.strip().lower() not in _MISSING]
-        numbers = sum(bool(_NUMBER.fullmatch(value)) for value in values)
-        if values and numbers == len(values):
+        if values and all(map(_NUMBER.fullmatch, values)):
             if decimal == "comma" or (
                 decimal is None and uses_decimal_commas(source.samples, [name])
             ):
@@ -44,11 +47,22 @@ def typed_controls(
             frame = _converted(frame, name, "DOUBLE", "numbers")
         elif values and all(map(_TIME.fullmatch, values)):
             frame = _converted(frame, name, "TIMESTAMP", "dates")
-        elif 2 * numbers > len(values) and (
-            odd := [v for v in values if not _NUMBER.fullmatch(v.lstrip("0") or "0")]
-        ):
-            raise FairRankError(f"The control {name!r} holds numbers, and also {odd[0]!r}{_FIX}")
+        else:
+            _check_categories(name, values)
     return frame
+
+
+def _check_categories(name: str, values: Sequence[str]) -> None:
+    """Refuse numbers or dates that would silently get a category for each value."""
+    odd = [value for value in values if not (value.isdigit() or _NUMBER.fullmatch(value))]
+    if odd and 2 * len(odd) < len(values):
+        raise FairRankError(f"The control {name!r} holds numbers, and also {odd[0]!r}{_FIX}")
+    if len(set(odd)) > _MANY_VALUES and all(map(_FORMATTED.fullmatch, odd)):
+        raise FairRankError(
+            f"The control {name!r} holds values such as {odd[0]!r}. Export numbers with no "
+            "thousands separator or unit, and dates as 2026-03-14. If they are categories, add "
+            "the column to --category-cols."
+        )
 
 
 def _converted(frame: DataFrame, name: str, to: str, kind: str) -> DataFrame:
