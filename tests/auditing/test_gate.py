@@ -168,3 +168,18 @@ def test_a_few_heavy_rows_or_clusters_give_no_false_pass(kind, count, sigma, rat
             )
         passes += result.gate({"selection_rate_gap": 0.99 * (rates[1] - rates[0])}).passed
     assert passes <= 0.04 * 200
+
+
+@pytest.mark.parametrize(
+    "limits", [{"fail_below": {"impact_ratio": 0.8}}, {"fail_above": {"selection_rate_gap": 0.1}}]
+)
+def test_the_worst_cases_of_two_groups_add_up(limits):
+    """The null decisions could make the rates 50% and 39.3%: a ratio of 0.786, a gap of 0.107."""
+    counts = {
+        "group": [*"aaabbb"],
+        "d": [1, 0, None] * 2,
+        "n": [45_000, 50_000, 5000, 39_300, 55_700, 5000],
+    }
+    settings = {"decision_col": "d", "count_col": "n", "handle_invalid": "null", "label_col": None}
+    gate = local.audit(counts, group_cols=["group"], **settings).gate(**limits)
+    assert gate.verdict == "too little data" and gate.notices[0]["code"] == "worst_case"

@@ -126,11 +126,18 @@ class Rates:
 
     @property
     def extremes(self) -> tuple[Floats, Floats]:
+        """The least and the most that each share can be in these rows. That is no noise."""
+        return self._with_missing(*self._in_bins)
+
+    @property
+    def _in_bins(self) -> tuple[Floats, Floats]:
         return (self.values,) * 2 if self.bounds is None else (self.bounds[:, 0], self.bounds[:, 1])
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
-        end, (least, most) = _exact_end if self.exact else _wilson_end, self.extremes
-        low, high = end(least, self.rows, -z), end(most, self.rows, z)
+        end, (least, most) = _exact_end if self.exact else _wilson_end, self._in_bins
+        return self._with_missing(end(least, self.rows, -z), end(most, self.rows, z))
+
+    def _with_missing(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         if self.missing is None:
             return low, high
         return low * (1 - self.missing), high + (1 - high) * self.missing
@@ -193,9 +200,9 @@ class RatePairs(NamedTuple):
 
     def difference_ends(self, z: float) -> tuple[Floats, Floats]:
         """Return the interval of the first rate minus the second, by Newcombe's method."""
-        values, (low, high) = self.rates.values, self.rates.ends(z)
-        down, up, differences = values - low, high - values, np.subtract(*self.sides)
-        return differences - self.joint(down, up), differences + self.joint(up, down)
+        (under, over), (low, high) = self.rates.extremes, self.rates.ends(z)
+        down, up, a, b = under - low, high - over, self.first, self.second
+        return under[a] - over[b] - self.joint(down, up), over[a] - under[b] + self.joint(up, down)
 
     def ratio_ends(self, z: float) -> tuple[Floats, Floats]:
         """Return the interval of the first rate over the second: Newcombe's, on a log scale."""
