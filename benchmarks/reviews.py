@@ -61,6 +61,10 @@ def review_errors() -> None:
         "15 rows, normal outcomes": simulations.small_group,
         "15 rows, 50% selected": partial(simulations.small_group, rate=0.5),
         "15 rows, 90% selected": partial(simulations.small_group, rate=0.9),
+        "100 categories of two rows": simulations.small_categories,
+        "15 rows, a long tail": partial(simulations.long_tail, rows=15),
+        "50 rows, a long tail": partial(simulations.long_tail, rows=50),
+        "200 rows, a long tail": partial(simulations.long_tail, rows=200),
         "40 clusters, each in one group": simulations.clustered,
         "40 clusters that hold both groups, decisions": partial(
             simulations.clustered, decision=True, nested=False
@@ -77,7 +81,8 @@ def review_errors() -> None:
     }.items():
         covered = simulate(_TRIALS)
         detail = ", ".join(f"{name} {share:.3f}" for name, share in covered.items())
-        show(f"least coverage, {title}", min(covered.values()), detail, least=0.93)
+        target = {} if "long tail" in title else {"least": 0.93}
+        show(f"least coverage, {title}", min(covered.values()), detail, **target)
     for groups in (2, 8):
         for lag in (0.0, 0.3):
             called = simulations.false_calls(_TRIALS // 4, groups, lag=lag)

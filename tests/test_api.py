@@ -45,6 +45,8 @@ def members(owner):
     for name, member in vars(owner).items():
         if name[0] == "_" or name in inherited or ACCESSOR.match(name) or name == "isLargerBetter":
             continue
+        if getattr(member, "__isabstractmethod__", False):
+            continue
         if isinstance(member, property | cached_property):
             yield name, member
         elif inspect.isroutine(member):

@@ -81,9 +81,12 @@ ResultCode = Literal[
     "adjusted_with_probabilities",
     "control_left_out",
     "control_missing",
+    "control_numbers_as_text",
     "control_reveals_group",
     "control_predicts_group",
     "changed_rows_unlabelled",
+    "worst_group_too_small",
+    "another_group_falls",
     "auc_from_sample",
     # Doubts
     "labels_uneven_by_group",

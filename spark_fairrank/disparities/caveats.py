@@ -2,11 +2,13 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from itertools import compress
 
 import numpy as np
 
 from spark_fairrank.auditing.analysis import caveats
 from spark_fairrank.auditing.analysis.doubts import about_lost_rows, with_consequence
+from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS
 from spark_fairrank.auditing.words import named, percent
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.notices import Notice, note
@@ -15,7 +17,7 @@ from spark_fairrank.disparities.controls import about_controls
 from spark_fairrank.disparities.findings import Findings
 from spark_fairrank.disparities.grouping import Grouping
 from spark_fairrank.disparities.least_squares import Memberships
-from spark_fairrank.disparities.search import Search
+from spark_fairrank.disparities.search import FEW_ROWS, Search
 
 _WITH_PROBABILITIES = note(
     "group_probabilities",
@@ -45,7 +47,7 @@ def about_groups(grouping: Grouping, memberships: Memberships) -> Iterator[Notic
     yield from caveats.about_one_group(
         grouping.groups, columns, settings.group_cols or settings.probability_cols
     )
-    if vague := memberships.vague(grouping.names):
+    if vague := list(compress(grouping.names, grouping.compared & ~memberships.defined)):
         yield Notice(
             "probabilities_hardly_vary",
             f"The probabilities of {named(vague)} hardly vary, apart from one another, so the "
@@ -54,7 +56,7 @@ def about_groups(grouping: Grouping, memberships: Memberships) -> Iterator[Notic
         )
     if not memberships.are_known:
         yield _WITH_PROBABILITIES
-    yield from caveats.about_small_groups(grouping.groups)
+    yield from caveats.about_small_groups(list(compress(grouping.groups, grouping.compared)))
     yield from caveats.about_clustering(settings)
     yield from caveats.about_weights(settings)
 
@@ -94,7 +96,9 @@ def about_disparity(found: Findings) -> Iterator[Notice]:
 
 def about_search(found: Search) -> Iterator[Notice]:
     settings, grouping = found.settings, found.grouping
-    yield from about_lost_rows(grouping.groups, grouping.lost, settings)
+    for doubt in found.doubts:
+        yield doubt._replace(text=f"{doubt.text} No candidate can be called fairer.")
+    yield from _about_verdicts(found)
     for name, auc in {trial.score_col: trial.auc for trial in found.trials}.items():
         yield from about_direction(auc.value, replace(settings, score_col=name))
     if blind := [t for t in found.trials if t.loss.defined and not t.loss_change.defined]:
@@ -123,3 +127,23 @@ def about_search(found: Search) -> Iterator[Notice]:
             f"Each AUC is from the same random sample of {count_of(found.sampled_rows)}, and its "
             "interval allows for that. The loss and the ratios are from every row.",
         )
+
+
+def _about_verdicts(found: Search) -> Iterator[Notice]:
+    rows = {group.name: group.rows for group in found.grouping.groups}
+    unsure = (trial.worst_group for trial in found.trials if trial.fairer is None)
+    if tiny := [name for name in dict.fromkeys(unsure) if name and rows[name] < FEW_ROWS]:
+        yield Notice(
+            "worst_group_too_small",
+            f"The group that is worst off, {named(tiny)}, has under {FEW_ROWS} rows. That is too "
+            "few to show a gain, so fairer is unknown. To judge by the other groups, list it in "
+            "unknownGroups, or join it to another.",
+        )
+    for trial in (trial for trial in found.trials if trial.fairer):
+        fallen = (own for own in trial.groups if own["ratio_change"].high < 0)
+        if low := [own["name"] for own in fallen if own["reference_ratio"].value < FOUR_FIFTHS]:
+            yield Notice(
+                "another_group_falls",
+                f"{trial.score_col!r} is fairer to the group that is worst off, but it lowers the "
+                f"ratio of {named(low)}, which ends under {FOUR_FIFTHS}.",
+            )

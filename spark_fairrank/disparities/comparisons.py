@@ -80,6 +80,13 @@ class Comparisons:
     def comparing(self, known: Bools) -> Self:
         return replace(self, known=known)
 
+    def by_estimator(self) -> dict[str, Self]:
+        """Return each of the two estimators for group probabilities alone, if there are two."""
+        if not (weighted := self.raw.rival):
+            return {}
+        alone = {"regression": replace(self.raw, rival=None), "weighted": weighted}
+        return {name: replace(self, raw=means) for name, means in alone.items()}
+
     def mean_gaps(self, adjusted: bool) -> Gaps:
         means = self.adjusted if adjusted and self.adjusted else self.raw
         others = self._others
@@ -113,10 +120,17 @@ class MeansView(GroupView[Comparisons]):
         if not (inputs.settings.of_decisions and lost.any()):
             return None
         missing = lost.sum(axis=0) / (lost.sum(axis=0) + [group.weight for group in self.groups])
-        rival = inputs.raw.rival and replace(inputs.raw.rival, missing=missing)
-        raw = replace(inputs.raw, missing=missing, rival=rival)
-        adjusted = inputs.adjusted and replace(inputs.adjusted, raw=raw)
-        return figure.compute(replace(inputs, raw=raw, adjusted=adjusted))
+        rates, sides = np.clip(inputs.raw.means, 0, 1), np.arange(len(missing)) == inputs.reference
+        found = []
+        # The reference group's lost rows were all selected and no other's, or the reverse.
+        for selected in (sides, ~sides):
+            by = missing * (selected - rates)
+            adjusted = inputs.adjusted and inputs.adjusted.shifted(by)
+            found.append(
+                figure.compute(replace(inputs, raw=inputs.raw.shifted(by), adjusted=adjusted))
+            )
+        low, high = np.min([own.low for own in found]), np.max([own.high for own in found])
+        return Estimate(self.figures[figure.name].value, float(low), float(high))
 
     def joining(self, small: Bools) -> Self:
         if small.sum() == 1:
@@ -143,14 +157,17 @@ class MeansView(GroupView[Comparisons]):
             )
 
     def unsettled_by_rows(self, figure: Figure, allows: Callable[[float], bool]) -> str:
-        if weighted := self.inputs.raw.rival:
-            regression = self.figures[figure.name].value
-            other = figure.compute(replace(self.inputs, raw=weighted)).value
-            if allows(regression) != allows(other):
-                return (
-                    f"The two estimators for group probabilities lie on either side of the limit: "
-                    f"{figure.spell(regression)} by regression, and {figure.spell(other)} by "
-                    "weighting. More rows will not bring them together. Sharper probabilities, or "
-                    "known groups, would."
-                )
-        return super().unsettled_by_rows(figure, allows)
+        both = [figure.compute(own) for own in self.inputs.by_estimator().values()]
+        if len({allows(own.value) for own in both}) < 2:
+            return super().unsettled_by_rows(figure, allows)
+        regression, weighted = (figure.spell(own.value) for own in both)
+        text = (
+            "The two estimators for group probabilities lie on either side of the limit: "
+            f"{regression} by regression, and {weighted} by weighting."
+        )
+        if any(allows(own.low) != allows(own.high) for own in both):
+            return f"{text} More rows may move one across, but need not bring them together."
+        return (
+            f"{text} More rows will not bring them together. Sharper probabilities, or known "
+            "groups, would."
+        )

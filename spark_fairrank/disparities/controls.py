@@ -8,12 +8,14 @@ import numpy as np
 
 from spark_fairrank.auditing.words import named, percent
 from spark_fairrank.core.notices import Notice, note
+from spark_fairrank.core.rows.canonical import parse_number
 from spark_fairrank.disparities.coded_rows import Name
 from spark_fairrank.disparities.least_squares import independent
 from spark_fairrank.disparities.products import Products
 
 # A number is constant if its standard deviation is under this share of its mean.
 CONSTANT = 1e-12
+_MANY_NUMBERS = 20
 
 
 class Control(NamedTuple):
@@ -25,6 +27,8 @@ class Control(NamedTuple):
     # Its positions in the products, without any that repeats earlier columns.
     columns: list[int]
     is_constant: bool
+    # How many of its categories are spelt as numbers.
+    numbers: int
 
 
 def controls_in(products: Products, names: Sequence[str]) -> list[Control]:
@@ -56,8 +60,16 @@ def controls_in(products: Products, names: Sequence[str]) -> list[Control]:
         flag = own[control].get(("missing", control)) or own[control].get(("level", control, None))
         categories = None if ("number", control) in own[control] else len(own[control])
         columns = [place for place in places if place in kept]
+        numbers = np.isfinite([parse_number(name[2] or "") for name in own[control] if categories])
         found.append(
-            Control(title, categories, float(totals[flag]) if flag else 0.0, columns, not places)
+            Control(
+                title,
+                categories,
+                float(totals[flag]) if flag else 0.0,
+                columns,
+                not places,
+                int(numbers.sum()),
+            )
         )
     return found
 
@@ -70,6 +82,12 @@ def about_controls(controls: Sequence[Control]) -> Iterator[Notice]:
             else "repeats the controls before it"
         )
         yield Notice("control_left_out", f"The control {control.name!r} {why}, and is left out.")
+    for control in (each for each in controls if each.numbers > _MANY_NUMBERS):
+        yield note(
+            "control_numbers_as_text",
+            f"The control {control.name!r} holds {control.numbers:,} different numbers as text, "
+            "and each is a category. If they are amounts, convert them to numbers.",
+        )
     if lacking := [each for each in controls if each.columns and each.missing_share]:
         most = max(lacking, key=lambda control: control.missing_share)
         yield note(

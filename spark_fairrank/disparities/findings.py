@@ -101,7 +101,7 @@ def find(passes: Passes, settings: DisparitySettings) -> Findings:
         share = ungrouped.weight / (ungrouped.weight + sum(group.weight for group in groups))
         invalid = Group("(invalid)", None, ungrouped.rows, ungrouped.weight, share, np.nan)
         groups.append(grouping.unknown or invalid)
-    known = np.arange(len(groups)) < len(grouping.groups)
+    known = np.pad(grouping.compared, (0, len(groups) - len(grouping.groups)))
     inputs = Comparisons(settings, Level(settings.confidence), known, raw, adjusted, clusters)
     listed = [
         MEAN_GAP,

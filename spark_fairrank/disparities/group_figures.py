@@ -1,6 +1,5 @@
 """Each group's figures in a disparity, as every output lists them."""
 
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -16,14 +15,6 @@ Record = dict[str, Any]
 
 def sizes_of(group: Group) -> Record:
     return {name: getattr(group, name) for name in ("name", "key", "rows", "weight", "share")}
-
-
-def by_estimator(inputs: Comparisons) -> dict[str, Comparisons]:
-    """Return each of the two estimators for group probabilities on its own, if there are two."""
-    if not (weighted := inputs.raw.rival):
-        return {}
-    alone = {"regression": replace(inputs.raw, rival=None), "weighted": weighted}
-    return {name: replace(inputs, raw=means) for name, means in alone.items()}
 
 
 def raw_figures(inputs: Comparisons) -> dict[str, list[Estimate]]:
@@ -51,7 +42,7 @@ def group_records(found: Findings) -> list[Record]:
         columns["adjusted_difference"] = estimates(adjusted.differences, ends)
         columns |= tests(adjusted, "adjusted_")
         columns["explained"] = inputs.raw.differences - adjusted.differences
-    others = {name: raw_figures(own) for name, own in by_estimator(inputs).items()}
+    others = {name: raw_figures(own) for name, own in inputs.by_estimator().items()}
 
     def record(position: int, group: Group) -> Record:
         own = {name: values[position] for name, values in columns.items()}

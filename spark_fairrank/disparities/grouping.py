@@ -15,7 +15,7 @@ from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.notices import Notice, announce, note
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.rows.ordering import in_order
-from spark_fairrank.core.rows.screening import Fault, Lost, Screened, Stratum, screen
+from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, Fault, Lost, Screened, Stratum, screen
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.disparities.settings import GroupSettings
 
@@ -24,6 +24,8 @@ SUM_TOLERANCE = 0.01 + 1e-6
 # A larger value is no probability that is slightly off.
 LIKE_A_PERCENTAGE = 2.0
 _MANY_PERCENTAGES = 0.25
+# A smaller share of the rows that the probabilities leave over is taken for their rounding.
+_SLIGHT_REST = 0.001
 
 
 class Sizes(NamedTuple):
@@ -37,7 +39,7 @@ class Sizes(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class Grouping:
-    """``groups`` are those that are compared. Any rows with no group are ``unknown``."""
+    """``groups`` are those in the regression. Any rows with no group are ``unknown``."""
 
     settings: GroupSettings
     screened: Screened
@@ -49,6 +51,8 @@ class Grouping:
     # With probabilities: each group's position among them.
     probabilities: list[int]
     lost: list[Lost]
+    # False for a rest of the probabilities that is no more than their rounding.
+    compared: Bools
 
     @property
     def listed(self) -> list[Group]:
@@ -84,7 +88,11 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
     if not np.isfinite(total := weights[usable].sum()):
         raise FairRankError(f"The weights in column {settings.weight_col!r} are too large to sum.")
     announce(caveats.about_unknown_values((own.group for own in sizes.strata), settings))  # type: ignore[misc]
-    lost, columns = screened.lost, []
+    lost = [
+        own if settings.is_known(own.key) else own._replace(key=UNKNOWN_GROUP)
+        for own in screened.lost
+    ]
+    columns, slight = [], None
     if settings.group_probability_cols:
         all_keys = _keys_of_probabilities(settings)
         keys = in_order(
@@ -93,7 +101,10 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
         columns, position_of = list(map(all_keys.index, keys)), np.where(usable, 0, -1)
         rows, own_weights = (each[usable][:, columns].sum(axis=0) for each in sizes[1:])
         lost = list(_lost_by_probability(sizes, screened, all_keys, total))
-        announce(_about_probabilities(all_keys, keys, own_weights / total))
+        rest = sizes.weights[usable, -1].sum() / total
+        if rest < _SLIGHT_REST and all_keys[-1] != settings.reference_group:
+            slight = all_keys[-1]
+        announce(_about_probabilities(all_keys, keys, rest, is_slight=bool(slight)))
     else:
         keys = list(filter(settings.is_known, screened.keys))
         place = {key: index for index, key in enumerate(keys)}
@@ -120,7 +131,10 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
         unknown = group(None, name, screened.rows[ungrouped].sum(), weights[ungrouped].sum())
     reference = _reference(keys, own_weights, settings)
     settings = replace(settings, reference_group=keys[reference])
-    return Grouping(settings, screened, groups, unknown, reference, position_of, columns, lost)
+    compared = np.array([key != slight for key in keys])
+    return Grouping(
+        settings, screened, groups, unknown, reference, position_of, columns, lost, compared
+    )
 
 
 def _without_percentages(strata: Sequence[Stratum], settings: GroupSettings) -> list[Stratum]:
@@ -156,7 +170,7 @@ def _lost_by_probability(
 
 
 def _about_probabilities(
-    all_keys: Sequence[GroupKey], keys: Sequence[GroupKey], shares: Floats
+    all_keys: Sequence[GroupKey], keys: Sequence[GroupKey], rest: float, is_slight: bool
 ) -> Iterator[Notice]:
     *given, other = all_keys
     if empty := [group_name(key) for key in given if key not in keys]:
@@ -166,10 +180,11 @@ def _about_probabilities(
             "its column.",
         )
     if other in keys:
+        idle = ", as rounding would, and so is compared with no other" if is_slight else ""
         yield note(
             "other_group",
             f"Where a row's probabilities sum to under 0.99, the rest is the group "
-            f"{named(other)}. It holds {percent(shares[keys.index(other)])} of the rows.",
+            f"{named(other)}. It holds {percent(rest)} of the rows{idle}.",
         )
 
 

@@ -32,14 +32,20 @@ class Block(NamedTuple):
 class Spread(NamedTuple):
     """A block's sums over its draws, which are rows or clusters."""
 
-    # Of the products of two influences, and of each influence.
+    # Of the products of two influences, and of each influence and its cube.
     products: Floats
     totals: Floats
+    cubes: Floats
     # A draw's reach is the sum of its rows' weighted leverages, in size. Of its square and fourth
     # power, and the number of draws that have any.
     squares: Floats
     fourths: Floats
     reached: Floats
+    # Of a row's squared reach, times its share of the weight of its categories.
+    crowded: Floats
+
+
+_OTHER_SUMS = len(Spread._fields) - 1
 
 
 class Plan(NamedTuple):
@@ -52,20 +58,24 @@ class Plan(NamedTuple):
     outcomes: dict[str, float] | None
     # The faults of rows that lack nothing but a group.
     faults_of_groups: tuple[int, ...]
+    # By column: 1 over the weight of a control's category, and else 0.
+    rarities: Floats
 
     def filled(self, sums: Floats) -> tuple[Floats, list[Spread]]:
         """Name the parts of a flat array: the compared rows and draws, then each block's sums."""
         spreads, start = [], 2
         for block in self.blocks:
             size = len(block.offsets)
-            own = sums[start : start + size * (size + 4)].reshape(-1, size)
+            own = sums[start : start + size * (size + _OTHER_SUMS)].reshape(-1, size)
             spreads.append(Spread(own[:size], *own[size:]))
             start += own.size
         return sums[:2], spreads
 
     @property
     def size(self) -> int:
-        return 2 + sum(len(block.offsets) * (len(block.offsets) + 4) for block in self.blocks)
+        return 2 + sum(
+            len(block.offsets) * (len(block.offsets) + _OTHER_SUMS) for block in self.blocks
+        )
 
     def summed(self, batches: Iterable[Rows]) -> Floats:
         """Sum batches of rows, which must be sorted by any cluster."""
@@ -99,11 +109,11 @@ class Plan(NamedTuple):
         return rows.at((sound & ~np.isnan(outcomes))[codes])
 
     def _terms(self, rows: Rows) -> Floats:
-        """Return, by [term, row], whether it is compared, then all influences and reaches."""
+        """Return, by [term, row], if it is compared, its share of categories, and each block's."""
         (codes, strata), groups = rows.strata, set(self.groups)
         compared = np.array([not fault and group in groups for group, _, fault in strata])[codes]
         columns = Columns.of(rows, self.centres)
-        terms = [compared[None]]
+        terms = [compared[None], self._values(self.rarities[None], columns) * rows.weight]
         for block in self.blocks:
             values = self._values(np.vstack([block.residual, block.leverages]), columns)
             leverages = values[1:] * (rows.weight * (compared != block.ungrouped))
@@ -130,10 +140,19 @@ class Plan(NamedTuple):
                 spread.products[:] += (influence * copies) @ influence.T
             squares = reach**2
             for total, term in zip(
-                spread[1:], (influence, squares, squares**2, reach > 0), strict=True
+                spread[1:],
+                (
+                    influence,
+                    influence**2 * influence,
+                    squares,
+                    squares**2,
+                    reach > 0,
+                    squares * terms[1],
+                ),
+                strict=True,
             ):
                 total += np.dot(term, copies)
 
     def _parts(self, terms: Floats) -> Iterator[list[Floats]]:
-        ends = np.cumsum([1, *(2 * len(block.offsets) for block in self.blocks)])
+        ends = np.cumsum([2, *(2 * len(block.offsets) for block in self.blocks)])
         return (np.split(terms[start:end], 2) for start, end in pairwise(ends))

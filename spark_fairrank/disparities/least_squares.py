@@ -1,6 +1,5 @@
 """Least squares from sums of products, where some columns may repeat others."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -71,7 +70,7 @@ class Memberships(NamedTuple):
     comparable: Bools
 
     @classmethod
-    def of(cls, sums: Floats, reference: int) -> "Memberships":
+    def of(cls, sums: Floats, reference: int, compared: Bools) -> "Memberships":
         """``sums`` are those of the products of two groups' probabilities."""
         weights = sums.sum(axis=1)
         are_known = bool(np.all(weights - np.diag(sums) <= 1e-12 * weights))
@@ -80,7 +79,4 @@ class Memberships(NamedTuple):
             _LEAST_INFORMATION * inverse.variances(contrasts) <= contrasts**2 @ (1 / weights)
             for contrasts in (np.eye(len(sums)), from_reference(len(sums), reference))
         )
-        return cls(weights, inverse, are_known, defined, comparable)
-
-    def vague(self, names: Sequence[str]) -> list[str]:
-        return [name for name, known in zip(names, self.defined, strict=True) if not known]
+        return cls(weights, inverse, are_known, defined & compared, comparable & compared)

@@ -21,6 +21,8 @@ Ends = tuple[Floats, Floats]
 # With fewer degrees of freedom, an estimate rests on one draw and could be anything.
 _LEAST_FREEDOM = 0.5
 _FEW_EVENTS_IN_CLUSTERS = 5
+# A skewness counts from so many of its standard errors under a normal curve.
+_CLEAR_SKEW = 2.0
 
 
 def student(z: float, freedom: Floats) -> Floats:
@@ -65,12 +67,12 @@ class Means:
     comparable: Bools
     # The correction of HC1, or that for clusters, and the part of it that is due to controls.
     correction: float = 1.0
-    for_controls: float = 1.0
+    for_controls: Floats | float = 1.0
     clustered: bool = False
     # For shares of rows, which get Wilson's interval: the draws that their weights alone are worth.
     even_draws: Floats | None = None
-    # For the worst case: the share of each group's weight that was left out.
-    missing: Floats | None = None
+    # For a number: the third moment of each mean.
+    cubes: Floats | None = None
     # Another estimator, whose intervals this one's also span.
     rival: "Means | None" = None
     # The means before the controls, whose allowance for a group with no spread is kept.
@@ -97,6 +99,10 @@ class Means:
         """Return the shares with the other decision."""
         return replace(self, means=1 - self.means, rival=self.rival and self.rival.opposite)
 
+    def shifted(self, by: Floats) -> "Means":
+        rival, raw = (own and own.shifted(by) for own in (self.rival, self.raw))
+        return replace(self, means=self.means + by, rival=rival, raw=raw)
+
     @property
     def standard_errors(self) -> Floats:
         """Those of the differences, as a statistics package reports them."""
@@ -108,15 +114,16 @@ class Means:
             low, high = np.clip(rates.ends(z), 0, 1)
         else:
             margin = margins(z, np.diag(self._widened), self.draws - 1)
-            low, high = self.means - margin, self.means + margin
+            down, up = margin + self._for_skew(z, of_differences=False)
+            low, high = self.means - down, self.means + up
         return self._spanning((low, high), self.defined, lambda rival: rival.mean_ends(z))
 
     def difference_ends(self, z: float) -> Ends:
         if rates := self._rates(z):
             low, high = self._pairs(rates).difference_ends(z)
         else:
-            margin = self._margins(z, self._widened)
-            down, up = np.hypot(margin, self.raw._allowance(z)) if self.raw else (margin, margin)
+            sides = self._margins(z, self._widened) + self._for_skew(z, of_differences=True)
+            down, up = np.hypot(sides, self.raw._allowance(z)) if self.raw else sides
             low, high = self.differences - down, self.differences + up
         low[self.reference] = high[self.reference] = 0
         return self._spanning((low, high), self.comparable, lambda rival: rival.difference_ends(z))
@@ -161,9 +168,11 @@ class Means:
             covariance=mix @ self.covariance @ mix.T + np.diag(between),
             draws=joined_draws(self.draws, targets, weights, apart),
             reference=targets[self.reference],
+            for_controls=np.max(members * self.for_controls, axis=1),
             defined=members @ ~self.defined == 0,
             comparable=members @ ~self.comparable == 0,
             even_draws=None if even is None else joined_draws(even, targets, weights, apart),
+            cubes=None if self.cubes is None else mix**3 @ self.cubes,
             rival=self.rival and self.rival.joined(targets, weights, apart),
             raw=self.raw and self.raw.joined(targets, weights, apart),
         )
@@ -209,9 +218,31 @@ class Means:
     def _margins(self, z: float, covariance: Floats) -> Floats:
         return margins(z, self._of_differences(covariance), self._freedom(covariance))
 
+    def _for_skew(self, z: float, of_differences: bool) -> Floats:
+        """Return what each side adds where the numbers have a long tail, as fees do.
+
+        A sample with few rows from the tail has too low a mean and too low a variance together.
+        This is Cornish and Fisher's term for that, on the side of the tail alone.
+        """
+        if self.cubes is None:
+            return np.zeros((2, len(self.means)))
+        cubes, variances, draws, at = (
+            self.cubes,
+            np.diag(self.covariance),
+            self.draws,
+            self.reference,
+        )
+        if of_differences:
+            cubes, variances = cubes - cubes[at], variances + variances[at]
+            draws = np.minimum(draws, draws[at])
+        with np.errstate(all="ignore"):
+            skew = np.where(variances > self.noise, cubes / variances**1.5, 0)
+            skew = np.where(abs(skew) * draws > _CLEAR_SKEW * 6**0.5, skew, 0)
+        return np.maximum([-skew, skew], 0) * (2 * z**2 + 1) / 6 * np.sqrt(variances)
+
     def _allowance(self, z: float) -> Floats:
         """Return how much each side of an interval adds, in squares, to that of Student's t."""
-        low, high = replace(self, rival=None).difference_ends(z)
+        low, high = replace(self, rival=None, cubes=None).difference_ends(z)
         sides = np.array([self.differences - low, high - self.differences])
         with np.errstate(invalid="ignore"):
             return np.sqrt(np.fmax(sides**2 - self._margins(z, self._corrected) ** 2, 0))
@@ -235,7 +266,7 @@ class Means:
         link = np.where(binomial * binomial[self.reference] > 1e-12, np.clip(link, -1, 1), 0)
         link[self.reference] = 1
         directions = np.column_stack([link, np.sqrt(1 - link**2)])
-        return Rates(values, np.maximum(rows, 1e-6), directions, self.missing)
+        return Rates(values, np.maximum(rows, 1e-6), directions)
 
     def _pairs(self, rates: Rates) -> RatePairs:
         groups = np.arange(len(self.means))

@@ -55,7 +55,7 @@ class Paired:
         self.cells = cells = crossed.merged(grouping.screened.group_of >= 0)
         self.labels = grouping.screened.label_of[cells.stratum]
         self._reference, self._groups = grouping.reference, len(grouping.groups)
-        self._clustered = grouping.settings.clustered
+        self._clustered, self._compared = grouping.settings.clustered, grouping.compared
         # An entry is a cell's sums for two groups: itself alone, or any two of its probabilities.
         if chosen := grouping.probabilities:
             width = len(grouping.settings.probability_cols) + 1
@@ -73,7 +73,7 @@ class Paired:
 
     @cached_property
     def memberships(self) -> Memberships:
-        return Memberships.of(self._matrix(self._sums[0]), self._reference)
+        return Memberships.of(self._matrix(self._sums[0]), self._reference, self._compared)
 
     def mean(self, values: Floats, among: Bools, most: float, z: float) -> Estimate:
         """Estimate the mean of a value of up to ``most`` in size, in the marked cells."""

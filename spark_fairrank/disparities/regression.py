@@ -23,6 +23,8 @@ from spark_fairrank.disparities.settings import DisparitySettings
 
 # The controls nearly give a group away if they multiply its difference's variance by this much.
 _NEAR_MISS = 5.0
+# The shares of several controls' categories can add up to over 1.
+_MOST_TAKEN = 0.75
 
 
 class Ungrouped(NamedTuple):
@@ -60,7 +62,9 @@ class Regression:
         members: list[Name] = [("probability", column) for column in grouping.probabilities]
         members = members or [("group", group.key) for group in grouping.groups]
         *self._members, self._outcome = self._products.places([*members, OUTCOME])
-        self.memberships = Memberships.of(self._among(self._members), grouping.reference)
+        self.memberships = Memberships.of(
+            self._among(self._members), grouping.reference, grouping.compared
+        )
         self.controls = controls_in(self._products, settings.control_cols)
         self._columns = [*self._members, *(c for own in self.controls for c in own.columns)]
         self._inverse = Inverse.of(self._among(self._columns))
@@ -118,7 +122,13 @@ class Regression:
         keys = [()] if self._grouping.probabilities else keys
         blocks = [estimator.block for estimator in self._estimators.values()]
         faults = Fault.PROBABILITY.value, Fault.PERCENTAGE.value
-        return Plan(self._products.names, self._products.centres, blocks, keys, outcomes, faults)
+        names, rarities = self._products.names, np.zeros(len(self._sums))
+        # A cluster usually holds its small categories whole, and so loses nothing to them.
+        if not self._settings.clustered:
+            used = {("level", place) for place, own in enumerate(self.controls) if own.columns}
+            levels = np.array([name[:2] in used for name in names])
+            rarities[levels] = 1 / self._sums[0, levels]
+        return Plan(names, self._products.centres, blocks, keys, outcomes, faults, rarities)
 
     def means(
         self, rows: float, draws: float, found: list[Spread]
@@ -175,7 +185,11 @@ class Regression:
             free = np.float64(max(rows - estimator.rank, 0))
             correction = draws / np.float64(draws - 1) * (rows - 1) / free
             even = np.fmax(spread.squares**2 / spread.fourths, 1)
-            for_controls = max((rows - groups) / free, 1)
+            for_controls = np.full(len(means), max((rows - groups) / free, 1))
+            if name == "adjusted":
+                # A small category's own coefficient takes up much of its rows' residuals.
+                taken = np.minimum(spread.crowded / spread.squares, _MOST_TAKEN)
+                for_controls = np.fmax(for_controls, 1 / (1 - taken))
         everyone = np.ones(len(means), dtype=bool)
         return Means(
             means + (0 if name == "adjusted" else self._products.centres[OUTCOME]),
@@ -187,6 +201,7 @@ class Regression:
             correction if np.isfinite(correction) else np.nan,
             for_controls,
             self._settings.clustered,
+            cubes=None if self._settings.of_decisions else spread.cubes,
             noise=1e-20 * self._sums[self._outcome, self._outcome] / self._sums[0, 0],
         )
 

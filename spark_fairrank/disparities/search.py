@@ -6,17 +6,19 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from spark_fairrank.auditing.analysis.doubts import about_lost_rows
 from spark_fairrank.auditing.analysis.unevenness import Split, uneven_in
 from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
-from spark_fairrank.auditing.statistics.intervals import Estimate, Level, Rates, each
+from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, Level, Rates, each
 from spark_fairrank.auditing.statistics.ranking import ranking_normals
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.coding import code_of
 from spark_fairrank.core.rows.tabulation import scores_of
 from spark_fairrank.core.scores.table import LABELS, POSITIVE, UNLABELLED, Floats, Ints, sums_by
 from spark_fairrank.disparities.comparisons import Comparisons
 from spark_fairrank.disparities.cuts import Cuts, Decision, Sample
-from spark_fairrank.disparities.group_figures import Record, by_estimator, raw_figures
+from spark_fairrank.disparities.group_figures import Record, raw_figures
 from spark_fairrank.disparities.grouping import Grouping, Sizes, grouping_of
 from spark_fairrank.disparities.least_squares import Memberships
 from spark_fairrank.disparities.means import Means, estimates
@@ -25,6 +27,8 @@ from spark_fairrank.disparities.settings import AlternativesSettings
 
 # The labelled shares of changed rows differ materially when one is under this much of the other.
 _BOTH_WAYS_RATIO, _CHANGED_RATIO = 0.98, 0.5
+# In a group of fewer rows, a gain that does not show may still be there.
+FEW_ROWS = 30
 
 
 class Counted(NamedTuple):
@@ -71,6 +75,7 @@ class Search:
     trials: list[Trial]
     # The number of rows that the AUC is from, unless it is from all.
     sampled_rows: int | None
+    doubts: list[Notice]
 
     @property
     def by_rate(self) -> dict[float, list[Trial]]:
@@ -109,6 +114,7 @@ def search(passes: Passes, settings: AlternativesSettings) -> Search:
     sizes, crossed, invalid = passes.count(cuts)
     grouping = grouping_of(sizes, replace(settings, invalid_score_cols=tuple(invalid)))
     settings = replace(settings, reference_group=grouping.settings.reference_group)
+    doubts = list(about_lost_rows(grouping.groups, grouping.lost, grouping.settings))
     firsts: list[_First] = []
     trials: list[Trial] = []
     for name, own_cuts, cells, auc in zip(
@@ -121,13 +127,11 @@ def search(passes: Passes, settings: AlternativesSettings) -> Search:
         candidate = _Candidate(name, auc, paired, grouping, settings)
         firsts = firsts or list(map(candidate.as_first, decisions))
         trials += map(candidate.trial, settings.selection_rates, firsts, decisions)
-    return Search(
-        settings,
-        grouping,
-        paired.memberships,
-        trials,
-        None if sample.is_whole else sample.scores.shape[1],
-    )
+    if doubts:
+        # A score that cannot rate a part of one group would look fairer for it.
+        trials = [replace(trial, fairer=None) if trial.fairer else trial for trial in trials]
+    sampled_rows = None if sample.is_whole else sample.scores.shape[1]
+    return Search(settings, grouping, paired.memberships, trials, sampled_rows, doubts)
 
 
 def _aucs(sample: Sample, grouping: Grouping) -> Iterator[Estimate]:
@@ -179,38 +183,25 @@ class _Candidate:
         return _First(decision, means.ratios, worst, int(np.count_nonzero(~ahead)))
 
     def trial(self, rate: float, first: _First, decision: Decision) -> Trial:
-        cells, level, is_first = (
-            self.paired.cells,
-            self._level,
-            self.name == self.settings.score_cols[0],
-        )
+        cells, is_first = self.paired.cells, self.name == self.settings.score_cols[0]
         before, now = first.decision.chances[cells.first_level], decision.chances[cells.level]
         favoured, changes = self._favoured(before, now)
         raw = favoured.opposite if self.settings.adverse else favoured
-        inputs = Comparisons(
-            self.settings, level, np.ones(len(raw.means), dtype=bool), raw, None, None
-        )
+        inputs = Comparisons(self.settings, self._level, self.grouping.compared, raw, None, None)
 
         def changed(comparisons: int) -> list[Estimate]:
-            lows, highs = zip(
-                *(own.ends(level.critical(comparisons)) for own in changes), strict=True
-            )
-            ends = np.fmin.reduce(lows), np.fmax.reduce(highs)
-            still = is_first | (np.arange(len(raw.means)) == raw.reference)
+            ends = np.array([own.ends(self._level.critical(comparisons)) for own in changes])
+            ends[..., slice(None) if is_first else raw.reference] = 0
             return estimates(
-                changes[0].values, (np.where(still, 0, ends[0]), np.where(still, 0, ends[1]))
+                changes[0].values, (np.fmin.reduce(ends[:, 0]), np.fmax.reduce(ends[:, 1]))
             )
 
         ratio_change, fairer = Estimate(), None
-        if (
-            first.worst is not None
-            and (ratio_change := changed(first.contenders)[first.worst]).defined
-        ):
+        if first.worst is not None:
+            ratio_change = changed(first.contenders)[first.worst]
             tried = (len(self.settings.score_cols) - 1) * len(self.settings.selection_rates)
-            rises = changed(first.contenders * tried)[first.worst].low > 0
-            fairer = bool(
-                rises and np.nanmin(favoured.ratios[self._others]) >= first.ratios[first.worst]
-            )
+            rise = changed(first.contenders * tried)[first.worst]
+            fairer = False if is_first else self._is_fairer(first, rise, favoured.ratios)
         loss, loss_change = self._losses(before, now, is_first)
         return Trial(
             self.name,
@@ -228,13 +219,23 @@ class _Candidate:
             self._records(inputs, changed(1)),
         )
 
+    def _is_fairer(self, first: _First, rise: Estimate, ratios: Floats) -> bool | None:
+        assert first.worst is not None
+        if not rise.low > 0:
+            is_clear = rise.defined and self.grouping.groups[first.worst].rows >= FEW_ROWS
+            return False if is_clear or rise.high < 0 else None
+        start = first.ratios[first.worst]
+        # A gain that overshoots leaves the reference group as the one that is worse off.
+        overshoots = ratios[first.worst] * min(start, FOUR_FIFTHS) > 1
+        return bool(np.nanmin(ratios[self._others]) >= start and not overshoots)
+
     def _records(self, inputs: Comparisons, changes: list[Estimate]) -> list[Record]:
         def figures(own: Comparisons) -> list[Record]:
             found = raw_figures(own)
             both = zip(found["mean"], found["reference_ratio"], strict=True)
             return [{"selection_rate": rate, "reference_ratio": ratio} for rate, ratio in both]
 
-        others = {name: figures(own) for name, own in by_estimator(inputs).items()}
+        others = {name: figures(own) for name, own in inputs.by_estimator().items()}
         return [
             {"name": name, **own, "ratio_change": changes[i]}
             | {n: theirs[i] for n, theirs in others.items()}

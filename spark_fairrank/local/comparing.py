@@ -102,9 +102,16 @@ def _control(frame: Frame, name: str) -> Floats | Coded:
     if kind in _NUMBERS:
         return numbers(values)
     if kind in _TIMES:
-        elapsed = pd.to_datetime(values, utc=True) - pd.Timestamp(0, tz="UTC")
-        return (elapsed / pd.Timedelta(seconds=1)).to_numpy(dtype=float)
+        return (_times(values) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
     codes, levels = texts(values, MAX_STRATA)
     if len(levels) > MAX_STRATA:
         raise too_many_categories(name, MAX_STRATA)
     return codes, levels
+
+
+def _times(values: pd.Series) -> np.ndarray:
+    """In UTC, and in microseconds, since nanoseconds cannot reach the year 9999."""
+    if types.is_datetime64_any_dtype(values):
+        return values.to_numpy(dtype="datetime64[us]")
+    codes, spelt = texts(values)
+    return np.array(spelt, dtype="datetime64[us]")[codes]

@@ -30,7 +30,7 @@ for module in (coded_rows, products, influences, disparity_tasks):
     cloudpickle.register_pickle_by_value(module)
 
 # Beyond these, numpy on the executors is quicker than SQL. The last is of the second pass.
-_FEW_NUMBERS, _FEW_CATEGORIES, _FEW_SUMS = 24, 6, 700
+_FEW_NUMBERS, _FEW_CATEGORIES, _FEW_SUMS = 24, 6, 800
 _FIRST_ROWS = 2 * MAX_CODED_CONTROLS
 # However many partitions there are, the driver fetches this many tallies.
 _TALLIES = 4
@@ -109,7 +109,7 @@ class _Passes:
         sizes = ((len(block.offsets), block.apart) for block in plan.blocks)
         if (
             self._in_sql
-            and sum(n * (3 if apart else n // 2 + 3) for n, apart in sizes) <= _FEW_SUMS
+            and sum(n * (5 if apart else n // 2 + 5) for n, apart in sizes) <= _FEW_SUMS
         ):
             return Influences(self._source, plan).summed()
         rows, layout = self._rows(self._settings.clustered), self._source.layout

@@ -154,6 +154,8 @@ class Influences:
             for own in (compared, f"{usable} AND NOT {compared}")
         ]
         self._terms = {"compared": f"IF({compared}, 1D, 0D)"}
+        if plan.rarities.any():
+            self._terms["share"] = f"{weights[0]} * ({self._linear(plan.rarities)})"
         for index, block in enumerate(plan.blocks):
             residual = add("residual", self._linear(block.residual))
             for j in np.flatnonzero(block.leverages.any(axis=1)).tolist():
@@ -217,6 +219,9 @@ class Influences:
                     at.fourths[j]: " * ".join([reach] * 4),
                 }
                 terms |= {at.totals[j]: influence} if block.ungrouped else {}
+                terms[at.cubes[j]] = " * ".join([influence] * 3)
+                if self._plan.rarities.any():
+                    terms[at.crowded[j]] = f"{reach} * {reach} * share"
                 terms |= (
                     {at.reached[j]: f"sign({reach})"} if self._source.settings.clustered else {}
                 )

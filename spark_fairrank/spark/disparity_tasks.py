@@ -41,7 +41,9 @@ class Layout(NamedTuple):
             )
 
         names = [f"group_{i}" for i in range(self.groups)]
-        decisions = table["decision"] if "decision" in table else pd.Series([None] * len(table))
+        decisions = (
+            table["decision"] if "decision" in table else pd.Series(None, table.index, object)
+        )
         keys = [*(_coded(table[name]) for name in names), _coded(decisions), _coded(table["fault"])]
         stratum = np.zeros(len(table), dtype=np.int64)
         for codes, values in keys:

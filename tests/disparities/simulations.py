@@ -72,6 +72,30 @@ def clustered(trials, clusters=40, decision=False, nested=True):
     )
 
 
+def small_categories(trials):
+    """The second group is only at 100 dealers of two rows each."""
+    dealer = np.append(np.arange(200) // 2, 100 + np.arange(2000) % 5)
+    group = np.append(np.arange(200) % 2, np.zeros(2000, dtype=int))
+
+    def draw(rng):
+        y = 0.4 * group + rng.normal(size=105)[dealer] + rng.normal(size=len(group))
+        return pd.DataFrame({"group": group, "dealer": dealer.astype(str), "y": y})
+
+    return _coverage(
+        trials, draw, {"adjusted_difference": 0.4}, outcome_col="y", control_cols=["dealer"], **KEYS
+    )
+
+
+def long_tail(trials, rows):
+    """Lognormal amounts, half as high again in a small group."""
+    group = np.repeat([0, 1], [2000, rows])
+
+    def draw(rng):
+        return pd.DataFrame({"group": group, "y": rng.lognormal(size=len(group)) * (1 + group / 2)})
+
+    return _coverage(trials, draw, {"difference": np.exp(0.5) / 2}, outcome_col="y", **KEYS)
+
+
 def with_probabilities(trials, by_group, by_place, rows=5000):
     """Approval falls by ``by_group`` in the group, and by ``by_place`` times its probability."""
     a, b = 0.6, 1.4

@@ -225,3 +225,27 @@ def test_names_stay_text():
     result = search(frame, score_cols=["s0", name])
     assert "<script>" not in result.to_html() and result.plot()._repr_png_()
     assert "<script>" not in result._repr_html_()
+
+
+def test_what_only_looks_fairer_is_not_called_so():
+    frame = twins.loans(20_000).query("group < 'c'")
+    in_b = frame["group"] == "b"
+    frame = frame.assign(
+        over=frame["s0"] + 3 * in_b, thin=frame["s2"].mask(in_b & frame["insured"])
+    )
+    found = rows_of(search(frame, score_cols=["s0", "s2", "over"]))
+    assert (
+        found["s2"]["fairer"]
+        and found["over"]["ratio_change"]["low"] > 1
+        and not found["over"]["fairer"]
+    )
+    result = search(frame, score_cols=["s0", "thin"], handle_invalid="null")
+    thin = rows_of(result)["thin"]
+    assert thin["ratio_change"]["low"] > 0 and thin["fairer"] is None
+    assert "invalid_rows_uneven" in codes(result) and "cannot tell whether" in result.to_html()
+
+
+def test_a_stray_row_makes_fairer_unknown_until_it_is_set_aside():
+    frame = LOANS.assign(group=LOANS["group"].mask(LOANS["s0"] == LOANS["s0"].min(), "Other"))
+    assert rows_of(search(frame))["s2"]["fairer"] is None
+    assert rows_of(search(frame, unknown_groups="Other"))["s2"]["fairer"] is True

@@ -1,5 +1,7 @@
 """What a disparity does with bad or unusual input."""
 
+from datetime import date
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -113,7 +115,11 @@ def test_a_control_that_gives_a_group_away_undefines_that_difference_alone(kind)
         of_groups(each, "adjusted_difference") for each in (result, prices(control_cols="ltv"))
     )
     assert found.pop("c")["value"] is None and expected.pop("c")
-    assert_alike(found, expected)
+    assert_alike(
+        *({name: own["value"] for name, own in each.items()} for each in (found, expected))
+    )
+    # The intervals allow for one more category.
+    assert_alike(found, expected, 1e-3)
     assert "'proxy'" in text_of(result, "control_reveals_group") and "“c”" in text_of(
         result, "control_reveals_group"
     )
@@ -232,3 +238,29 @@ def test_probabilities_as_the_groups_of_an_audit_point_to_disparity():
         local.audit(LOANS.round(2), group_cols="p_b", score_col="s0")
     with pytest.raises(FairRankError, match="use disparity with groupProbabilityCols"):
         local.audit(LOANS, group_cols="p_b", score_col="s0")
+
+
+def test_an_invalid_row_may_lack_a_part_of_its_group():
+    frame = LOANS.assign(price=LOANS["price"].mask(LOANS["product"].isna()))
+    result = prices(
+        frame, group_cols=["group", "product"], reference_group=None, handle_invalid="null"
+    )
+    assert result.to_dict()["left_out"] == {"outcome": frame["price"].isna().sum()}
+    assert result.gate(fail_above={"mean_gap": 9}, min_group_share=0.02).passed
+
+
+def test_a_date_may_be_far_off_or_null():
+    days = [date(9999, 12, 31), None, date(2025, 1, 1), date(2025, 6, 1)] * (len(LOANS) // 4)
+    frame = LOANS.assign(day=days, number=[day and day.toordinal() for day in days])
+    assert_alike(*(prices(frame, control_cols=name).figures for name in ("day", "number")))
+
+
+def test_the_headline_claims_no_more_than_is_known():
+    hidden = prices(LOANS.assign(proxy=LOANS["group"] == "d"), control_cols="proxy").to_html()
+    assert "After the controls, the difference of “d” is undefined." in hidden
+    rng = np.random.default_rng(1)
+    fair = prices(
+        {"group": rng.integers(-60, 60, 9000).clip(0), "price": rng.normal(size=9000)},
+        reference_group=0,
+    )
+    assert fair.to_pandas()["p_value"].min() < 0.05 and "is shown to differ" in fair.to_html()

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, datasets, local
-from tests.disparities.twins import assert_alike, codes
+from tests.disparities.twins import codes
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
@@ -131,5 +131,45 @@ def test_a_decisions_gate_agrees_with_the_audits():
             for run in (local.disparity, local.audit)
         )
         assert found.verdict == audited.verdict == ("too little data" if code else "pass")
-        assert_alike(found.notices, [n for n in audited.notices if n["code"] != "no_label_column"])
+        assert codes(found) == [each for each in codes(audited) if each != "no_label_column"]
         assert code is None or code in codes(found)
+
+
+def guessed_approvals(rows, rates, seed=0):
+    rng = np.random.default_rng(seed)
+    p = rng.beta(0.6, 1.4, rows)
+    in_b = rng.random(rows) < p
+    approved = 1.0 * (rng.random(rows) < np.where(in_b, rates[1], rates[0]))
+    return pd.DataFrame({"p_a": 1 - p, "p_b": p, "group": np.where(in_b, "B", "A"), "d": approved})
+
+
+@pytest.mark.parametrize("groups", [KNOWN, GUESSED])
+def test_null_decisions_that_hide_a_gap_give_no_pass(groups):
+    rows = guessed_approvals(200_000, (0.5, 0.38))
+    hidden = (
+        rows[(rows["d"] == 1) == (rows["group"] == "A")]
+        .groupby("group")
+        .sample(frac=1, random_state=0)
+    )
+    order = hidden.groupby("group").cumcount() / hidden["group"].map(rows["group"].value_counts())
+    rows.loc[hidden.index[order < 0.05], "d"] = np.nan
+    result = local.disparity(rows, decision_col="d", handle_invalid="null", **groups)
+    gate = result.gate(fail_below={"reference_ratio": 0.8})
+    assert result.figures["reference_ratio"]["low"] > 0.8 and "worst_case" in codes(gate)
+
+
+def test_rounded_probabilities_block_no_fair_system():
+    rows = guessed_approvals(50_000, (0.5, 0.5))
+    rows.loc[:99, ["p_a", "p_b"]] *= 0.98
+    result = local.disparity(rows, decision_col="d", **GUESSED)
+    assert result.gate(fail_below={"reference_ratio": 0.8}, min_group_share=0.01).passed
+    assert result.gate(fail_below={"reference_ratio": 0.8}).passed and result.to_html()
+    assert codes(result) == ["group_probabilities", "other_group"]
+
+
+def test_a_few_rows_do_not_show_that_the_estimators_stay_apart():
+    for seed in range(20):
+        result = local.disparity(
+            guessed_approvals(400, (0.5, 0.46), seed), decision_col="d", **GUESSED
+        )
+        assert "will not bring" not in str(result.gate(fail_below={"reference_ratio": 0.8}))

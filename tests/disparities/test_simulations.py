@@ -16,6 +16,8 @@ pytestmark = [
         (simulations.small_group, {}),
         (simulations.small_group, {"rate": 0.5}),
         (simulations.small_group, {"rate": 0.9}),
+        (simulations.small_categories, {}),
+        (simulations.long_tail, {"rows": 200}),
         (simulations.clustered, {}),
         (simulations.clustered, {"decision": True, "nested": False}),
         (simulations.with_probabilities, {"by_group": 0.25, "by_place": 0}),

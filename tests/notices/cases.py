@@ -354,3 +354,22 @@ def a_search_without_outcomes_of_the_declined():
     )
     with patch.object(searching._Passes, "sample", lambda own: whole(own)._replace(is_whole=False)):
         return local.alternatives(rows, score_cols=["s0", "s1"], **KEYS, **LENIENT)
+
+
+@gives("control_numbers_as_text")
+def a_disparity_with_numbers_as_text():
+    rows = LOANS.assign(ltv=LOANS["ltv"].round(2).astype(str))
+    return local.disparity(rows, outcome_col="price", control_cols="ltv", **KEYS)
+
+
+@gives("worst_group_too_small")
+def a_search_with_a_stray_group():
+    rows = LOANS.assign(group=LOANS["group"].mask(LOANS["s0"] == LOANS["s0"].min(), "Other"))
+    return local.alternatives(rows, score_cols=["s0", "s2"], **KEYS)
+
+
+@gives("another_group_falls")
+def a_search_whose_gain_costs_another_group():
+    rows = twins.loans(6000)
+    rows["s1"] = rows["s0"] + 0.7 * (rows["group"] == "d") - 0.2 * (rows["group"] == "b")
+    return local.alternatives(rows, score_cols=["s0", "s1"], **KEYS)

@@ -103,10 +103,10 @@ def _rows_to_settle(limit: Limit, pair: Pair | None, view: AnyView) -> tuple[int
     if pair is None:
         return more_rows, f"{text}."
     smaller = min((view.groups[pair.behind], view.groups[pair.ahead]), key=lambda group: group.rows)
-    own = _rounded_up(smaller.rows * (enough - 1))
+    own = _rounded_up(max(smaller.rows, 1) * (enough - 1))
     return (
         more_rows,
-        f"{text}: {own:,} more of {smaller.name!r}, which has {round(smaller.rows):,}.",
+        f"{text}: {own:,} more of {smaller.name!r}, which has {smaller.rows:,}.",
     )
 
 

@@ -38,6 +38,8 @@ def render(search: Search, notices: Sequence[Notice], versions: dict[str, str]) 
 
 def _headline(search: Search) -> str:
     first, fairer = name(search.settings.score_cols[0]), [t for t in search.trials if t.fairer]
+    if not fairer and any(trial.fairer is None for trial in search.trials):
+        return f"These rows cannot tell whether a candidate is fairer than {first}."
     if not fairer:
         return f"No candidate is shown to be fairer than {first}."
     free = [trial for trial in fairer if trial.less_accurate is False]
@@ -62,7 +64,7 @@ def _at_one_rate(trials: Sequence[Trial]) -> Iterator[str]:
     worst = name(first.worst_group)
     yield f"Under {name(first.score_col)}, {worst} has the lowest ratio: {ratio}."
     if not (fairer := [trial for trial in trials if trial.fairer]):
-        yield "No candidate raises that beyond chance without putting another group lower."
+        yield "No candidate is shown to be fairer."
         return
     best = max(fairer, key=lambda trial: trial.ratio_change.value)
     most, rise = "most, " * (len(fairer) > 1), words.with_interval(best.ratio_change)

@@ -61,7 +61,12 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
     if not (group := surely("difference")):
         yield "No group can be compared with the reference group."
         return
-    if _could_be_zero(raw := group["difference"]):
+    # The gaps allow for the number of groups, which their own intervals do not.
+    raw, shown = (
+        group["difference"],
+        {name: gap.low > 0 for name, gap in found.view.figures.items()},
+    )
+    if not shown["mean_gap"]:
         yield f"No group's {what} is shown to differ from that of {reference}."
     else:
         who, is_worse = name(group["name"]), (raw.value > 0) == settings.adverse
@@ -71,15 +76,21 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
             yield f"That is by regression. By weighting, it is {size(weighted['difference'])}."
     if not found.controls:
         return
+    lacking = (own for own in compared if not own["adjusted_difference"].defined)
+    if names := [words.shortened(own["name"]) for own in lacking if own["difference"].defined]:
+        yield f"After the controls, the difference of {words.some_of(names)} is undefined."
     if not (left := surely("adjusted_difference")):
-        yield "The difference after the controls is undefined."
-    elif _could_be_zero(adjusted := left["adjusted_difference"]):
-        yield "After the controls, no difference is shown, though the rows may not rule one out."
+        return
+    opening = "Among the others" if names else "After the controls"
+    if not shown["adjusted_gap"]:
+        yield f"{opening}, no difference is shown, though the rows may not rule one out."
     else:
         whose = (
-            "it" if left is group and not _could_be_zero(raw) else f"that of {name(left['name'])}"
+            "it"
+            if left is group and shown["mean_gap"] and not names
+            else f"that of {name(left['name'])}"
         )
-        yield f"After the controls, {whose} is {size(adjusted)}."
+        yield f"{opening}, {whose} is {size(left['adjusted_difference'])}."
 
 
 def _could_be_zero(found: Estimate) -> bool:
