@@ -15,7 +15,7 @@ from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.screening import Fault, screen
 from spark_fairrank.core.rows.tabulation import Cells
 from spark_fairrank.core.scores.clusters import BUCKETS, split_hashes
-from spark_fairrank.core.scores.table import Floats, Ints, sums_by
+from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.core.signatures import from_camel_case, takes
 from spark_fairrank.dialects.spark import sql
@@ -184,9 +184,9 @@ class _Passes:
         if self._settings.clustered:
             keys["bucket"] = f"{source.cluster_hash()} & {BUCKETS - 1}"
         most = min(MAX_TOTALS, 10 * _FEW_SUMS // (len(measures) + 1))
-        totals = count_strata(source, keys, measures, most).sort_values("chunk", kind="stable")
+        totals = count_strata(source, keys, measures, most)
         # Every chunk has all the rows, and only the first counts them.
-        is_first = totals["chunk"] == 0
+        is_first = totals["chunk"].to_numpy() == 0
         strata, index = strata_of(
             source,
             totals.assign(rows=totals["rows"] * is_first, weight=totals["weight"] * is_first),
@@ -197,16 +197,9 @@ class _Passes:
                 "There are too many combinations of group, candidate and selection rate to count. "
                 "Use fewer of them at a time."
             )
-        by_probability = (
-            np.reshape(
-                [
-                    sums_by(index, totals[f"{kind}_{g}"].fillna(0) * is_first)
-                    for g in range(len(source.probabilities))
-                ],
-                (len(source.probabilities), len(strata)),
-            ).T
-            for kind in ("rows", "weight")
-        )
+        by_probability = np.zeros((2, len(strata), len(source.probabilities)))
+        for own, kind in zip(by_probability, ("rows", "weight"), strict=True):
+            np.add.at(own, index[is_first], totals[is_first].filter(regex=f"^{kind}_").fillna(0))
         invalid = [self._settings.score_cols[i] for i in np.unique(totals["lacking"]) if i >= 0]
         return Counted(
             Sizes(strata, *by_probability), self._crossed(totals, index, base, size), invalid

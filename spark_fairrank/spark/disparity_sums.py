@@ -51,6 +51,7 @@ class Cells:
         for a, b in combinations_with_replacement(range(len(numbers)), 2):
             measures[f"sum_{a}_{b}"] = f"sum({weighted[a]} * {numbers[b]})"
         for a in self._steady:
+            # With weights w, the sum of w(x - mean)² is n cov(wx, x) - n mean cov(w, x).
             measures[f"sum_{a}_{a}"] = f"covar_pop({weighted[a]}, {numbers[a]})"
             measures[f"lean_{a}"] = (
                 "min(0D)" if source.mass == "1D" else f"covar_pop({mass}, {numbers[a]})"
@@ -89,9 +90,8 @@ class Cells:
             zip(map(column_of, self._names), self._means + self._centres[:, None], strict=True)
         )
         for place, control in enumerate(source.numbers):
-            values[f"control_{control}"][
-                totals["missing"].to_numpy(dtype=np.int64) >> place & 1 > 0
-            ] = np.nan
+            is_missing = (totals["missing"].to_numpy(dtype=np.int64) & 2**place) > 0
+            values[f"control_{control}"][is_missing] = np.nan
         copies = self._sums("rows")
         table = totals.assign(**values, weight=self._weights / copies, copies=copies)
         shares = np.reshape(
@@ -124,7 +124,7 @@ class Cells:
 
 
 class Influences:
-    """The second pass. ``sums`` has the aggregate for each position of the plan's flat array."""
+    """The second pass: the twin of ``Plan.summed``."""
 
     def __init__(self, source: DisparitySource, plan: Plan) -> None:
         self._source, self._plan, add = source, plan, source.add
@@ -214,20 +214,18 @@ class Influences:
             own = np.flatnonzero(block.leverages.any(axis=1)).tolist()
             for j in own:
                 influence, reach = f"influence_{index}_{j}", f"reach_{index}_{j}"
-                terms |= {
-                    at.squares[j]: f"{reach} * {reach}",
-                    at.fourths[j]: " * ".join([reach] * 4),
-                }
-                terms |= {at.totals[j]: influence} if block.ungrouped else {}
+                terms[at.squares[j]] = f"{reach} * {reach}"
+                terms[at.fourths[j]] = " * ".join([reach] * 4)
                 terms[at.cubes[j]] = " * ".join([influence] * 3)
+                # The rest are read only in these cases.
+                if block.ungrouped:
+                    terms[at.totals[j]] = influence
                 if self._plan.rarities.any():
                     terms[at.crowded[j]] = f"{reach} * {reach} * share"
-                terms |= (
-                    {at.reached[j]: f"sign({reach})"} if self._source.settings.clustered else {}
-                )
+                if self._source.settings.clustered:
+                    terms[at.reached[j]] = f"sign({reach})"
                 for k in [j] if block.apart else own:
                     # Spark sums an expression that is listed twice only once.
-                    terms[at.products[j, k]] = (
-                        f"(influence_{index}_{min(j, k)} * influence_{index}_{max(j, k)})"
-                    )
+                    pair = (f"influence_{index}_{each}" for each in sorted((j, k)))
+                    terms[at.products[j, k]] = f"({' * '.join(pair)})"
         return {int(position): term for position, term in terms.items()}
