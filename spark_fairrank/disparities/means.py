@@ -5,7 +5,6 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
 
 from spark_fairrank.auditing.statistics import reference
 from spark_fairrank.auditing.statistics.intervals import (
@@ -27,6 +26,8 @@ _CLEAR_SKEW = 2.0
 
 def student(z: float, freedom: Floats) -> Floats:
     """Return the critical value of Student's t that has the same tail as a normal one."""
+    from scipy.special import ndtr, stdtrit
+
     return np.where(
         freedom >= _LEAST_FREEDOM, -stdtrit(np.clip(freedom, 0.1, 1e9), ndtr(-z)), np.inf
     )
@@ -137,6 +138,8 @@ class Means:
 
     def p_values(self, level: Level) -> Floats:
         """Test each difference, two-sided: by Fisher's test for shares, and else by Welch's."""
+        from scipy.special import stdtr
+
         if self.even_draws is not None:
             rates = self._rates(level.critical())
             assert rates
