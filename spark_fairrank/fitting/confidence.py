@@ -103,9 +103,9 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
             after = replace(after, scores=replace(after.scores, queries=counts))
         found = [figure.compute(after) for figure in figures]
         bounds = np.where(sign > 0, [each.high for each in found], [each.low for each in found])
-        return Trial(
-            model, notices, inner, found, np.where(np.isnan(bounds), 1 - strictest, bounds)
-        )
+        # The last bits go by the order of the rows, and must not reach the model's checksum.
+        bounds = np.where(np.isnan(bounds), 1 - strictest, bounds.round(10))
+        return Trial(model, notices, inner, found, bounds)
 
     best, inner = None, asked
     for count in range(_MOST_TRIALS):
