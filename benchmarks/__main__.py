@@ -12,6 +12,7 @@ from pyspark.sql import SparkSession
 
 from benchmarks import (
     billion,
+    calibration,
     coverage,
     daily_gate,
     quality,
@@ -31,6 +32,8 @@ ON_DRIVER = {
         solvers.small_groups,
         solvers.thresholds,
         quality.real_data,
+        calibration.calibrators,
+        calibration.calibration_gap,
         coverage.coverage,
         daily_gate.daily_gate,
         queries.score_given_up,
@@ -49,6 +52,7 @@ ON_SPARK = {
         tables.pandas_engine,
         tables.fit_and_audit,
         tables.parity,
+        tables.calibration_cost,
         tables.audit_accuracy,
         tables.fresh_rows,
         queries.queries,

@@ -10,12 +10,12 @@ from sklearn.metrics import roc_auc_score
 from benchmarks.measure import show
 from spark_fairrank import local
 
-_DATA = Path(os.environ.get("FAIRRANK_DATA", Path(__file__).parents[2] / "shared" / "data"))
-_SPLITS = 30
+DATA = Path(os.environ.get("FAIRRANK_DATA", Path(__file__).parents[2] / "shared" / "data"))
+SPLITS = 30
 
 
 def real_data() -> None:
-    if not _DATA.is_dir():
+    if not DATA.is_dir():
         print("real_data: skipped; set FAIRRANK_DATA to the folder of the public data sets")
         return
     _held_out()
@@ -25,7 +25,7 @@ def real_data() -> None:
 
 
 def _splits(name: str) -> tuple[pd.DataFrame, pd.DataFrame]:
-    frame = pd.read_csv(_DATA / f"{name}.csv")
+    frame = pd.read_csv(DATA / f"{name}.csv")
     return frame[frame["split"] == "calibration"], frame[frame["split"] == "test"]
 
 
@@ -40,7 +40,7 @@ def _held_out() -> None:
 
 def _many_groups() -> None:
     for name, races in (("fico", 4), ("compas", 4), ("adult", 5)):
-        frame = pd.read_csv(_DATA / f"{name}.csv")
+        frame = pd.read_csv(DATA / f"{name}.csv")
         frame = frame[frame["race"].isin(frame["race"].value_counts().index[:races])]
         for metric in ("xauc", "prf"):
             weight = "weight" if name == "fico" else None
@@ -64,8 +64,8 @@ def _coins() -> None:
 def _solvers_on_unseen_rows() -> None:
     leads = []
     for name in ("german", "framingham", "compas", "adult"):
-        frame = pd.read_csv(_DATA / f"{name}.csv")
-        raw, dp, auto = np.mean([_unseen_aucs(frame, seed) for seed in range(_SPLITS)], axis=0)
+        frame = pd.read_csv(DATA / f"{name}.csv")
+        raw, dp, auto = np.mean([_unseen_aucs(frame, seed) for seed in range(SPLITS)], axis=0)
         detail = f"unadjusted {raw:.4f}, dp {dp:.4f}, auto {auto:.4f}"
         show(f"mean AUC on unseen rows, auto - dp, {name}", auto - dp, detail, least=-0.0005)
         leads.append(auto - dp)

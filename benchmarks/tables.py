@@ -14,9 +14,18 @@ from pyspark.sql import DataFrame, SparkSession, functions
 from sklearn.metrics import roc_auc_score
 
 from benchmarks.data import SHAPES, spark_scores
-from benchmarks.measure import medians, show, show_ratio
+from benchmarks.measure import medians, seconds, show, show_ratio
 from benchmarks.plans import takes_slow_path
-from spark_fairrank import FairThresholds, ScoreParity, XOrder, XOrderModel, audit
+from spark_fairrank import (
+    Audit,
+    FairThresholds,
+    GroupCalibration,
+    ScoreParity,
+    XOrder,
+    XOrderModel,
+    audit,
+    local,
+)
 from spark_fairrank.core.rules import ScoreMap
 
 GROUPS = ["group"]
@@ -138,14 +147,15 @@ def many_groups(bench: Bench) -> None:
         _compare(bench, title, table, models, "native", _doubled, most={"XOrder": 2})
 
 
-def pandas_engine(bench: Bench) -> None:
+def _through_udf(table: DataFrame) -> DataFrame:
     @functions.pandas_udf("double")
     def same(batches: Iterator[pd.Series]) -> Iterator[pd.Series]:
         yield from batches
 
-    def identity(table: DataFrame) -> DataFrame:
-        return _doubled(table).withColumn("same", same("doubled"))
+    return _doubled(table).withColumn("same", same("doubled"))
 
+
+def pandas_engine(bench: Bench) -> None:
     for shape in SHAPES:
         table = bench.table(shape)
         _compare(
@@ -154,7 +164,7 @@ def pandas_engine(bench: Bench) -> None:
             table,
             fitted_models(table),
             "pandas",
-            identity,
+            _through_udf,
             most={"XOrder": 1.25, "FairThresholds": 1.25, _BOTH: 1.5},
         )
 
@@ -164,6 +174,37 @@ def parity(bench: Bench) -> None:
     fits = {kind.__name__: partial(kind(groupCols=GROUPS).fit, table) for kind in kinds}
     times = medians(fits, bench.repeats)
     show_ratio("ScoreParity / XOrder, fit", times["ScoreParity"], times["XOrder"], most=1)
+
+
+def calibration_cost(bench: Bench) -> None:
+    for shape in SHAPES:
+        table, kinds = bench.table(shape), (XOrder, GroupCalibration)
+        for title, size in (("a sample", 1_000_000), ("every row", 0)):
+            fits = {
+                k.__name__: partial(k(groupCols=GROUPS, sampleSize=size).fit, table) for k in kinds
+            }
+            times = medians(fits, bench.repeats)
+            title = f"GroupCalibration / XOrder, fit on {title}, {shape}"
+            show_ratio(title, times["GroupCalibration"], times["XOrder"], most=1)
+        models = {name: fit() for name, fit in fits.items()}
+        for engine, baseline, most in (("native", _doubled, 1.35), ("pandas", _through_udf, 1.25)):
+            targets = dict.fromkeys(models, most)
+            _compare(bench, f"{engine}, {shape}", table, models, engine, baseline, most=targets)
+        rows = table.limit(1_000_000).toPandas()
+        _share_of_calibration(f"on Spark, {shape}", partial(audit, table, groupCols=GROUPS))
+        _share_of_calibration(f"in local, {shape}", partial(local.audit, rows, group_cols=GROUPS))
+
+
+def _share_of_calibration(title: str, audited: Callable[[], Audit]) -> None:
+    """The figures are lazy, so those of calibration can be timed apart from the rest."""
+    results: list[Audit] = []
+    reading = seconds(lambda: results.append(audited()))
+    figures = results[0]._results.now.figures
+    others = seconds(lambda: [figures[name] for name in figures if name != "calibration_gap"])
+    added = seconds(lambda: figures["calibration_gap"])
+    show_ratio(
+        f"calibration_gap / the rest of an audit, {title}", added, reading + others, most=0.1
+    )
 
 
 def _plain_aggregate(table: DataFrame) -> None:

@@ -12,13 +12,15 @@
 
 import mlflow
 
-from spark_fairrank import FairThresholds, ScoreParity, XOrder, audit
+from spark_fairrank import FairThresholds, GroupCalibration, ScoreParity, XOrder, audit
 
 dbutils.widgets.text("calibration_table", "", "Labelled rows to fit on")
 dbutils.widgets.text("held_out_table", "", "Other labelled rows, to audit on")
 dbutils.widgets.text("scored_table", "", "Rows to adjust")
 dbutils.widgets.text("output_table", "", "Table to create or replace")
-dbutils.widgets.dropdown("method", "xorder", ["xorder", "thresholds", "parity"], "Method")
+dbutils.widgets.dropdown(
+    "method", "xorder", ["xorder", "thresholds", "parity", "calibration"], "Method"
+)
 dbutils.widgets.text("score_col", "score", "Score column")
 dbutils.widgets.text("label_col", "label", "Label column")
 dbutils.widgets.text("group_cols", "", "Group columns, with commas")
@@ -53,6 +55,7 @@ METHODS = {
     "xorder": (XOrder, "xauc_gap"),
     "thresholds": (FairThresholds, "equalized_odds_gap"),
     "parity": (ScoreParity, "ks_gap"),
+    "calibration": (GroupCalibration, "calibration_gap"),
 }
 if setting("method") not in METHODS:
     raise ValueError(f"The widget method must be {' or '.join(METHODS)}.")
@@ -71,13 +74,15 @@ if full_name(output_table) in map(full_name, inputs.values()):
 
 # COMMAND ----------
 
+tolerance = float(setting("tolerance"))
 model = stage(
     scoreCol=setting("score_col"),
     labelCol=setting("label_col"),
     groupCols=columns("group_cols"),
     idCols=columns("id_cols"),
-    tolerance=float(setting("tolerance")),
     engine="native",
+    # GroupCalibration has no tolerance, and refuses one.
+    **({"tolerance": tolerance} if tolerance else {}),
 ).fit(spark.table(inputs["calibration_table"]))
 print(model.to_text())
 

@@ -41,6 +41,8 @@ __all__ = [
     'FairThresholdsModel',
     'FairnessEvaluator',
     'Gate',
+    'GroupCalibration',
+    'GroupCalibrationModel',
     'ScoreParity',
     'ScoreParityModel',
     'XOrder',
@@ -1466,7 +1468,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
-    metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
+    metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
         The figure of the audit to return. The two auc_minus metrics subtract lam times the
         gap from the AUC, and loss is the cost of wrong decisions per row.
     lam : float, default=1.0
@@ -1772,22 +1774,22 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             Values of a group column that mean not known, such as Declined. They count as a null
             group does.
         """
-    metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
-    def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
+    metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
+    def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
         """Return ``metricName``.
 
         Returns
         -------
-        {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
+        {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         """
-    def setMetricName(self, value: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None) -> Self:
+    def setMetricName(self, value: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None) -> Self:
         """Set ``metricName`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
+        value : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         """
@@ -1861,7 +1863,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         topK: int | None = None,
         countCol: str | None = None,
         unknownGroups: object = None,
-        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
+        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
         lam: float | None = 1.0,
         falsePositiveCost: float | None = 1.0,
         falseNegativeCost: float | None = 1.0,
@@ -1886,7 +1888,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         topK: int | None = ...,
         countCol: str | None = ...,
         unknownGroups: object = ...,
-        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
+        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
         lam: float | None = ...,
         falsePositiveCost: float | None = ...,
         falseNegativeCost: float | None = ...,
@@ -1932,7 +1934,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         unknownGroups : value or list of values, default=None
             Values of a group column that mean not known, such as Declined. They count as a null
             group does.
-        metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
+        metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         lam : float, default=1.0
@@ -1941,6 +1943,685 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             For the metric loss: the cost of selecting a negative.
         falseNegativeCost : float, default=1.0
             For the metric loss: the cost of rejecting a positive.
+        """
+
+class GroupCalibration(FairEstimator[GroupCalibrationModel]):
+    """Turn scores into chances of being positive that are right in every group.
+
+    The scores may be on any scale. The fit finds a curve for all rows, and moves each group from it
+    as far as the group's own labels justify. The order inside a group stays. ``fit`` returns a
+    ``GroupCalibrationModel``.
+
+    Parameters
+    ----------
+    scoreCol : str, default='score'
+        The column of model scores.
+    labelCol : str, default='label'
+        The column of true outcomes. It must hold two values.
+    groupCols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    weightCol : str, default=None
+        The column of row weights. A row of weight 3 counts as three rows.
+    positiveLabel : value, default=None
+        The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    scoreDirection : {'high', 'low'}, default='high'
+        The end of the score that means the positive label: high or low.
+    handleInvalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segmentCols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    idCols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    sampleSize : int, default=1000000
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+    poolBelow : int, default=0
+        Groups with fewer rows than this are fitted together, as one group.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    outputCol : str, default='fair_score'
+        The column to add for the chance of being positive.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import GroupCalibration, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
+    >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
+    [0.4, 0.03]
+    """
+    scoreCol: Param[str]
+    def getScoreCol(self) -> str:
+        """Return ``scoreCol``.
+
+        Returns
+        -------
+        str
+            The column of model scores.
+        """
+    def setScoreCol(self, value: str | None) -> Self:
+        """Set ``scoreCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column of model scores.
+        """
+    labelCol: Param[str]
+    def getLabelCol(self) -> str:
+        """Return ``labelCol``.
+
+        Returns
+        -------
+        str
+            The column of true outcomes. It must hold two values.
+        """
+    def setLabelCol(self, value: str | None) -> Self:
+        """Set ``labelCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column of true outcomes. It must hold two values.
+        """
+    groupCols: Param[list[str] | None]
+    def getGroupCols(self) -> list[str] | None:
+        """Return ``groupCols``.
+
+        Returns
+        -------
+        str or list of str
+            The columns that name a row's group. Several columns make intersectional groups.
+        """
+    def setGroupCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``groupCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The columns that name a row's group. Several columns make intersectional groups.
+        """
+    weightCol: Param[str | None]
+    def getWeightCol(self) -> str | None:
+        """Return ``weightCol``.
+
+        Returns
+        -------
+        str
+            The column of row weights. A row of weight 3 counts as three rows.
+        """
+    def setWeightCol(self, value: str | None) -> Self:
+        """Set ``weightCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column of row weights. A row of weight 3 counts as three rows.
+        """
+    positiveLabel: Param[str | float | bool | None]
+    def getPositiveLabel(self) -> str | float | bool | None:
+        """Return ``positiveLabel``.
+
+        Returns
+        -------
+        value
+            The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    def setPositiveLabel(self, value: object) -> Self:
+        """Set ``positiveLabel`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : value
+            The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    scoreDirection: Param[Literal['high', 'low']]
+    def getScoreDirection(self) -> Literal['high', 'low']:
+        """Return ``scoreDirection``.
+
+        Returns
+        -------
+        {'high', 'low'}
+            The end of the score that means the positive label: high or low.
+        """
+    def setScoreDirection(self, value: Literal['high', 'low'] | None) -> Self:
+        """Set ``scoreDirection`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : {'high', 'low'}
+            The end of the score that means the positive label: high or low.
+        """
+    handleInvalid: Param[Literal['error', 'null', 'keep']]
+    def getHandleInvalid(self) -> Literal['error', 'null', 'keep']:
+        """Return ``handleInvalid``.
+
+        Returns
+        -------
+        {'error', 'null', 'keep'}
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        """
+    def setHandleInvalid(self, value: Literal['error', 'null', 'keep'] | None) -> Self:
+        """Set ``handleInvalid`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : {'error', 'null', 'keep'}
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        """
+    segmentCols: Param[list[str] | None]
+    def getSegmentCols(self) -> list[str] | None:
+        """Return ``segmentCols``.
+
+        Returns
+        -------
+        str or list of str
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        """
+    def setSegmentCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``segmentCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        """
+    idCols: Param[list[str] | None]
+    def getIdCols(self) -> list[str] | None:
+        """Return ``idCols``.
+
+        Returns
+        -------
+        str or list of str
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        """
+    def setIdCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``idCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        """
+    sampleSize: Param[int]
+    def getSampleSize(self) -> int:
+        """Return ``sampleSize``.
+
+        Returns
+        -------
+        int
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        """
+    def setSampleSize(self, value: int | None) -> Self:
+        """Set ``sampleSize`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : int
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        """
+    poolBelow: Param[int]
+    def getPoolBelow(self) -> int:
+        """Return ``poolBelow``.
+
+        Returns
+        -------
+        int
+            Groups with fewer rows than this are fitted together, as one group.
+        """
+    def setPoolBelow(self, value: int | None) -> Self:
+        """Set ``poolBelow`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : int
+            Groups with fewer rows than this are fitted together, as one group.
+        """
+    engine: Param[Literal['pandas', 'native']]
+    def getEngine(self) -> Literal['pandas', 'native']:
+        """Return ``engine``.
+
+        Returns
+        -------
+        {'pandas', 'native'}
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        """
+    def setEngine(self, value: Literal['pandas', 'native'] | None) -> Self:
+        """Set ``engine`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : {'pandas', 'native'}
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        """
+    seed: Param[int]
+    def getSeed(self) -> int:
+        """Return ``seed``.
+
+        Returns
+        -------
+        int
+            The seed of the sample and of any coin toss.
+        """
+    def setSeed(self, value: int | None) -> Self:
+        """Set ``seed`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : int
+            The seed of the sample and of any coin toss.
+        """
+    outputCol: Param[str]
+    def getOutputCol(self) -> str:
+        """Return ``outputCol``.
+
+        Returns
+        -------
+        str
+            The column to add for the chance of being positive.
+        """
+    def setOutputCol(self, value: str | None) -> Self:
+        """Set ``outputCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column to add for the chance of being positive.
+        """
+    def __init__(
+        self,
+        *,
+        scoreCol: str | None = 'score',
+        labelCol: str | None = 'label',
+        groupCols: str | Sequence[str] | None = None,
+        weightCol: str | None = None,
+        positiveLabel: object = None,
+        scoreDirection: Literal['high', 'low'] | None = 'high',
+        handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
+        segmentCols: str | Sequence[str] | None = None,
+        idCols: str | Sequence[str] | None = None,
+        sampleSize: int | None = 1000000,
+        poolBelow: int | None = 0,
+        engine: Literal['pandas', 'native'] | None = 'pandas',
+        seed: int | None = 0,
+        outputCol: str | None = 'fair_score',
+    ) -> None:
+        ...
+    def setParams(
+        self,
+        *,
+        scoreCol: str | None = ...,
+        labelCol: str | None = ...,
+        groupCols: str | Sequence[str] | None = ...,
+        weightCol: str | None = ...,
+        positiveLabel: object = ...,
+        scoreDirection: Literal['high', 'low'] | None = ...,
+        handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
+        segmentCols: str | Sequence[str] | None = ...,
+        idCols: str | Sequence[str] | None = ...,
+        sampleSize: int | None = ...,
+        poolBelow: int | None = ...,
+        engine: Literal['pandas', 'native'] | None = ...,
+        seed: int | None = ...,
+        outputCol: str | None = ...,
+    ) -> Self:
+        """Set several Params by name, and return this stage. None restores a default.
+
+        Parameters
+        ----------
+        scoreCol : str, default='score'
+            The column of model scores.
+        labelCol : str, default='label'
+            The column of true outcomes. It must hold two values.
+        groupCols : str or list of str, default=None
+            The columns that name a row's group. Several columns make intersectional groups.
+        weightCol : str, default=None
+            The column of row weights. A row of weight 3 counts as three rows.
+        positiveLabel : value, default=None
+            The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        scoreDirection : {'high', 'low'}, default='high'
+            The end of the score that means the positive label: high or low.
+        handleInvalid : {'error', 'null', 'keep'}, default='error'
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        segmentCols : str or list of str, default=None
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        idCols : str or list of str, default=None
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        sampleSize : int, default=1000000
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        poolBelow : int, default=0
+            Groups with fewer rows than this are fitted together, as one group.
+        engine : {'pandas', 'native'}, default='pandas'
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        seed : int, default=0
+            The seed of the sample and of any coin toss.
+        outputCol : str, default='fair_score'
+            The column to add for the chance of being positive.
+        """
+
+class GroupCalibrationModel(FairModel):
+    """Add the chance of being positive that a fitted ``GroupCalibration`` gives, as ``outputCol``.
+
+    Get one from ``fit``, ``from_json`` or ``load``. The Params below may still be changed. The
+    others are fixed by the fit.
+
+    Parameters
+    ----------
+    scoreCol : str, default='score'
+        The column of model scores.
+    groupCols : str or list of str, default=None
+        The columns that name a row's group. Several columns make intersectional groups.
+    handleInvalid : {'error', 'null', 'keep'}, default='error'
+        What happens to a row with no usable score, label, group or id. With error it is
+        refused. With null it is left out and counted, or gets null outputs. With keep it is
+        the same, but an unknown group gets a group-blind result.
+    segmentCols : str or list of str, default=None
+        Columns such as a product or a day. Groups are then compared only inside a segment.
+    idCols : str or list of str, default=None
+        The columns that identify a row. They make the sample, and any coin toss,
+        repeatable.
+    engine : {'pandas', 'native'}, default='pandas'
+        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+        expressions. Both give the same results.
+    seed : int, default=0
+        The seed of the sample and of any coin toss.
+    outputCol : str, default='fair_score'
+        The column to add for the chance of being positive.
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import GroupCalibration, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
+    >>> model.setEngine("native").transform(loans).columns[-1:]
+    ['fair_score']
+    """
+    scoreCol: Param[str]
+    def getScoreCol(self) -> str:
+        """Return ``scoreCol``.
+
+        Returns
+        -------
+        str
+            The column of model scores.
+        """
+    def setScoreCol(self, value: str | None) -> Self:
+        """Set ``scoreCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column of model scores.
+        """
+    labelCol: Param[str]
+    def getLabelCol(self) -> str:
+        """Return ``labelCol``.
+
+        Returns
+        -------
+        str
+            The column of true outcomes. It must hold two values.
+        """
+    def setLabelCol(self, value: str | None) -> Self:
+        """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
+    groupCols: Param[list[str] | None]
+    def getGroupCols(self) -> list[str] | None:
+        """Return ``groupCols``.
+
+        Returns
+        -------
+        str or list of str
+            The columns that name a row's group. Several columns make intersectional groups.
+        """
+    def setGroupCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``groupCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The columns that name a row's group. Several columns make intersectional groups.
+        """
+    weightCol: Param[str | None]
+    def getWeightCol(self) -> str | None:
+        """Return ``weightCol``.
+
+        Returns
+        -------
+        str
+            The column of row weights. A row of weight 3 counts as three rows.
+        """
+    def setWeightCol(self, value: str | None) -> Self:
+        """Raise an error, since ``weightCol`` is fixed once a model is fitted."""
+    positiveLabel: Param[str | float | bool | None]
+    def getPositiveLabel(self) -> str | float | bool | None:
+        """Return ``positiveLabel``.
+
+        Returns
+        -------
+        value
+            The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    def setPositiveLabel(self, value: object) -> Self:
+        """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
+    scoreDirection: Param[Literal['high', 'low']]
+    def getScoreDirection(self) -> Literal['high', 'low']:
+        """Return ``scoreDirection``.
+
+        Returns
+        -------
+        {'high', 'low'}
+            The end of the score that means the positive label: high or low.
+        """
+    def setScoreDirection(self, value: Literal['high', 'low'] | None) -> Self:
+        """Raise an error, since ``scoreDirection`` is fixed once a model is fitted."""
+    handleInvalid: Param[Literal['error', 'null', 'keep']]
+    def getHandleInvalid(self) -> Literal['error', 'null', 'keep']:
+        """Return ``handleInvalid``.
+
+        Returns
+        -------
+        {'error', 'null', 'keep'}
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        """
+    def setHandleInvalid(self, value: Literal['error', 'null', 'keep'] | None) -> Self:
+        """Set ``handleInvalid`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : {'error', 'null', 'keep'}
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        """
+    segmentCols: Param[list[str] | None]
+    def getSegmentCols(self) -> list[str] | None:
+        """Return ``segmentCols``.
+
+        Returns
+        -------
+        str or list of str
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        """
+    def setSegmentCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``segmentCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        """
+    idCols: Param[list[str] | None]
+    def getIdCols(self) -> list[str] | None:
+        """Return ``idCols``.
+
+        Returns
+        -------
+        str or list of str
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        """
+    def setIdCols(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``idCols`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        """
+    sampleSize: Param[int]
+    def getSampleSize(self) -> int:
+        """Return ``sampleSize``.
+
+        Returns
+        -------
+        int
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        """
+    def setSampleSize(self, value: int | None) -> Self:
+        """Raise an error, since ``sampleSize`` is fixed once a model is fitted."""
+    poolBelow: Param[int]
+    def getPoolBelow(self) -> int:
+        """Return ``poolBelow``.
+
+        Returns
+        -------
+        int
+            Groups with fewer rows than this are fitted together, as one group.
+        """
+    def setPoolBelow(self, value: int | None) -> Self:
+        """Raise an error, since ``poolBelow`` is fixed once a model is fitted."""
+    engine: Param[Literal['pandas', 'native']]
+    def getEngine(self) -> Literal['pandas', 'native']:
+        """Return ``engine``.
+
+        Returns
+        -------
+        {'pandas', 'native'}
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        """
+    def setEngine(self, value: Literal['pandas', 'native'] | None) -> Self:
+        """Set ``engine`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : {'pandas', 'native'}
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        """
+    seed: Param[int]
+    def getSeed(self) -> int:
+        """Return ``seed``.
+
+        Returns
+        -------
+        int
+            The seed of the sample and of any coin toss.
+        """
+    def setSeed(self, value: int | None) -> Self:
+        """Set ``seed`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : int
+            The seed of the sample and of any coin toss.
+        """
+    outputCol: Param[str]
+    def getOutputCol(self) -> str:
+        """Return ``outputCol``.
+
+        Returns
+        -------
+        str
+            The column to add for the chance of being positive.
+        """
+    def setOutputCol(self, value: str | None) -> Self:
+        """Set ``outputCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column to add for the chance of being positive.
+        """
+    def __init__(
+        self,
+        *,
+        scoreCol: str | None = 'score',
+        labelCol: str | None = 'label',
+        groupCols: str | Sequence[str] | None = None,
+        weightCol: str | None = None,
+        positiveLabel: object = None,
+        scoreDirection: Literal['high', 'low'] | None = 'high',
+        handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
+        segmentCols: str | Sequence[str] | None = None,
+        idCols: str | Sequence[str] | None = None,
+        sampleSize: int | None = 1000000,
+        poolBelow: int | None = 0,
+        engine: Literal['pandas', 'native'] | None = 'pandas',
+        seed: int | None = 0,
+        outputCol: str | None = 'fair_score',
+    ) -> None:
+        ...
+    def setParams(
+        self,
+        *,
+        scoreCol: str | None = ...,
+        groupCols: str | Sequence[str] | None = ...,
+        handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
+        segmentCols: str | Sequence[str] | None = ...,
+        idCols: str | Sequence[str] | None = ...,
+        engine: Literal['pandas', 'native'] | None = ...,
+        seed: int | None = ...,
+        outputCol: str | None = ...,
+    ) -> Self:
+        """Set several Params by name, and return this stage. None restores a default.
+
+        Parameters
+        ----------
+        scoreCol : str, default='score'
+            The column of model scores.
+        groupCols : str or list of str, default=None
+            The columns that name a row's group. Several columns make intersectional groups.
+        handleInvalid : {'error', 'null', 'keep'}, default='error'
+            What happens to a row with no usable score, label, group or id. With error it is
+            refused. With null it is left out and counted, or gets null outputs. With keep it is
+            the same, but an unknown group gets a group-blind result.
+        segmentCols : str or list of str, default=None
+            Columns such as a product or a day. Groups are then compared only inside a segment.
+        idCols : str or list of str, default=None
+            The columns that identify a row. They make the sample, and any coin toss,
+            repeatable.
+        engine : {'pandas', 'native'}, default='pandas'
+            How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
+            expressions. Both give the same results.
+        seed : int, default=0
+            The seed of the sample and of any coin toss.
+        outputCol : str, default='fair_score'
+            The column to add for the chance of being positive.
         """
 
 class ScoreParity(FairEstimator[ScoreParityModel]):
@@ -4128,7 +4809,7 @@ def disparity(
     'fail'
     """
 
-def load(path: str | PathLike[str]) -> XOrderModel | FairThresholdsModel | ScoreParityModel:
+def load(path: str | PathLike[str]) -> XOrderModel | FairThresholdsModel | ScoreParityModel | GroupCalibrationModel:
     """Read a model file of any method, as a Spark model.
 
     Parameters
@@ -4138,7 +4819,7 @@ def load(path: str | PathLike[str]) -> XOrderModel | FairThresholdsModel | Score
 
     Returns
     -------
-    XOrderModel, FairThresholdsModel or ScoreParityModel
+    XOrderModel, FairThresholdsModel, ScoreParityModel or GroupCalibrationModel
         The class depends on the file's method.
 
     Examples

@@ -357,6 +357,7 @@ class Audit(GatedResult):
           ks_gap               0.2599 (0.2456 to 0.2701)
           positives_ks_gap     0.2748 (0.2559 to 0.2885)
           negatives_ks_gap     0.2705 (0.2488 to 0.2861)
+          calibration_gap      0.3495 (0.3216 to 0.3682)
           Note (no_decisions): No decisions were audited, so the four-fifths rule was not tested.
         """
         return audit_text(self._results, self._segments, self._notices)

@@ -191,7 +191,7 @@ class Command:
 
 COMMANDS = {
     "fit": Command(
-        "fit a model on calibration data and save it",
+        "fit a model and save it",
         [
             *_INPUT,
             _METHOD,

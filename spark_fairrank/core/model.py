@@ -25,7 +25,7 @@ Weight = Annotated[float, Meta(ge=0)]
 
 @dataclass(frozen=True)
 class GroupRecord:
-    """A group as the calibration data had it. Pooled groups share a ``rule`` index."""
+    """A group as the fitting rows had it. Pooled groups share a ``rule`` index."""
 
     rule: Count
     rows: Rows
@@ -116,6 +116,11 @@ class FittedModel:
     def whole_summary(self) -> Json:
         parts = [{"key": list(key), **part.stored.summary} for key, part in self.segments.items()]
         return self.stored.summary | ({"segments": parts} if parts else {})
+
+    @property
+    def output_sign(self) -> float:
+        """The factor that turns an adjusted score into one where higher means positive."""
+        return 1.0 if self.fallback.calibrates else self.settings.sign
 
     def rule_for(self, key: GroupKey) -> Rule:
         return self.all_rules[self.rule_index((), key)]

@@ -17,7 +17,7 @@ from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
 from spark_fairrank.core.rules import Rule
 
 FORMAT_NAME = "spark-fairrank"
-NEWEST_FORMAT = 2
+NEWEST_FORMAT = 3
 
 
 class Layout(Protocol):

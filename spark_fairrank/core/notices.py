@@ -69,6 +69,8 @@ ResultCode = Literal[
     "weighted",
     "counted",
     "low_is_positive",
+    "scores_not_chances",
+    "output_is_rank",
     "binned",
     # A disparity, or a search for alternatives
     "largest_as_reference",

@@ -202,6 +202,8 @@ class FitSettings(DataSettings):
 
     method: ClassVar[str]
     since: ClassVar[int] = 1
+    # Otherwise a group may lack the ``needed_labels``, as long as all groups together have them.
+    needs_labels_in_each_group: ClassVar[bool] = True
 
     id_cols: tuple[str, ...] = setting(
         (),
@@ -265,7 +267,7 @@ class FitSettings(DataSettings):
 
     @property
     def needed_labels(self) -> list[int]:
-        """Those that every group must have rows of."""
+        """Those that a fit must have rows of."""
         return LABELLED
 
     @property

@@ -102,7 +102,9 @@ class Postgres(Warehouse):
 
         step, level, slope = "_fairrank_step", "_fairrank_level", "_fairrank_slope"
         # A product that rounds to 0 raises an error.
-        vanishes = f"least(abs({step}), 1) * 2.0::float8 ^ 1000 * least({slope}, 1) <= {2.0**-75}"
+        vanishes = (
+            f"least(abs({step}), 1) * 2.0::float8 ^ 1000 * least(abs({slope}), 1) <= {2.0**-75}"
+        )
         return [
             {_PIECE: cases.by_rule(model, self, row, piece)},
             {

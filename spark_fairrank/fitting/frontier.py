@@ -1,6 +1,6 @@
 """The trade-off between fairness and accuracy: what a fit gives at each of several tolerances."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
@@ -28,12 +28,20 @@ _MOST_GROUPS = 30
 
 
 def frontier(
-    data: Tabulation, settings: FitSettings, tolerances: Sequence[float] | None
+    read: Callable[[FitSettings], Tabulation],
+    settings: FitSettings,
+    tolerances: Sequence[float] | None,
 ) -> pd.DataFrame:
     """Return a row for each tolerance, and for each segment if there are any."""
+    if not (method := METHODS[settings.method]).has_frontier:
+        raise FairRankError(
+            f"{method.stage} has no tolerance to trade, and so no frontier. Fit it, and audit the "
+            "model to see its figures before and after."
+        )
     if tolerances is not None:
         listed = tolerances if isinstance(tolerances, Iterable) else [tolerances]
         tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in listed]
+    data = read(settings)
     if not settings.segment_cols:
         return _of_one_segment(data, settings, tolerances)
     parts = each_segment(data, settings, partial(_of_one_segment, tolerances=tolerances))
@@ -99,9 +107,9 @@ def _with_confidence(
 def refit_frontier(audited: ScoreTable, model: FittedModel) -> list[FrontierPoint] | None:
     """Return what a refit of the model on an audit's rows could reach, or None if it would fail."""
     table = ScoreTable({key: group for key, group in audited.groups.items() if key and group.rows})
-    if len(table.groups) < 2:
-        return None
     method = METHODS[model.settings.method]
+    if len(table.groups) < 2 or not method.has_frontier:
+        return None
     then, now = (of.rows - of.unlabelled_rows for of in (model.basis, table))
     pool_below = round(model.settings.pool_below * now / max(then, 1))
     settings = replace(model.settings, pool_below=pool_below)

@@ -58,7 +58,7 @@ def _check_labels(names: list[str], scores: list[GroupScores], settings: FitSett
             "both. Check labelCol and any filter on the input."
         )
     lacking = {names[i]: scores[i] for i in np.flatnonzero(~held.all(axis=1))}
-    if lacking:
+    if lacking and settings.needs_labels_in_each_group:
         found = "Only one value" if any(g.labelled for g in lacking.values()) else "No value"
         rows = count_of(sum(group.rows for group in lacking.values()))
         raise FairRankError(

@@ -2,7 +2,13 @@
 
 from spark_fairrank.local.auditing import audit
 from spark_fairrank.local.comparing import disparity
-from spark_fairrank.local.fitting import fit_parity, fit_thresholds, fit_xorder, frontier
+from spark_fairrank.local.fitting import (
+    fit_calibration,
+    fit_parity,
+    fit_thresholds,
+    fit_xorder,
+    frontier,
+)
 from spark_fairrank.local.model import Model, load, loads
 from spark_fairrank.local.reranking import rerank
 from spark_fairrank.local.searching import alternatives
@@ -12,6 +18,7 @@ __all__ = [
     "alternatives",
     "audit",
     "disparity",
+    "fit_calibration",
     "fit_parity",
     "fit_thresholds",
     "fit_xorder",

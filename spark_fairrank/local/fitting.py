@@ -102,6 +102,34 @@ def fit_parity(frame: Any, **settings: Any) -> Model:
     return _fit(frame, "parity", settings)
 
 
+@takes(arguments_of(METHODS["calibration"].settings))
+def fit_calibration(frame: Any, **settings: Any) -> Model:
+    """Fit maps that turn scores into chances of being positive that are right in every group.
+
+    This is ``GroupCalibration`` without Spark. Both write the same kind of model file.
+
+    Parameters
+    ----------
+    frame : pandas or polars DataFrame, Arrow table, or dict of columns
+        The fitting rows.
+    {settings}
+
+    Returns
+    -------
+    Model
+        Its ``transform`` adds ``output_col``.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> loans = datasets.lending()
+    >>> model = local.fit_calibration(loans, label_col="repaid", group_cols=["group"])
+    >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
+    [0.35, 0.01]
+    """
+    return _fit(frame, "calibration", settings)
+
+
 def _fit(frame: Any, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
     fitted, notices = fit(partial(sample, frame), checked)
@@ -151,4 +179,4 @@ def frontier(
     1        0.1  0.075  0.258
     """
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
-    return frontier_of(sample(frame, checked), checked, tolerances)
+    return frontier_of(partial(sample, frame), checked, tolerances)

@@ -40,8 +40,8 @@ _CHANGEABLE = {
 class Model(ServedModel):
     """Apply fitted score maps or thresholds to tables in memory, with no Spark.
 
-    Get one from ``fit_xorder``, ``fit_thresholds``, ``fit_parity``, ``load`` or ``loads``. Do not
-    call the constructor.
+    Get one from ``fit_xorder``, ``fit_thresholds``, ``fit_parity``, ``fit_calibration``, ``load``
+    or ``loads``. Do not call the constructor.
 
     Examples
     --------

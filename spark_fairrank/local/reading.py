@@ -124,7 +124,7 @@ def _query_counts(
         rules = [model.all_rules[request.rule_index(segment, key)] for key in keys]
         # In the user's own scores, so that ties fall as they do in a transform.
         moved = rows._replace(score=settings.sign * rows.score).mapped(rules)
-        stages.append(rows._replace(score=settings.sign * moved.score))
+        stages.append(rows._replace(score=model.output_sign * moved.score))
     places = places_to_count(settings)
     query_counts = [Ranked(stage, len(keys)).counts(settings.top_k, places) for stage in stages]
     if not settings.segment_cols or len(keys) <= _MOST_GROUPS_WITH_KEPT_PAIRS:

@@ -32,15 +32,19 @@ class FitGroups:
         return self.index_of[checks.group_among(self.index_of, "referenceGroup", wanted)]
 
     def bounds(self, settings: FitSettings) -> tuple[float, float] | None:
-        """The range that moved scores must stay in: that of probabilities, or none."""
-        if max(max(-group.low[0], group.high[-1]) for group in self.scores) > _LARGEST_SCORE:
-            raise FairRankError(
-                f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, "
-                "which leaves no room to move scores past it. Clip the scores."
-            )
-        low, high = sorted((0.0, settings.sign))
-        within = all(low <= group.low[0] and group.high[-1] <= high for group in self.scores)
-        return (low, high) if within else None
+        return bounds_of(self.scores, settings)
+
+
+def bounds_of(groups: Sequence[GroupScores], settings: FitSettings) -> tuple[float, float] | None:
+    """The range that moved scores must stay in: that of probabilities, or none."""
+    if max(max(-group.low[0], group.high[-1]) for group in groups) > _LARGEST_SCORE:
+        raise FairRankError(
+            f"Column {settings.score_col!r} holds a score of size over {_LARGEST_SCORE:g}, "
+            "which leaves no room to move scores past it. Clip the scores."
+        )
+    low, high = sorted((0.0, settings.sign))
+    within = all(low <= group.low[0] and group.high[-1] <= high for group in groups)
+    return (low, high) if within else None
 
 
 def is_constant(groups: Sequence[GroupScores]) -> bool:

@@ -206,7 +206,7 @@ def _text(model: FittedModel) -> str:
     if model.basis.sampled_rows:
         rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
     lines = [
-        f"Fitted {text.fitted} on {rows} in {len(model.groups)} groups. On the calibration data:",
+        f"Fitted {text.fitted} on {rows} in {len(model.groups)} groups. On the {text.rows}:",
         f"{'':24}{text.before:>12}{'after':>10}",
         *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in text.figures.items()),
     ]

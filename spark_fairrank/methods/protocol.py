@@ -20,6 +20,8 @@ Line = tuple[Floats, Floats]
 FrontierPoint = dict[str, Any]
 
 _FRONTIER_POINTS = 11
+# What the first release's summaries call the fitting rows. Programs may match their first line.
+ROWS_AS_FIRST_NAMED = "calibration data"
 
 
 class Cost(NamedTuple):
@@ -50,6 +52,7 @@ class SummaryText(NamedTuple):
     before: str
     figures: dict[str, tuple[float, float]]
     remarks: Sequence[str] = ()
+    rows: str = "fitting rows"
 
 
 class Wording(NamedTuple):
@@ -81,10 +84,12 @@ class Method(Protocol[Settings, Summary]):
     # Follows the method's name in --help.
     purpose: str
     settings: type[Settings]
-    # A dataclass of figures on the calibration data.
+    # A dataclass of figures on the fitting rows.
     summary: type[Summary]
     rule: type[Rule]
     cost: Cost
+    # Whether it has a tolerance to trade against that cost.
+    has_frontier: bool = True
 
     def fit(self, groups: FitGroups, settings: Settings) -> tuple[Sequence[Rule], Rule, Summary]:
         """Each group's rule, the fallback and the summary. In a table, high scores are positive."""
@@ -97,6 +102,7 @@ class Method(Protocol[Settings, Summary]):
         self, groups: FitGroups, settings: Settings, tolerances: Sequence[float] | None
     ) -> Iterable[FrontierPoint]:
         """What a fit gives at each tolerance or, with none, from 0 to where it stops mattering."""
+        return ()
 
     def for_sketch(self, settings: Settings, group_count: int) -> Settings:
         """The settings for the frontier that an audit draws on its own rows."""

@@ -6,6 +6,7 @@ from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_MODEL_BYTES
 from spark_fairrank.core.model import FittedModel
+from spark_fairrank.methods.calibration.method import CalibrationMethod
 from spark_fairrank.methods.parity.method import ParityMethod
 from spark_fairrank.methods.protocol import Method
 from spark_fairrank.methods.thresholds.method import ThresholdMethod
@@ -13,7 +14,12 @@ from spark_fairrank.methods.xorder.method import XOrderMethod
 from spark_fairrank.runtime.files import read_bytes
 from spark_fairrank.runtime.paths import PathLike
 
-_ALL: list[Method[Any, Any]] = [XOrderMethod(), ThresholdMethod(), ParityMethod()]
+_ALL: list[Method[Any, Any]] = [
+    XOrderMethod(),
+    ThresholdMethod(),
+    ParityMethod(),
+    CalibrationMethod(),
+]
 METHODS = {method.settings.method: method for method in _ALL}
 
 

@@ -35,7 +35,7 @@ def run_demo(spark: SparkSession, folder: str) -> None:
 def _lending(spark: SparkSession, folder: str) -> None:
     table = datasets.lending()
     loans = _on_spark(spark, table, id="long", group="string", score="double", repaid="int")
-    calibration, held_out = loans.where("id % 2 = 0"), loans.where("id % 2 = 1")
+    fitting, held_out = loans.where("id % 2 = 0"), loans.where("id % 2 = 1")
     print(
         f"Synthetic lending data: {len(table):,} made-up applicants in groups A and B.\n"
         "The score predicts repayment, and underrates group B.\n"
@@ -45,12 +45,12 @@ def _lending(spark: SparkSession, folder: str) -> None:
 
     print("\nXOrder adjusts the scores, so that the ranking is fair")
     # The default also tries the dp solver, which a first run would have to wait to compile.
-    ranker = XOrder(labelCol="repaid", groupCols=["group"], solver="smooth").fit(calibration)
+    ranker = XOrder(labelCol="repaid", groupCols=["group"], solver="smooth").fit(fitting)
     ranking = audit(held_out, model=ranker)
     _show(ranker, ranking, "xauc_gap", "auc")
 
     print("\nFairThresholds decides, so that error rates match (before: one threshold for all)")
-    decider = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(calibration)
+    decider = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(fitting)
     decisions = audit(held_out, model=decider)
     _show(decider, decisions, "equalized_odds_gap", "impact_ratio", "error_rate")
 
@@ -64,7 +64,7 @@ def _search(spark: SparkSession, folder: str) -> None:
     results = _on_spark(
         spark, table, id="long", query="long", seller="string", score="double", clicked="int"
     )
-    calibration, held_out = results.where("query % 2 = 0"), results.where("query % 2 = 1")
+    fitting, held_out = results.where("query % 2 = 0"), results.where("query % 2 = 1")
     print(
         f"\nSynthetic search data: {queries:,} made-up queries of {len(table) // queries} "
         "results, from large and small sellers.\n"
@@ -75,7 +75,7 @@ def _search(spark: SparkSession, folder: str) -> None:
     print(f"Over all rows that hides the xAUC gap, which is {pooled:.4f}.")
 
     print("\nXOrder with queryCols levels the pairs inside a query (5 places are seen)")
-    ranker = XOrder(queryCols=["query"], **keys).fit(calibration)
+    ranker = XOrder(queryCols=["query"], **keys).fit(fitting)
     ranking = audit(held_out, model=ranker, topK=5)
     _show(ranker, ranking, "xauc_gap", "exposure_ratio", "impact_ratio", "ndcg")
 

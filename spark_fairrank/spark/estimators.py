@@ -12,6 +12,7 @@ from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.fitting.fit import fit
 from spark_fairrank.fitting.frontier import frontier
+from spark_fairrank.methods.calibration.settings import CalibrationSettings
 from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
@@ -19,6 +20,7 @@ from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.models import (
     FairModel,
     FairThresholdsModel,
+    GroupCalibrationModel,
     ScoreParityModel,
     XOrderModel,
     stage_of,
@@ -54,6 +56,8 @@ class FairEstimator(SettingParams, Estimator[Fitted], Persistent):
     ) -> pd.DataFrame:
         """Show what accuracy each tolerance costs. The data is read as for one fit.
 
+        ``GroupCalibration`` has no tolerance, and raises an error.
+
         Parameters
         ----------
         dataset : pyspark.sql.DataFrame
@@ -82,7 +86,7 @@ class FairEstimator(SettingParams, Estimator[Fitted], Persistent):
         1        0.2  0.01  0.258
         """
         settings = self._settings_type(**self._given())
-        return frontier(_tabulate(dataset, settings), settings, tolerances)
+        return frontier(partial(_tabulate, dataset), settings, tolerances)
 
 
 class XOrder(FairEstimator[XOrderModel], settings=XOrderSettings):
@@ -161,6 +165,31 @@ class ScoreParity(FairEstimator[ScoreParityModel], settings=ParitySettings):
     >>> model = ScoreParity(groupCols=["group"], tolerance=0.02).fit(loans)
     >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
     [0.29, 0.02]
+    """
+
+    __module__ = PUBLIC_MODULE
+
+
+class GroupCalibration(FairEstimator[GroupCalibrationModel], settings=CalibrationSettings):
+    """Turn scores into chances of being positive that are right in every group.
+
+    The scores may be on any scale. The fit finds a curve for all rows, and moves each group from it
+    as far as the group's own labels justify. The order inside a group stays. ``fit`` returns a
+    ``GroupCalibrationModel``.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import GroupCalibration, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
+    >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
+    [0.4, 0.03]
     """
 
     __module__ = PUBLIC_MODULE

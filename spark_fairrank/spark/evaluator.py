@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from pyspark.ml.evaluation import Evaluator
 from pyspark.sql import DataFrame
 
+from spark_fairrank.auditing.analysis.caveats import why_not_chances
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.gate.limits import figure_named
@@ -86,6 +87,11 @@ class FairnessEvaluator(
 
         def value(name: str) -> float:
             result = figure_named(now.figures, name)
+            if FIGURES[name].miscounts and not now.inputs.scores_are_chances:
+                raise FairRankError(
+                    f"{name} is undefined. {why_not_chances(now.inputs.settings)} Judge the output "
+                    "of GroupCalibration, with scoreDirection='high'."
+                )
             if not result.defined:
                 raise FairRankError(
                     f"{name} is undefined on these rows: it needs two groups and, where it uses "

@@ -13,6 +13,7 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.settings import camel_case
 from spark_fairrank.local.model import Model as LocalModel
 from spark_fairrank.local.serving import ServedModel
+from spark_fairrank.methods.calibration.settings import CalibrationSettings
 from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.registry import parse_model, read_model
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -170,12 +171,38 @@ class ScoreParityModel(FairModel, settings=ParitySettings):
     __module__ = PUBLIC_MODULE
 
 
+class GroupCalibrationModel(FairModel, settings=CalibrationSettings):
+    """Add the chance of being positive that a fitted ``GroupCalibration`` gives, as ``outputCol``.
+
+    Get one from ``fit``, ``from_json`` or ``load``. The Params below may still be changed. The
+    others are fixed by the fit.
+
+    Parameters
+    ----------
+    {settings}
+
+    Examples
+    --------
+    >>> from pyspark.sql import SparkSession
+    >>> spark = SparkSession.builder.getOrCreate()
+    >>> from spark_fairrank import GroupCalibration, datasets
+    >>> loans = spark.createDataFrame(datasets.lending().head(4000))
+    >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
+    >>> model.setEngine("native").transform(loans).columns[-1:]
+    ['fair_score']
+    """
+
+    __module__ = PUBLIC_MODULE
+
+
 def stage_of(fitted: FittedModel) -> Any:
     kinds = {kind._settings_type.method: kind for kind in FairModel.__subclasses__()}
     return kinds[fitted.settings.method]._of(fitted)
 
 
-def load(path: PathLike) -> XOrderModel | FairThresholdsModel | ScoreParityModel:
+def load(
+    path: PathLike,
+) -> XOrderModel | FairThresholdsModel | ScoreParityModel | GroupCalibrationModel:
     """Read a model file of any method, as a Spark model.
 
     Parameters
@@ -185,7 +212,7 @@ def load(path: PathLike) -> XOrderModel | FairThresholdsModel | ScoreParityModel
 
     Returns
     -------
-    XOrderModel, FairThresholdsModel or ScoreParityModel
+    XOrderModel, FairThresholdsModel, ScoreParityModel or GroupCalibrationModel
         The class depends on the file's method.
 
     Examples

@@ -53,7 +53,7 @@ def count_in_queries(
         sign = "" if settings.sign > 0 else "-"
         rule = steps.add("rule", f"{sql.array(rule_of, 'INT')}[{stratum}]")
         moved = looked_up(steps, lookup_of(model), f"({sign}{source.score})", rule)
-        scores["moved"] = f"{sign}({moved})"
+        scores["moved"] = f"{'-' * (model.output_sign < 0)}({moved})"
     keys = {f"query_{i}": sql.stored_key(column) for i, column in enumerate(source.queries)}
     if source.segments:
         keys = {"segment": f"{sql.array(screened.segment_of, 'INT')}[{stratum}]"} | keys

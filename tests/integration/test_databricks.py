@@ -8,7 +8,16 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import __version__, local
-from tests.integration.support import JOBS, ROOT, biased_rows, by_id, ks_gap, odds_gap, xauc_gap
+from tests.integration.support import (
+    JOBS,
+    ROOT,
+    biased_rows,
+    by_id,
+    calibration_gap,
+    ks_gap,
+    odds_gap,
+    xauc_gap,
+)
 
 pytestmark = pytest.mark.integration
 
@@ -95,6 +104,7 @@ def notebook(on_connect):
         ("xorder", "xauc_gap", xauc_gap, "fair_score"),
         ("thresholds", "equalized_odds_gap", odds_gap, "fair_probability"),
         ("parity", "ks_gap", ks_gap, "fair_score"),
+        ("calibration", "calibration_gap", calibration_gap, "fair_score"),
     ],
 )
 def test_passing_gate_writes_the_table(notebook, on_connect, method, figure, measure, column):

@@ -26,7 +26,7 @@ def shell(tmp_path):
 
 
 def test_the_readme_and_the_gate(shell, tmp_path):
-    for seed, name in enumerate(("calibration.csv", "held-out.csv", "scored.parquet")):
+    for seed, name in enumerate(("fitting.csv", "held-out.csv", "scored.parquet")):
         rows = biased_rows(20_000, seed).rename(columns={"group": "race"})
         (rows.to_csv if name.endswith("csv") else rows.to_parquet)(tmp_path / name, index=False)
     assert "Gate: pass" in shell(block("README.md", "spark-fairrank fit"))

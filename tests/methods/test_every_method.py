@@ -54,7 +54,12 @@ def test_row_order_changes_nothing(method):
 
 def test_weights_count_as_copies_and_their_scale_changes_nothing(method):
     settings = UNSMOOTHED.get(method, {})
-    copies = outputs(fit(method, ROWS.loc[ROWS.index.repeat(ROWS["weight"])], **settings))
+    # Copies are more rows, which earn a group more of a curve of its own. With enough rows, the
+    # two differ no more than that: tests/methods/test_calibration.py.
+    like = ROWS, {"weight_col": "weight"}
+    if method != "calibration":
+        like = ROWS.loc[ROWS.index.repeat(ROWS["weight"])], settings
+    copies = outputs(fit(method, like[0], **like[1]))
     for scale in (1, 2.0**-30):
         rows = ROWS.assign(weight=ROWS["weight"] * scale)
         assert outputs(fit(method, rows, weight_col="weight", **settings)).equals(copies)
@@ -100,8 +105,12 @@ def test_a_saved_or_pickled_model_is_the_same_model(method):
 
 
 def test_it_has_a_frontier_an_audit_and_a_report(method):
-    points = local.frontier(ROWS, method, tolerances=[0, 0.05], **COMMON)
-    assert {"tolerance", "gap", METHODS[method].cost.name} <= set(points) and len(points) == 2
+    if METHODS[method].has_frontier:
+        points = local.frontier(ROWS, method, tolerances=[0, 0.05], **COMMON)
+        assert {"tolerance", "gap", METHODS[method].cost.name} <= set(points) and len(points) == 2
+    else:
+        with pytest.raises(FairRankError, match=f"{METHODS[method].stage} has no tolerance"):
+            local.frontier(ROWS, method, **COMMON)
     result = pickle.loads(pickle.dumps(local.audit(ROWS, model=fit(method))))
     document, page = json.loads(result.to_json()), result.to_html()
     gap = METHODS[method].gap(METHODS[method].settings(**COMMON))

@@ -104,7 +104,12 @@ def a_fit_that_pools_groups_with_few_labels():
     return thresholds(rows, pool_below=300, **LENIENT)
 
 
-@gives("fitted_rows", "weighted", "low_is_positive")
+@gives("output_is_rank")
+def an_audit_of_a_ranking_model():
+    return audit(ROWS[::2], model=local.fit_parity(ROWS, **KEYS))
+
+
+@gives("fitted_rows", "weighted", "low_is_positive", "scores_not_chances")
 def an_audit_of_the_fitting_rows():
     rows = ROWS.assign(score=-ROWS["score"], weight=1 + ROWS["id"] % 2)
     return audit(rows, model=thresholds(rows, weight_col="weight", score_direction="low"))

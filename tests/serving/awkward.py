@@ -15,6 +15,11 @@ FITS = {
     "xorder": (local.fit_xorder, {}),
     "xorder, low, by segment": (local.fit_xorder, {"score_direction": "low", "segment_cols": "at"}),
     "parity, pooled": (local.fit_parity, {"pool_below": 400}),
+    "calibration": (local.fit_calibration, {}),
+    "calibration, low, by segment": (
+        local.fit_calibration,
+        {"score_direction": "low", "segment_cols": "at"},
+    ),
     "thresholds": (local.fit_thresholds, {}),
     "plain thresholds, low, by segment": (
         local.fit_thresholds,

@@ -54,8 +54,8 @@ def about_one_group(
     if sum(group.key is not None for group in groups) < 2:
         yield Notice(
             "one_group",
-            f"{setting} {list(columns)} hold fewer than two groups, "
-            f"so every gap is undefined. Check {setting} and any filter on the input.",
+            f"{setting} {list(columns)} hold fewer than two groups, so every gap between groups "
+            f"is undefined. Check {setting} and any filter on the input.",
         )
 
 
@@ -225,6 +225,7 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
             f"AUC, xAUC, PRF and exposure compare only rows that share {named(settings.queries)}"
             ", and are exact. The top half, ROC curves and calibration are of all rows together.",
         )
+    yield from about_calibration(results)
     yield from about_clustering(settings)
     if "selection_rate" not in results.now.figures:
         yield note(
@@ -232,12 +233,46 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
         )
     yield from about_weights(settings)
     if settings.score_direction == "low":
+        until = " before the model" if results.now.inputs.settings.sign > 0 else ""
         yield note(
             "low_is_positive",
-            "A low score means positive: “outranks” and “top half” refer to lower scores.",
+            f"A low score means positive: “outranks” and “top half” refer to lower scores{until}.",
         )
     if not results.table.exact:
         yield note("binned", f"Scores were counted into bins.{_binning_bounds(results)}")
+
+
+def about_calibration(results: Results) -> Iterator[Notice]:
+    inputs, rule = (results.before or results.now).inputs, results.model and results.model.fallback
+    if not inputs.has(Needs.SCORES):
+        return
+    calibrates, cause = bool(rule and rule.calibrates), why_not_chances(results.settings)
+    labelled = inputs.has(Needs.LABELS)
+    if calibrates and not inputs.scores_are_chances:
+        said = ["calibration_gap and observed_ratio are undefined before the model."] * labelled
+        if results.settings.threshold is not None:
+            said.append(
+                "Before the model, the threshold applies to the curve common to all groups."
+            )
+        if said:
+            yield note("scores_not_chances", " ".join([cause, *said]))
+    elif labelled and not results.now.inputs.scores_are_chances:
+        yield note(
+            "scores_not_chances",
+            f"{cause} So calibration_gap and observed_ratio are undefined. GroupCalibration turns "
+            "any score into a chance.",
+        )
+    elif labelled and rule and not (calibrates or rule.decides):
+        yield note(
+            "output_is_rank",
+            "The model's output is a rank, and no chance. Its calibration_gap shows what taking it "
+            "for one would cost. Keep the original score wherever a chance is needed.",
+        )
+
+
+def why_not_chances(settings: AuditSettings) -> str:
+    cause = "some lie outside 0 to 1" if settings.sign > 0 else "a low score means positive"
+    return f"The scores are not chances of being positive, since {cause}."
 
 
 def about_clustering(settings: AuditSettings) -> Iterator[Notice]:

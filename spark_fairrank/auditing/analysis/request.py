@@ -42,6 +42,11 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
                 "topK and this model both make decisions. Unset topK to audit the model's, or "
                 "audit the first places without the model."
             )
+        if model.fallback.calibrates and not 0 <= (settings.threshold or 0) <= 1:
+            raise FairRankError(
+                f"threshold={settings.threshold:g} applies to the model's output, which is a "
+                "chance from 0 to 1. Give the chance from which a row is selected."
+            )
         model.with_settings(group_cols=settings.group_cols)
         own = model.settings.segment_cols
         if not all(has_column(name, settings.segment_cols) for name in own):

@@ -19,6 +19,7 @@ from spark_fairrank.auditing.statistics.paired import Paired
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.tabulation import Tabulation, sum_by_label
+from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Floats
@@ -135,7 +136,7 @@ def scenarios_of(
     if request.stand_in:
         rules = [request.stand_in.oriented(request.settings.sign)] * len(keys)
         after = given.under(rules, data.query_counts[-1] if data.query_counts else None)
-        return Scenario(after), Scenario(given if given.has(Needs.DECISIONS) else after), None
+        return Scenario(after), Scenario(_before(given, after, request.stand_in)), None
     if request.model is None:
         return Scenario(given), None, None
     if not request.model.segments:
@@ -169,12 +170,28 @@ def _inputs_of(data: Tabulation, request: Request) -> FigureInputs:
     )
 
 
+def _before(given: FigureInputs, blind: FigureInputs, fallback: Rule) -> FigureInputs:
+    """Return the inputs before a model. Its fallback stands in for decisions that they lack."""
+    if fallback.decides and not given.has(Needs.DECISIONS):
+        return blind
+    threshold = given.settings.threshold
+    if fallback.calibrates and threshold is not None and not given.scores_are_chances:
+        # The threshold is a chance, which these scores reach only through the common curve.
+        [cut] = fallback.decision_cuts(threshold)
+        return replace(given, settings=replace(given.settings, threshold=float(cut)))
+    return given
+
+
 def _compare(given: FigureInputs, data: Tabulation, model: FittedModel) -> Comparison:
     table, counts = data.table, data.query_counts[-1] if data.query_counts else None
     settings = given.settings
     rules = [model.rule_for(key).oriented(settings.sign) for key in table.groups]
-    blind = given.under([model.fallback.oriented(settings.sign)] * len(rules))
+    common = model.fallback.oriented(settings.sign)
+    # One rule for all groups changes no order, so the counts inside queries stay.
+    blind = given.under([common] * len(rules), given.query_counts)
     earlier = given.cell_decisions or blind.cell_decisions or [np.zeros(1)] * len(rules)
+    if common.calibrates:
+        earlier = [g.middle if given.scores_are_chances else common(g.middle) for g in table.parts]
     moves = []
     for rule, group, chances in zip(rules, table.parts, earlier, strict=True):
         change = rule.change(group.middle, chances) * (-1 if settings.adverse else 1)
@@ -188,7 +205,7 @@ def _compare(given: FigureInputs, data: Tabulation, model: FittedModel) -> Compa
     def option(inputs: FigureInputs) -> Option:
         return Option(Scenario(inputs), model)
 
-    fallback = option(blind)
-    before = option(given) if given.has(Needs.DECISIONS) and given != blind else fallback
+    fallback, unadjusted = option(blind), _before(given, blind, model.fallback)
+    before = fallback if unadjusted is blind else option(unadjusted)
     threshold = next(iter(model.fallback.decision_cuts(settings.threshold)), None)
     return Comparison(model, before, option(after), fallback, threshold)

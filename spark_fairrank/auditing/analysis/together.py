@@ -4,6 +4,7 @@ import copy
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from itertools import chain
 from typing import Self
 
 import numpy as np
@@ -15,6 +16,7 @@ from spark_fairrank.auditing.statistics.contrasts import Gaps, Ratios, pairs_amo
 from spark_fairrank.auditing.statistics.in_queries import ranking_in_queries
 from spark_fairrank.auditing.statistics.in_segments import SegmentPairs
 from spark_fairrank.auditing.statistics.intervals import Level, Normals, RatePairs
+from spark_fairrank.auditing.statistics.miscounts import Miscount, Miscounts
 from spark_fairrank.auditing.statistics.ranking import RankingNormals
 from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.auditing.statistics.stratified import AveragedRates, Meetings, agreement
@@ -22,7 +24,7 @@ from spark_fairrank.core.scores.clusters import BUCKETS, MASKS, Members
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.queries import QueryCounts
 from spark_fairrank.core.scores.rates import RATES
-from spark_fairrank.core.scores.table import LABELLED, Bools, Floats, Ints
+from spark_fairrank.core.scores.table import LABELLED, Bools, Floats, GroupScores, Ints
 from spark_fairrank.core.settings import AuditSettings
 
 # From so many rows of each label, a segment's gap in ranking is close enough to normal to test.
@@ -86,6 +88,24 @@ class Cells:
         return self._join.add_sums([part.scores.query_counts for part in self.parts])
 
     @cached_property
+    def scores_are_chances(self) -> bool:
+        return all(part.scores_are_chances for part in self.parts)
+
+    @cached_property
+    def miscounts(self) -> list[Miscount | None]:
+        """Each group's rows of all segments. No other group's mix of segments can distort them."""
+        by_group = self._join.members(part.scores.tables for part in self.parts)
+        return [
+            Miscount.of(GroupScores.union(table.at_middles() for table in tables), tables)
+            if self.scores_are_chances and (tables := list(chain(*own)))
+            else None
+            for own in by_group
+        ]
+
+    def miscounts_by_segment(self) -> list[list[Miscount | None]]:
+        return self._join.members(part.miscounts.groups for part in self.parts)
+
+    @cached_property
     def pairs(self) -> SegmentPairs:
         counted = (part.scores.pairs for part in self.parts)
         return SegmentPairs.total(zip(self.positions, counted, strict=True), self.groups)
@@ -125,6 +145,14 @@ class Together:
     @property
     def query_counts(self) -> QueryCounts | None:
         return self.cells.query_counts
+
+    @property
+    def scores_are_chances(self) -> bool:
+        return self.cells.scores_are_chances
+
+    @property
+    def miscounts(self) -> Miscounts:
+        return Miscounts(self.cells.miscounts, self.known)
 
     @property
     def everyone(self) -> Selection:

@@ -123,7 +123,7 @@ class GroupView(ABC, Generic[Inputs]):
 
     def with_unknown(self, figure: Figure) -> Estimate | None:
         """Return a gap or ratio with the rows that have no group as one more group."""
-        if not (figure.contrasts and self.unknown.any()):
+        if not (figure.is_worst_of_groups and self.unknown.any()):
             return None
         return figure.compute(self.inputs.comparing(self.inputs.known | self.unknown))
 

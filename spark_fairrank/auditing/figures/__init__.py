@@ -3,6 +3,7 @@
 from typing import Any
 
 from spark_fairrank.auditing.figures import (
+    calibration,
     decisions,
     means,
     model,
@@ -14,7 +15,7 @@ from spark_fairrank.auditing.figures import (
 )
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 
-_MODULES = (ranking, queries, scores, thresholds, decisions, reference, model)
+_MODULES = (ranking, queries, scores, thresholds, decisions, reference, calibration, model)
 _DECLARED = [v for module in _MODULES for v in vars(module).values()]
 FIGURES = {figure.name: figure for figure in _DECLARED if isinstance(figure, Figure)}
 DISPARITY_FIGURES = {

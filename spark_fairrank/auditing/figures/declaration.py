@@ -7,6 +7,7 @@ from typing import Any, Generic, NamedTuple, TypeVar
 from spark_fairrank.auditing.figures.inputs import Compared, FigureInputs, Needs
 from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
 from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.auditing.statistics.miscounts import Miscounts
 from spark_fairrank.auditing.words import number, percent, quantity, with_interval
 from spark_fairrank.core.scores.table import Floats
 
@@ -20,10 +21,10 @@ class GroupFigure(Generic[Value]):
     name: str
     needs: Needs
     compute: Callable[[FigureInputs], Sequence[Value] | Floats]
-    # The report's table and column for it, if any, and how a plain number is spelt there.
+    # The report's table and column for it, if any, and how a plain value is spelt there.
     table: str = ""
     title: str = ""
-    spell: Callable[[float], str] | None = None
+    spell: Callable[[Any], str] | None = None
 
 
 class NamedPair(NamedTuple):
@@ -51,7 +52,9 @@ class Figure:
     contrasts: Callable[[Any], Contrasts] | None = None
     # For each kind of rate, how to compare ``ahead`` at ``high`` and ``behind`` at ``low``.
     wording: tuple[str, ...] = ()
-    # Whether it can be found inside each segment and then averaged.
+    # For a figure that holds each group against its own scores: the counts that it is the worst of.
+    miscounts: Callable[[Any], Miscounts] | None = None
+    # Whether it can be found for several segments together.
     averaged: bool = False
     most: float = 1.0
     # Whether an audit that lacks what it needs lists it as undefined, and does not leave it out.
@@ -79,6 +82,10 @@ class Figure:
             return contrasts(inputs).worst(inputs.level)
 
         return cls(name, title, meaning, needs, compute, contrasts=contrasts, averaged=True, **more)
+
+    @property
+    def is_worst_of_groups(self) -> bool:
+        return bool(self.contrasts or self.miscounts)
 
     def named(self, pair: Pair, names: Sequence[str]) -> NamedPair:
         wording = ""

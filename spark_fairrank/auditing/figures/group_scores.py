@@ -9,6 +9,7 @@ import numpy as np
 from spark_fairrank.auditing.statistics.distances import Distances
 from spark_fairrank.auditing.statistics.in_queries import Exposure, ranking_in_queries
 from spark_fairrank.auditing.statistics.in_segments import SegmentPairs
+from spark_fairrank.auditing.statistics.miscounts import Miscount
 from spark_fairrank.auditing.statistics.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.scores.clusters import Members
@@ -51,6 +52,10 @@ class Scores:
     @cached_property
     def _distances(self) -> dict[str, Distances]:
         return {}
+
+    @cached_property
+    def miscounts(self) -> list[Miscount | None]:
+        return list(map(Miscount.of, self.groups, self.tables))
 
     @property
     def query_counts(self) -> QueryCounts:

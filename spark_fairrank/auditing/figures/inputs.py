@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from enum import Flag, auto
 from functools import cached_property, reduce
+from itertools import chain
 from operator import or_
 from typing import NamedTuple, Protocol, Self
 
@@ -15,9 +16,11 @@ from spark_fairrank.auditing.statistics import intervals
 from spark_fairrank.auditing.statistics.contrasts import Gaps, Ratios, pairs_among
 from spark_fairrank.auditing.statistics.drift import Drift
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level, Normals, RatePairs, Rates
+from spark_fairrank.auditing.statistics.miscounts import Miscounts
 from spark_fairrank.auditing.statistics.paired import Paired
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.rules import Rule
+from spark_fairrank.core.scores.calibration import are_chances
 from spark_fairrank.core.scores.queries import QueryCounts
 from spark_fairrank.core.scores.table import Bools, Floats, GroupScores
 from spark_fairrank.core.settings import AuditSettings
@@ -142,11 +145,22 @@ class FigureInputs:
             result = replace(result, scores=scores, counted=counted)
         if chances := [effect.chances for effect in effects if effect.chances is not None]:
             result = replace(result, chances=chances)
+        if rules[0].calibrates:
+            result = replace(result, settings=replace(self.settings, score_direction="high"))
         return result
 
     @property
     def groups(self) -> Sequence[GroupScores]:
         return self.scores.groups
+
+    @property
+    def scores_are_chances(self) -> bool:
+        return are_chances(chain(*self.scores.tables), self.settings.sign)
+
+    @property
+    def miscounts(self) -> Miscounts:
+        nothing = [None] * len(self.groups)
+        return Miscounts(self.scores.miscounts if self.scores_are_chances else nothing, self.known)
 
     @property
     def adjustment(self) -> Adjustment:

@@ -7,19 +7,33 @@ import numpy as np
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.figures.declaration import Figure, GroupFigure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.statistics.intervals import clustered_rates, rates
+from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.roc import roc_of
-from spark_fairrank.core.scores.table import LABELLED, Floats, GroupScores
+from spark_fairrank.core.scores.table import (
+    LABELLED,
+    LABELS,
+    NEGATIVE,
+    POSITIVE,
+    Floats,
+    GroupScores,
+)
 
 _ROC_POINTS = 100
 
 
 @dataclass(frozen=True)
 class Calibration:
-    """The mean score and the observed rate of positives in each pooled decile that has rows."""
+    """The mean score and the observed rate of positives in each pooled decile that has rows.
+
+    ``low`` and ``high`` are the ends of the rate's interval.
+    """
 
     share: Floats
     mean_score: Floats
     positive_rate: Floats
+    low: Floats
+    high: Floats
 
 
 @dataclass(frozen=True)
@@ -35,22 +49,42 @@ def _mean_percentile(inputs: FigureInputs, group: GroupScores) -> float:
     return float(group.weight / (group.total or np.nan) @ (50 * (below + up_to)))
 
 
-def _calibration(inputs: FigureInputs, group: GroupScores) -> Calibration:
-    tenth = np.searchsorted(inputs.scores.deciles, group.middle)
+def _by_decile(inputs: FigureInputs, group: GroupScores) -> Floats:
+    """In each decile, sum the labelled weight, its scores, its positives and their squares."""
+    ends = np.searchsorted(group.middle, inputs.scores.deciles, "right")
+    starts = np.unique(np.append(0, ends[ends < len(group)]))
     labelled = group.positive + group.negative
-    terms = [labelled, inputs.settings.sign * labelled * group.middle, group.positive]
-    sums = np.add.reduceat(terms, np.flatnonzero(np.diff(tenth, prepend=-1)), axis=1)
-    weight, score, positive = sums[:, sums[0] > 0]
-    return Calibration(weight / weight.sum(), score / weight, positive / weight)
+    scores = inputs.settings.sign * labelled * group.middle
+    terms = labelled, scores, group.positive, group.squares[NEGATIVE], group.squares[POSITIVE]
+    sums = np.array([np.add.reduceat(term, starts) for term in terms])
+    return sums[:, sums[0] > 0]
+
+
+def _calibration(inputs: FigureInputs, group: GroupScores) -> Calibration:
+    weight, score, positive, of_negatives, of_positives = _by_decile(inputs, group)
+    found = rates(weight, of_negatives + of_positives, positive, of_positives, of_positives)
+    if (members := group.members) and len(weight):
+        tenth = np.searchsorted(inputs.scores.deciles, group.middle[group.member_cells])
+        by_bucket = np.zeros((len(LABELS), 10, BUCKETS))
+        np.add.at(by_bucket, (members.label, tenth, members.bucket), members.weight)
+        by_bucket = by_bucket[:, by_bucket[LABELLED].any(axis=(0, 2))]
+        clusters = np.array(members.clusters(LABELLED))
+        found = clustered_rates(
+            found, by_bucket[LABELLED].sum(axis=0), by_bucket[POSITIVE], clusters
+        )
+    ends = np.clip(found.ends(inputs.level.critical()), 0, 1)
+    return Calibration(weight / weight.sum(), score / weight, positive / weight, *ends)
+
+
+def _calibration_error(inputs: FigureInputs, group: GroupScores) -> float:
+    weight, score, positive, *_ = _by_decile(inputs, group)
+    return float(np.abs(score - positive).sum() / (weight.sum() or np.nan))
 
 
 def _calibration_errors(inputs: FigureInputs) -> list[float]:
-    groups = inputs.groups
-    if inputs.settings.sign < 0 or any(g.low[0] < 0 or g.high[-1] > 1 for g in groups):
-        return [np.nan] * len(groups)
-    tables = (_calibration(inputs, group) for group in groups)
-    errors = (t.share * np.abs(t.mean_score - t.positive_rate) for t in tables)
-    return [float(error.sum()) if len(error) else np.nan for error in errors]
+    if not inputs.scores_are_chances:
+        return [np.nan] * len(inputs.groups)
+    return [_calibration_error(inputs, group) for group in inputs.groups]
 
 
 def _error_of_top_half_ratio(inputs: FigureInputs) -> float:

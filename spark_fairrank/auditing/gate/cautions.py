@@ -84,7 +84,7 @@ def _about_the_limit(limit: Limit) -> Iterator[Notice]:
             "limit_cannot_fail",
             f"{limit.name} {span}, so it is never {limit.side} {limit.limit:g}.",
         )
-    elif limit.figure.contrasts and limit.figure.higher_is_better == fails_high:
+    elif limit.figure.is_worst_of_groups and limit.figure.higher_is_better == fails_high:
         yield Notice(
             "limit_reversed",
             f"This limit fails when {limit.name} is {limit.side} {limit.limit:g}, which is the "

@@ -126,6 +126,7 @@ def _limit_record(limit: Limit) -> Json:
     where = {"segment": list(limit.segment), "latest": limit.latest, "averaged": limit.averaged}
     why = {
         "pair": limit.pair and [limit.pair.behind, limit.pair.ahead],
+        "group": limit.group,
         "small_groups": list(limit.small_groups),
         "reason": limit.reason,
         "more_rows": limit.more_rows,

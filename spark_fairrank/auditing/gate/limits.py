@@ -22,6 +22,7 @@ from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.notices import Level, Notice, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.scores.calibration import Band
 from spark_fairrank.core.scores.table import Bools
 
 Verdict = Literal["pass", "fail", "too little data"]
@@ -59,6 +60,10 @@ class Limit:
     small_groups: tuple[str, ...] = ()
     # The two groups that the figure lies between.
     pair: NamedPair | None = None
+    # For a figure of one group: the name of the group that is most surely off, or that holds the
+    # limit back, and the band of scores where it is furthest off.
+    group: str | None = None
+    band: Band | None = None
     # Unless it passes: what holds it back, and about how many more rows would settle it.
     reason: str = ""
     more_rows: int | None = None
@@ -154,7 +159,7 @@ def measured_against(limit: Limit, view: AnyView) -> Bools:
 
 
 def _about_groups_apart(limit: Limit, view: AnyView) -> Iterator[Notice]:
-    if not isinstance(view.inputs, Together):
+    if not (isinstance(view.inputs, Together) and limit.figure.contrasts):
         return
     pairs = np.transpose(pairs_among(view.inputs.known))
     apart = pairs[~view.inputs.meet & measured_against(limit, view)[pairs].any(axis=1)]

@@ -6,10 +6,14 @@ from math import ceil, floor, log10
 
 import numpy as np
 
-from spark_fairrank.auditing.analysis.views import AnyView
+from spark_fairrank.auditing.analysis.caveats import why_not_chances
+from spark_fairrank.auditing.analysis.views import AnyView, View
+from spark_fairrank.auditing.figures.calibration import band_text
 from spark_fairrank.auditing.figures.declaration import NamedPair
 from spark_fairrank.auditing.gate.limits import Judged, Limit
 from spark_fairrank.auditing.statistics.contrasts import Contrasts, Pair
+from spark_fairrank.auditing.statistics.intervals import Estimate
+from spark_fairrank.auditing.statistics.miscounts import Miscounts
 from spark_fairrank.core.errors import listing
 
 # Past so many times the rows, no number is given. The search finds it to within 2%.
@@ -29,7 +33,18 @@ def explained(judged: Sequence[Judged]) -> Iterator[Limit]:
 def _explained(limit: Limit, view: AnyView | None, count_rows: bool) -> Limit:
     if view is None:
         return limit
-    figure, sentences, holding = limit.figure, [], None
+    figure, sentences = limit.figure, []
+    # The groups that hold the limit back, and whether more rows of them would help.
+    behind: list[int] = []
+    defined = True
+    if figure.miscounts and view.inputs.has(figure.needs):
+        miscounts = figure.miscounts(view.inputs)
+        if (position := _group_behind(limit, miscounts, view)) is not None:
+            own = miscounts.groups[position]
+            limit = replace(limit, group=view.names[position], band=own.band if own else None)
+            behind, defined = [position], bool(own)
+        if limit.verdict != "pass":
+            sentences.append(_about_the_group(limit, view))
     if figure.contrasts and view.inputs.has(figure.needs):
         contrasts = figure.contrasts(view.inputs)
         if limit.found.defined and (worst := contrasts.worst_pair(view.inputs.level)):
@@ -37,14 +52,17 @@ def _explained(limit: Limit, view: AnyView | None, count_rows: bool) -> Limit:
         if limit.verdict != "pass":
             holding = _holding_back(limit, contrasts, view)
             sentences.append(_about_the_pair(limit, holding, view))
+            if holding:
+                behind, defined = [holding.behind, holding.ahead], holding.defined
     # More rows of the same kind would not remove a doubt.
     if (
         count_rows
         and limit.verdict == "too little data"
         and limit.found.defined
+        and defined
         and not limit.doubts
     ):
-        more_rows, sentence = _rows_to_settle(limit, holding, view)
+        more_rows, sentence = _rows_to_settle(limit, behind, view)
         limit, sentences = replace(limit, more_rows=more_rows), [*sentences, sentence]
     return replace(limit, reason=" ".join(filter(None, sentences)))
 
@@ -79,30 +97,53 @@ def _about_the_pair(limit: Limit, pair: Pair | None, view: AnyView) -> str:
     return f"The groups {both} {'break it' if verdict == 'fail' else 'hold it back'}{rates}."
 
 
+def _group_behind(limit: Limit, miscounts: Miscounts, view: AnyView) -> int | None:
+    if not (isinstance(view, View) and view.inputs.scores_are_chances):
+        return None
+    if limit.verdict_at(limit.found) == "fail":
+        return miscounts.clearest(view.inputs.level)
+    return miscounts.least_sure(view.inputs.level)
+
+
+def _about_the_group(limit: Limit, view: AnyView) -> str:
+    if limit.group is None:
+        return why_not_chances(view.inputs.settings) if view.inputs.known.any() else ""
+    if limit.band is None:
+        return f"The group {limit.group!r} has no labelled rows, or its scores expect no positives."
+    verdict, where = limit.verdict_at(limit.found), band_text(limit.band)
+    if verdict == "pass":
+        return f"The doubt holds it back. The group nearest to the limit is {limit.group!r}."
+    does = "breaks it" if verdict == "fail" else "holds it back"
+    return f"The group {limit.group!r} {does}: {where}."
+
+
 def _rates(pair: NamedPair) -> str:
     return f": {pair.compared()}" if pair.wording else ""
 
 
-def _rows_to_settle(limit: Limit, pair: Pair | None, view: AnyView) -> tuple[int | None, str]:
+def _rows_to_settle(limit: Limit, behind: list[int], view: AnyView) -> tuple[int | None, str]:
+    # Noise alone gives a calibration gap, and more rows would shrink that part of it.
+    is_noise = bool(limit.figure.miscounts) and limit.found.low == 0
+
     def verdict_with(times: float) -> str:
-        level = view.inputs.level._replace(rows_times=times)
-        return limit.verdict_at(view.at(limit.figure, level))
+        found = view.at(limit.figure, view.inputs.level._replace(rows_times=times))
+        if is_noise:
+            value = found.value / np.sqrt(times)
+            found = Estimate(value, 0, found.high - found.value + value)
+        return limit.verdict_at(found)
 
     if (verdict := verdict_with(_MOST_TIMES)) == "too little data":
-        if pair and not pair.defined:
-            return None, ""
         return None, view.unsettled_by_rows(limit.figure, limit.allows)
     few, enough = 1.0, float(_MOST_TIMES)
     for _ in range(_STEPS):
         times = np.sqrt(few * enough)
         few, enough = (few, times) if verdict_with(times) == verdict else (times, enough)
     more_rows = _rounded_up(sum(group.rows for group in view.groups) * (enough - 1))
-    text = (
-        f"If the figures stayed as they are, about {more_rows:,} more rows would make it {verdict}"
-    )
-    if pair is None:
+    assumed = "the gap is all chance" if is_noise else "the figures stayed as they are"
+    text = f"If {assumed}, about {more_rows:,} more rows would make it {verdict}"
+    if not behind:
         return more_rows, f"{text}."
-    smaller = min((view.groups[pair.behind], view.groups[pair.ahead]), key=lambda group: group.rows)
+    smaller = min((view.groups[position] for position in behind), key=lambda group: group.rows)
     own = _rounded_up(max(smaller.rows, 1) * (enough - 1))
     return (
         more_rows,

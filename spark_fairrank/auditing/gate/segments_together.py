@@ -25,6 +25,7 @@ from spark_fairrank.auditing.gate.limits import (
     measured_against,
 )
 from spark_fairrank.auditing.gate.small_groups import judge_groups, small_groups
+from spark_fairrank.auditing.statistics.miscounts import agreement
 from spark_fairrank.auditing.words import percent
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.notices import Notice, across_segments, doubt
@@ -57,7 +58,13 @@ def judge_together(
     for limit in asked:
         average, judged_view, notices = judge_groups(view, limit, doubts, min_share)
         assert judged_view
-        hidden = [*_about_disagreement(limit, judged_view), *_about_company(limit, view, min_share)]
+        if limit.figure.contrasts:
+            hidden = [
+                *_about_disagreement(limit, judged_view),
+                *_about_company(limit, view, min_share),
+            ]
+        else:
+            hidden = list(_about_uneven_calibration(judged_view))
         if average.verdict == "pass":
             hidden += _about_unknown_rows_alone(limit, view, overall)
             average = replace(average, doubts=tuple(n for n in hidden if n.level == "doubt"))
@@ -121,6 +128,19 @@ def _about_disagreement(limit: Limit, view: AnyView) -> Iterator[Notice]:
             f"The segments disagree beyond chance on how {pair.behind!r} compares with "
             f"{pair.ahead!r}. So {limit.name} averages gaps that differ in size or in sign. Read "
             "each segment's figures too.",
+        )
+
+
+def _about_uneven_calibration(view: AnyView) -> Iterator[Notice]:
+    assert isinstance(view.inputs, Together)
+    by_group = zip(view.names, view.inputs.cells.miscounts_by_segment(), strict=True)
+    p_values = {name: agreement(own) for name, own in compress(by_group, view.inputs.known)}
+    if uneven := [name for name, p in p_values.items() if p < _FALSE_DISAGREEMENT / len(p_values)]:
+        yield Notice(
+            "segments_disagree",
+            f"The segments disagree beyond chance on the observed_ratio of {listing(uneven)}. Too "
+            "many positives in one segment can hide too few in another. Read each segment's "
+            "figures too.",
         )
 
 

@@ -17,7 +17,7 @@ from spark_fairrank.core.scores.table import Bools
 
 
 def small_groups(view: AnyView, asked: Limit, min_share: float) -> Bools:
-    if not asked.figure.contrasts:
+    if not asked.figure.is_worst_of_groups:
         return np.zeros(len(view.groups), dtype=bool)
     small = view.inputs.known & (view.shares() < min_share * (1 - 1e-12))
     if Needs.REFERENCE in asked.figure.needs and view.inputs.reference is not None:

@@ -17,6 +17,7 @@ from spark_fairrank.core.notices import gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 _CURVES = ("roc", "calibration", "share_of_first", "map")
+_NOT_IN_A_ROW = ("name", "key", "worst_band", *_CURVES)
 
 
 def document_of(results: Results, identified: bool = True) -> Json:
@@ -71,7 +72,7 @@ def rows_of(results: Results) -> list[Json]:
     """Return a flat row for each group."""
     return [
         {"group": group.name}
-        | flattened(_without(vars(group) | own_figures(results.now, i), ("name", "key", *_CURVES)))
+        | flattened(_without(vars(group) | own_figures(results.now, i), _NOT_IN_A_ROW))
         for i, group in enumerate(results.groups)
     ]
 

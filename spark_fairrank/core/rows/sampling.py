@@ -1,4 +1,4 @@
-"""The calibration sample: stratified by group and label, with small strata kept whole."""
+"""The sample of a fit: stratified by group and label, with small strata kept whole."""
 
 from typing import Any
 

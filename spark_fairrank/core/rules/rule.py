@@ -52,6 +52,10 @@ class Rule(Protocol):
         """Whether it gives a chance of selection, and not a score."""
 
     @property
+    def calibrates(self) -> bool:
+        """Whether its score is a chance of being positive, whatever the scale that it reads."""
+
+    @property
     def as_fallback(self) -> str:
         """What a row gets from this kind of rule when its group has none of its own."""
 
@@ -69,7 +73,7 @@ class Rule(Protocol):
     def effect(self, group: GroupScores) -> Effect: ...
 
     def change(self, scores: Floats, earlier: Floats) -> Floats:
-        """What a row gains, from -1 to 1, given its earlier chance of selection."""
+        """What a row gains, from -1 to 1, given its earlier chance of the kind that this gives."""
 
     def outline(self, group: GroupScores, sign: float) -> Json:
         """The rule as an audit's JSON shows it."""

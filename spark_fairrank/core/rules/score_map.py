@@ -24,20 +24,23 @@ class ScoreMap:
     fair_scores: Floats
 
     sign = 1.0
-    decides = False
+    decides = calibrates = False
     as_fallback = "unchanged scores"
+    outer_slope = 1.0
+    _beyond_the_knots = "moves as far as the outermost knot,"
 
     @cached_property
     def pieces(self) -> Pieces:
         x, y = self.scores, self.fair_scores
         if len(x) == 0:
             return Pieces(x, np.zeros(1), np.ones(1))
+        largest, way = np.finfo(float).max, np.sign(y[-1] - y[0])
         with np.errstate(over="ignore"):
-            slopes = np.minimum(np.diff(y) / np.diff(x), np.finfo(float).max)
+            slopes = np.clip(np.diff(y) / np.diff(x), -largest, largest)
         # Rounding must not carry the end of a piece past the next knot, or order would break.
-        while (over := y[:-1] + np.diff(x) * slopes > y[1:]).any():
+        while (over := way * (y[:-1] + np.diff(x) * slopes) > way * y[1:]).any():
             slopes[over] = np.nextafter(slopes[over], 0)
-        return Pieces(x, np.append(y[0], y), np.concatenate(([1.0], slopes, [1.0])))
+        return Pieces(x, np.append(y[0], y), np.pad(slopes, 1, constant_values=self.outer_slope))
 
     def __call__(self, scores: Floats) -> Floats:
         return self.pieces(scores) if len(self.scores) else scores
@@ -65,8 +68,8 @@ class ScoreMap:
 
     def line(self, group: GroupScores, sign: float) -> tuple[Floats, Floats]:
         """Points of the map across the scores that a group has."""
-        scores = np.append(group.binned(_OUTLINE_POINTS).low, group.high[-1])
-        return sign * scores, sign * self.oriented(sign)(scores)
+        scores = sign * np.append(group.binned(_OUTLINE_POINTS).low, group.high[-1])
+        return scores, self(scores)
 
     def outline(self, group: GroupScores, sign: float) -> Json:
         scores, fair_scores = self.line(group, sign)
@@ -75,13 +78,15 @@ class ScoreMap:
     def text(self, marks: Sequence[float], adverse: bool) -> str:
         if len(self.scores) == 0:
             return "scores stay as they are"
+        return f"scores keep their order and move along {self._examples(marks)}"
+
+    def _examples(self, marks: Sequence[float]) -> str:
         examples = np.array(sorted(marks[:: max(len(marks) // 2, 1)] or self.scores[:1].tolist()))
         # Scores that differ only in their fifth digit must not all read alike.
         digits = next((n for n in range(4, 17) if _all_differ(examples, n)), 17)
         moves = zip(examples, self(examples), strict=True)
         listed = ", ".join(f"{x:.{digits}g} becomes {y:.{digits}g}" for x, y in moves)
-        knots = count_of(len(self.scores), "knot")
-        return f"scores keep their order and move along {knots}: {listed}"
+        return f"{count_of(len(self.scores), 'knot')}: {listed}"
 
     def reason(self, score: float, row_id: Any, settings: Any) -> str:
         if len(self.scores) == 0:
@@ -92,7 +97,7 @@ class ScoreMap:
             for i in (piece - 1, piece)
             if 0 <= i < len(self.scores)
         ]
-        why = "lies between the knots" if len(knots) == 2 else "moves as far as the outermost knot,"
+        why = "lies between the knots" if len(knots) == 2 else self._beyond_the_knots
         return f" becomes {exact_text(self(np.array([score]))[0])}: it {why} {' and '.join(knots)}."
 
 

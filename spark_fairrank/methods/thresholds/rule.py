@@ -31,7 +31,7 @@ class ThresholdRule:
     probabilities: Floats
     sign: float = 1.0
 
-    decides = True
+    decides, calibrates = True, False
     as_fallback = "the group-blind threshold"
 
     @cached_property

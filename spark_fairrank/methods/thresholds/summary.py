@@ -1,4 +1,4 @@
-"""What threshold rules achieve on the calibration data."""
+"""What threshold rules achieve on the fitting rows."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -6,9 +6,9 @@ from statistics import NormalDist
 import numpy as np
 
 from spark_fairrank.core.scores.roc import hull_starts
-from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, GroupScores, running_total
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, GroupScores
+from spark_fairrank.methods.knots import shared_quantiles
 
-_KNOTS = 256
 _FINE_BINS = 2048
 # With so many rows of its rarer label, a group's own bends count as much as a straight line,
 _ROWS_TO_BEND = 1000
@@ -37,7 +37,7 @@ class Curves:
 
     def __init__(self, groups: Sequence[GroupScores], most_knots: int, alike: bool = False) -> None:
         """With ``alike`` all groups share one curve, so that no shift means no change."""
-        self.scores, ranks = _shared_quantiles(groups, most_knots)
+        self.scores, ranks = shared_quantiles(groups, most_knots)
         self.shares = np.gradient(ranks)
         self._position = np.array([NormalDist().inv_cdf(rank) for rank in ranks])
         own = np.array([self._curve(group) for group in groups])
@@ -111,29 +111,3 @@ def _effective_rows(group: GroupScores) -> tuple[float, float]:
         group.positives**2 / group.squares[POSITIVE].sum(),
         group.negatives**2 / group.squares[NEGATIVE].sum(),
     )
-
-
-def _shared_quantiles(groups: Sequence[GroupScores], most: int) -> tuple[Floats, Floats]:
-    """Scores that are denser towards both tails, and their ranks when all groups count the same."""
-    edges = _tail_heavy_levels(4 * _KNOTS + 1)
-    levels = (edges[:-1] + edges[1:]) / 2
-    quantiles = []
-    for group in groups:
-        cells = np.searchsorted(running_total(group.balanced_shares)[1:-1], levels)
-        quantiles.append(
-            np.concatenate((group.low[:1], group.middle[cells[1:-1]], group.high[-1:]))
-        )
-    scores, index = np.unique(np.concatenate(quantiles), return_inverse=True)
-    mass = np.bincount(index, weights=np.tile(np.diff(edges), len(groups))) / len(groups)
-    reached = np.cumsum(mass)
-    ranks = reached - mass / 2
-    most = min(most or _KNOTS, _KNOTS)
-    if len(scores) <= most:
-        return scores, ranks
-    inner = np.searchsorted(reached[:-1], _tail_heavy_levels(most)[1:-1])
-    kept = np.union1d(inner, [0, len(scores) - 1])
-    return scores[kept], ranks[kept]
-
-
-def _tail_heavy_levels(count: int) -> Floats:
-    return (1 - np.cos(np.linspace(0, np.pi, count))) / 2

@@ -131,4 +131,6 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
                 f"exceeds {summary.upper_bound:.4f}."
             )
         fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
-        return protocol.SummaryText(fitted, "before", figures, remarks)
+        return protocol.SummaryText(
+            fitted, "before", figures, remarks, protocol.ROWS_AS_FIRST_NAMED
+        )

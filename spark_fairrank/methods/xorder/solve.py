@@ -56,7 +56,7 @@ def _check_that_groups_meet(problem: Problem, names: list[str]) -> None:
 
 def solve(problem: Problem, hulls: Hulls | None) -> tuple[str, dict[str, Candidate]]:
     """The name of the solver to keep, and the result of each one. "unchanged" wins a draw."""
-    # dp wins on the calibration rows by following their noise, which confidence would pay for.
+    # dp wins on the fitting rows by following their noise, which confidence would pay for.
     automatic = ["smooth", "dp"] if hulls and not problem.settings.confidence else ["smooth"]
     names = automatic if problem.settings.solver == "auto" else [problem.settings.solver]
     results = {"unchanged": problem.unchanged}

@@ -17,7 +17,7 @@ from spark_fairrank.auditing.figures.decisions import (
 )
 from spark_fairrank.auditing.figures.queries import FIRST_PLACES
 from spark_fairrank.auditing.figures.ranking import AUC
-from spark_fairrank.auditing.figures.scores import CALIBRATION, CALIBRATION_ERROR, ROC
+from spark_fairrank.auditing.figures.scores import CALIBRATION, ROC
 from spark_fairrank.auditing.output.report.canvas import (
     FAINT,
     INK,
@@ -149,16 +149,22 @@ def _calibration(audit: Subject, stage: str, scenario: Scenario) -> Iterator[Plo
     lines = {i: (tables[i].mean_score, tables[i].positive_rate) for i in audit.plotted}
     lines = {i: line for i, line in lines.items() if len(line[0])}
     caption = (
-        "The share of positive outcomes in each tenth of the pooled scores. Where lines part, "
-        "one score means different things in different groups."
+        "The share of positive outcomes in each tenth of the pooled scores, with a band for its "
+        "interval. Where bands part, one score means different things in different groups."
     )
-    if stage == "after":
+    if stage == "after" and audit.main_gap.miscounts:
+        caption = "The same for the model's chances. A calibrated group's band holds the diagonal."
+    elif stage == "after":
         caption = "The same for the adjusted scores. Closing a ranking gap can part the lines."
     title, labels = f"Calibration {stage}".strip(), ("Mean score", "Share of positives")
-    drawing = Drawing(
-        title, caption, labels, lines, not all(map(isnan, scenario[CALIBRATION_ERROR]))
-    )
-    return _by_group(audit, drawing, lambda axes, i, style: _mark(axes, *lines[i], style, 3))
+
+    def points_and_band(axes: Axes, i: int, style: Style) -> None:
+        _mark(axes, *lines[i], style, 3)
+        ends = tables[i].low, tables[i].high
+        axes.fill_between(lines[i][0], *ends, color=style.colour, alpha=0.14, linewidth=0)
+
+    drawing = Drawing(title, caption, labels, lines, scenario.inputs.scores_are_chances)
+    return _by_group(audit, drawing, points_and_band)
 
 
 def _rules(audit: Subject, comparison: Comparison) -> Iterator[Plot]:

@@ -7,6 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario
+from spark_fairrank.auditing.figures.calibration import CALIBRATION_GAP, WORST_BAND, band_text
 from spark_fairrank.auditing.figures.decisions import (
     IMPACT_RATIO,
     MEETS_FOUR_FIFTHS,
@@ -15,6 +16,7 @@ from spark_fairrank.auditing.figures.decisions import (
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.model import GAIN, LOSE, SCORE_DRIFT, SHARE_DRIFT
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
+from spark_fairrank.auditing.figures.ranking import XAUC_GAP
 from spark_fairrank.auditing.output.report.subject import Subject
 from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 from spark_fairrank.auditing.words import (
@@ -70,6 +72,13 @@ def points(audit: Subject) -> list[Point]:
             decisions = Point("Decisions", f"{_gap(audit, audit.decision_gap)}\n{source}")
             found.insert(0 if audit.main_gap.of_decisions else 1, decisions)
             found.append(Point("Four-fifths rule", _four_fifths(audit)))
+    if any(
+        each.figures.get(CALIBRATION_GAP.name, Estimate()).defined
+        for each in (audit.before, audit.now)
+    ):
+        found.insert(
+            0 if audit.main_gap.miscounts else len(found), Point("Calibration", _calibration(audit))
+        )
     if audit.comparison:
         found.append(Point("Cost", " ".join(_cost(audit, audit.comparison))))
         found.append(Point("Drift", _drift(audit.now.figures)))
@@ -113,6 +122,36 @@ def _state(audit: Subject, gap: Figure, scenario: Scenario) -> str:
     if _is_clear(gap, found):
         return f"{text}. That is more than chance would explain."
     return f"{text}. That is not distinguishable from chance."
+
+
+def _calibration(audit: Subject) -> str:
+    lines = []
+    for stage, scenario in audit.stages(CALIBRATION_GAP):
+        found, position = scenario.figures[CALIBRATION_GAP.name], audit.furthest_off(scenario)
+        text = f"{stage.title()}, the" if stage else "The"
+        text += f" {CALIBRATION_GAP.term} is {with_interval(found)}."
+        if position is not None and found.low > 0 and (band := scenario[WORST_BAND][position]):
+            text += f" In {quoted(audit.label(position))}, {band_text(band)}."
+            text += " That is more than chance would explain."
+        elif found.defined:
+            text += " No group is further from its scores than chance would explain."
+        lines.append(text)
+    if audit.doubted(CALIBRATION_GAP):
+        lines[-1] += " See the doubts below before relying on it."
+    return "\n".join(lines)
+
+
+def _cost_on_the_other_figure(audit: Subject) -> Iterator[str]:
+    """Say what a model that levels rankings does to calibration, or the other way round."""
+    other = XAUC_GAP if audit.main_gap.miscounts else CALIBRATION_GAP
+    if audit.labelled and audit.changes(other):
+        was, now = (each.figures[other.name] for each in (audit.before, audit.now))
+        if was.defined and now.defined:
+            yield (
+                f"The {other.term} goes from {number(was.value)} to {number(now.value)}. Where "
+                "groups differ in their share of positives, scores cannot in general be both "
+                "calibrated and even in ranking."
+            )
 
 
 def four_fifths_result(ratio: Estimate) -> str:
@@ -164,6 +203,7 @@ def _cost(audit: Subject, comparison: Comparison) -> Iterator[str]:
             f"{number(comparison.after.accuracy)}, "
             f"{'a gain' if comparison.cost < 0 else 'a cost'} of {abs(comparison.cost):.4f}."
         )
+    yield from _cost_on_the_other_figure(audit)
     shares = [group.share for group in audit.groups]
     gain, lose = (percent(np.dot(shares, audit.now[side])) for side in (GAIN, LOSE))
     from_elsewhere = audit.settings.selection_col or audit.settings.top_k

@@ -2,6 +2,7 @@
 
 from typing import NamedTuple
 
+from spark_fairrank.auditing.figures.calibration import band_text
 from spark_fairrank.auditing.gate.limits import Limit
 from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.auditing.words import interval, quoted, shortened
@@ -39,6 +40,8 @@ def ruling(gate: Gate, adverse: bool | None, after_model: bool = False) -> Rulin
     detail = [f"{figure.title}: {meaning[0].lower()}{meaning[1:]}"]
     if pair and pair.wording:
         detail.append(f"Here {pair.compared(_name)}.")
+    if limit.group is not None and limit.band:
+        detail.append(f"In {_name(limit.group)}, {band_text(limit.band)}.")
     if after_model:
         detail.append("The figures are those after the model.")
     return Ruling(headline, " ".join(detail))

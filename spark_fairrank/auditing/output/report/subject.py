@@ -39,7 +39,7 @@ class Subject:
                 method.wording(fitted, bool(self.settings.adverse)),
             )
             self.before = self.comparison.before.scenario
-        self.ranking_gap = XAUC_GAP if main.of_decisions else main
+        self.ranking_gap = XAUC_GAP if main.of_decisions or main.miscounts else main
         self.decision_gap = main if main.of_decisions else EQUALIZED_ODDS_GAP
         if Needs.LABELS in self.ranking_gap.needs and not self.labelled:
             self.ranking_gap = EXPOSURE_RATIO if self.settings.queries else ABOVE_MEDIAN_RATIO
@@ -47,6 +47,8 @@ class Subject:
         if Needs.LABELS in self.decision_gap.needs and (distorted or not self.labelled):
             self.decision_gap = SELECTION_RATE_GAP
         self.main_gap = self.decision_gap if main.of_decisions else self.ranking_gap
+        if main.miscounts and self.labelled:
+            self.main_gap = main
 
     def doubted(self, figure: Figure) -> bool:
         return any(touches(doubt, figure) for doubt in self.results.doubts)
@@ -83,6 +85,10 @@ class Subject:
             return None
         return figure.contrasts(scenario.inputs).worst_pair(scenario.inputs.level)
 
+    def furthest_off(self, scenario: Scenario) -> int | None:
+        """Return the group whose scores are most surely not its chances."""
+        return scenario.inputs.miscounts.clearest(scenario.inputs.level)
+
     @cached_property
     def labels(self) -> list[str]:
         return list(map(self.label, range(len(self.groups))))
@@ -94,6 +100,9 @@ class Subject:
             self.pair_behind(self.main_gap, scenario) for _, scenario in self.stages(self.main_gap)
         )
         named = [position for pair in pairs if pair for position in (pair.ahead, pair.behind)]
+        if self.main_gap.miscounts:
+            off = (self.furthest_off(scenario) for scenario in (self.before, self.now))
+            named = [position for position in off if position is not None]
         by_size = sorted(self.compared, key=lambda i: -self.groups[i].weight)
         wanted = dict.fromkeys([*named, *by_size, *range(len(self.groups))])
         return sorted(list(wanted)[:_MOST_PLOTTED])
@@ -114,7 +123,9 @@ class Subject:
         """The decision that gains and losses are counted against, in words."""
         if self.settings.threshold is None:
             return "the group-blind threshold"
-        return f"selecting {self.scores_from(self.settings.threshold)}"
+        if not (self.results.model and self.results.model.fallback.calibrates):
+            return f"selecting {self.scores_from(self.settings.threshold)}"
+        return f"selecting chances of {self.settings.threshold:.6g} or more"
 
     def scores_from(self, threshold: float) -> str:
         return f"scores of {threshold:.6g} or {'more' if self.settings.sign > 0 else 'less'}"

@@ -9,6 +9,7 @@ from spark_fairrank.auditing import words
 from spark_fairrank.auditing.analysis.by_column import OWN_FIGURES, Column
 from spark_fairrank.auditing.analysis.scenarios import Scenario
 from spark_fairrank.auditing.figures import GROUP_FIGURES
+from spark_fairrank.auditing.figures.calibration import CALIBRATION_GAP, WORST_BAND
 from spark_fairrank.auditing.figures.decisions import (
     IMPACT_RATIO,
     LABELLED_SHARE,
@@ -120,6 +121,13 @@ def group_tables(audit: Subject) -> Iterator[Table]:
     note = "Calibration error is defined only for scores that are probabilities."
     if audit.scored:
         yield _table(audit, "Scores", note if audit.labelled else "", audit.stages(AUC))
+    stages = audit.stages(CALIBRATION_GAP)
+    if audit.labelled and audit.scored and any(s.inputs.scores_are_chances for _, s in stages):
+        note = (
+            "A small group shows a large gap by chance, so go by the interval. The ratio is of "
+            "the positives seen to those that the scores expect."
+        )
+        yield _table(audit, WORST_BAND.table, note, stages)
     if wanted := audit.settings.reference_group:
         share = "share selected" if audit.has_decisions else "share in the top half"
         share = share.replace("share", "share not") if audit.settings.adverse else share

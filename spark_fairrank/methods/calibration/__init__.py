@@ -1,0 +1,1 @@
+"""Scores that mean the same in every group: each group's chance of being positive."""
