@@ -118,7 +118,7 @@ def test_a_param_is_explained_alike_everywhere(kind):
 
 def test_the_choices_of_frontier_are_the_methods():
     method = inspect.signature(local.frontier).parameters["method"]
-    assert get_args(method.annotation) == tuple(METHODS)
+    assert get_args(method.annotation) == tuple(n for n, m in METHODS.items() if m.has_frontier)
 
 
 def test_a_misspelt_keyword_is_a_type_error_with_the_right_spelling():

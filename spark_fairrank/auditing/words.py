@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable
-from math import floor, isfinite, isnan, log10
+from math import floor, inf, isfinite, isnan, log10
 
 from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
 
@@ -15,6 +15,8 @@ _INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\ud
 def number(value: float) -> str:
     if isnan(value):
         return UNDEFINED
+    if value == inf:
+        return "infinite"
     # Rounding must not lift a ratio that misses four-fifths onto it.
     if value >= FOUR_FIFTHS - 5e-4 and not meets_four_fifths(value):
         return f"{min(value, 0.7999):.4f}"

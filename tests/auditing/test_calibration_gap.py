@@ -1,6 +1,7 @@
 """The calibration gap: against a naive count, in simulations, in gates and in the report."""
 
 import html
+import io
 from unittest.mock import patch
 
 import numpy as np
@@ -169,13 +170,54 @@ def test_it_is_undefined_where_scores_are_no_chances(score, direction, cause):
     assert cause in result.to_html(gate=gate)
 
 
-@pytest.mark.parametrize("change", [{"score": 0.0}, {"label": np.nan}])
+@pytest.mark.parametrize("change", [{"score": 0.0, "label": 0}, {"label": np.nan}])
 def test_a_group_that_cannot_be_measured_keeps_the_gate_from_passing(change):
     rows = patients(20_000, "calibrated", "calibrated")
     result = local.audit(pd.concat([rows, rows[:50].assign(group=7, **change)]), **LENIENT)
     gate = result.gate(**A_TENTH)
-    assert gate.verdict == "too little data" and "'7' has no labelled rows, or its" in str(gate)
+    assert gate.verdict == "too little data" and "'7' has no positives, seen or" in str(gate)
     assert "too little data" in result.to_html(gate=gate) and result.plot()
+
+
+@pytest.mark.parametrize("segments", ["each", "together"])
+def test_scores_of_0_with_positives_fail_in_a_small_group_or_in_one_segment(segments):
+    rows = patients(20_000, "calibrated", "calibrated").assign(day=1)
+    outage = rows[::40].assign(score=0.0)
+    for more, share in ((outage.assign(group=7), 0.05), (outage.assign(day=2), None)):
+        result = local.audit(
+            pd.concat([rows, more]), segment_cols=["day"], cluster_cols=["id"], **KEYS
+        )
+        gate = result.gate(segments=segments, min_group_share=share, **A_TENTH)
+        assert gate.verdict == "fail" and "at the score 0, 0 positives were expected" in str(gate)
+        assert "infinite" in result.to_html(gate=gate) and result.to_json(gate=gate)
+        for drawn in (result, *result.segments.values()):
+            drawn.plot().savefig(io.BytesIO())
+
+
+@pytest.mark.parametrize("missing", ["score", "day", "label"])
+def test_missing_values_hold_a_gate_back_only_if_they_could_hide_a_gap(missing):
+    rows = patients(100_000, "calibrated", "calibrated", centre=-3.3).assign(day=1.0)
+    positives = pd.concat([rows, rows[rows["label"] == 1][::3]], ignore_index=True)
+    hiding = positives, positives.index >= len(rows)
+    if missing == "label":
+        hiding = rows, rows["score"] > rows["score"].quantile(0.992)
+    for (frame, lost), passed in ((hiding, False), ((rows, rows["id"] % 40 == 0), True)):
+        frame = frame.assign(**{missing: frame[missing].mask(lost)})
+        result = local.audit(frame, segment_cols=["day"], **LENIENT)
+        for segments in ("each", "together"):
+            gate = result.gate(segments=segments, fail_above={"calibration_gap": 0.08})
+            assert (gate.passed, "worst_case" in codes(gate)) == (passed, not passed)
+
+
+def test_many_small_segments_that_disagree_are_noticed():
+    rows = patients(100_000, "calibrated", "calibrated", centre=-4).eval("at = id % 1000")
+    draws = np.random.default_rng(1).random(len(rows))
+    for factors, disagree in (((1, 1), False), ((0.1, 1.9), True)):
+        labelled = rows.assign(label=draws < rows["score"] * np.take(factors, rows["at"] % 2))
+        gate = local.audit(labelled, segment_cols=["at"], **KEYS).gate(
+            segments="together", **A_TENTH
+        )
+        assert ("segments_disagree" in codes(gate)) == disagree
 
 
 def test_a_gate_names_the_group_by_its_interval_and_says_where_it_is_off():

@@ -182,7 +182,7 @@ def test_errors_name_the_cause():
 
     for text, message in (
         (edited(TEXTS[0], reverse_knots), "out of order"),
-        (edited(TEXTS[1], lambda d: d.update(format_version=3)), "Upgrade"),
+        (edited(TEXTS[1], lambda d: d.update(format_version=4)), "Upgrade"),
         (edited(TEXTS[1], lambda d: d["parameters"].update(seed=1)), "checksum"),
         ('{"a": 1}', "not a spark-fairrank model"),
         ("[" * 100_000, "not a whole JSON"),

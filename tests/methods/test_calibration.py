@@ -85,6 +85,34 @@ def test_it_follows_a_step_and_levels_a_fall():
     assert found[own].sum() == pytest.approx(rows["label"][own].sum(), rel=0.002)
 
 
+@pytest.mark.parametrize("shape", ["scales apart", "a sharp step", "a code for missing"])
+def test_many_rows_are_followed_where_a_smooth_shared_curve_cannot(shape):
+    def drawn(seed):
+        rows = patients(10_000, *["calibrated"] * (20 if shape == "scales apart" else 2), seed=seed)
+        if shape == "scales apart":
+            return rows.assign(score=100 * rows["group"] + logit(rows["score"]))
+        if shape == "a code for missing":
+            missing = rows["id"] % 5 == 0
+            return rows.assign(
+                score=rows["score"].mask(missing, -999), label=rows["label"] * ~missing
+            )
+        chance = np.where(rows["score"] > 0.3, 0.98, 0.02)
+        return rows.assign(label=np.random.default_rng(seed).random(len(rows)) < chance)
+
+    rows, unseen = drawn(0), drawn(1)
+    isotonic = np.hstack(
+        [
+            IsotonicRegression(y_min=1e-4, y_max=1 - 1e-4, out_of_bounds="clip")
+            .fit(own["score"], own["label"])
+            .predict(unseen["score"][unseen["group"] == name])
+            for name, own in rows.groupby("group")
+        ]
+    )
+    found = chances(fit(rows), unseen)
+    # A step is a ramp between two knots, which costs 0.003 where it is from 2% to 98%.
+    assert log_loss(unseen["label"], found) < log_loss(unseen["label"], isotonic) + 0.004
+
+
 def test_small_groups_are_not_made_worse():
     rows, unseen = (patients(n, *["calibrated"] * 60, seed=n) for n in (25, 500))
     assert (rows.groupby("group")["label"].sum() < 4).any()
@@ -96,8 +124,10 @@ def test_a_group_with_one_label_or_none_borrows_the_common_curve():
     few = [rows[:3].assign(group=2, label=0), rows[:30].assign(group=3, label=np.nan)]
     model = fit(pd.concat([rows, *few]), handle_invalid="keep")
     found = [chances(model, rows.assign(group=group)) for group in (2, 3, "new")]
-    assert np.abs(found[0] - rows["chance"]).mean() < 0.03
-    assert np.array_equal(found[1], found[2]) and np.abs(found[2] - rows["chance"]).mean() < 0.01
+    # Its own rate of 0 would be ten times as far off.
+    assert np.abs(found[0] - rows["chance"]).mean() < rows["chance"].mean() / 10
+    assert np.array_equal(found[1], found[2]) and np.abs(found[2] - rows["chance"]).mean() < 0.02
+    assert found[2].sum() == pytest.approx(rows["label"].sum(), rel=0.002)
     with pytest.raises(FairRankError, match="fewer than two label values"):
         fit(rows.assign(label=1))
 

@@ -24,7 +24,7 @@ def beaten(points, method):
 
 
 @pytest.mark.parametrize("table", TABLES)
-@pytest.mark.parametrize("method", METHODS)
+@pytest.mark.parametrize("method", [name for name, each in METHODS.items() if each.has_frontier])
 def test_no_point_is_beaten(method, table):
     rows = TABLES[table]
     points = local.frontier(rows, method, **KEYS).to_dict("records")

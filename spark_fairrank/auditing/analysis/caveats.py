@@ -247,7 +247,10 @@ def about_calibration(results: Results) -> Iterator[Notice]:
     if not inputs.has(Needs.SCORES):
         return
     calibrates, cause = bool(rule and rule.calibrates), why_not_chances(results.settings)
-    labelled = inputs.has(Needs.LABELS)
+    labelled, scored = inputs.has(Needs.LABELS), [g for g in results.table.parts if g.rows]
+    if scored and results.settings.sign > 0:
+        low, high = min(g.low[0] for g in scored), max(g.high[-1] for g in scored)
+        cause += f" They run from {low:.12g} to {high:.12g}."
     if calibrates and not inputs.scores_are_chances:
         said = ["calibration_gap and observed_ratio are undefined before the model."] * labelled
         if results.settings.threshold is not None:

@@ -140,6 +140,8 @@ class Together:
     )
 
     def has(self, needs: Needs) -> bool:
+        if needs is Needs.SOME_UNLABELLED:
+            return any(part.has(needs) for part in self.cells.parts)
         return self.cells.parts[0].has(needs)
 
     @property

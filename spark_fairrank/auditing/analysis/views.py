@@ -85,7 +85,7 @@ class GroupView(ABC, Generic[Inputs]):
 
     @abstractmethod
     def at_worst(self, figure: Figure) -> Estimate | None:
-        """Return a gap or ratio of rates, allowing for rows left out and for a few heavy rows."""
+        """Return a figure of counts or rates, allowing for rows left out or a few heavy ones."""
 
     @abstractmethod
     def joining(self, small: Bools) -> Self:
@@ -171,9 +171,11 @@ class View(GroupView[FigureInputs | Together]):
         return f"{text.removesuffix('.')}, given the error from binning."
 
     def at_worst(self, figure: Figure) -> Estimate | None:
+        weights = self.losses.weights
+        if figure.miscounts:
+            return figure.miscounts(self.inputs).at_worst(self.inputs.level, weights.sum(axis=0))
         if not (figure.contrasts and (figure.of_decisions or figure is ABOVE_MEDIAN_RATIO)):
             return None
-        weights = self.losses.weights
         if not (figure.of_decisions and self.inputs.has(Needs.DECISIONS)):
             lost = weights[WITH_SCORE] + weights[DECIDED]
         elif self.losses.decided_anyway or weights[WITH_SCORE].any():

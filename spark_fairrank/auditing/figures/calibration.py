@@ -30,7 +30,11 @@ def _each(inputs: FigureInputs, find: Callable[[Miscount], Value], undefined: Va
 
 def _binning_error(inputs: FigureInputs) -> float:
     groups, known = inputs.miscounts
-    found = (own for own, is_known in zip(groups, known, strict=True) if own and is_known)
+    found = (
+        own
+        for own, is_known in zip(groups, known, strict=True)
+        if own and own.expected and is_known
+    )
     exact = (
         own.gap(inputs.level._replace(rows_times=float("inf"))) for own in found if any(own.error)
     )

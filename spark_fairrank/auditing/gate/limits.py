@@ -178,7 +178,10 @@ def _what_could_turn(limit: Limit, view: AnyView) -> Iterator[Notice]:
     if worst and limit.verdict_at(worst) != "pass":
         causes = [f"the {count_of(losses.rows, 'invalid row')} left out"] if losses.rows else []
         causes += ["a part of the rows with no segment"] if losses.with_unplaced else []
-        causes += ["a few heavy rows"] if view.inputs.settings.weight_col else []
+        if limit.figure.miscounts:
+            causes += ["the high scores with no label"] * view.inputs.has(Needs.SOME_UNLABELLED)
+        elif view.inputs.settings.weight_col:
+            causes.append("a few heavy rows")
         reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
         yield doubt("worst_case", f"Given {' and '.join(causes)}, {limit.name} could be {reach}.")
     if view.unknown_share >= MANY_UNKNOWN:

@@ -42,7 +42,7 @@ def _explained(limit: Limit, view: AnyView | None, count_rows: bool) -> Limit:
         if (position := _group_behind(limit, miscounts, view)) is not None:
             own = miscounts.groups[position]
             limit = replace(limit, group=view.names[position], band=own.band if own else None)
-            behind, defined = [position], bool(own)
+            behind, defined = [position], bool(own and own.expected)
         if limit.verdict != "pass":
             sentences.append(_about_the_group(limit, view))
     if figure.contrasts and view.inputs.has(figure.needs):
@@ -109,7 +109,7 @@ def _about_the_group(limit: Limit, view: AnyView) -> str:
     if limit.group is None:
         return why_not_chances(view.inputs.settings) if view.inputs.known.any() else ""
     if limit.band is None:
-        return f"The group {limit.group!r} has no labelled rows, or its scores expect no positives."
+        return f"The group {limit.group!r} has no positives, seen or expected, to compare."
     verdict, where = limit.verdict_at(limit.found), band_text(limit.band)
     if verdict == "pass":
         return f"The doubt holds it back. The group nearest to the limit is {limit.group!r}."

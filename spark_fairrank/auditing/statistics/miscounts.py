@@ -1,18 +1,23 @@
 """Each group's positives against those that its scores expect, with intervals."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.auditing.statistics.intervals import FEW_EVENTS, Estimate, Level
+from spark_fairrank.auditing.statistics.intervals import Estimate, Level, Normals
+from spark_fairrank.auditing.statistics.miscount_errors import (
+    BinningError,
+    Noise,
+    binning_error_of,
+    noise_of,
+    unlabelled_excess,
+)
 from spark_fairrank.core.scores.calibration import Band, expected_positives, worst_band
-from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.table import (
     LABELLED,
     POSITIVE,
-    UNLABELLED,
     Bools,
     Floats,
     GroupScores,
@@ -20,58 +25,39 @@ from spark_fairrank.core.scores.table import (
 
 # A Brownian motion's range passes z at most this many times as often as a normal variable does.
 _RANGE_TAILS = 8
-# Clusters' variances are found for every band between so many even steps through the scores.
-_STEPS = 16
-# With an outcome in fewer buckets, their spread says too little of the variance.
-_FEW_BUCKETS = 10
-# From this variance on, a segment's miscount is close enough to normal to test.
-_STEADY_VARIANCE = 5
-
-
-class Noise(NamedTuple):
-    """What chance can do to a group's count of positives."""
-
-    # Of the miscount in a band, and of the positives about their own multiple of the scores.
-    of_band: float
-    of_ratio: float
-    # What one more surprising negative or positive would add to a miscount.
-    surprises: tuple[float, float]
-
-    def margin(self, variance: float, z: float, surprise: float) -> float:
-        """Widen a normal margin as a Poisson count's is, since a few rows can agree by chance."""
-        half = z * surprise / 2
-        return z * (np.sqrt(variance + half**2) + half)
-
-
-class BinningError(NamedTuple):
-    """The most that a count can be off, however the rows lie inside their bins."""
-
-    # Of the expected positives, which are taken at each bin's middle.
-    expected: float
-    # Of a band's miscount, whose true ends may lie inside bins.
-    ends: float
-    # The same, if the bins overlap. A band of their middles is then no band of rows.
-    overlap: float
+# Any fewer expected positives a row would overflow a gap's square.
+_NEXT_TO_NONE = 1e-100
+# From so many expected events, a segment's miscount is close enough to normal to test.
+_STEADY_EVENTS = 10
 
 
 @dataclass(frozen=True)
 class Miscount:
-    """One group's counts. Only a group whose scores expect some positives has one."""
+    """One group's counts. A group with no positives, seen or expected, has none."""
 
+    labelled: float
     expected: float
     observed: float
     band: Band
     noise: Noise
     error: BinningError
+    unlabelled: Normals
 
     @classmethod
     def of(cls, group: GroupScores, tables: Sequence[GroupScores]) -> "Miscount | None":
         """``tables`` has the group with its bins whole: as the tables that it was joined from."""
-        if not (expected := expected_positives(group)) > 1e-100 * group.labelled:
+        if (expected := expected_positives(group)) <= _NEXT_TO_NONE * group.labelled:
+            expected = 0.0
+        if not (expected or group.positives):
             return None
         band = worst_band(group)
-        noise = _noise(group, band, expected)
-        return cls(expected, group.positives, band, noise, _binning_error(tables))
+        errors = noise_of(group, band, expected), binning_error_of(tables), unlabelled_excess(group)
+        return cls(group.labelled, expected, group.positives, band, *errors)
+
+    @property
+    def is_steady(self) -> bool:
+        rarer = min(self.expected, self.labelled - self.expected)
+        return rarer >= _STEADY_EVENTS * sum(self.noise.surprises)
 
     def gap(self, level: Level, groups: int = 1) -> Estimate:
         """Estimate the gap. The lower end holds for every band of so many groups at once.
@@ -90,8 +76,22 @@ class Miscount:
 
     def _relative(self, count: float, under: float, over: float) -> Estimate:
         fewest, most = self.expected - self.error.expected, self.expected + self.error.expected
-        high = (count + over) / fewest if fewest > 0 else np.inf
-        return Estimate.of(count / self.expected, (count - under) / most, high, np.inf)
+        # Positives where none were expected make the figure infinite.
+        with np.errstate(divide="ignore"):
+            found = np.divide(count, self.expected), np.divide(count + over, max(fewest, 0))
+            low = np.divide(count - under, most) if count > under else 0
+        return Estimate.of(found[0], low, found[1], np.inf)
+
+    def unseen(self, lost: Floats, level: Level) -> float:
+        """Return what rows that are in no count could add to the gap. ``lost`` is by label.
+
+        Rows that were left out add their positives beyond the group's own rate, or short of it.
+        Unlabelled rows add the positives that they expect beyond typical rows. So rows that go
+        missing at random add next to nothing.
+        """
+        surplus = lost[POSITIVE] - lost[LABELLED].sum() * self.observed / self.labelled
+        [unchecked], _ = self.unlabelled.ends(level.critical())
+        return float(abs(surplus) + max(unchecked, 0)) / self.expected if self.expected else 0.0
 
 
 class Miscounts(NamedTuple):
@@ -114,6 +114,16 @@ class Miscounts(NamedTuple):
         value, low, high = np.max(defined, axis=0).tolist()
         return Estimate(value, low, high if len(defined) == len(gaps) else np.inf)
 
+    def at_worst(self, level: Level, lost: Floats) -> Estimate:
+        """Widen the largest gap for rows that are in no count. ``lost`` is by [label, group]."""
+        found, groups = self.worst(level), self.groups
+        highs = (
+            gap.high + own.unseen(lost[:, i], level)
+            for i, gap in self.gaps(level).items()
+            if (own := groups[i])
+        )
+        return replace(found, high=max([found.high, *highs]))
+
     def clearest(self, level: Level) -> int | None:
         """Return the group that is most surely off. A small group has a large gap by chance."""
         defined = {i: (e.low, e.value) for i, e in self.gaps(level).items() if e.defined}
@@ -126,94 +136,23 @@ class Miscounts(NamedTuple):
 
 
 def agreement(segments: Sequence[Miscount | None]) -> float:
-    """Return the p-value for one group having the same observed ratio in all these segments."""
-    from scipy.special import chdtrc
+    """Return the p-value for one group having the same observed ratio in all these segments.
 
-    steady = [
-        (own.observed, own.expected, own.noise.of_ratio + own.error.expected**2)
-        for own in segments
-        if own and own.noise.of_ratio >= _STEADY_VARIANCE * max(own.noise.surprises) ** 2
-    ]
-    if len(steady) < 2:
+    A chi-squared test takes the segments that are large enough. A second test asks whether the
+    squared residuals of all segments exceed their variances.
+    """
+    from scipy.special import chdtrc, ndtr
+
+    found = [own for own in segments if own and own.expected]
+    if len(found) < 2:
         return 1.0
-    observed, expected, variances = np.transpose(steady)
-    residuals = observed - expected * observed.sum() / expected.sum()
-    return float(chdtrc(len(steady) - 1, np.sum(residuals**2 / variances)))
-
-
-def _noise(group: GroupScores, band: Band, expected: float) -> Noise:
-    """Take the larger of the variance that the scores imply and the one that the labels show.
-
-    With rare outcomes, either one alone can be far too small.
-    """
-    scores, squares = group.middle, group.squares[:UNLABELLED]
-    powers = np.array([np.ones(len(group)), scores, scores * scores])
-    inside = slice(
-        np.searchsorted(group.low, band.low), np.searchsorted(group.low, band.high, "right")
+    observed, expected = np.transpose([(own.observed, own.expected) for own in found])
+    variances = np.array([own.noise.of_ratio + own.error.expected**2 for own in found])
+    squares = (observed - expected * observed.sum() / expected.sum()) ** 2
+    # Chosen by their scores alone, since choosing by the labels would pick those that are off.
+    excess, steady = squares - variances, np.array([own.is_steady for own in found])
+    of_all = ndtr(-excess.sum() / (np.linalg.norm(excess) or 1))
+    of_large = (
+        chdtrc(steady.sum(), np.sum(squares[steady] / variances[steady])) if steady.any() else 1
     )
-    # By [label, power of the score].
-    moments, in_band = squares @ powers.T, squares[:, inside] @ powers[:, inside].T
-
-    def squared_residuals(sums: Floats, multiple: float) -> float:
-        """Sum the squares of label minus this multiple of the score."""
-        return float(sums[POSITIVE] @ (1, -2 * multiple, 0) + multiple**2 * sums[:, 2].sum())
-
-    share = expected / group.labelled
-    rows = group.labelled**2 / moments[:, 0].sum()
-    implied = float(moments[:, 1].sum() - moments[:, 2].sum())
-    # What a surprising row of each label weighs. After downsampling, the labels' weights differ.
-    weights = moments[:, 0] / (group.negatives or np.nan, group.positives or np.nan)
-    if rows * min(share, 1 - share) < FEW_EVENTS or np.isnan(weights).any():
-        # Heavy rows may have had no event by chance.
-        weights = np.fmax(weights, group.labelled / rows)
-    else:
-        each = (group.positive + group.negative) * (scores - powers[2])
-        implied = float(weights @ (tilt := each @ scores, each.sum() - tilt))
-
-    # The expected positives that a gap is divided by vary from draw to draw too.
-    excess = (band.observed - band.expected) / expected
-    outside = excess**2 * (moments - in_band)[:, 2].sum()
-    of_gap = squared_residuals(in_band, 1 + excess) + outside
-    of_band = max(implied, squared_residuals(moments, 1), of_gap)
-    of_ratio = max(implied, squared_residuals(moments, group.positives / expected))
-    surprises = weights * (share, 1 - share)
-    if group.members:
-        clustered, least = _of_clusters(group, rows, expected)
-        times = max(least, clustered[1] / of_ratio if of_ratio else 1)
-        of_band, of_ratio = max(of_band * least, *clustered), of_ratio * times
-        surprises *= times
-    return Noise(of_band, of_ratio, tuple(surprises))
-
-
-def _of_clusters(group: GroupScores, rows: float, expected: float) -> tuple[Floats, float]:
-    """Return the variances that the buckets' spread shows: of any band, and of the ratio.
-
-    Also return the least by which clusters multiply a variance. Where few buckets have an
-    outcome, each cluster counts as one row.
-    """
-    assert group.members
-    members, cells = group.members, group.member_cells
-    weight, positive = members.weight * (members.label != UNLABELLED), members.label == POSITIVE
-    reached = np.cumsum((group.positive + group.negative) * group.middle * (1 - group.middle))
-    steps = np.minimum(reached * (_STEPS / (reached[-1] or 1)), _STEPS - 1).astype(int)
-    slot = (steps[cells] + 1) * BUCKETS + members.bucket
-    # By [step, bucket], as running totals from 0.
-    observed, scored, total = (
-        np.bincount(slot, terms, (_STEPS + 1) * BUCKETS).reshape(-1, BUCKETS).cumsum(axis=0)
-        for terms in (weight * positive, weight * group.middle[cells], weight)
-    )
-    residuals = observed - scored
-    residuals -= residuals.sum(axis=1, keepdims=True) * scored[-1] / expected
-    variances = ((residuals[:, None] - residuals) ** 2).sum(axis=-1) * BUCKETS / (BUCKETS - 1)
-    seen = min(np.sum(observed[-1] > 0), np.sum(observed[-1] < total[-1] * (1 - 1e-9)))
-    least = rows / max(members.clusters(LABELLED), 1) if seen < _FEW_BUCKETS else 1
-    return np.array([variances.max(), variances[0, -1]]), max(least, 1)
-
-
-def _binning_error(tables: Sequence[GroupScores]) -> BinningError:
-    expected = ends = 0.0
-    for table in (each for each in tables if not each.exact):
-        expected += float((table.positive + table.negative) @ (table.high - table.low)) / 2
-        swing = np.maximum(table.positive * (1 - table.low), table.negative * table.high)
-        ends += 2 * float(swing[table.low < table.high].max())
-    return BinningError(expected, ends, ends if len(tables) > 1 else 0.0)
+    return float(2 * min(of_all, of_large))

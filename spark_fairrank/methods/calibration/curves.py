@@ -12,14 +12,22 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.core.scores.roc import upper_hull
-from spark_fairrank.core.scores.table import UNLABELLED, Floats, GroupScores, running_total
+from spark_fairrank.core.scores.table import (
+    POSITIVE,
+    UNLABELLED,
+    Floats,
+    GroupScores,
+    running_total,
+)
+from spark_fairrank.methods.calibration.regression import (
+    Prior,
+    chances_of,
+    designs_of,
+    fit_each,
+    terms_of,
+)
 from spark_fairrank.methods.knots import shared_quantiles
 
-# How far a curve is expected to stray, as standard deviations in log-odds: in its level, in its
-# slope and in its bends. The last two are per standard deviation of the scores.
-Prior = tuple[float, float, float]
-
-_BENDS = 30
 _FROM_THE_BASE_RATE: list[Prior] = [(3, 2, bend) for bend in (0, 0.1, 0.3, 1, 4)]
 _FROM_ANOTHER_CURVE: list[Prior] = [
     (0, 0, 0),
@@ -34,8 +42,9 @@ _FROM_ANOTHER_CURVE: list[Prior] = [
 # The groups decide together how far they stray. They start as if so many had chosen each prior:
 # few take the wide ones, or three unlucky rows would move a curve far.
 _GROUPS_BEFOREHAND = np.array([4, 3, 1, 0.3, 0.08, 0.04, 0.01, 0.005])
-_MOST_STEPS, _SETTLED = 60, 1e-7
-_FURTHEST_POSITION, _MOST_LOG_ODDS = 50, 20
+_FURTHEST_POSITION, _LEAST_CHANCE = 50, 1e-9
+# Steps follow noise, by about 1 in log likelihood each (Akaike), so they must gain more than that.
+_ROWS_FOR_STEPS, _GAIN_PER_STEP, _LEAST_GAIN = 500, 1.25, 5
 # In log-odds per standard deviation. It keeps the order where the labels show no rise.
 _LEAST_SLOPE = 0.001
 
@@ -53,26 +62,41 @@ class Counts(NamedTuple):
         return self.weights * (np.sum(self.weights * surprises) / noise if noise else 0)
 
 
+class Curve(NamedTuple):
+    """A rising chance for each of some scores."""
+
+    scores: Floats
+    chances: Floats
+
+
 class Curves:
-    """``common`` and each of ``own`` have a rising chance for each of ``knots``."""
+    """Fits the curve of all rows, and on request each group's own."""
 
     def __init__(self, groups: Sequence[GroupScores]) -> None:
-        self.knots, ranks = shared_quantiles([group for group in groups if group.labelled])
-        self._by_rank = np.array([NormalDist().inv_cdf(rank) for rank in ranks])
+        self._groups = groups
+        self.knots, self._by_rank = _knots_of([group for group in groups if group.labelled])
         self._counts = [_counts_at(self.knots, group) for group in groups]
         self._everyone = Counts(*np.sum(self._counts, axis=0))
         self._log_odds, self._terms = self._common_curve()
-        self.common = self._rising(self._log_odds, self._everyone)
+        self.common = self._curve(self._log_odds, self._everyone)
 
-    def own(self) -> list[Floats]:
-        offsets, chances = np.array([self._log_odds]), _chances(self._log_odds)
-        designs = _designs(self._terms, _FROM_ANOTHER_CURVE)
-        fits = [_fit(offsets, designs, counts.as_rows(chances)) for counts in self._counts]
+    def own(self) -> list[Curve]:
+        offsets, chances = np.array([self._log_odds]), chances_of(self._log_odds)
+        designs = designs_of(self._terms, _FROM_ANOTHER_CURVE)
+        fits = [fit_each(offsets, designs, counts.as_rows(chances)) for counts in self._counts]
         shares = _shares_learnt_together(np.array([evidence for _, evidence in fits]))
         return [
-            self._rising(share @ log_odds, counts) if counts.weights.any() else self.common
-            for share, (log_odds, _), counts in zip(shares, fits, self._counts, strict=True)
+            _or_steps(self._curve(share @ log_odds, counts), group)
+            if group.labelled
+            else self.common
+            for share, (log_odds, _), counts, group in zip(
+                shares, fits, self._counts, self._groups, strict=True
+            )
         ]
+
+    def _curve(self, log_odds: Floats, counts: Counts) -> Curve:
+        chances, mass = chances_of(log_odds), counts.weights.sum(axis=0)
+        return Curve(self.knots, _tilted(_levelled(chances, mass), mass, self._by_rank))
 
     def _common_curve(self) -> tuple[Floats, Floats]:
         """Return the log-odds, and the terms of the scale on which they are simplest."""
@@ -84,7 +108,7 @@ class Curves:
         are_probabilities = floor <= self.knots[0] and self.knots[-1] <= floor + 1
         if are_probabilities:
             scales.append(_logit_above(floor, self.knots))
-        terms = [_terms(position) for position in self._standardised(scales)]
+        terms = [terms_of(position) for position in self._standardised(scales)]
         choices: list[tuple[Floats, Floats, Prior]] = [
             (base, each, prior) for each in terms for prior in _FROM_THE_BASE_RATE
         ]
@@ -92,8 +116,8 @@ class Curves:
             # A probability may be nearly right as it is.
             choices += [(scales[-1], terms[-1], prior) for prior in _FROM_ANOTHER_CURVE[:4]]
         offsets = np.array([offset for offset, _, _ in choices])
-        designs = np.vstack([_designs(each, [prior]) for _, each, prior in choices])
-        log_odds, evidence = _fit(offsets, designs, self._everyone.as_rows(_chances(base)))
+        designs = np.vstack([designs_of(each, [prior]) for _, each, prior in choices])
+        log_odds, evidence = fit_each(offsets, designs, self._everyone.as_rows(chances_of(base)))
         return _shares(evidence) @ log_odds, choices[evidence.argmax()][1]
 
     def _standardised(self, scales: Sequence[Floats]) -> Iterator[Floats]:
@@ -104,16 +128,43 @@ class Curves:
                 position = (scale - middle) / ((high - low) / 2 or 1)
             yield position.clip(-_FURTHEST_POSITION, _FURTHEST_POSITION)
 
-    def _rising(self, log_odds: Floats, counts: Counts) -> Floats:
-        """Level the curve where it falls, which keeps the positives that it expects."""
-        chances = _chances(log_odds.clip(-_MOST_LOG_ODDS, _MOST_LOG_ODDS))
-        mass = counts.weights.sum(axis=0)
-        mass = mass / mass.sum() + 1e-6
-        corners = upper_hull(running_total(mass), -running_total(mass * chances))
-        levels = np.add.reduceat(mass * chances, corners[:-1]) / np.add.reduceat(mass, corners[:-1])
-        levelled = np.maximum.accumulate(np.repeat(levels, np.diff(corners)))
-        tilt = self._by_rank - np.average(self._by_rank, weights=mass * levelled * (1 - levelled))
-        return _chances(np.log(levelled) - np.log1p(-levelled) + _LEAST_SLOPE * tilt)
+
+def _or_steps(smooth: Curve, group: GroupScores) -> Curve:
+    """Return isotonic regression on the group's own quantiles, if it is clearly better.
+
+    That takes many rows, and a sharp step or a group that the shared knots hardly resolve.
+    """
+    if group.labelled_rows < _ROWS_FOR_STEPS:
+        return smooth
+    knots, by_rank = _knots_of([group])
+    before = np.nan_to_num(np.interp(knots, *smooth)).clip(*smooth.chances[[0, -1]])
+    rows = _counts_at(knots, group).as_rows(before)
+    # Half a row of the smooth curve keeps a step from being 0 or 1.
+    mass = rows.sum(axis=0) + 0.5
+    after = _levelled((rows[POSITIVE] + before / 2) / mass, mass)
+    gain = np.sum(rows * np.log([(1 - after) / (1 - before), after / before]))
+    if gain < _GAIN_PER_STEP * len(np.unique(after)) + _LEAST_GAIN:
+        return smooth
+    return Curve(knots, _tilted(after, mass, by_rank))
+
+
+def _knots_of(groups: Sequence[GroupScores]) -> tuple[Floats, Floats]:
+    """Return quantiles of the scores, and the probit of each one's rank."""
+    knots, ranks = shared_quantiles(groups)
+    return knots, np.array([NormalDist().inv_cdf(rank) for rank in ranks])
+
+
+def _levelled(chances: Floats, mass: Floats) -> Floats:
+    """Level a curve where it falls, by isotonic regression. It expects as many positives."""
+    chances, mass = chances.clip(_LEAST_CHANCE, 1 - _LEAST_CHANCE), mass / mass.sum() + 1e-6
+    corners = upper_hull(running_total(mass), -running_total(mass * chances))
+    levels = np.add.reduceat(mass * chances, corners[:-1]) / np.add.reduceat(mass, corners[:-1])
+    return np.maximum.accumulate(np.repeat(levels, np.diff(corners)))
+
+
+def _tilted(chances: Floats, mass: Floats, by_rank: Floats) -> Floats:
+    centre = np.average(by_rank, weights=mass * chances * (1 - chances))
+    return chances_of(np.log(chances) - np.log1p(-chances) + _LEAST_SLOPE * (by_rank - centre))
 
 
 def _counts_at(knots: Floats, group: GroupScores) -> Counts:
@@ -140,60 +191,6 @@ def _logit_above(floor: float, scores: Floats) -> Floats:
         return np.log(np.maximum(distances, nearest)) - np.log(2) * (distances == 0)
 
     return log(scores - floor) - log(floor + 1 - scores)
-
-
-def _terms(position: Floats) -> Floats:
-    """Return a level, a slope and the bends, by [knot, term]. Each bend turns the outer side."""
-    steps = position[np.linspace(0, len(position) - 1, _BENDS + 2).round().astype(int)]
-    places, widths = steps[1:-1], (steps[2:] - steps[:-2]) / 2
-    bends = np.maximum((position[:, None] - places) * np.where(places < 0, -1, 1), 0)
-    return np.column_stack([np.ones(len(position)), position, bends * np.sqrt(widths)])
-
-
-def _designs(terms: Floats, priors: Sequence[Prior]) -> Floats:
-    """Scale the terms, so that every coefficient's prior is the standard normal."""
-    return terms * np.repeat(priors, [1, 1, _BENDS], axis=1)[:, None]
-
-
-def _chances(log_odds: Floats) -> Floats:
-    return np.exp(-np.logaddexp(0, -log_odds))
-
-
-def _fit(offsets: Floats, designs: Floats, rows: Floats) -> tuple[Floats, Floats]:
-    """Fit a curve for each design by Newton's method. Return their log-odds and log evidence."""
-    held = np.flatnonzero(rows.sum(axis=0))
-    (negative, positive), offset, design = rows[:, held], offsets[:, held], designs[:, held]
-    across, weight = design.swapaxes(1, 2), negative + positive
-
-    def judged(coefficients: Floats) -> tuple[Floats, Floats]:
-        log_odds = offset + (design @ coefficients)[..., 0]
-        fit = log_odds @ positive - np.logaddexp(0, log_odds) @ weight
-        return log_odds, fit - np.sum(coefficients**2, axis=(1, 2)) / 2
-
-    coefficients, reach = np.zeros((*across.shape[:2], 1)), np.ones(len(designs))
-    log_odds, fit = judged(coefficients)
-    for _ in range(_MOST_STEPS):
-        chances = _chances(log_odds)
-        curvature = across * (weight * chances * (1 - chances))[:, None] @ design
-        # The prior's own curvature, and enough more that a billion rows do not round it away.
-        ridge = 1 + 1e-12 * np.einsum("bii->bi", curvature)
-        curvature += ridge[..., None] * np.eye(across.shape[1])
-        gradient = across @ (positive - weight * chances)[..., None] - coefficients
-        step = np.linalg.solve(curvature, gradient)
-        if np.sum(step * gradient, axis=(1, 2)).max() < _SETTLED + 1e-12 * weight.sum():
-            break
-        # A step that overshoots is tried again, shorter.
-        tried = coefficients + reach[:, None, None] * step
-        moved, reached = judged(tried)
-        better = reached >= fit
-        coefficients[better], log_odds[better], fit[better] = (
-            tried[better],
-            moved[better],
-            reached[better],
-        )
-        reach = np.where(better, np.minimum(4 * reach, 1), reach / 4)
-    # Laplace's approximation.
-    return offsets + (designs @ coefficients)[..., 0], fit - np.linalg.slogdet(curvature)[1] / 2
 
 
 def _shares(evidence: Floats) -> Floats:

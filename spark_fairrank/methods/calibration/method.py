@@ -14,7 +14,7 @@ from spark_fairrank.core.scores import calibration
 from spark_fairrank.core.scores.roc import area_under, roc_of
 from spark_fairrank.core.scores.table import Floats, GroupScores
 from spark_fairrank.methods import protocol
-from spark_fairrank.methods.calibration.curves import Curves
+from spark_fairrank.methods.calibration.curves import Curve, Curves
 from spark_fairrank.methods.calibration.rule import ChanceMap
 from spark_fairrank.methods.calibration.settings import CalibrationSettings
 from spark_fairrank.methods.groups import FitGroups, bounds_of
@@ -52,8 +52,8 @@ class CalibrationMethod(MovesScores[CalibrationSettings, CalibrationSummary]):
         self, groups: FitGroups, settings: CalibrationSettings
     ) -> tuple[Sequence[ChanceMap], ChanceMap, CalibrationSummary]:
         bounds, curves = groups.bounds(settings), Curves(groups.scores)
-        chances, scores = [*curves.own(), curves.common], [*groups.scores, groups.everyone]
-        *maps, common = _maps(curves.knots, chances, scores, bounds, settings.sign)
+        each, scores = [*curves.own(), curves.common], [*groups.scores, groups.everyone]
+        *maps, common = _maps(each, scores, bounds, settings.sign)
         were_chances = calibration.are_chances(groups.scores, settings.sign)
         earlier = groups.scores if were_chances else [g.mapped(common) for g in groups.scores]
         later = [group.mapped(own) for group, own in zip(groups.scores, maps, strict=True)]
@@ -63,7 +63,7 @@ class CalibrationMethod(MovesScores[CalibrationSettings, CalibrationSummary]):
 
     def fallback(self, everyone: GroupScores, settings: CalibrationSettings) -> ChanceMap:
         bounds, curves = bounds_of([everyone], settings), Curves([everyone])
-        return _maps(curves.knots, [curves.common], [everyone], bounds, settings.sign)[0]
+        return _maps([curves.common], [everyone], bounds, settings.sign)[0]
 
     def gap(self, settings: CalibrationSettings) -> str:
         return "calibration_gap"
@@ -108,18 +108,17 @@ class CalibrationMethod(MovesScores[CalibrationSettings, CalibrationSummary]):
 
 
 def _maps(
-    knots: Floats,
-    curves: Sequence[Floats],
+    curves: Sequence[Curve],
     groups: Sequence[GroupScores],
     bounds: tuple[float, float] | None,
     sign: float,
 ) -> list[ChanceMap]:
     """Make each curve a map, on the coarsest grid that is as good."""
     if bounds:
-        exact = [ScoreMap(*_closed(knots, chances, bounds)) for chances in curves]
+        exact = [ScoreMap(*_closed(*curve, bounds)) for curve in curves]
     else:
-        exact = [ScoreMap(*_strictly_rising(knots, chances)) for chances in curves]
-        low, high = knots[0], knots[-1]
+        exact = [ScoreMap(*_strictly_rising(*curve)) for curve in curves]
+        low, high = min(c.scores[0] for c in curves), max(c.scores[-1] for c in curves)
         reach = _REACH * max(high - low, abs(low) / _REACH, abs(high) / _REACH) or 1.0
         # With an end on each side of 0, no distance from one overflows.
         bounds = min(low - reach, 0), max(high + reach, 0)

@@ -125,7 +125,7 @@ def _side_by_side(audit: Subject) -> Figure:
             axes.hlines(y, found.low, found.high, color=style.colour, linewidth=1.4)
             [marks[stage]] = axes.plot(found.value, y, style.marker, color=style.colour, ms=4)
     axes.set_yticks(range(len(shown)), [each.title for each in shown])
-    most = max([1, *(audit.now.figures[each.name].value for each in shown)])
+    most = max(filter(np.isfinite, [1, *(audit.now.figures[each.name].value for each in shown)]))
     axes.set(xlim=(-0.02 * most, 1.02 * most), ylim=(max(len(shown), 1) - 0.5, -0.5))
     if "before" in marks:
         figure.name_lines([(stage, marks[stage]) for stage in ("before", "after")])

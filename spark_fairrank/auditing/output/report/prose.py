@@ -55,7 +55,7 @@ def headline(audit: Subject) -> str:
         return f"The {gap.term} is {now}, which {_verdict(gap, found)}."
     change = f"leaves the {gap.term} at {now}"
     if was != now:
-        verb = "lowers" if float(now) < float(was) else "raises"
+        verb = "lowers" if found.value < before.value else "raises"
         change = f"{verb} the {gap.term} from {was} to {now}"
     return f"The adjustment {change}, which {_verdict(gap, found)}."
 
