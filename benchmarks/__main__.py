@@ -13,6 +13,7 @@ from pyspark.sql import SparkSession
 from benchmarks import (
     billion,
     calibration,
+    calibrators,
     coverage,
     daily_gate,
     quality,
@@ -32,7 +33,8 @@ ON_DRIVER = {
         solvers.small_groups,
         solvers.thresholds,
         quality.real_data,
-        calibration.calibrators,
+        calibrators.calibrators,
+        calibration.calibration_fit,
         calibration.calibration_gap,
         coverage.coverage,
         daily_gate.daily_gate,

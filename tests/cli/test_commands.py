@@ -39,6 +39,18 @@ def test_example_configs_run_as_a_pipeline(spark, cli, scored, tmp_path):
     assert "<html" in Path("reports/audit.html").read_text("utf-8")
 
 
+def test_a_calibration_is_fitted_gated_and_has_no_frontier(fit, cli, scored, files):
+    source, method = files / "scored.parquet", ["--method", "calibration"]
+    assert "calibration_gap" in fit(source, *method, "--model", "m.json").ok().out
+    expected = local.fit_calibration(scored, group_cols=["group"])
+    assert local.load("m.json").to_json() == expected.to_json()
+    gate = ["audit", "--input", source, "--fail-above", "calibration_gap=0.25"]
+    outcome = cli(*gate, "--group-cols", "group")
+    assert outcome.status == 3 and "The group 'NA' breaks it" in outcome.out
+    cli(*gate, "--model", "m.json").ok()
+    cli("frontier", "--input", source, "--group-cols", "group", *method).refused("no frontier")
+
+
 def test_spreadsheet_export_gives_the_same_fit(fit, scored, files):
     export = scored.assign(
         score=[f" {score} ".replace(".", ",") for score in scored["score"]],
