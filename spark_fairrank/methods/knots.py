@@ -1,6 +1,6 @@
 """The scores at which a method draws every group's curve."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,13 +9,17 @@ from spark_fairrank.core.scores.table import Floats, GroupScores, running_total
 _KNOTS = 256
 
 
-def shared_quantiles(groups: Sequence[GroupScores], most: int = 0) -> tuple[Floats, Floats]:
+def shared_quantiles(
+    groups: Sequence[GroupScores],
+    most: int = 0,
+    shares: Callable[[GroupScores], Floats] = lambda group: group.balanced_shares,
+) -> tuple[Floats, Floats]:
     """Scores that are denser towards both tails, and their ranks when all groups count the same."""
     edges = _tail_heavy_levels(4 * _KNOTS + 1)
     levels = (edges[:-1] + edges[1:]) / 2
     quantiles = []
     for group in groups:
-        cells = np.searchsorted(running_total(group.balanced_shares)[1:-1], levels)
+        cells = np.searchsorted(running_total(shares(group))[1:-1], levels)
         quantiles.append(
             np.concatenate((group.low[:1], group.middle[cells[1:-1]], group.high[-1:]))
         )

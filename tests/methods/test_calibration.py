@@ -132,6 +132,24 @@ def test_a_group_with_one_label_or_none_borrows_the_common_curve():
         fit(rows.assign(label=1))
 
 
+def test_unlabelled_rows_count_only_where_no_label_is_needed():
+    rows, _ = on_scale(patients(2000, "calibrated", "too sure"), "amount")
+
+    def without_labels(lost):
+        model = fit(rows.assign(label=rows["label"].mask(lost)), handle_invalid="null")
+        return np.abs(chances(model, rows) - chances(fit(rows[~lost]), rows))
+
+    assert without_labels(rows.index % 2000 == 0).mean() < 0.0005
+    # Rejected applicants have no label, and the curve is carried on to their scores.
+    rejected = rows["score"] < rows["score"].quantile(0.3)
+    model = fit(rows.assign(label=rows["label"].mask(rejected)), handle_invalid="null")
+    carried_on, cut_off = (
+        np.abs(chances(each, rows) - rows["chance"])[rejected].mean()
+        for each in (model, fit(rows[~rejected]))
+    )
+    assert carried_on < cut_off
+
+
 def test_weights_count_as_copies_and_undo_downsampling():
     rows = patients(20_000).assign(weight=lambda rows: 1 + rows["id"] % 2 * (1 + rows["label"]))
     copies = fit(rows.loc[rows.index.repeat(rows["weight"])])
