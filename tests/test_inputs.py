@@ -1,5 +1,6 @@
 """Awkward input, for every method, on pandas and on Spark: both engines, both fits, ANSI or not."""
 
+import json
 import math
 from decimal import Decimal
 from functools import cache
@@ -64,6 +65,10 @@ def moves_scores(method):
     return issubclass(METHODS[method].rule, ScoreMap)
 
 
+def gives_chances(method):
+    return moves_scores(method) and METHODS[method].rule.calibrates
+
+
 def values_of(backend, method, columns, **settings):
     return backend.apply(backend.fit(method, columns, **settings), columns)[value_col(method)]
 
@@ -120,8 +125,15 @@ def test_a_constant_score(backend, method):
     columns = BASE | {"score": ("double", [0.5] * 60)}
     with pytest.warns(FairRankWarning, match="nothing to rank"):
         model = backend.fit(method, columns)
-    [value] = set(backend.apply(model, columns)[value_col(method)])
-    assert value == 0.5 if moves_scores(method) else 0 <= value <= 1
+    values = backend.apply(model, columns)[value_col(method)]
+    if gives_chances(method):
+        [(_, a), (_, b)] = sorted(set(zip(GROUPS, values, strict=True)))
+        own = ROWS.groupby("group")["label"].mean()
+        assert own["B"] < b < a < own["A"]
+        assert sum(values) == pytest.approx(sum(LABELS), abs=1)
+    else:
+        [value] = set(values)
+        assert value == 0.5 if moves_scores(method) else 0 <= value <= 1
 
 
 @pytest.mark.parametrize(
@@ -180,17 +192,20 @@ def test_bad_labels(backend, method):
         fit(columns)
     model = fit(columns, handle_invalid="null")
     assert (model.summary["unlabelled_rows"], model.summary["left_out"]) == (1, {})
-    # A method that needs no labels learns from the unlabelled row too.
+    # A method that needs no labels learns from the unlabelled row too. Calibration ranks it.
     expected = plain_values(method)
     if not defaults(method).needed_labels:
         expected = values_of(Local(), method, columns)[:-1]
+    elif gives_chances(method):
+        expected = values_of(Local(), method, columns, handle_invalid="null")[:-1]
+        assert expected == pytest.approx(plain_values(method), abs=0.002)
     found = backend.apply(model, {n: BASE[n] for n in ("score", "group")})
     assert found[value_col(method)] == expected
 
 
 def test_low_scores_mean_positive(backend, method):
     columns = BASE | {"score": ("double", [-score for score in SCORES])}
-    sign = -1 if moves_scores(method) else 1
+    sign = -1 if moves_scores(method) and not gives_chances(method) else 1
     found = values_of(backend, method, columns, score_direction="low")
     assert found == [sign * value for value in plain_values(method)]
     with pytest.warns(FairRankWarning, match=r"under 0.5.*scoreDirection='low'"):
@@ -204,7 +219,7 @@ def test_groups_that_cannot_be_fitted(backend, method):
     columns = with_rows(
         BASE, group=["x", "x", "y", "y"], label=[1, 1, 0, 0], score=[0.6, 0.5, 0.3, 0.2]
     )
-    if defaults(method).needed_labels:
+    if defaults(method).needed_labels and not gives_chances(method):
         with pytest.raises(FairRankError, match=r"'x', 'y' \(4 rows\).*poolBelow"):
             backend.fit(method, columns)
     else:
@@ -229,6 +244,9 @@ def test_null_and_unseen_groups(backend, method):
     }
     backend.refuses_row(backend.fit(method, BASE), rows, "not seen at fit: 'Z'")
     kept = [0.2, 0.7, 0.7] if moves_scores(method) else [0, 1, 1]
+    if gives_chances(method):
+        common = json.loads(Local().fit(method, BASE).to_json())["fallback"]
+        kept = np.interp(kept, common["scores"], common["fair_scores"]).tolist()
     for policy, expected in (("null", [None] * 3), ("keep", kept)):
         model = backend.fit(method, BASE, handle_invalid=policy, id_cols=["id"])
         assert backend.apply(model, rows)[defaults(method).output_cols[-1]] == expected
@@ -349,10 +367,17 @@ def test_weights(backend, method):
     copies = {n: (kind, np.repeat(values, weights).tolist()) for n, (kind, values) in BASE.items()}
     # Smoothing goes by rows, so only the other solvers treat a weight exactly as copies.
     exact = {"solver": "hull"} if hasattr(defaults(method), "solver") else {}
-    expected = backend.fit(method, copies, **exact).summary["after"]
+    expected = backend.fit(method, copies, **exact).summary
     weighted = BASE | {"w": ("float", [weight * 2.0**23 for weight in weights])}
     absent = with_rows(weighted, w=[0.0], group=["absent"], score=[None])
-    assert backend.fit(method, absent, weight_col="w", **exact).summary["after"] == expected
+    found = backend.fit(method, absent, weight_col="w", **exact).summary
+    if gives_chances(method):
+        # Its curves are always smoothed, so only its figures take a weight as copies.
+        assert found["before"] == expected["before"]
+        unscaled = Local().fit(method, BASE | {"w": ("double", weights)}, weight_col="w")
+        assert found["after"] == pytest.approx(unscaled.summary["after"], rel=1e-12)
+    else:
+        assert found["after"] == expected["after"]
     with pytest.raises(FairRankError, match=r"3 rows with .* weight in column 'w'"):
         backend.fit(
             method,
@@ -447,7 +472,7 @@ BAD_SETTINGS = [
         (method, settings, message)
         for method in METHODS
         for settings, message in BAD_SETTINGS
-        if all(hasattr(defaults(method), name) for name in settings)
+        if set(settings) <= set(defaults(method).to_mapping())
     ],
 )
 def test_bad_settings(backend, method, settings, message):
