@@ -25,7 +25,7 @@ dbutils.widgets.text("score_col", "score", "Score column")
 dbutils.widgets.text("label_col", "label", "Label column")
 dbutils.widgets.text("group_cols", "", "Group columns, with commas")
 dbutils.widgets.text("id_cols", "id", "Id columns, with commas")
-dbutils.widgets.text("tolerance", "0.005", "Gap to allow in the fit")
+dbutils.widgets.text("tolerance", "0.005", "Gap to allow in the fit (not for calibration)")
 dbutils.widgets.text("max_gap", "0.1", "Gap to allow on held-out rows")
 dbutils.widgets.text("experiment", "/Shared/spark-fairrank", "MLflow experiment")
 
@@ -74,15 +74,15 @@ if full_name(output_table) in map(full_name, inputs.values()):
 
 # COMMAND ----------
 
-tolerance = float(setting("tolerance"))
+# GroupCalibration has no tolerance, and refuses one.
+limit = {} if stage is GroupCalibration else {"tolerance": float(setting("tolerance"))}
 model = stage(
     scoreCol=setting("score_col"),
     labelCol=setting("label_col"),
     groupCols=columns("group_cols"),
     idCols=columns("id_cols"),
     engine="native",
-    # GroupCalibration has no tolerance, and refuses one.
-    **({"tolerance": tolerance} if tolerance else {}),
+    **limit,
 ).fit(spark.table(inputs["calibration_table"]))
 print(model.to_text())
 

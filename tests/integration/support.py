@@ -18,8 +18,6 @@ import numpy as np
 import pandas as pd
 from scipy.stats import ks_2samp
 
-from tests import risks
-
 ROOT = Path(__file__).parents[2]
 JOBS = ROOT / "jobs"
 # Generous, and there only so that a hang ends in a failure.
@@ -186,10 +184,6 @@ def xauc_gap(rows, column):
 def odds_gap(rows, column):
     rates = rows.pivot_table(column, index="group", columns="label")
     return (rates.max() - rates.min()).max()
-
-
-def calibration_gap(rows, column):
-    return max(risks.counted(own, column)[0] for _, own in rows.groupby("group"))
 
 
 def ks_gap(rows, column):

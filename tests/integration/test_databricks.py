@@ -8,12 +8,12 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import __version__, local
+from tests import risks
 from tests.integration.support import (
     JOBS,
     ROOT,
     biased_rows,
     by_id,
-    calibration_gap,
     ks_gap,
     odds_gap,
     xauc_gap,
@@ -79,6 +79,10 @@ def create_views(spark):
     spark.table("scored").write.saveAsTable("kept")
 
 
+def calibration_gap(rows, column):
+    return max(risks.counted(own, column)[0] for _, own in rows.groupby("group"))
+
+
 def read_table(spark, name):
     return spark.table(name).toPandas() if spark.catalog.tableExists(name) else None
 
@@ -125,9 +129,10 @@ def test_passing_gate_writes_the_table(notebook, on_connect, method, figure, mea
 
 
 def test_failing_gate_logs_the_run_and_writes_nothing(notebook, on_connect):
-    outcome = notebook(held_out_table="drifted", output_table="refused")
+    outcome = notebook(held_out_table="drifted", output_table="refused", tolerance="0")
     assert "Gate: fail" in outcome.error
-    assert on_connect(last_logged).tags["gate"] == "fail"
+    logged = on_connect(last_logged)
+    assert (logged.tags["gate"], logged.params["tolerance"]) == ("fail", "0.0")
     assert on_connect(read_table, "refused") is None
 
 
