@@ -85,6 +85,8 @@ class Stub:
         signature = inspect.signature(local.frontier)
         frame, method, tolerances, *_ = signature.parameters.values()
         for name, each in METHODS.items():
+            if not each.has_frontier:
+                continue
             default = name if name == method.default else Parameter.empty
             chosen = method.replace(annotation=Literal[name], default=default)
             settings = [argument.parameter for argument in arguments_of(each.settings)]

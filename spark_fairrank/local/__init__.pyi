@@ -414,8 +414,8 @@ def disparity(
     ...     datasets.lending(), outcome_col="apr", group_cols=["group"], reference_group="A",
     ...     control_cols=["ltv", "dti", "product"],
     ... )
-    >>> {name: round(figure["value"], 2) for name, figure in prices.figures.items()}
-    {'mean_gap': 0.55, 'adjusted_gap': 0.29}
+    >>> {name: f"{figure['value']:.2f}" for name, figure in prices.figures.items()}
+    {'mean_gap': '0.55', 'adjusted_gap': '0.29'}
     """
 
 def fit_calibration(
@@ -1025,96 +1025,6 @@ def frontier(
     among: Literal['all', 'positives', 'negatives'] | None = 'all',
     reference_group: object = None,
     max_knots: int | None = 512,
-    output_col: str | None = 'fair_score',
-) -> pd.DataFrame:
-    """Show what accuracy each tolerance costs.
-
-    Parameters
-    ----------
-    frame : pandas or polars DataFrame, Arrow table, or dict of columns
-        The fitting rows.
-    method : {'xorder', 'thresholds', 'parity'}, default='xorder'
-        The method to fit.
-    tolerances : list of float, default=None
-        The tolerances to try. Unset, up to 11 run from 0 to where the limit stops
-        mattering.
-    score_col : str, default='score'
-        The column of model scores.
-    label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
-    group_cols : str or list of str, default=None
-        The columns that name a row's group. Several columns make intersectional groups.
-    weight_col : str, default=None
-        The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
-        The label value that is positive. It is needed unless labels are 0/1 or true/false.
-    score_direction : {'high', 'low'}, default='high'
-        The end of the score that means the positive label: high or low.
-    handle_invalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
-    segment_cols : str or list of str, default=None
-        Columns such as a product or a day. Groups are then compared only inside a segment.
-    id_cols : str or list of str, default=None
-        The columns that identify a row. They make the sample, and any coin toss,
-        repeatable.
-    tolerance : float, default=None
-        The largest gap between groups to allow. Unset, it is 0.
-    sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
-    pool_below : int, default=0
-        Groups with fewer rows than this are fitted together, as one group.
-    engine : {'pandas', 'native'}, default='pandas'
-        How Spark applies the model: pandas uses a pandas UDF, and native uses Spark
-        expressions. Both give the same results.
-    seed : int, default=0
-        The seed of the sample and of any coin toss.
-    confidence : float, default=None
-        The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
-        holds only on the fitting rows.
-    **settings
-        The method's own settings, as its ``fit_`` function takes them.
-
-    Returns
-    -------
-    pandas.DataFrame
-        A row for each ``tolerance``, with the ``gap`` reached and the ``auc`` or ``loss``.
-        Where the fit at another tolerance is better in both, the row has that fit's
-        figures. ``fit_tolerance`` is the tolerance that gives the row's figures.
-
-    Examples
-    --------
-    >>> from spark_fairrank import datasets, local
-    >>> loans = datasets.lending()
-    >>> points = local.frontier(
-    ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
-    ... )
-    >>> points[["tolerance", "gap", "loss"]].round(3)
-       tolerance    gap   loss
-    0        0.0  0.000  0.272
-    1        0.1  0.075  0.258
-    """
-
-@overload
-def frontier(
-    frame: Any,
-    method: Literal['calibration'],
-    *,
-    tolerances: Sequence[float] | None = None,
-    score_col: str | None = 'score',
-    label_col: str | None = 'label',
-    group_cols: str | Sequence[str] | None = None,
-    weight_col: str | None = None,
-    positive_label: object = None,
-    score_direction: Literal['high', 'low'] | None = 'high',
-    handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
-    segment_cols: str | Sequence[str] | None = None,
-    id_cols: str | Sequence[str] | None = None,
-    sample_size: int | None = 1000000,
-    pool_below: int | None = 0,
-    engine: Literal['pandas', 'native'] | None = 'pandas',
-    seed: int | None = 0,
     output_col: str | None = 'fair_score',
 ) -> pd.DataFrame:
     """Show what accuracy each tolerance costs.

@@ -52,8 +52,8 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     ...     datasets.lending(), outcome_col="apr", group_cols=["group"], reference_group="A",
     ...     control_cols=["ltv", "dti", "product"],
     ... )
-    >>> {name: round(figure["value"], 2) for name, figure in prices.figures.items()}
-    {'mean_gap': 0.55, 'adjusted_gap': 0.29}
+    >>> {name: f"{figure['value']:.2f}" for name, figure in prices.figures.items()}
+    {'mean_gap': '0.55', 'adjusted_gap': '0.29'}
     """
     chosen = DisparitySettings.of(settings)
     with recorded() as notices:
