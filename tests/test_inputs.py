@@ -219,7 +219,7 @@ def test_groups_that_cannot_be_fitted(backend, method):
     columns = with_rows(
         BASE, group=["x", "x", "y", "y"], label=[1, 1, 0, 0], score=[0.6, 0.5, 0.3, 0.2]
     )
-    if defaults(method).needed_labels and not gives_chances(method):
+    if defaults(method).needed_labels and defaults(method).needs_labels_in_each_group:
         with pytest.raises(FairRankError, match=r"'x', 'y' \(4 rows\).*poolBelow"):
             backend.fit(method, columns)
     else:

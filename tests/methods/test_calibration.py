@@ -136,16 +136,15 @@ def test_unlabelled_rows_count_only_where_no_label_is_needed():
     rows, _ = on_scale(patients(2000, "calibrated", "too sure"), "amount")
 
     def without_labels(lost):
-        model = fit(rows.assign(label=rows["label"].mask(lost)), handle_invalid="null")
-        return np.abs(chances(model, rows) - chances(fit(rows[~lost]), rows))
+        kept = fit(rows.assign(label=rows["label"].mask(lost)), handle_invalid="null")
+        return chances(kept, rows), chances(fit(rows[~lost]), rows)
 
-    assert without_labels(rows.index % 2000 == 0).mean() < 0.0005
+    kept, dropped = without_labels(rows.index % 2000 == 0)
+    assert np.abs(kept - dropped).mean() < 0.0005
     # Rejected applicants have no label, and the curve is carried on to their scores.
     rejected = rows["score"] < rows["score"].quantile(0.3)
-    model = fit(rows.assign(label=rows["label"].mask(rejected)), handle_invalid="null")
     carried_on, cut_off = (
-        np.abs(chances(each, rows) - rows["chance"])[rejected].mean()
-        for each in (model, fit(rows[~rejected]))
+        np.abs(each - rows["chance"])[rejected].mean() for each in without_labels(rejected)
     )
     assert carried_on < cut_off
 

@@ -187,10 +187,15 @@ class GroupScores:
     def weight(self) -> Floats:
         return self.weights.sum(axis=0)
 
+    @property
+    def shares_of_labels(self) -> Floats:
+        """Each cell's share of the positives, plus its share of the negatives."""
+        return self.positive / (self.positives or 1) + self.negative / (self.negatives or 1)
+
     @cached_property
     def balanced_shares(self) -> Floats:
         """Each cell's share of the group when each label, and having none, counts the same."""
-        shares = self.positive / (self.positives or 1) + self.negative / (self.negatives or 1)
+        shares = self.shares_of_labels
         if self.unlabelled:
             shares += self.weights[UNLABELLED] / self.unlabelled
         return shares / shares.sum()

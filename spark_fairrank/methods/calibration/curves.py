@@ -150,16 +150,8 @@ def _or_steps(smooth: Curve, group: GroupScores) -> Curve:
 
 def _knots_of(groups: Sequence[GroupScores]) -> tuple[Floats, Floats]:
     """Return quantiles of the scores, and the probit of each one's rank."""
-    knots, ranks = shared_quantiles(groups, shares=_shares_to_rank)
+    knots, ranks = shared_quantiles(groups)
     return knots, np.array([NormalDist().inv_cdf(rank) for rank in ranks])
-
-
-def _shares_to_rank(group: GroupScores) -> Floats:
-    """Count each label the same, and unlabelled rows by their weight: one must not bend a scale."""
-    if not group.unlabelled:
-        return group.balanced_shares
-    by_label = group.positive / (group.positives or 1) + group.negative / (group.negatives or 1)
-    return (by_label / by_label.sum() * group.labelled + group.weights[UNLABELLED]) / group.total
 
 
 def _levelled(chances: Floats, mass: Floats) -> Floats:
