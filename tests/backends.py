@@ -5,8 +5,8 @@ import pytest
 
 import spark_fairrank
 from spark_fairrank import FairRankError, local
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import ROW_ERROR_START
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods.registry import METHODS
 
 SPARK_BACKENDS = ["pandas-ansi-sample", "native-lax-bins"]

@@ -6,7 +6,8 @@ from pathlib import Path
 import pytest
 
 from spark_fairrank.core import limits
-from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.core.declarations import camel_case
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings

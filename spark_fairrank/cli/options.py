@@ -7,8 +7,9 @@ from typing import Any, Literal, get_args
 
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import camel_case, meaning_of
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case, meaning_of
+from spark_fairrank.core.settings import AuditSettings, FitSettings
 from spark_fairrank.dialects.registry import DIALECTS
 from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
 from spark_fairrank.methods.registry import METHODS

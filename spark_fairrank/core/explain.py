@@ -8,7 +8,7 @@ from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey, exact_text, group_name, known_spelling
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 
 
 def rule_text(model: FittedModel, key: GroupKey, adverse: bool | None) -> str:

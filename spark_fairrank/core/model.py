@@ -10,13 +10,14 @@ from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta
 
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.json_values import Json, optional
 from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
-from spark_fairrank.core.rows.screening import Fault, describe_fault
+from spark_fairrank.core.rows.faults import Fault, describe_fault
 from spark_fairrank.core.rules import Rule
-from spark_fairrank.core.settings import FitSettings, camel_case
+from spark_fairrank.core.settings import FitSettings
 
 Count = Annotated[int, Meta(ge=0, le=2**62)]
 Rows = Annotated[int, Meta(ge=1, le=2**62)]

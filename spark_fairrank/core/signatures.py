@@ -8,8 +8,9 @@ from inspect import Parameter
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import camel_case, meaning_of
 from spark_fairrank.core.errors import suggest
-from spark_fairrank.core.settings import AuditSettings, camel_case, meaning_of
+from spark_fairrank.core.settings import AuditSettings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 

@@ -8,7 +8,7 @@ from typing import NamedTuple, Protocol
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rules import Rule
 
 # SQL that stops the query, given the words before and after the values of some columns.

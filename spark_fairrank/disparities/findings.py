@@ -21,7 +21,8 @@ from spark_fairrank.core.limits import (
     check_group_count,
 )
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.core.rows.screening import Fault, Stratum
+from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.disparities.coded_rows import OUTCOME
 from spark_fairrank.disparities.comparisons import Comparisons, MeansView

@@ -14,8 +14,9 @@ from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.notices import Notice, announce, note
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.ordering import in_order
-from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, Fault, Lost, Screened, Stratum, screen
+from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, Lost, Screened, Stratum, screen
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.disparities.settings import GroupSettings
 

@@ -9,7 +9,7 @@ import numpy as np
 from spark_fairrank.auditing.words import named
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.disparities.coded_rows import OUTCOME, Name
 from spark_fairrank.disparities.comparisons import Clusters

@@ -9,6 +9,7 @@ from typing import Any, ClassVar, Self
 
 from spark_fairrank.auditing.analysis.request import without_absent_label
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
     MAX_CANDIDATES,
@@ -17,7 +18,7 @@ from spark_fairrank.core.limits import (
     MAX_SELECTION_RATES,
 )
 from spark_fairrank.core.rows.columns import has_column
-from spark_fairrank.core.settings import AuditSettings, check_costs, cost_setting, setting
+from spark_fairrank.core.settings import AuditSettings, check_costs, cost_setting
 from spark_fairrank.core.signatures import Argument, arguments_of
 
 _OF_GROUPS = ("group_cols", "group_probability_cols", "reference_group", "unknown_groups")

@@ -11,13 +11,14 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.group_scores import Scores
 from spark_fairrank.auditing.figures.inputs import FigureInputs
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
 from spark_fairrank.core.notices import Notice, announce, recorded, warn
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.queries import Ranked
-from spark_fairrank.core.settings import AuditSettings, FitSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings, FitSettings
 from spark_fairrank.fitting.one_fit import fit_once
 from spark_fairrank.fitting.pooling import pool
 from spark_fairrank.methods.groups import FitGroups

@@ -8,7 +8,7 @@ from pandas.api import types
 
 from spark_fairrank.core.limits import MAX_STRATA
 from spark_fairrank.core.notices import recorded
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import arguments_of, takes
 from spark_fairrank.disparities.coded_rows import Coded, Rows

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.disparities.grouping import LIKE_A_PERCENTAGE, SUM_TOLERANCE
 from spark_fairrank.disparities.settings import GroupSettings

@@ -11,7 +11,7 @@ from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import check_outputs_are_new
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.signatures import arguments_of, as_changes, takes
 from spark_fairrank.local.columns import (

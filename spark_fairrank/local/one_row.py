@@ -12,7 +12,7 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import known_spelling
 from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import find_column
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.local.values import number, text
 
 # Canonical texts, of which any may be None.

@@ -17,14 +17,9 @@ from spark_fairrank.core.limits import (
 )
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import cluster_hash, draw
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.sampling import generator_seed, quotas, sampled_table
-from spark_fairrank.core.rows.screening import (
-    Fault,
-    Screened,
-    Stratum,
-    screen,
-    weight_unit,
-)
+from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.rows.tabulation import (
     SPLIT_QUERY,
     Cells,

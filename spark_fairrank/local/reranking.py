@@ -8,7 +8,7 @@ import pandas as pd
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.limits import check_query_sizes
 from spark_fairrank.core.rows.columns import check_outputs_are_new
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.queries import run_of, run_starts
 from spark_fairrank.core.scores.table import Ints
 from spark_fairrank.core.signatures import arguments_of, takes

@@ -8,7 +8,8 @@ import pandas as pd
 
 from spark_fairrank.core.limits import MAX_STRATA
 from spark_fairrank.core.notices import recorded
-from spark_fairrank.core.rows.screening import Fault, Stratum
+from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.rows.tabulation import Cells
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import takes

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 from typing import Any, Self, overload
 
 from spark_fairrank.core import model_file
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
@@ -12,7 +13,6 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.screening import about_rows_used
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.runtime import files

@@ -9,14 +9,15 @@ import pandas as pd
 from pyspark import __version__ as pyspark_version
 from pyspark.sql import DataFrame
 
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_GROUPS, MAX_STRATA, MAX_TOTALS, check_group_count
 from spark_fairrank.core.notices import Notice, recorded
-from spark_fairrank.core.rows.screening import Fault, screen
+from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.screening import screen
 from spark_fairrank.core.rows.tabulation import Cells
 from spark_fairrank.core.scores.clusters import BUCKETS, split_hashes
 from spark_fairrank.core.scores.table import Floats, Ints
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.core.signatures import from_camel_case, takes
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.disparities.alternatives import Alternatives

@@ -9,8 +9,9 @@ from pyspark.sql import DataFrame
 
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.notices import Notice, recorded
-from spark_fairrank.core.settings import AuditSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.core.signatures import audit_arguments, from_camel_case, takes
 from spark_fairrank.fitting.frontier import refit_frontier
 from spark_fairrank.local.serving import ServedModel

@@ -8,10 +8,10 @@ from pyspark import __version__ as pyspark_version
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, functions
 
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.limits import MAX_CODED_CONTROLS
 from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.scores.table import Floats, sums_by
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.core.signatures import arguments_of, from_camel_case, takes
 from spark_fairrank.disparities import coded_rows, influences, products
 from spark_fairrank.disparities.coded_rows import Name

@@ -2,7 +2,7 @@
 
 from pyspark.sql import DataFrame
 
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.disparities.coded_rows import OUTCOME, Name

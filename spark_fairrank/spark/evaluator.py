@@ -10,8 +10,9 @@ from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.gate.limits import figure_named
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, setting
+from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.spark.audit import audit_with
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent

@@ -8,9 +8,9 @@ from pyspark.ml.param import Param, Params, TypeConverters
 from pyspark.sql import DataFrame
 
 from spark_fairrank.core import model_file
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.local.model import Model as LocalModel
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods.calibration.settings import CalibrationSettings

@@ -7,9 +7,9 @@ from typing import Any, ClassVar, Self
 
 from pyspark.ml.param import Param, Params
 
+from spark_fairrank.core.declarations import Settings, camel_case, checked_value
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.model import fixed_at_fit_error
-from spark_fairrank.core.settings import Settings, camel_case, checked_value
 from spark_fairrank.core.signatures import (
     Argument,
     as_changes,

@@ -12,7 +12,7 @@ from spark_fairrank.core.limits import query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.columns import check_outputs_are_new
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.expressions import raised
 from spark_fairrank.methods.rerank.settings import RerankSettings

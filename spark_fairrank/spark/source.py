@@ -7,7 +7,7 @@ from pyspark.sql import Column, DataFrame, functions, types
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_COUNT
 from spark_fairrank.core.rows.coin import CLUSTER_PREFIX
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.settings import AuditSettings, DataSettings
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input

@@ -10,7 +10,7 @@ from pyspark.sql import functions
 import spark_fairrank
 from spark_fairrank import FairRankError, local
 from spark_fairrank.cli.main import main
-from spark_fairrank.core.settings import camel_case
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.spark import alternatives as searching
 from spark_fairrank.spark import disparity as comparing
 from spark_fairrank.spark import disparity_sums

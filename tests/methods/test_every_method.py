@@ -9,7 +9,7 @@ import pytest
 
 import spark_fairrank
 from spark_fairrank import FairRankError, local
-from spark_fairrank.core.settings import camel_case
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.local.fitting import _fit
 from spark_fairrank.methods.registry import METHODS
 from tests import naive

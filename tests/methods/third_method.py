@@ -5,8 +5,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
-from spark_fairrank.core.settings import FitSettings, setting
+from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.methods import protocol
 from spark_fairrank.spark.estimators import FairEstimator
 from spark_fairrank.spark.models import FairModel

@@ -4,7 +4,7 @@ import pytest
 
 from spark_fairrank import FairRankError, FairThresholds, XOrder, audit, local
 from spark_fairrank.cli.main import main
-from spark_fairrank.core.settings import camel_case
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.spark import histogram
 from tests import daily
 from tests.released.test_release_0_1 import assert_holds

@@ -17,7 +17,7 @@ from spark_fairrank import (
     XOrderModel,
     local,
 )
-from spark_fairrank.core.settings import camel_case
+from spark_fairrank.core.declarations import camel_case
 from tests import naive
 
 ROWS = naive.scored_rows(800)

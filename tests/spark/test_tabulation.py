@@ -7,8 +7,8 @@ from pyspark.sql import functions
 
 from spark_fairrank import FairRankError, FairThresholds, ScoreParity, XOrder, audit, local
 from spark_fairrank.core import model_file
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.rows.binning import Ranges
-from spark_fairrank.core.settings import camel_case
 from spark_fairrank.spark import histogram
 from tests import naive
 

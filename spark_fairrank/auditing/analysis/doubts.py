@@ -16,8 +16,9 @@ from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.core.errors import listing
 from spark_fairrank.core.notices import Code, Notice, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.faults import describe_fault
 from spark_fairrank.core.rows.ordering import in_order
-from spark_fairrank.core.rows.screening import Lost, describe_fault
+from spark_fairrank.core.rows.screening import Lost
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import LABELLED, LABELS, Bools, Floats
 from spark_fairrank.core.settings import AuditSettings

@@ -20,7 +20,8 @@ from spark_fairrank.auditing.figures.scores import ABOVE_MEDIAN_RATIO
 from spark_fairrank.auditing.statistics.intervals import Estimate, Level
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import unused_name
-from spark_fairrank.core.rows.screening import Fault, Lost
+from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.screening import Lost
 from spark_fairrank.core.scores.counts import add_along
 from spark_fairrank.core.scores.table import LABELS, Bools, Floats
 from spark_fairrank.core.settings import AuditSettings

@@ -19,8 +19,9 @@ from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.null_count import NullCount
 from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
 from spark_fairrank.cli.writing.sink import Sink
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings, camel_case
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.runtime.paths import local_path
 

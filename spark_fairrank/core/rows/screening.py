@@ -8,16 +8,16 @@ import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
-from enum import IntEnum
-from typing import Any, NamedTuple, cast
+from typing import NamedTuple, cast
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
-from spark_fairrank.core.limits import MAX_COUNT, check_group_count, check_segment_count
+from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.limits import check_group_count, check_segment_count
 from spark_fairrank.core.notices import Notice, note, warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, parse_number
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
+from spark_fairrank.core.rows.faults import Fault, refuse_or_log
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Bools, Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings
@@ -27,27 +27,6 @@ from spark_fairrank.core.settings import AuditSettings, DataSettings
 UNKNOWN_GROUP: GroupKey = ()
 # A group column with so many values between 0 and 1 probably holds probabilities.
 _MANY_FRACTIONS = 5
-
-
-class Fault(IntEnum):
-    """What is wrong with a row. Where several apply, the first in this order counts."""
-
-    NONE = 0
-    WEIGHT = 1
-    COUNT = 2
-    # Or a count of 0.
-    ZERO_WEIGHT = 3
-    SCORE = 4
-    QUERY = 5
-    ID = 6
-    SELECTION = 7
-    LABEL = 8
-    GROUP = 9
-    SEGMENT = 10
-    # Only a disparity or a search for alternatives has these.
-    OUTCOME = 11
-    PROBABILITY = 12
-    PERCENTAGE = 13
 
 
 class Stratum(NamedTuple):
@@ -145,44 +124,6 @@ def is_known(key: GroupKey) -> bool:
     return bool(key) and None not in key
 
 
-def describe_fault(fault: Fault, settings: Any) -> str:
-    """The column and the cause, worded to follow a count of rows."""
-    if fault == Fault.WEIGHT:
-        return f"a negative, null or non-finite weight in column {settings.weight_col!r}"
-    if fault == Fault.COUNT:
-        wanted = f"a whole number from 0 to {MAX_COUNT:,}"
-        return f"a count that is not {wanted} in column {settings.count_col!r}"
-    if fault == Fault.SCORE:
-        return f"a null, NaN, infinite or unparsable score in {_columns(settings.scores_at_fault)}"
-    if fault == Fault.OUTCOME:
-        return f"a null, NaN, infinite or unparsable outcome in column {settings.outcome_col!r}"
-    if fault == Fault.PROBABILITY:
-        columns = _columns(list(settings.group_probability_cols.values()))
-        return f"a null or negative probability, or a sum of over 1, in {columns}"
-    if fault == Fault.QUERY:
-        return f"a null or unusable query in {_columns(settings.queries)}"
-    if fault == Fault.ID:
-        return f"a null or unusable id in {_columns(settings.key_cols[1])}"
-    if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
-        if isinstance(settings.positive_decision, tuple):
-            return f"a null or empty decision in column {settings.decision_col!r}"
-        wanted = (
-            "0/1 or true/false, or its own two codes,"
-            if settings.decision_col
-            else "between 0 and 1"
-        )
-        return f"a value that is not {wanted} in column {settings.selection_col!r}"
-    if fault == Fault.LABEL:
-        return f"a null label in column {settings.label_col!r}"
-    if fault == Fault.SEGMENT:
-        return f"a null segment in {_columns(settings.segment_cols)}"
-    return f"a null group in {_columns(settings.group_cols)}"
-
-
-def _columns(names: Sequence[str]) -> str:
-    return f"column{'s' if len(names) > 1 else ''} {listing(names)}"
-
-
 def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     """Refuse what must be refused, and say which strata stay."""
     groups = {stratum.group for stratum in strata if None not in stratum.group}
@@ -202,7 +143,7 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     counts: Counter[Fault] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
         counts[fault] += stratum.rows
-    _refuse_or_log(counts, settings)
+    refuse_or_log(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
     label_index = {
@@ -258,31 +199,6 @@ def _fault_of(
     if None in stratum.group and not isinstance(settings, AuditSettings):
         return Fault.GROUP
     return Fault.SEGMENT if None in stratum.segment else Fault.NONE
-
-
-def _refuse_or_log(counts: Counter[Fault], settings: DataSettings) -> None:
-    for fault in sorted(counts.keys() - {Fault.NONE, Fault.ZERO_WEIGHT}):
-        found = f"{count_of(counts[fault])} with {describe_fault(fault, settings)}"
-        if fault in (Fault.WEIGHT, Fault.COUNT):
-            raise FairRankError(f"Found {found}. Mend them, or unset {fault.name.lower()}Col.")
-        if settings.handle_invalid == "error":
-            way = "leave them out"
-            decided = isinstance(settings, AuditSettings) and settings.selection_col
-            if fault == Fault.LABEL or (fault == Fault.SCORE and decided):
-                way = f"count them where no {fault.name.lower()} is needed"
-            raise FairRankError(f"Found {found}. Mend them, or set handleInvalid='null' to {way}.")
-        logger.warning("Left out %s.", found)
-    if not counts[Fault.NONE]:
-        if total := counts.total():
-            worst = counts.most_common(1)[0][0]
-            counted = isinstance(settings, AuditSettings) and settings.count_col
-            nothing = "a count or weight of 0" if counted else "weight 0"
-            most = nothing if worst == Fault.ZERO_WEIGHT else describe_fault(worst, settings)
-            raise FairRankError(
-                f"None of the {count_of(total)} can be used: each is invalid or has {nothing}, "
-                f"most with {most}."
-            )
-        raise FairRankError("The input has no rows. Check the path and any filter on it.")
 
 
 def _looks(text: str) -> str:

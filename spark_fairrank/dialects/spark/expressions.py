@@ -6,7 +6,7 @@ from collections.abc import Mapping, Sequence
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
-from spark_fairrank.core.rows.screening import Fault
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rules.lookup import Grid, Lookup
 from spark_fairrank.core.rules.lookup_plan import plan_lookup
 from spark_fairrank.dialects.cases import refusal

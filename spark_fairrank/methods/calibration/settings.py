@@ -4,7 +4,8 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.settings import FitSettings, setting
+from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.settings import FitSettings
 
 
 @dataclass(frozen=True, kw_only=True)

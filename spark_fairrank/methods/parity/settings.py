@@ -3,8 +3,9 @@
 from dataclasses import dataclass
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.scores.table import AMONG, UNLABELLED
-from spark_fairrank.core.settings import FitSettings, setting
+from spark_fairrank.core.settings import FitSettings
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,11 +8,12 @@ from fractions import Fraction
 from typing import Any
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import Settings, same_as, setting
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
-from spark_fairrank.core.rows.screening import Fault, describe_fault
-from spark_fairrank.core.settings import DataSettings, Settings, query_setting, same_as, setting
+from spark_fairrank.core.rows.faults import Fault, describe_fault
+from spark_fairrank.core.settings import DataSettings, query_setting
 
 # Sixths and sevenths, written as decimals, can add up to this much over 1. No floor shows it.
 _ROUNDING = 1e-12

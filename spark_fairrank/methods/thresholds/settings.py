@@ -4,16 +4,11 @@ from dataclasses import dataclass
 from typing import NamedTuple
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.notices import warn
-from spark_fairrank.core.settings import (
-    FitSettings,
-    adverse_setting,
-    check_costs,
-    cost_setting,
-    setting,
-)
+from spark_fairrank.core.settings import FitSettings, adverse_setting, check_costs, cost_setting
 
 # The rates that each constraint holds together across groups.
 HELD_RATES: dict[str, tuple[str, ...]] = {

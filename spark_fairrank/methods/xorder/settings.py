@@ -3,9 +3,10 @@
 from dataclasses import dataclass
 
 from spark_fairrank.core import checks
+from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.settings import FitSettings, query_setting, setting
+from spark_fairrank.core.settings import FitSettings, query_setting
 
 
 @dataclass(frozen=True, kw_only=True)

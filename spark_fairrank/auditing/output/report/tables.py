@@ -21,11 +21,11 @@ from spark_fairrank.auditing.figures.ranking import AUC
 from spark_fairrank.auditing.figures.reference import OWN_REFERENCE_RATIO
 from spark_fairrank.auditing.output.report.prose import four_fifths_result
 from spark_fairrank.auditing.output.report.subject import Subject
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.scores.table import Floats
-from spark_fairrank.core.settings import camel_case
 
 Stages = list[tuple[str, Scenario]]
 
