@@ -326,13 +326,15 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -422,7 +424,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -430,7 +432,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -482,6 +484,23 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         ----------
         value : value
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Set ``positiveFrom`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            For labels that are grades or ratings: the lowest that is positive.
         """
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
@@ -851,6 +870,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -881,6 +901,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
         positiveLabel: object = ...,
+        positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         segmentCols: str | Sequence[str] | None = ...,
@@ -909,13 +930,15 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
         positiveLabel : value, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        positiveFrom : float, default=None
+            For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -1033,7 +1056,7 @@ class FairThresholdsModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -1076,6 +1099,17 @@ class FairThresholdsModel(FairModel):
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Raise an error, since ``positiveFrom`` is fixed once a model is fitted."""
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
         """Return ``scoreDirection``.
@@ -1360,6 +1394,7 @@ class FairThresholdsModel(FairModel):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -1434,13 +1469,15 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     scoreCol : str, default='fair_score'
         The column of scores to judge. By default it is the adjusted score.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -1468,6 +1505,11 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    rankCol : str, default=None
+        In place of scoreCol: the column of the place at which a row was shown, from 1. It
+        needs queryCols.
+    queryWeightCol : str, default=None
+        The column of a query's frequency. The query counts as so many copies of itself.
     metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
         The figure of the audit to return. The two auc_minus metrics subtract lam times the
         gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -1516,7 +1558,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -1524,7 +1566,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -1576,6 +1618,23 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         ----------
         value : value
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Set ``positiveFrom`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            For labels that are grades or ratings: the lowest that is positive.
         """
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
@@ -1774,6 +1833,42 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             Values of a group column that mean not known, such as Declined. They count as a null
             group does.
         """
+    rankCol: Param[str | None]
+    def getRankCol(self) -> str | None:
+        """Return ``rankCol``.
+
+        Returns
+        -------
+        str
+            In place of scoreCol: the column of the place at which a row was shown, from 1. It
+            needs queryCols.
+        """
+    def setRankCol(self, value: str | None) -> Self:
+        """Set ``rankCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            In place of scoreCol: the column of the place at which a row was shown, from 1. It
+            needs queryCols.
+        """
+    queryWeightCol: Param[str | None]
+    def getQueryWeightCol(self) -> str | None:
+        """Return ``queryWeightCol``.
+
+        Returns
+        -------
+        str
+            The column of a query's frequency. The query counts as so many copies of itself.
+        """
+    def setQueryWeightCol(self, value: str | None) -> Self:
+        """Set ``queryWeightCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column of a query's frequency. The query counts as so many copies of itself.
+        """
     metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
     def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
         """Return ``metricName``.
@@ -1852,6 +1947,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         decisionCol: str | None = None,
@@ -1863,6 +1959,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         topK: int | None = None,
         countCol: str | None = None,
         unknownGroups: object = None,
+        rankCol: str | None = None,
+        queryWeightCol: str | None = None,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
         lam: float | None = 1.0,
         falsePositiveCost: float | None = 1.0,
@@ -1877,6 +1975,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
         positiveLabel: object = ...,
+        positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         decisionCol: str | None = ...,
@@ -1888,6 +1987,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         topK: int | None = ...,
         countCol: str | None = ...,
         unknownGroups: object = ...,
+        rankCol: str | None = ...,
+        queryWeightCol: str | None = ...,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
         lam: float | None = ...,
         falsePositiveCost: float | None = ...,
@@ -1900,13 +2001,15 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         scoreCol : str, default='fair_score'
             The column of scores to judge. By default it is the adjusted score.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
         positiveLabel : value, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        positiveFrom : float, default=None
+            For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -1934,6 +2037,11 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         unknownGroups : value or list of values, default=None
             Values of a group column that mean not known, such as Declined. They count as a null
             group does.
+        rankCol : str, default=None
+            In place of scoreCol: the column of the place at which a row was shown, from 1. It
+            needs queryCols.
+        queryWeightCol : str, default=None
+            The column of a query's frequency. The query counts as so many copies of itself.
         metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -1957,13 +2065,15 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -2021,7 +2131,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -2029,7 +2139,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -2081,6 +2191,23 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         ----------
         value : value
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Set ``positiveFrom`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            For labels that are grades or ratings: the lowest that is positive.
         """
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
@@ -2251,6 +2378,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -2270,6 +2398,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
         positiveLabel: object = ...,
+        positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         segmentCols: str | Sequence[str] | None = ...,
@@ -2287,13 +2416,15 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
         positiveLabel : value, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        positiveFrom : float, default=None
+            For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -2381,7 +2512,7 @@ class GroupCalibrationModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -2424,6 +2555,17 @@ class GroupCalibrationModel(FairModel):
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Raise an error, since ``positiveFrom`` is fixed once a model is fitted."""
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
         """Return ``scoreDirection``.
@@ -2575,6 +2717,7 @@ class GroupCalibrationModel(FairModel):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -2643,6 +2786,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -2774,6 +2919,23 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         ----------
         value : value
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Set ``positiveFrom`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            For labels that are grades or ratings: the lowest that is positive.
         """
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
@@ -3033,6 +3195,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -3057,6 +3220,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
         positiveLabel: object = ...,
+        positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         segmentCols: str | Sequence[str] | None = ...,
@@ -3087,6 +3251,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
             The column of row weights. A row of weight 3 counts as three rows.
         positiveLabel : value, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        positiveFrom : float, default=None
+            For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -3230,6 +3396,17 @@ class ScoreParityModel(FairModel):
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Raise an error, since ``positiveFrom`` is fixed once a model is fitted."""
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
         """Return ``scoreDirection``.
@@ -3438,6 +3615,7 @@ class ScoreParityModel(FairModel):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -3504,13 +3682,15 @@ class XOrder(FairEstimator[XOrderModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -3595,7 +3775,7 @@ class XOrder(FairEstimator[XOrderModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -3603,7 +3783,7 @@ class XOrder(FairEstimator[XOrderModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -3655,6 +3835,23 @@ class XOrder(FairEstimator[XOrderModel]):
         ----------
         value : value
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        """
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Set ``positiveFrom`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            For labels that are grades or ratings: the lowest that is positive.
         """
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
@@ -3988,6 +4185,7 @@ class XOrder(FairEstimator[XOrderModel]):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -4016,6 +4214,7 @@ class XOrder(FairEstimator[XOrderModel]):
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
         positiveLabel: object = ...,
+        positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         segmentCols: str | Sequence[str] | None = ...,
@@ -4042,13 +4241,15 @@ class XOrder(FairEstimator[XOrderModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
         positiveLabel : value, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        positiveFrom : float, default=None
+            For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -4159,7 +4360,7 @@ class XOrderModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values.
+            The column of true outcomes. It must hold two values, unless positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -4202,6 +4403,17 @@ class XOrderModel(FairModel):
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
+    positiveFrom: Param[float | None]
+    def getPositiveFrom(self) -> float | None:
+        """Return ``positiveFrom``.
+
+        Returns
+        -------
+        float
+            For labels that are grades or ratings: the lowest that is positive.
+        """
+    def setPositiveFrom(self, value: float | None) -> Self:
+        """Raise an error, since ``positiveFrom`` is fixed once a model is fitted."""
     scoreDirection: Param[Literal['high', 'low']]
     def getScoreDirection(self) -> Literal['high', 'low']:
         """Return ``scoreDirection``.
@@ -4457,6 +4669,7 @@ class XOrderModel(FairModel):
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
         positiveLabel: object = None,
+        positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         segmentCols: str | Sequence[str] | None = None,
@@ -4523,6 +4736,7 @@ def alternatives(
     selectionRates: float | Sequence[float] | None = (0.5,),
     labelCol: str | None = ...,
     positiveLabel: object = None,
+    positiveFrom: float | None = None,
     scoreDirection: Literal['high', 'low'] | None = 'high',
     falsePositiveCost: float | None = 1.0,
     falseNegativeCost: float | None = 1.0,
@@ -4556,9 +4770,11 @@ def alternatives(
     selectionRates : float or list of float, default=(0.5,)
         The shares of all rows to select. Every score is compared at each.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     falsePositiveCost : float, default=1.0
@@ -4620,6 +4836,7 @@ def audit(
     groupCols: str | Sequence[str] | None = None,
     weightCol: str | None = ...,
     positiveLabel: object = None,
+    positiveFrom: float | None = None,
     scoreDirection: Literal['high', 'low'] | None = None,
     handleInvalid: Literal['error', 'null', 'keep'] | None = None,
     segmentCols: str | Sequence[str] | None = None,
@@ -4635,6 +4852,9 @@ def audit(
     referenceGroup: object = None,
     countCol: str | None = None,
     unknownGroups: object = None,
+    rankCol: str | None = None,
+    queryWeightCol: str | None = None,
+    rankWithinSegments: bool | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -4654,13 +4874,15 @@ def audit(
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positiveLabel : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positiveFrom : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
@@ -4698,6 +4920,14 @@ def audit(
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    rankCol : str, default=None
+        In place of scoreCol: the column of the place at which a row was shown, from 1. It
+        needs queryCols.
+    queryWeightCol : str, default=None
+        The column of a query's frequency. The query counts as so many copies of itself.
+    rankWithinSegments : bool, default=None
+        Whether a query's rows compete only inside their segment, as when it is run again
+        each day. If false, a row keeps its place in the whole query. Unset, it is true.
 
     Returns
     -------

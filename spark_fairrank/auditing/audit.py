@@ -12,6 +12,7 @@ from spark_fairrank.auditing.analysis import caveats
 from spark_fairrank.auditing.analysis.by_column import by_column
 from spark_fairrank.auditing.analysis.dates import dates_of
 from spark_fairrank.auditing.analysis.pooled_groups import with_pooled_groups
+from spark_fairrank.auditing.analysis.query_notices import ndcg_queries
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.results import find
 from spark_fairrank.auditing.analysis.segments import Segments
@@ -334,6 +335,7 @@ class Audit(GatedResult):
             own, names = rows_of(part._results), self._results.settings.segment_cols
             values = {n: text for n, text in zip(names, key, strict=True) if n not in own[0]}
             figures = flattened(part._results.now.figures, "segment_")
+            figures |= flattened(ndcg_queries(part._results.now.inputs), "segment_ndcg_queries_")
             rows += [values | {"segment": group_name(key)} | row | figures for row in own]
         return pd.DataFrame(rows)
 

@@ -295,6 +295,8 @@ ALTERNATIVES = (
     ("input", "input_table"),
     ("output", "output_table"),
     ("lam", "tolerance"),
+    ("score_col", "rank_col"),
+    ("positive_label", "positive_from"),
     ("decision_col", "probability_col", "threshold", "top_k"),
     ("outcome_col", "decision_col", "threshold"),
     ("group_cols", "group_probability_cols"),

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.declarations import Settings, setting
+from spark_fairrank.core.declarations import Settings, camel_case, setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
@@ -42,7 +42,9 @@ class DataSettings(Settings):
 
     score_col: str = setting("score", checks.column, "The column of model scores.", at_apply=True)
     label_col: str | None = setting(
-        "label", checks.column, "The column of true outcomes. It must hold two values."
+        "label",
+        checks.column,
+        "The column of true outcomes. It must hold two values, unless {positive_from} is set.",
     )
     group_cols: tuple[str, ...] = setting(
         (),
@@ -57,6 +59,12 @@ class DataSettings(Settings):
         None,
         checks.data_value,
         "The label value that is positive. It is needed unless labels are 0/1 or true/false.",
+    )
+    positive_from: float | None = setting(
+        None,
+        checks.number(),
+        "For labels that are grades or ratings: the lowest that is positive.",
+        since=3,
     )
     score_direction: str = setting(
         "high",
@@ -85,6 +93,22 @@ class DataSettings(Settings):
             raise FairRankError(
                 f"{both[0]!r} is in both segmentCols and groupCols. Keep it in one."
             )
+        if self.positive_label is not None and self.positive_from is not None:
+            raise FairRankError(
+                "positiveLabel and positiveFrom are both set. Keep positiveLabel for a label of "
+                "two values, or positiveFrom for grades."
+            )
+
+    @property
+    def score_name(self) -> str:
+        """The setting that an error about ``score_col`` names."""
+        return "scoreCol"
+
+    @property
+    def lowest_positive(self) -> float | None:
+        """``positiveFrom``, or the same grade as a float32 if that would fall just short of it."""
+        grade = self.positive_from
+        return grade and min(float32_twin(grade), grade)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -254,6 +278,26 @@ class AuditSettings(DataSettings):
         "group does.",
         since=3,
     )
+    rank_col: str | None = setting(
+        None,
+        checks.column,
+        "In place of {score_col}: the column of the place at which a row was shown, from 1. It "
+        "needs {query_cols}.",
+        since=3,
+    )
+    query_weight_col: str | None = setting(
+        None,
+        checks.column,
+        "The column of a query's frequency. The query counts as so many copies of itself.",
+        since=3,
+    )
+    rank_within_segments: bool | None = setting(
+        None,
+        checks.flag,
+        "Whether a query's rows compete only inside their segment, as when it is run again each "
+        "day. If false, a row keeps its place in the whole query. Unset, it is true.",
+        since=3,
+    )
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
     # The setting for a column that was given as decisionCol, and holds chances.
@@ -264,15 +308,9 @@ class AuditSettings(DataSettings):
         sources = (self.decision_col, self.probability_col, self.threshold, self.top_k)
         if sum(source is not None for source in sources) > 1:
             raise FairRankError("Set only one of decisionCol, probabilityCol, threshold and topK.")
-        if self.top_k and not self.query_cols:
-            raise FairRankError("topK counts the places of a query. Set queryCols too.")
+        self._check_queries()
         if self.positive_decision is not None and not self.decision_col:
             raise FairRankError("positiveDecision is a value of decisionCol. Set that too.")
-        if self.count_col and self.query_cols:
-            raise FairRankError(
-                "countCol cannot be used with queryCols, since each row of a query has a place of "
-                "its own. Audit the rows themselves, or unset queryCols."
-            )
         if self.count_col and has_column(self.count_col, filter(None, [self.weight_col])):
             raise FairRankError(
                 f"{self.count_col!r} is both countCol and weightCol, so it would count twice. For "
@@ -280,6 +318,41 @@ class AuditSettings(DataSettings):
             )
         if self.reference_group and not self.is_known(self.reference_group):
             raise FairRankError("referenceGroup is also in unknownGroups. Keep it in one.")
+
+    def _check_queries(self) -> None:
+        if self.top_k and not self.query_cols:
+            raise FairRankError("topK counts the places of a query. Set queryCols too.")
+        for name in ("rank_col", "query_weight_col", "rank_within_segments"):
+            if getattr(self, name) is not None and not self.query_cols:
+                raise FairRankError(f"{camel_case(name)} is about queries. Set queryCols too.")
+        if self.count_col and self.query_cols:
+            raise FairRankError(
+                "countCol cannot be used with queryCols, since each row of a query has a place of "
+                "its own. For a query's frequency, use queryWeightCol."
+            )
+        if self.weight_col and has_column(self.weight_col, filter(None, [self.query_weight_col])):
+            raise FairRankError(
+                f"{self.weight_col!r} is both queryWeightCol and weightCol, so it would count "
+                "twice. For a query's frequency, keep queryWeightCol and unset weightCol."
+            )
+        if self.rank_col:
+            if self.threshold is not None:
+                raise FairRankError("threshold applies to scores. With rankCol, set topK instead.")
+            # Whatever needs only the order of rows reads the place as a score.
+            object.__setattr__(self, "score_col", self.rank_col)
+            object.__setattr__(self, "score_direction", "low")
+
+    @property
+    def score_name(self) -> str:
+        return "rankCol" if self.rank_col else "scoreCol"
+
+    @property
+    def weighted(self) -> bool:
+        return bool(self.weight_col or self.query_weight_col)
+
+    @property
+    def ranks_across_segments(self) -> bool:
+        return bool(self.segment_cols) and self.rank_within_segments is False
 
     def is_known(self, key: GroupKey) -> bool:
         """Return whether a key names a group, and so is a side of gaps and ratios."""

@@ -160,8 +160,8 @@ class DisparitySettings(GroupSettings):
 @dataclass(frozen=True, kw_only=True)
 class AlternativesSettings(GroupSettings):
     _OFFERED = (
-        *("score_cols", "selection_rates", "label_col", "positive_label", "score_direction"),
-        *("false_positive_cost", "false_negative_cost"),
+        *("score_cols", "selection_rates", "label_col", "positive_label", "positive_from"),
+        *("score_direction", "false_positive_cost", "false_negative_cost"),
         *_OF_GROUPS,
         *_OF_ROWS,
     )

@@ -18,6 +18,7 @@ from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
 from spark_fairrank.core.notices import Notice, announce, recorded, warn
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.queries import Ranked
+from spark_fairrank.core.scores.query_counts import Places
 from spark_fairrank.core.settings import AuditSettings, FitSettings
 from spark_fairrank.fitting.one_fit import fit_once
 from spark_fairrank.fitting.pooling import pool
@@ -87,7 +88,7 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
     inputs, groups = _figure_inputs(data, settings)
     figures = [FIGURES[limit.figure] for limit in limits]
     for cause in doubts.about_groups(inputs, groups.names):
-        if any(doubts.touches(cause, figure) for figure in figures):
+        if any(doubts.touches(cause, figure, inputs.settings) for figure in figures):
             raise FairRankError(f"{cause.text} So no confidence can be had. Unset confidence.")
     asked, strictest = np.array([(limit.asked, limit.strictest) for limit in limits]).T
     # Times this, every figure is one of which less is better.
@@ -100,7 +101,7 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
         rules = [rule.oriented(settings.sign) for rule in model.rules]
         after = inputs.under(rules)
         if groups.queries:
-            counts = Ranked(groups.queries.mapped(rules), len(rules)).counts(None, places=1)
+            counts = Places(Ranked(groups.queries.mapped(rules), len(rules))).counts(depth=1)
             after = replace(after, scores=replace(after.scores, queries=counts))
         found = [figure.compute(after) for figure in figures]
         bounds = np.where(sign > 0, [each.high for each in found], [each.low for each in found])

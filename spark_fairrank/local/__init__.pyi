@@ -141,6 +141,7 @@ def alternatives(
     selection_rates: float | Sequence[float] | None = (0.5,),
     label_col: str | None = ...,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     false_positive_cost: float | None = 1.0,
     false_negative_cost: float | None = 1.0,
@@ -171,9 +172,11 @@ def alternatives(
     selection_rates : float or list of float, default=(0.5,)
         The shares of all rows to select. Every score is compared at each.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     false_positive_cost : float, default=1.0
@@ -232,6 +235,7 @@ def audit(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = ...,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = None,
     handle_invalid: Literal['error', 'null', 'keep'] | None = None,
     segment_cols: str | Sequence[str] | None = None,
@@ -247,6 +251,9 @@ def audit(
     reference_group: object = None,
     count_col: str | None = None,
     unknown_groups: object = None,
+    rank_col: str | None = None,
+    query_weight_col: str | None = None,
+    rank_within_segments: bool | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -265,13 +272,15 @@ def audit(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -309,6 +318,14 @@ def audit(
     unknown_groups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    rank_col : str, default=None
+        In place of score_col: the column of the place at which a row was shown, from 1. It
+        needs query_cols.
+    query_weight_col : str, default=None
+        The column of a query's frequency. The query counts as so many copies of itself.
+    rank_within_segments : bool, default=None
+        Whether a query's rows compete only inside their segment, as when it is run again
+        each day. If false, a row keeps its place in the whole query. Unset, it is true.
 
     Returns
     -------
@@ -426,6 +443,7 @@ def fit_calibration(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -447,13 +465,15 @@ def fit_calibration(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -499,6 +519,7 @@ def fit_parity(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -533,6 +554,8 @@ def fit_parity(
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -590,6 +613,7 @@ def fit_thresholds(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -622,13 +646,15 @@ def fit_thresholds(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -704,6 +730,7 @@ def fit_xorder(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -734,13 +761,15 @@ def fit_xorder(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -812,6 +841,7 @@ def frontier(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -845,13 +875,15 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -911,6 +943,7 @@ def frontier(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -946,13 +979,15 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
@@ -1012,6 +1047,7 @@ def frontier(
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
     positive_label: object = None,
+    positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     segment_cols: str | Sequence[str] | None = None,
@@ -1041,13 +1077,15 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values.
+        The column of true outcomes. It must hold two values, unless positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
     positive_label : value, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+    positive_from : float, default=None
+        For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'

@@ -1,6 +1,5 @@
 """From a frame to a ScoreTable."""
 
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -12,7 +11,6 @@ from spark_fairrank.core.limits import (
     MAX_COUNT,
     MAX_STRATA,
     check_group_count,
-    check_query_sizes,
     check_segment_count,
 )
 from spark_fairrank.core.rows.canonical import GroupKey
@@ -21,17 +19,13 @@ from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.sampling import generator_seed, quotas, sampled_table
 from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.rows.tabulation import (
-    SPLIT_QUERY,
     Cells,
     Tabulation,
     by_segment,
     decision_terms,
-    places_to_count,
-    query_rows,
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import split_hashes
-from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, Ranked, Recounted
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.local.columns import (
@@ -44,10 +38,9 @@ from spark_fairrank.local.columns import (
     texts,
 )
 from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.queries import count_in_queries
 
 Coded = tuple[Ints, list[Any]]
-# At the limit on the groups of all segments, their sums by pair then take 200 MB.
-_MOST_GROUPS_WITH_KEPT_PAIRS = 20
 
 
 def sample(rows: Any, settings: FitSettings) -> Tabulation:
@@ -82,52 +75,14 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
     if decisions is not None:
         chances = screened.selected[cells.stratum]
     decided = None if chances is None else decision_terms(cells, chances)
-    # Only inside queries are these needed.
-    query, cluster = (
-        keys_of(frame, names, setting)[0] if names and settings.queries else None
-        for names, setting in (
-            (settings.queries, "queryCols"),
-            (settings.cluster_cols, "clusterCols"),
-        )
-    )
 
     def read(segment: GroupKey, own: Screened, rows: Any) -> Tabulation:
-        part = cells.at(rows)
-        data = tabulate(part, own, decided=None if decided is None else decided[:, rows])
-        if query is None:
-            return data
-        if own.unscored is not None:
-            rows = np.arange(len(frame))[rows][~own.unscored[part.stratum]]
-            part = cells.at(rows)
-        if (
-            cluster is not None
-            and pd.Series(cluster[rows]).groupby(query[rows]).nunique().max() > 1
-        ):
-            raise FairRankError(SPLIT_QUERY)
-        ranked = query_rows(part, pd.factorize(query[rows])[0], own)
-        return replace(data, query_counts=_query_counts(ranked, own.keys, segment, request))
+        return tabulate(cells.at(rows), own, decided=None if decided is None else decided[:, rows])
 
-    return by_segment(cells.stratum, screened, read)
-
-
-def _query_counts(
-    rows: QueryRows, keys: list[GroupKey], segment: GroupKey, request: Request
-) -> list[QueryCounts]:
-    settings, stages = request.settings, [rows]
-    check_query_sizes(np.bincount(rows.query), settings.queries)
-    if model := request.moving_model:
-        rules = [model.all_rules[request.rule_index(segment, key)] for key in keys]
-        # In the user's own scores, so that ties fall as they do in a transform.
-        moved = rows._replace(score=settings.sign * rows.score).mapped(rules)
-        stages.append(rows._replace(score=model.output_sign * moved.score))
-    places = places_to_count(settings)
-    query_counts = [Ranked(stage, len(keys)).counts(settings.top_k, places) for stage in stages]
-    if not settings.segment_cols or len(keys) <= _MOST_GROUPS_WITH_KEPT_PAIRS:
-        return query_counts
-    return [
-        replace(counts, wins=Recounted(stage, len(keys), 0), pairs=Recounted(stage, len(keys), 1))
-        for counts, stage in zip(query_counts, stages, strict=True)
-    ]
+    data = by_segment(cells.stratum, screened, read)
+    if not settings.queries:
+        return data
+    return data.with_query_counts(count_in_queries(frame, cells, screened, request))
 
 
 class Checked(NamedTuple):
@@ -148,12 +103,16 @@ def check_rows(
 ) -> Checked:
     scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
     if settings.score_col:
-        scores = settings.sign * numbers(frame.column(settings.score_col, "scoreCol")) + 0.0
+        scores = (
+            settings.sign * numbers(frame.column(settings.score_col, settings.score_name)) + 0.0
+        )
     if chances is not None:
         faults[~(np.abs(chances - 0.5) <= 0.5)] = Fault.SELECTION
     key_setting, key_cols = settings.key_cols
     faults[lacks_id(frame, key_cols, key_setting)] = Fault.ID
     faults[lacks_id(frame, settings.queries, "queryCols")] = Fault.QUERY
+    if isinstance(settings, AuditSettings) and settings.rank_col:
+        faults[(scores > -1) | (scores % 1 > 0)] = Fault.PLACE
     unscored: Coded = np.zeros(1, dtype=np.int64), [False]
     if keeps_unscored:
         unscored, scores = (np.isnan(scores).astype(np.int64), [False, True]), np.nan_to_num(scores)
@@ -168,8 +127,14 @@ def check_rows(
         faults[~counted] = np.where(counts[~counted] == 0, Fault.ZERO_WEIGHT, Fault.COUNT)
         # A row whose count is refused is one row in the message.
         counts = np.where(counted, counts, 1.0)
+    copies = None
+    if isinstance(settings, AuditSettings) and settings.query_weight_col:
+        copies = numbers(frame.column(settings.query_weight_col, "queryWeightCol"))
+        faults[copies == 0] = Fault.ZERO_WEIGHT
+        faults[~(copies >= 0)] = Fault.QUERY_WEIGHT
     if weight is not None:
         faults[~(weight >= 0)] = Fault.WEIGHT
+    weight = copies if weight is None else _times(weight, copies)
     return Checked(scores, faults, weight, counts, unscored)
 
 
@@ -178,6 +143,17 @@ def groups_in(frame: Frame, settings: DataSettings) -> Coded:
     groups = combine([texts(values, MAX_STRATA) for values in group_columns])
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
     return groups
+
+
+def labels_in(frame: Frame, settings: DataSettings) -> Coded:
+    """Grades come coded as 0 and 1, since there may be any number of them."""
+    if not settings.label_col:
+        return np.zeros(len(frame), dtype=np.int64), [None]
+    values = frame.column(settings.label_col, "labelCol")
+    if settings.lowest_positive is None:
+        return texts(values, MAX_STRATA)
+    grades = numbers(values)
+    return np.where(np.isnan(grades), 2, grades >= settings.lowest_positive), ["0", "1", None]
 
 
 def buckets_in(frame: Frame, settings: DataSettings) -> tuple[Ints, Ints]:
@@ -205,14 +181,12 @@ def _read(
 ) -> tuple[Cells, Screened]:
     scores, faults, weight, counts, unscored = check_rows(frame, settings, chances, keeps_unscored)
     groups = groups_in(frame, settings)
-    labels = None
-    if settings.label_col:
-        labels = texts(frame.column(settings.label_col, "labelCol"), MAX_STRATA)
+    labels = labels_in(frame, settings)
     absent = np.zeros(1, dtype=np.int64), [None]
     parts = [frame.column(name, "segmentCols") for name in settings.segment_cols]
     segments = combine([texts(values, MAX_STRATA) for values in parts])
     check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
-    coded = labels or absent, decisions or absent, unscored, (faults, list(Fault))
+    coded = labels, decisions or absent, unscored, (faults, list(Fault))
     stratum, kinds = combine([segments, groups, *coded])
     rows = np.bincount(stratum, counts).astype(np.int64)
     totals = rows if weight is None else np.bincount(stratum, _times(weight, counts))

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.core.limits import MAX_STRATA
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Stratum
@@ -14,16 +13,15 @@ from spark_fairrank.core.rows.tabulation import Cells
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import takes
 from spark_fairrank.disparities.alternatives import Alternatives
-from spark_fairrank.disparities.coded_rows import Coded
 from spark_fairrank.disparities.cuts import Cuts, Sample
 from spark_fairrank.disparities.grouping import Sizes
 from spark_fairrank.disparities.paired import Crossed
 from spark_fairrank.disparities.search import Counted, search
 from spark_fairrank.disparities.settings import AlternativesSettings
-from spark_fairrank.local.columns import combine, numbers, texts
+from spark_fairrank.local.columns import combine, numbers
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
-from spark_fairrank.local.reading import buckets_in, groups_in
+from spark_fairrank.local.reading import buckets_in, groups_in, labels_in
 
 
 @takes(AlternativesSettings.arguments())
@@ -67,9 +65,7 @@ class _Passes:
         given = np.array([numbers(frame.column(name, "scoreCols")) for name in settings.score_cols])
         self._settings, self._scores = settings, settings.sign * given + 0.0
         self._rows = rows = grouped_rows(frame, settings, np.isnan(given).any(axis=0), Fault.SCORE)
-        self._labels: Coded = np.zeros(len(frame), dtype=np.int64), [None]
-        if settings.label_col:
-            self._labels = texts(frame.column(settings.label_col, "labelCol"), MAX_STRATA)
+        self._labels = labels_in(frame, settings)
         faults = rows.faults, range(len(Fault))
         stratum, self._strata = combine([groups_in(frame, settings), self._labels, faults])
         weight = rows.weight * rows.copies

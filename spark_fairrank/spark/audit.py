@@ -76,12 +76,12 @@ def audit_with(
         source = Source(dataset, request.settings, request.keeps_unscored)
         own_cuts = request.model and request.model.segments
         histogram = Histogram(source, None if own_cuts else request.cuts(()))
-        query_counts = (
-            count_in_queries(source, histogram.first_pass, request)
-            if request.settings.queries
-            else None
+        counts = request.settings.queries and count_in_queries(
+            source, histogram.first_pass, request
         )
-        data = histogram.tabulation(request.cuts, query_counts)
+        data = histogram.tabulation(request.cuts)
+        if counts:
+            data = data.with_query_counts(counts)
     return Audit(
         data, request, {"pyspark": pyspark_version}, refit_frontier, [*read_notices, *notices]
     )

@@ -51,7 +51,13 @@ class FairnessEvaluator(
     Evaluator,
     Persistent,
     settings=EvaluatorSettings,
-    without=("confidence", "cluster_cols", "segment_cols", "reference_group"),
+    without=(
+        "confidence",
+        "cluster_cols",
+        "segment_cols",
+        "rank_within_segments",
+        "reference_group",
+    ),
 ):
     """Judge a table by one of the audit's figures, for ``CrossValidator`` and the like.
 

@@ -14,8 +14,9 @@ from spark_fairrank.core.limits import (
     check_group_count,
     check_segment_count,
 )
+from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
-from spark_fairrank.core.scores.table import Floats, Ints
+from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.session import collect, is_plain_scan
@@ -35,6 +36,8 @@ class FirstPass:
     stratum_sql: str
     # What to divide weights by.
     unit: float
+    # Each ``hash`` of a row's texts with its ``stratum``, whether or not that is left out.
+    hashes: pd.DataFrame
 
     @cached_property
     def rows_read(self) -> Ints:
@@ -113,7 +116,6 @@ def _binary_keys(source: Source, texts: dict[str, Input]) -> dict[str, str]:
 
 
 def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
-    texts = _texts(source)
     strata, index = strata_of(source, totals)
     screened = screen(strata, source.settings)
     if len(totals) == MAX_TOTALS or len(strata) > MAX_STRATA:
@@ -121,16 +123,26 @@ def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
             f"There are too many combinations of group, label and size of score to count. Use "
             f"fewer groups, or the logarithm of column {source.settings.score_col!r}."
         )
-    totals = totals.assign(stratum=index)[screened.group_of[index] >= 0]
-
-    steps, distinct = source.inputs.steps, totals.drop_duplicates("hash")
-    by_hash = dict(zip(distinct["hash"].tolist(), distinct["stratum"].tolist(), strict=True))
-    found = sql.value_by_hash(steps, _hash(list(texts.values())), by_hash, "NULL")
-    stratum = steps.add("stratum", f"IF({source.fault} = 0, {found}, NULL)")
+    totals = totals.assign(stratum=index)
+    hashes = totals[["hash", "stratum"]].drop_duplicates()
+    stratum = stratum_among(source, hashes, screened.group_of >= 0)
+    totals = totals[screened.group_of[index] >= 0]
     unit = 1.0
     if source.weight:
         unit = weight_unit(totals.groupby("stratum")["heaviest"].max().to_numpy(), source.settings)
-    return FirstPass(screened, totals, stratum, unit)
+    return FirstPass(screened, totals, stratum, unit, hashes)
+
+
+def stratum_among(
+    source: Source, hashes: pd.DataFrame, chosen: Bools, fault: Fault = Fault.NONE
+) -> str:
+    """Return SQL for a row's stratum, if it is ``chosen`` and ``source`` gives it that fault."""
+    steps, own = source.inputs.steps, hashes[chosen[hashes["stratum"]]]
+    by_hash = dict(zip(own["hash"].tolist(), own["stratum"].tolist(), strict=True))
+    if not by_hash:
+        return "CAST(NULL AS INT)"
+    found = sql.value_by_hash(steps, _hash(list(_texts(source).values())), by_hash, "NULL")
+    return steps.add("stratum", f"IF({source.fault} = {fault.value}, {found}, NULL)")
 
 
 def _hash(columns: list[Input]) -> str:

@@ -1,7 +1,6 @@
 """Every row counted into bins: in one pass where bins fixed in advance will do, or else in two."""
 
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
@@ -18,7 +17,6 @@ from spark_fairrank.core.rows.tabulation import (
     tabulate,
 )
 from spark_fairrank.core.scores.clusters import BUCKET_BITS, BUCKETS, MASK_BITS, MASKS
-from spark_fairrank.core.scores.queries import QueryCounts
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.dialects.spark import sql
@@ -64,9 +62,7 @@ class Histogram:
         self._is_counted = fixed is not None and self._fixed_bins_suffice(fixed)
 
     def tabulation(
-        self,
-        cuts: Callable[[GroupKey], Sequence[float]] = lambda segment: (),
-        query_counts: Mapping[GroupKey, Sequence[QueryCounts]] | None = None,
+        self, cuts: Callable[[GroupKey], Sequence[float]] = lambda segment: ()
     ) -> Tabulation:
         source, screened = self._source, self.first_pass.screened
         totals = self.first_pass.totals if self._is_counted else self._count_again(cuts)
@@ -88,8 +84,7 @@ class Histogram:
 
         def read(segment: GroupKey, own: Screened, rows: Any) -> Tabulation:
             terms = None if decided is None else decided[:, rows]
-            data = tabulate(cells.at(rows), own, decided=terms)
-            return replace(data, query_counts=query_counts[segment]) if query_counts else data
+            return tabulate(cells.at(rows), own, decided=terms)
 
         return by_segment(stratum, screened, read)
 

@@ -1,4 +1,4 @@
-"""What an executor does with a partition of Arrow batches that is sorted by query.
+"""What an executor does with a partition that is sorted by query: re-rank it, or count it.
 
 This module is sent to the executors by value, so it may import only numpy, pandas, pyarrow, and
 modules and constants that are sent likewise.
@@ -6,90 +6,41 @@ modules and constants that are sent likewise.
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from fractions import Fraction
-from functools import reduce
-from itertools import groupby, pairwise
-from typing import Any, NamedTuple, NoReturn
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
-from spark_fairrank.core.limits import MAX_QUERY_ROWS
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, run_of, run_starts
+from spark_fairrank.core.scores.query_counter import QueryCounter
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
+from spark_fairrank.spark.query_batches import CHUNK_ROWS, SIZE, Order, compared, refuse
 
-# Enough rows to hide numpy's cost per call, and few enough to stay in the processor's cache.
-_CHUNK_ROWS = 50_000
-_CHUNK_BYTES = 2**26
-# In place of the hash of an invalid row's query, or of no group.
+# In place of the hash of no group.
 ABSENT = 0
 # In place of a rank: an invalid row, one whose id came just before, and those ahead of that one.
 UNRANKED, REPEATED, WITHHELD = 0, -1, -2
-
-
-def _refuse(message: str) -> NoReturn:
-    raise ValueError(ROW_ERROR_START + message + ROW_ERROR_END)
-
-
-def _starts(table: pa.Table, keys: Sequence[str]) -> np.ndarray:
-    """Where the keys change. A null differs from everything, and so is a query of its own."""
-    changes = np.zeros(len(table), dtype=bool)
-    changes[:1] = True
-    for values in map(table.column, keys):
-        if pa.types.is_null(values.type):
-            return np.arange(len(table))
-        differs = pc.not_equal(values[1:], values[: len(values) - 1])
-        changes[1:] |= pc.fill_null(differs, True).to_numpy()
-    return np.flatnonzero(changes)
-
-
-def whole_queries(
-    batches: Iterable[pa.RecordBatch], keys: Sequence[str], too_large: str
-) -> Iterator[tuple[pa.Table, np.ndarray]]:
-    """Tables of whole queries, each with the number of every row's query."""
-
-    def numbered(table: pa.Table, starts: np.ndarray) -> tuple[pa.Table, np.ndarray]:
-        if np.diff(starts, append=len(table)).max() > MAX_QUERY_ROWS:
-            _refuse(too_large)
-        return table, run_of(starts, len(table))
-
-    held, rows, size, due = [], 0, 0, _CHUNK_ROWS
-    for batch in batches:
-        held.append(batch)
-        rows, size = rows + len(batch), size + batch.nbytes
-        if rows < due and (size < _CHUNK_BYTES or due > _CHUNK_ROWS):
-            continue
-        table = pa.Table.from_batches(held)
-        *starts, last = _starts(table, keys).tolist()
-        if last:
-            yield numbered(table[:last], np.array(starts))
-        held, rows, size = table[last:].to_batches(), rows - last, 0
-        if rows > MAX_QUERY_ROWS:
-            _refuse(too_large)
-        # A long query is searched for its end at lengths that grow, and so in linear time.
-        due = max(_CHUNK_ROWS, rows * 3 // 2)
-    if rows:
-        table = pa.Table.from_batches(held)
-        yield numbered(table, _starts(table, keys))
+# Each segment in a chunk costs some calls of numpy, so a chunk of many segments is longer.
+_ROWS_PER_SEGMENT, _MOST_ROWS = 5_000, 1_000_000
 
 
 class Reranking(NamedTuple):
-    """Ranks rows that come as four columns with no nulls, which pandas would round.
+    """Ranks rows that come as these columns: score, group, keys, ids and perhaps the query's size.
 
-    ``query`` and ``group`` are hashes, or ABSENT. ``row`` is a hash of the query and the id.
+    An invalid row has a null score. No other column has nulls, for which pandas would round it.
+    The group is a hash, or ABSENT.
     """
 
+    order: Order
     shares: Mapping[int, Fraction] | None
     top_k: int | None
-    too_large: str
     repeated_id: str
 
     def run(self, batches: Iterable[Sequence[Any]]) -> Iterator[np.ndarray]:
         """Yield a rank for each row, in order. A row waits until its query is whole."""
-        for table, query in whole_queries(map(_keyed, batches), ["query"], self.too_large):
-            row, score, hashed = (table[name].to_numpy() for name in ("row", "score", "group"))
+        for table, query, _, repeats in self.order.whole_queries(map(self._named, batches)):
+            score, hashed = (table[name].to_numpy() for name in ("score", "group"))
             group, hashes = pd.factorize(hashed)
             group[hashed == ABSENT] = NO_GROUP
             shares = self.shares and {
@@ -98,65 +49,62 @@ class Reranking(NamedTuple):
                 if each in self.shares
             }
             ranks = fair_ranks(query, score, group, shares, self.top_k).astype(np.int32)
-            invalid = table["query"].is_null().to_numpy()
-            ranks[invalid] = UNRANKED
-            repeats = np.flatnonzero((row[1:] == row[:-1]) & ~invalid[1:]) + 1
+            ranks[np.isnan(score)] = UNRANKED
             if len(repeats):
                 # Only Spark can name the id. It must get to that row before a limit is satisfied.
                 ranks[: repeats[0]], ranks[repeats[0] :] = WITHHELD, REPEATED
                 yield ranks
-                _refuse(f"{self.repeated_id} in a row that a later filter drops.")
+                refuse(f"{self.repeated_id} in a row that a later filter drops.")
             yield ranks
 
+    def _named(self, columns: Sequence[Any]) -> pa.RecordBatch:
+        score, group, first, *rest = map(_as_arrow, columns)
+        if score.null_count:
+            first = pc.if_else(score.is_valid(), first, pa.scalar(None, first.type))
+        names = ["score", "group", *self.order.keys, *self.order.then, SIZE]
+        return pa.RecordBatch.from_arrays([score, group, first, *rest], names[: len(columns)])
 
-def _keyed(columns: Sequence[Any]) -> pa.RecordBatch:
-    query, *rest = map(np.asarray, columns)
-    arrays = [pa.array(query, mask=query == ABSENT), *rest]
-    return pa.RecordBatch.from_arrays(arrays, ["query", "row", "score", "group"])
 
-
-class Strata(NamedTuple):
-    segment: np.ndarray
-    group: np.ndarray
-    label: np.ndarray
+def _as_arrow(values: Any) -> pa.Array:
+    array = pa.array(values) if isinstance(values, pd.Series) else values
+    # From pandas, each batch's decimals would get the precision of its own values.
+    return array.cast(pa.decimal256(76, 38)) if pa.types.is_decimal(array.type) else array
 
 
 class Counting(NamedTuple):
-    """The batches have these columns, ``stratum``, ``bucket``, any ``weight`` and ``cluster``."""
+    """Counts batches that have the order's keys, the ``scores`` and the counter's ``columns``."""
 
+    order: Order
     scores: list[str]
-    queries: list[str]
-    strata: Strata
-    # By segment: how many groups it has, and where its sums start among those of all.
-    group_counts: list[int]
+    columns: list[str]
+    counter: QueryCounter
+    # Where the sums of each slot and score start among those of all. After the last comes the
+    # number of times that a query goes on in another scope.
     starts: np.ndarray
-    top_k: int | None
-    places: int
-    too_large: str
-    split_query: str
+    # The most segments whose rows come mixed.
+    interleaved: int
 
     def run(self, batches: Iterable[pa.RecordBatch]) -> Iterator[pa.RecordBatch]:
-        """For each segment, the positions and values of its flattened counts that are not 0."""
-        for segment, parts in groupby(self._sums(batches), key=lambda part: part[0]):
-            totals = reduce(np.add, (sums for _, sums in parts))
-            held = np.flatnonzero(totals)
-            columns = [held + self.starts[segment], totals[held]]
-            yield pa.RecordBatch.from_arrays(columns, ["position", "total"])
+        """Yield the positions and values of the flattened counts that are not 0."""
+        rows = min(max(CHUNK_ROWS, _ROWS_PER_SEGMENT * self.interleaved), _MOST_ROWS)
+        held: dict[int, np.ndarray] = {}
+        for table, query, keys, _ in self.order.whole_queries(batches, rows):
+            scores = [table[name].to_numpy() for name in self.scores]
+            columns = {name: table[name].to_numpy() for name in self.columns}
+            sums = {}
+            for slot, stage, counts in self.counter.run(query, scores, columns, refuse):
+                index = slot * len(scores) + stage
+                sums[index] = counts.flattened() + held.pop(index, 0)
+            if "scope" in self.order.keys:
+                spanning = compared(keys, self.order.keys[:-1])[0].sum(keepdims=True)
+                sums[-1] = spanning.astype(float) + held.pop(-1, 0)
+            # A segment that this chunk lacks has probably ended.
+            yield from self._batches(held)
+            held = sums
+        yield from self._batches(held)
 
-    def _sums(self, batches: Iterable[pa.RecordBatch]) -> Iterator[tuple[int, np.ndarray]]:
-        for table, query in whole_queries(batches, self.queries, self.too_large):
-            if "cluster" in table.column_names:
-                cluster = table["cluster"].to_numpy()
-                if ((cluster[1:] != cluster[:-1]) & (query[1:] == query[:-1])).any():
-                    _refuse(self.split_query)
-            segment, group, label = (of[table["stratum"].to_numpy()] for of in self.strata)
-            weighted = "weight" in table.column_names
-            weight = table["weight"].to_numpy() if weighted else np.ones(len(table))
-            rest = group, label, weight, table["bucket"].to_numpy()
-            stages = [QueryRows(query, table[name].to_numpy(), *rest) for name in self.scores]
-            for start, end in pairwise([*run_starts(segment), len(table)]):
-                parts = (rows.at(slice(start, end)) for rows in stages)
-                count = self.group_counts[segment[start]]
-                ranked = (Ranked(p._replace(query=p.query - query[start]), count) for p in parts)
-                sums = [each.counts(self.top_k, self.places).flattened() for each in ranked]
-                yield segment[start], np.concatenate(sums)
+    def _batches(self, sums: Mapping[int, np.ndarray]) -> Iterator[pa.RecordBatch]:
+        for index, totals in sums.items():
+            if len(filled := np.flatnonzero(totals)):
+                columns = [filled + self.starts[index], totals[filled]]
+                yield pa.RecordBatch.from_arrays(columns, ["position", "total"])

@@ -15,11 +15,13 @@ from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.expressions import raised
+from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.methods.rerank.settings import RerankSettings
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 from spark_fairrank.spark.queries import by_query
+from spark_fairrank.spark.query_batches import Order
 from spark_fairrank.spark.query_tasks import ABSENT, REPEATED, UNRANKED, WITHHELD, Reranking
 from spark_fairrank.spark.session import python_udf
 
@@ -92,27 +94,27 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     # A row without a query has no rank.
     keys = [steps.add("query", f"IF({valid}, {sql.stored_key(c)}, NULL)") for c in queries]
     ties = [steps.add("id", sql.stored_key(column)) for column in ids]
+    shown, size = [*keys, *ties], f"{steps.prefix}size"
+    in_order = by_query(inputs.frame(), keys, keys, ties, size)
     # Only the keys go to Python, and only the rank comes back.
-    key_hash = f"xxhash64({', '.join(keys)})"
-    arguments = (
-        f"IF({keys[0]} IS NULL, {ABSENT}L, {key_hash})",
-        f"xxhash64({', '.join([*keys, *ties])})",
-        f"IF({keys[0]} IS NULL, 0D, {score})",
+    arguments = [
+        f"IF({keys[0]} IS NULL, NULL, {score})",
         group,
-    )
-    too_large = query_too_large(settings.query_cols)
-    task = Reranking(shares, settings.top_k, too_large, settings.repeated_id)
+        *(sql.plain_key(Input(key, c.type)) for key, c in zip(shown, queries + ids, strict=True)),
+        *({size} & set(in_order.columns)),
+    ]
+    order = Order(keys, ties, query_too_large(settings.query_cols))
+    task = Reranking(order, shares, settings.top_k, settings.repeated_id)
     rank = _ranking_udf(inputs.spark, task)(*map(functions.expr, arguments)).alias(steps.value)
-    ranked = by_query(inputs.frame(), keys, ties).select("*", rank)
+    ranked = in_order.select("*", rank)
 
-    shown = [*keys, *ties]
     repeated = raised(f"{ROW_ERROR_START}{settings.repeated_id}", shown, f".{ROW_ERROR_END}")
     # This filter also keeps a later limit from moving under the UDF, where it would cut a query.
     checked = ranked.where(
         f"IF({steps.value} = {REPEATED}, {repeated}, {steps.value} != {WITHHELD})"
     )
     output = functions.expr(f"nullif({steps.value}, {UNRANKED})").alias(settings.output_col)
-    return checked.select("*", output).drop(*inputs.working_names, steps.value)
+    return checked.select("*", output).drop(*inputs.working_names, size, steps.value)
 
 
 def _ranking_udf(spark: SparkSession, task: Reranking) -> Callable[..., Column]:

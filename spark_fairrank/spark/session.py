@@ -67,6 +67,11 @@ def require_arrow(spark: SparkSession, subject: str) -> None:
         )
 
 
+def runs_spark_plans(spark: SparkSession) -> bool:
+    """False for a Connect server with an engine of its own, such as Sail."""
+    return has_jvm(spark) or "Exchange" in plan_text(spark.range(2).repartition(2, "id"))
+
+
 def is_plain_scan(frame: DataFrame) -> bool:
     """Whether the first rows come cheaply: with no shuffle or Python worker before them."""
     # Only the operators' names: the rest of a line has paths and column names.

@@ -26,8 +26,8 @@ class Source:
         inputs, steps = self.inputs, self.inputs.steps
         score = "0D"
         if settings.score_col:
-            score = sql.number(inputs.number(settings.score_col, "scoreCol"))
-        self.score = steps.add("score", score if settings.sign > 0 else f"-({score})")
+            score = sql.number(inputs.number(settings.score_col, settings.score_name))
+        self.score = as_read = steps.add("score", score if settings.sign > 0 else f"-({score})")
         self.groups = inputs.texts(settings.group_cols, "groupCols")
         self.segments = inputs.texts(settings.segment_cols, "segmentCols")
         # What a stratum has besides its group, by the name of its field.
@@ -37,12 +37,14 @@ class Source:
             self.score = steps.add("score", f"IF({scored}, {self.score}, 0D)")
             marked = steps.add("unscored", f"IF({scored}, NULL, 1)")
             self.coded["unscored"] = Input(marked, types.IntegerType())
+        # With positiveFrom: the label as a finite number, or null.
+        self.grade: str | None = None
         if settings.label_col:
-            self.coded["label"] = inputs.texts([settings.label_col], "labelCol")[0]
+            self.coded["label"] = self._label(settings.label_col)
         key_setting, key_cols = settings.key_cols
         self.ids = inputs.texts(key_cols, key_setting)
         self.queries = inputs.texts(settings.queries, "queryCols")
-        self.weight = self.count = self.chance = None
+        self.weight = self.count = self.copies = self.chance = None
 
         sound: dict[Fault, str] = {}
         if settings.weight_col:
@@ -64,6 +66,16 @@ class Source:
                 sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {n} > 0D"
                 # A row whose count is refused is one row in the message.
                 self.count = steps.add("count", f"IF({counted}, {n}, 1D)")
+            if name := settings.query_weight_col:
+                self.copies = q = steps.add(
+                    "copies", sql.number(inputs.number(name, "queryWeightCol"))
+                )
+                sound[Fault.QUERY_WEIGHT] = f"{q} >= 0D AND {sql.is_finite(q)}"
+                sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {q} > 0D"
+                self.weight = steps.add("weight", f"{self.weight} * {q}") if self.weight else q
+            if settings.rank_col:
+                whole = f"{as_read} <= -1D AND {as_read} = rint({as_read})"
+                sound[Fault.PLACE] = f"IF({sql.is_finite(as_read)}, {whole}, true)"
             if settings.decision_col:
                 self.coded["decision"] = self._decision(settings.decision_col)
             if settings.probability_col:
@@ -74,6 +86,16 @@ class Source:
         for kind, condition in sorted(sound.items(), reverse=True):
             fault = f"IF({condition}, {fault}, {int(kind)})"
         self.fault = steps.add("fault", fault)
+
+    def _label(self, name: str) -> Input:
+        if (lowest := self.settings.lowest_positive) is None:
+            return self.inputs.texts([name], "labelCol")[0]
+        # Grades are coded as 0 and 1 here, since there may be any number of them.
+        add = self.inputs.steps.add
+        number = add("number", sql.number(self.inputs.number(name, "labelCol")))
+        self.grade = add("grade", f"IF({sql.is_finite(number)}, {number}, NULL)")
+        label = add("label", f"CAST({self.grade} >= {sql.double(lowest)} AS INT)")
+        return Input(label, types.IntegerType())
 
     def _decision(self, name: str) -> Input:
         try:

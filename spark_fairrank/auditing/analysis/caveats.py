@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from spark_fairrank.auditing.analysis import query_notices
 from spark_fairrank.auditing.analysis.dates import date_columns
 from spark_fairrank.auditing.analysis.doubts import with_consequence
 from spark_fairrank.auditing.analysis.groups import Group
@@ -124,6 +125,7 @@ def about_small_groups(groups: Sequence[Group]) -> Iterator[Notice]:
 
 def notes_about_rows(results: Results, segments: Segments) -> Iterator[Notice]:
     yield from notes_about_missing(results)
+    yield from query_notices.about_queries_left_out(results.now.inputs)
     yield from about_the_reference(results.view)
     yield from about_uneven_tails(results.now.inputs, results.view.names)
     yield from about_small_groups(results.groups)
@@ -219,12 +221,7 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
         )
     if not settings.score_col:
         yield note("no_scores", "There are no scores, so the decisions are audited alone.")
-    if settings.queries:
-        yield note(
-            "inside_queries",
-            f"AUC, xAUC, PRF and exposure compare only rows that share {named(settings.queries)}"
-            ", and are exact. The top half, ROC curves and calibration are of all rows together.",
-        )
+    yield from query_notices.about_the_method(settings)
     yield from about_calibration(results)
     yield from about_clustering(settings)
     if "selection_rate" not in results.now.figures:
@@ -232,7 +229,7 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
             "no_decisions", "No decisions were audited, so the four-fifths rule was not tested."
         )
     yield from about_weights(settings)
-    if settings.score_direction == "low":
+    if settings.score_direction == "low" and not settings.rank_col:
         until = " before the model" if results.now.inputs.settings.sign > 0 else ""
         yield note(
             "low_is_positive",
@@ -244,7 +241,7 @@ def notes_about_method(results: Results) -> Iterator[Notice]:
 
 def about_calibration(results: Results) -> Iterator[Notice]:
     inputs, rule = (results.before or results.now).inputs, results.model and results.model.fallback
-    if not inputs.has(Needs.SCORES):
+    if not inputs.has(Needs.SCORES) or results.settings.rank_col:
         return
     calibrates, cause = bool(rule and rule.calibrates), why_not_chances(results.settings)
     labelled, scored = inputs.has(Needs.LABELS), [g for g in results.table.parts if g.rows]
@@ -274,6 +271,8 @@ def about_calibration(results: Results) -> Iterator[Notice]:
 
 
 def why_not_chances(settings: AuditSettings) -> str:
+    if settings.rank_col:
+        return "The rows have places, and no chances of being positive."
     cause = "some lie outside 0 to 1" if settings.sign > 0 else "a low score means positive"
     return f"The scores are not chances of being positive, since {cause}."
 
@@ -286,6 +285,9 @@ def about_clustering(settings: AuditSettings) -> Iterator[Notice]:
 def about_weights(settings: AuditSettings) -> Iterator[Notice]:
     if settings.weight_col:
         yield note("weighted", f"Rates and shares are weighted by {named([settings.weight_col])}.")
+    if settings.query_weight_col:
+        frequency = named([settings.query_weight_col])
+        yield note("weighted", f"Each query counts as the number of copies in {frequency}.")
     if settings.count_col:
         yield note(
             "counted",

@@ -11,6 +11,7 @@ from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.unevenness import ALONE, Split, Testing, uneven_in
 from spark_fairrank.auditing.figures.declaration import Figure
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
+from spark_fairrank.auditing.figures.queries import NDCG
 from spark_fairrank.auditing.statistics.intervals import Rates, even_clusters
 from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.core.errors import listing
@@ -26,6 +27,11 @@ from spark_fairrank.core.settings import AuditSettings
 _FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
 # Shares differ materially when the lower is under this much of the higher, and not by chance.
 _LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
+_HELD_BACK = {
+    "scores_uneven_by_group": "Figures of scores",
+    "one_row_queries": "Exposure, nDCG and the figures of the first k",
+    "most_queries_unlabelled": "nDCG",
+}
 
 
 def is_about_labels(found: Notice) -> bool:
@@ -42,7 +48,15 @@ def is_about_missing_values(found: Notice) -> bool:
     return is_about_labels(found) or found.code in codes
 
 
-def touches(found: Notice, figure: Figure) -> bool:
+def is_about_queries(found: Notice) -> bool:
+    return found.code in ("one_row_queries", "most_queries_unlabelled")
+
+
+def touches(found: Notice, figure: Figure, settings: AuditSettings) -> bool:
+    if found.code == "one_row_queries":
+        return figure.of_places(settings)
+    if found.code == "most_queries_unlabelled":
+        return figure is NDCG
     if found.code == "scores_uneven_by_group":
         return not figure.of_decisions
     return Needs.LABELS in figure.needs or not is_about_labels(found)
@@ -52,7 +66,7 @@ def with_consequence(found: Notice, in_segment: bool = False) -> Notice:
     """Add which figures the doubt holds back. A gate needs only the cause."""
     if in_segment and (is_about_clusters(found) or found.code == "group_left_out"):
         return found._replace(text=f"{found.text} The segment cannot pass a gate on its own.")
-    which = "Figures of scores" if found.code == "scores_uneven_by_group" else "The figures"
+    which = _HELD_BACK.get(found.code, "The figures")
     if is_about_labels(found):
         which = "Figures that need labels describe the labelled rows alone, and"
     return found._replace(text=f"{found.text} {which} cannot pass a gate.")

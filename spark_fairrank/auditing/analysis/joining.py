@@ -8,19 +8,27 @@ from typing import Any
 from spark_fairrank.auditing.figures.group_scores import Scores
 from spark_fairrank.auditing.figures.inputs import FigureInputs, Needs
 from spark_fairrank.core.scores.counts import Regrouping
+from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.table import Bools
 
 
 def joined(
-    parts: Sequence[FigureInputs], join: Regrouping[Any], known: Bools, reference: int | None
+    parts: Sequence[FigureInputs],
+    join: Regrouping[Any],
+    known: Bools,
+    reference: int | None,
+    queries: QueryCounts | None,
 ) -> FigureInputs:
-    """Add up the parts' scores, decisions and query counts into the groups of ``join``."""
+    """Add up the parts' scores and decisions into the groups of ``join``.
+
+    ``queries`` are the counts of those groups already.
+    """
     first = parts[0]
     scores = Scores(
         # Different rules can move two bins across each other.
         join.add_groups([group.at_middles() for group in part.groups] for part in parts),
         known,
-        first.scores.queries and join.add_sums([part.scores.query_counts for part in parts]),
+        queries,
         [list(chain(*own)) for own in join.members(part.scores.tables for part in parts)],
     )
     inputs = FigureInputs(first.settings, first.level, scores, reference=reference)
@@ -36,4 +44,5 @@ def joined(
 def regrouped(inputs: FigureInputs, targets: Sequence[int], known: Bools) -> FigureInputs:
     """Join one set of inputs' groups. ``targets`` has each group's position among the new ones."""
     reference = None if inputs.reference is None else targets[inputs.reference]
-    return joined([inputs], Regrouping(range(len(known)), [targets]), known, reference)
+    join, queries = Regrouping(range(len(known)), [targets]), inputs.query_counts
+    return joined([inputs], join, known, reference, queries and join.add_sums([queries]))

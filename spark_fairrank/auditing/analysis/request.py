@@ -22,6 +22,8 @@ from spark_fairrank.methods.registry import METHODS
 
 Kind = TypeVar("Kind", bound=AuditSettings)
 
+_POSITIVES = {"positive_label", "positive_from"}
+
 
 def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> AuditSettings:
     """Check the given settings, taking the model's where they are unset."""
@@ -30,6 +32,11 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
     inherited = {name: value for name, value in inherited.items() if value is not None}
     # For these two, None says that there is no such column.
     chosen = {n: v for n, v in given.items() if v is not None or n in ("label_col", "weight_col")}
+    # Either of these replaces the model's way of telling positives.
+    if chosen.keys() & _POSITIVES:
+        inherited = {name: value for name, value in inherited.items() if name not in _POSITIVES}
+    if "rank_col" in chosen:
+        _check_nothing_scored(chosen, model)
     settings = AuditSettings.from_mapping(inherited | chosen)
     if model is not None:
         if settings.score_direction != model.settings.score_direction:
@@ -55,6 +62,21 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
                 "those columns. Add them, or leave segmentCols unset."
             )
     return settings
+
+
+def _check_nothing_scored(chosen: Mapping[str, Any], model: FittedModel | None) -> None:
+    if model is not None:
+        raise FairRankError(
+            "A model adjusts scores, and rankCol holds the places that were shown. Audit the log "
+            "without the model, or the model with scoreCol."
+        )
+    if chosen.get("score_col", chosen["rank_col"]) != chosen["rank_col"]:
+        raise FairRankError(
+            "rankCol and scoreCol are both set. Keep rankCol to audit the order that was shown, "
+            "or scoreCol to audit the order of the scores."
+        )
+    if chosen.get("score_direction") == "high":
+        raise FairRankError("With rankCol, place 1 is always the first. Unset scoreDirection.")
 
 
 def without_absent_label(settings: Kind, columns: Sequence[str]) -> Kind:
@@ -144,7 +166,7 @@ class Request:
         models = (self.model, *self.model.segments.values()) if self.model else ()
         return any(group in model.groups for model in models)
 
-    def _of_model(self, segment: GroupKey) -> GroupKey:
+    def _of_model(self, segment: Sequence[Any]) -> GroupKey:
         """Return the model's segment for one of the audit's, which may have more columns."""
         own, audited = (
             self.model.settings.segment_cols if self.model else (),
@@ -152,7 +174,7 @@ class Request:
         )
         return tuple(segment[find_column(name, audited, "segmentCols")] for name in own)
 
-    def rule_index(self, segment: GroupKey, group: GroupKey) -> int:
+    def rule_index(self, segment: Sequence[str | None], group: GroupKey) -> int:
         assert self.model
         return self.model.rule_index(self._of_model(segment), group)
 

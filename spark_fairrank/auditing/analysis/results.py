@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 from spark_fairrank.auditing.analysis import doubts
 from spark_fairrank.auditing.analysis.groups import Group, groups_of
+from spark_fairrank.auditing.analysis.query_notices import doubts_about_queries
 from spark_fairrank.auditing.analysis.request import Request
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario, scenarios_of
 from spark_fairrank.auditing.analysis.views import Losses, View
@@ -82,6 +83,7 @@ def find(data: Tabulation, request: Request) -> Results:
         *doubts.about_clusters(inputs.everyone, inputs.known, [group.name for group in groups]),
         *doubts.about_missing_values(inputs, groups, data.lost, request.testing),
         *doubts.about_model(data, request),
+        *doubts_about_queries(inputs),
     ]
     by_column = (
         bool(request.settings.selection_col or request.settings.top_k) and not request.decides

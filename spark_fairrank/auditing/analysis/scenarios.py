@@ -148,8 +148,10 @@ def scenarios_of(
     afters = [now.inputs for now, _, _ in each]
     befores = [(before or now).inputs for now, before, _ in each]
     groups = request.known_among(keys), request.reference_among(keys)
-    now, before = (Scenario(joined(own, join, *groups)) for own in (afters, befores))
-    return now, before, None
+    # Rows of different segments may compete, so these are not always the sums of the parts'.
+    first, last = (data.query_counts[end] if data.query_counts else None for end in (0, -1))
+    now, before = joined(afters, join, *groups, last), joined(befores, join, *groups, first)
+    return Scenario(now), Scenario(before), None
 
 
 def _inputs_of(data: Tabulation, request: Request) -> FigureInputs:

@@ -22,7 +22,7 @@ from spark_fairrank.auditing.statistics.selection import Selection, W
 from spark_fairrank.auditing.statistics.stratified import AveragedRates, Meetings, agreement
 from spark_fairrank.core.scores.clusters import BUCKETS, MASKS, Members
 from spark_fairrank.core.scores.counts import Regrouping
-from spark_fairrank.core.scores.queries import QueryCounts
+from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.rates import RATES
 from spark_fairrank.core.scores.table import LABELLED, Bools, Floats, GroupScores, Ints
 from spark_fairrank.core.settings import AuditSettings
@@ -177,7 +177,7 @@ class Together:
 
     @cached_property
     def _heaviest(self) -> Floats | None:
-        if self.row_weights is not None or not self.settings.weight_col:
+        if self.row_weights is not None or not self.settings.weighted:
             return self.row_weights
         cells = self.cells
         return cells.by_group(

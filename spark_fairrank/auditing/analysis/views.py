@@ -183,7 +183,7 @@ class View(GroupView[FigureInputs | Together]):
             lost = weights[WITH_SCORE] + weights[WITHOUT_SCORE]
         else:
             lost = weights[WITH_SCORE]
-        if not (lost.any() or self.inputs.settings.weight_col):
+        if not (lost.any() or self.inputs.settings.weighted):
             return None
         return figure.compute(replace(self.inputs, lost=lost))
 

@@ -10,6 +10,7 @@ from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.auditing.statistics.miscounts import Miscounts
 from spark_fairrank.auditing.words import number, percent, quantity, with_interval
 from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.settings import AuditSettings
 
 Value = TypeVar("Value")
 
@@ -114,6 +115,10 @@ class Figure:
     def term(self) -> str:
         """The title as it reads inside a sentence."""
         return self.title if self.title[1].isupper() else self.title[0].lower() + self.title[1:]
+
+    def of_places(self, settings: AuditSettings) -> bool:
+        """Return whether it goes by the rows' places in their queries."""
+        return Needs.QUERIES in self.needs or bool(self.of_decisions and settings.top_k)
 
     @property
     def of_decisions(self) -> bool:

@@ -13,7 +13,7 @@ from spark_fairrank.auditing.statistics.miscounts import Miscount
 from spark_fairrank.auditing.statistics.ranking import RankingNormals, ranking_normals
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.scores.clusters import Members
-from spark_fairrank.core.scores.queries import QueryCounts
+from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.rates import RATES
 from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores, running_total
 

@@ -21,7 +21,7 @@ from spark_fairrank.auditing.statistics.paired import Paired
 from spark_fairrank.auditing.statistics.selection import Selection
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.calibration import are_chances
-from spark_fairrank.core.scores.queries import QueryCounts
+from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.table import Bools, Floats, GroupScores
 from spark_fairrank.core.settings import AuditSettings
 
@@ -139,7 +139,8 @@ class FigureInputs:
         """
         effects = [rule.effect(group) for rule, group in zip(rules, self.groups, strict=True)]
         result, moved = self, [effect.scores for effect in effects]
-        if moved != list(self.groups):
+        # Another segment's rule can move these rows inside their queries.
+        if moved != list(self.groups) or (counts and counts is not self.query_counts):
             scores = Scores(moved, self.scores.known, counts)
             counted = scores.first_k if self.settings.top_k else self.counted
             result = replace(result, scores=scores, counted=counted)
@@ -221,8 +222,8 @@ class FigureInputs:
 
     def _pairs(self, selection: Selection, rate: str) -> RatePairs:
         if self.lost is not None:
-            selection = replace(selection, lost=self.lost, weighted=bool(self.settings.weight_col))
-        if self.level.exact and self.settings.weight_col:
+            selection = replace(selection, lost=self.lost, weighted=self.settings.weighted)
+        if self.level.exact and self.settings.weighted:
             weights = selection.heaviest if self.row_weights is None else self.row_weights
             selection = replace(selection, row_weights=weights)
         rates = replace(selection.rate(rate), exact=self.level.exact)

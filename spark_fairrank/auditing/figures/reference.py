@@ -47,7 +47,7 @@ P_VALUE = _figure(
     "p_value",
     "p-value",
     lambda at, inputs: reference.p_values(
-        at, _favoured(inputs, bool(inputs.settings.weight_col)), inputs.level
+        at, _favoured(inputs, inputs.settings.weighted), inputs.level
     ),
     words.p_value,
 )

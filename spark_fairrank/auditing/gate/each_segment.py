@@ -42,7 +42,7 @@ def judge_each(
                 yield Judged(replace(limit, doubts=tuple(doubts)))
     across = list(missing_values.across(overall, segments, unplaced, raised, min_share))
     for limit in asked:
-        if held := tuple(each for each in across if touches(each, limit.figure)):
+        if held := tuple(each for each in across if touches(each, limit.figure, overall.settings)):
             yield Judged(replace(limit, doubts=held))
         # A group may be too small to prove anything on each day, and yet clearly treated worse.
         if (

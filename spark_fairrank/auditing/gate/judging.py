@@ -5,10 +5,12 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from spark_fairrank.auditing.analysis.caveats import notes_about_missing
+from spark_fairrank.auditing.analysis.query_notices import about_queries_left_out
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.unevenness import ALONE
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.auditing.figures.queries import NDCG
 from spark_fairrank.auditing.gate.cautions import cautions
 from spark_fairrank.auditing.gate.each_segment import judge_each
 from spark_fairrank.auditing.gate.limits import Limit, figure_named
@@ -79,10 +81,13 @@ def judge(
     said += [((), each) for each in excused(results.doubts, doubts)]
     own = tuple(across_segments(said))
     announce(own)
+    missing = list(notes_about_missing(results))
+    if any(limit.figure is NDCG for limit in asked):
+        missing += about_queries_left_out(results.now.inputs)
     return Gate(
         tuple(explained(judged)),
         own,
-        (*bearing_on_a_gate(audit_notices), *notes_about_missing(results)),
+        (*bearing_on_a_gate(audit_notices), *missing),
         any(each.model_as_fitted for each in (results, *parts)),
         len(parts) if terms.together else 0,
         terms.min_group_share,

@@ -123,7 +123,11 @@ def figure_named(figures: Mapping[str, Estimate], name: str) -> Estimate:
 def limit_on(view: AnyView, asked: Limit, doubts: Sequence[Notice], segments: int = 1) -> Limit:
     """Judge a limit. In one of several segments, a failure must allow for their number."""
     figure, inputs = asked.figure, view.inputs
-    own = [each for each in doubts if touches(each, figure) and not is_about_clusters(each)]
+    own = [
+        each
+        for each in doubts
+        if touches(each, figure, inputs.settings) and not is_about_clusters(each)
+    ]
     # These depend on which groups the view compares.
     if inputs.settings.clustered:
         own = [*view.cluster_doubts(), *own]
@@ -180,7 +184,7 @@ def _what_could_turn(limit: Limit, view: AnyView) -> Iterator[Notice]:
         causes += ["a part of the rows with no segment"] if losses.with_unplaced else []
         if limit.figure.miscounts:
             causes += ["the high scores with no label"] * view.inputs.has(Needs.SOME_UNLABELLED)
-        elif view.inputs.settings.weight_col:
+        elif view.inputs.settings.weighted:
             causes.append("a few heavy rows")
         reach = f"anywhere from {worst.low:.4f} to {worst.high:.4f}"
         yield doubt("worst_case", f"Given {' and '.join(causes)}, {limit.name} could be {reach}.")
@@ -199,13 +203,14 @@ def contested_shares(limit: Limit, view: AnyView) -> dict[str, float]:
 
     It is empty unless the limit is on a figure of places in a query.
     """
-    figure, settings = limit.figure, view.inputs.settings
-    of_places = Needs.QUERIES in figure.needs or (figure.of_decisions and settings.top_k)
-    if not (of_places and figure.contrasts and isinstance(view, View)):
+    figure = limit.figure
+    if not (figure.of_places(view.inputs.settings) and figure.contrasts and isinstance(view, View)):
         return {}
     if not (counts := view.inputs.query_counts):
         return {}
-    shares = zip(view.names, counts.contested / np.maximum(counts.rows, 1), strict=True)
+    shares = zip(
+        view.names, counts.contested / np.where(counts.rows, counts.weight, 1), strict=True
+    )
     return dict(compress(shares, view.inputs.known))
 
 

@@ -8,7 +8,11 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.averages import unplaced_rows, view_of_all
 from spark_fairrank.auditing.analysis.dates import date_columns
-from spark_fairrank.auditing.analysis.doubts import is_about_clusters, is_about_labels
+from spark_fairrank.auditing.analysis.doubts import (
+    is_about_clusters,
+    is_about_labels,
+    is_about_queries,
+)
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.together import Together
@@ -98,11 +102,12 @@ def _doubts(overall: Results, segments: Segments, min_share: float) -> Iterator[
     testing = missing_values.testing_of(overall, segments)
     strays = missing_values.stray_groups(overall, min_share)
 
-    # A segment's few clusters, or its one invalid row of a group, do not distort the average.
+    # A segment's few clusters, its few odd queries, or its one invalid row of a group, do not
+    # distort the average.
     def counts(found: Notice, part: Results) -> bool:
         if found.code == "group_left_out":
             return not missing_values.could_be_chance(part, testing, strays)
-        return not is_about_clusters(found)
+        return not (is_about_clusters(found) or is_about_queries(found))
 
     own = across_segments(
         (key, each)
@@ -112,6 +117,7 @@ def _doubts(overall: Results, segments: Segments, min_share: float) -> Iterator[
         if counts(each, part)
     )
     yield from own
+    yield from filter(is_about_queries, overall.doubts)
     raised, unplaced = {each.code for each in own}, unplaced_rows(overall, segments)
     yield from missing_values.across(overall, segments, unplaced, raised, min_share)
 

@@ -6,6 +6,7 @@ from typing import Any
 from spark_fairrank.auditing.analysis.by_column import OWN_FIGURES, Column
 from spark_fairrank.auditing.analysis.caveats import notes_about_rows, warnings_about
 from spark_fairrank.auditing.analysis.doubts import with_consequence
+from spark_fairrank.auditing.analysis.query_notices import ndcg_queries
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.scenarios import Comparison, Scenario
 from spark_fairrank.auditing.figures import GROUP_FIGURES
@@ -26,6 +27,7 @@ def document_of(results: Results, identified: bool = True) -> Json:
     where_any = {
         "unlabelled_rows": results.unlabelled_rows,
         "unscored_rows": results.unscored_rows,
+        "ndcg_queries": ndcg_queries(now.inputs),
         "doubts": [with_consequence(doubt).text for doubt in results.doubts],
     }
     return jsonable(

@@ -12,7 +12,7 @@ from spark_fairrank.auditing.statistics.intervals import (
 from spark_fairrank.auditing.statistics.ranking import RankingNormals, normals_of
 from spark_fairrank.auditing.statistics.variances import jackknife_or_wide, of_left_out
 from spark_fairrank.core.scores.counts import without_each_bucket
-from spark_fairrank.core.scores.queries import QueryCounts
+from spark_fairrank.core.scores.query_counts import JUDGED, QueryCounts
 from spark_fairrank.core.scores.ranking import Ranking
 from spark_fairrank.core.scores.table import Bools, Floats
 
@@ -31,12 +31,16 @@ def ranking_in_queries(counts: QueryCounts, known: Bools, clusters: Floats) -> R
 
 
 def ndcg(counts: QueryCounts) -> Normals:
-    count = counts.judged.sum(keepdims=True)
+    queries, copies, squares = counts.queries[:, JUDGED, None]
     with np.errstate(all="ignore"):
+        # Kish's number of equal queries that these are worth.
+        draws = np.fmin(queries, copies**2 / squares)
         variance = jackknife_or_wide(
             without_each_bucket(counts.ndcg) / without_each_bucket(counts.judged)
         )
-        return Normals(counts.ndcg.sum() / count, variance + 0.25 / count**2)
+        return Normals(
+            counts.ndcg.sum() / counts.judged.sum(keepdims=True), variance + 0.25 / draws**2
+        )
 
 
 class Exposure:
@@ -50,7 +54,7 @@ class Exposure:
                 counts.expected_exposure
             )
             # As if one more row had come first, or one more cluster had been far off.
-            mean_weight = counts.selected[0].sum(axis=(0, 2)) / counts.rows
+            mean_weight = counts.weight / counts.rows
             self._floor = (mean_weight / due) ** 2 + 0.25 / np.maximum(clusters, 1) ** 2
 
     def by_group(self, level: Level) -> list[Estimate]:
@@ -76,7 +80,11 @@ class Exposure:
 
 
 def shares_of_first_places(counts: QueryCounts) -> Floats:
-    """Return each group's share of the first k places, indexed by [group, k - 1]."""
+    """Return each group's share of the first k places, indexed by [group, k - 1].
+
+    It is NaN until the first place that a log has.
+    """
     filled = np.flatnonzero(counts.places.sum(axis=0) > 0).max(initial=-1) + 1
     held = np.cumsum(counts.places[:, :filled], axis=1)
-    return np.round(held / held.sum(axis=0), 12).clip(0) + 0.0
+    with np.errstate(invalid="ignore"):
+        return np.round(held / held.sum(axis=0), 12).clip(0) + 0.0

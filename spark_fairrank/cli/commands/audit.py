@@ -27,7 +27,8 @@ def run(given: steps.Given, session: Session) -> int:
     if typed := chosen.get("reference_group"):
         chosen["reference_group"] = row_key("--reference-group", typed, len(settings.group_cols))
 
-    numbers = [*steps.numeric_columns(settings), settings.selection_col, settings.count_col]
+    numbers = [*steps.numeric_columns(settings), settings.selection_col]
+    numbers += [settings.count_col, settings.query_weight_col]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
     with recorded() as notices:
         source = steps.open_source(given, session, numbers, keys, settings.label_col)

@@ -6,7 +6,8 @@ from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.limits import MAX_DECISIONS
 from spark_fairrank.core.notices import announce, note, warn
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
-from spark_fairrank.core.settings import AuditSettings, DataSettings
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 
 
 def code_of(text: str | None) -> str:
@@ -18,13 +19,19 @@ def code_of(text: str | None) -> str:
 
 
 def positive_label(labels: set[str], settings: DataSettings) -> str:
+    """With ``positiveFrom``, the labels come coded as 0 and 1."""
+    if settings.positive_from is not None and len(labels) == 1:
+        _about_one_side("1" in labels, settings)
     holds = f"Column {settings.label_col!r} holds the labels {listing(sorted(labels))}"
+    graded = "If they are grades or ratings, set positiveFrom to the lowest that is positive."
     if len(labels) > 2:
-        raise FairRankError(f"{holds}, but a label takes two values. Recode it to 0 and 1.")
+        raise FairRankError(
+            f"{holds}, but a label takes two values. Recode it to 0 and 1. {graded}"
+        )
     if settings.positive_label is None:
         if not labels <= {"0", "1"}:
             raise FairRankError(
-                f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them."
+                f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them. {graded}"
             )
         return "1"
     wanted = code_of(settings.positive_label)
@@ -33,6 +40,18 @@ def positive_label(labels: set[str], settings: DataSettings) -> str:
             f"{holds}, and positiveLabel={settings.positive_label!r} is not among them."
         )
     return wanted
+
+
+def _about_one_side(positive: bool, settings: DataSettings) -> None:
+    text = (
+        f"{'Every' if positive else 'No'} label in column {settings.label_col!r} reaches "
+        f"positiveFrom={settings.positive_from:g}, so there are no "
+        f"{'negatives' if positive else 'positives'}. {'Raise' if positive else 'Lower'} it."
+    )
+    lacking = NEGATIVE if positive else POSITIVE
+    if isinstance(settings, FitSettings) and lacking in settings.needed_labels:
+        raise FairRankError(text)
+    warn("grades_on_one_side", text)
 
 
 def decision_codes(

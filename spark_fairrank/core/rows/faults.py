@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from enum import IntEnum
+from enum import IntEnum, auto
 from typing import Any
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing, logger
@@ -14,27 +14,45 @@ class Fault(IntEnum):
     """What is wrong with a row. Where several apply, the first in this order counts."""
 
     NONE = 0
-    WEIGHT = 1
-    COUNT = 2
-    # Or a count of 0.
-    ZERO_WEIGHT = 3
-    SCORE = 4
-    QUERY = 5
-    ID = 6
-    SELECTION = 7
-    LABEL = 8
-    GROUP = 9
-    SEGMENT = 10
+    WEIGHT = auto()
+    QUERY_WEIGHT = auto()
+    COUNT = auto()
+    # Or a count, or a query's weight, of 0.
+    ZERO_WEIGHT = auto()
+    SCORE = auto()
+    PLACE = auto()
+    QUERY = auto()
+    ID = auto()
+    SELECTION = auto()
+    LABEL = auto()
+    GROUP = auto()
+    SEGMENT = auto()
     # Only a disparity or a search for alternatives has these.
-    OUTCOME = 11
-    PROBABILITY = 12
-    PERCENTAGE = 13
+    OUTCOME = auto()
+    PROBABILITY = auto()
+    PERCENTAGE = auto()
+
+
+# The faults that no handleInvalid lets through, and how to mend each.
+_ALWAYS_REFUSED = {
+    Fault.WEIGHT: "Mend them, or unset weightCol.",
+    Fault.QUERY_WEIGHT: "Mend them, or unset queryWeightCol.",
+    Fault.COUNT: "Mend them, or unset countCol.",
+    Fault.PLACE: "If places count from 0, add 1. If 0 or -1 means not shown, filter those rows "
+    "out. If the values are scores or mean places, name the column as scoreCol.",
+}
 
 
 def describe_fault(fault: Fault, settings: Any) -> str:
     """The column and the cause, worded to follow a count of rows."""
     if fault == Fault.WEIGHT:
         return f"a negative, null or non-finite weight in column {settings.weight_col!r}"
+    if fault == Fault.QUERY_WEIGHT:
+        return f"a negative, null or non-finite weight in column {settings.query_weight_col!r}"
+    if fault == Fault.PLACE:
+        return f"a place that is not a whole number from 1 in column {settings.rank_col!r}"
+    if fault == Fault.SCORE and isinstance(settings, AuditSettings) and settings.rank_col:
+        return f"a null, NaN, infinite or unparsable place in column {settings.rank_col!r}"
     if fault == Fault.COUNT:
         wanted = f"a whole number from 0 to {MAX_COUNT:,}"
         return f"a count that is not {wanted} in column {settings.count_col!r}"
@@ -59,7 +77,8 @@ def describe_fault(fault: Fault, settings: Any) -> str:
         )
         return f"a value that is not {wanted} in column {settings.selection_col!r}"
     if fault == Fault.LABEL:
-        return f"a null label in column {settings.label_col!r}"
+        kinds = "null" if settings.positive_from is None else "null, NaN, infinite or unparsable"
+        return f"a {kinds} label in column {settings.label_col!r}"
     if fault == Fault.SEGMENT:
         return f"a null segment in {_columns(settings.segment_cols)}"
     return f"a null group in {_columns(settings.group_cols)}"
@@ -72,8 +91,8 @@ def _columns(names: Sequence[str]) -> str:
 def refuse_or_log(counts: Counter[Fault], settings: DataSettings) -> None:
     for fault in sorted(counts.keys() - {Fault.NONE, Fault.ZERO_WEIGHT}):
         found = f"{count_of(counts[fault])} with {describe_fault(fault, settings)}"
-        if fault in (Fault.WEIGHT, Fault.COUNT):
-            raise FairRankError(f"Found {found}. Mend them, or unset {fault.name.lower()}Col.")
+        if fault in _ALWAYS_REFUSED:
+            raise FairRankError(f"Found {found}. {_ALWAYS_REFUSED[fault]}")
         if settings.handle_invalid == "error":
             way = "leave them out"
             decided = isinstance(settings, AuditSettings) and settings.selection_col

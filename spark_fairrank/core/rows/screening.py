@@ -41,6 +41,10 @@ class Stratum(NamedTuple):
     rows: int
     weight: float
 
+    @property
+    def key(self) -> GroupKey:
+        return cast(GroupKey, self.group) if set(self.group) != {None} else UNKNOWN_GROUP
+
 
 class Lost(NamedTuple):
     """A stratum that was left out as invalid. ``share`` is its weight over all that is kept."""
@@ -98,7 +102,7 @@ class Screened:
                 bool(self.selected[index]) if fault == Fault.SEGMENT and own.decision else None
             )
             share = own.weight / kept
-            found.append(Lost(_key_of(own), label, own.rows, share, fault, own.segment, selected))
+            found.append(Lost(own.key, label, own.rows, share, fault, own.segment, selected))
         return found
 
     @property
@@ -150,13 +154,13 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         "": UNLABELLED,
         positive_label(_codes(s.label for s in kept), settings): POSITIVE,
     }
-    keys = in_order(map(_key_of, kept))
+    keys = in_order(stratum.key for stratum in kept)
     _warn_of_lookalikes(filter(is_known, keys))
     if isinstance(settings, AuditSettings):
         _warn_of_probabilities(keys, settings.group_cols)
     index = {key: position for position, key in enumerate(keys)}
     group_of = [
-        index[_key_of(stratum)] if fault == Fault.NONE else -1
+        index[stratum.key] if fault == Fault.NONE else -1
         for stratum, fault in zip(strata, faults, strict=True)
     ]
     label_of = [label_index.get(code_of(stratum.label), NEGATIVE) for stratum in strata]
@@ -181,10 +185,6 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
 
 def _codes(texts: Iterable[str | None]) -> set[str]:
     return set(map(code_of, set(texts))) - {""}
-
-
-def _key_of(stratum: Stratum) -> GroupKey:
-    return cast(GroupKey, stratum.group) if set(stratum.group) != {None} else UNKNOWN_GROUP
 
 
 def _fault_of(
@@ -237,10 +237,12 @@ def _warn_of_probabilities(keys: Sequence[GroupKey], columns: Sequence[str]) -> 
 def about_direction(auc: float, settings: DataSettings) -> Iterator[Notice]:
     if auc < 0.5 - 1e-9:
         other = "low" if settings.score_direction == "high" else "high"
+        advice = f"If a {other} score means the positive label, set scoreDirection={other!r}."
+        if isinstance(settings, AuditSettings) and settings.rank_col:
+            advice = "Check that place 1 is the first, and which labels are positive."
         yield Notice(
             "reversed_score",
-            f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. If a {other} "
-            f"score means the positive label, set scoreDirection={other!r}.",
+            f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. {advice}",
         )
 
 
@@ -262,9 +264,10 @@ def about_rows_used(left_out: Mapping[str, int], unlabelled_rows: int) -> Iterat
 def weight_unit(largest: Floats, settings: DataSettings) -> float:
     """What to divide weights by, so that their squares stay finite. ``largest`` is by stratum."""
     most = float(largest.max())
-    if largest.min() / most < 1e-100:
+    if not largest.min() / most >= 1e-100:
+        column = settings.weight_col or getattr(settings, "query_weight_col", None)
         raise FairRankError(
-            f"Column {settings.weight_col!r} holds weights of {most:g}, and none over "
+            f"Column {column!r} holds weights of {most:g}, and none over "
             f"{largest.min():g} for some group and label. Bring them within a factor of 1e100."
         )
     return 1.0 if 1e-15 <= most <= 1e15 else most

@@ -12,15 +12,9 @@ from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, Screened
 from spark_fairrank.core.scores.clusters import BUCKETS, Members
 from spark_fairrank.core.scores.counts import Regrouping
-from spark_fairrank.core.scores.queries import QueryCounts, QueryRows, stable_order
+from spark_fairrank.core.scores.queries import QueryRows, stable_order
+from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.table import LABELS, Bools, Floats, GroupScores, Ints, ScoreTable
-from spark_fairrank.core.settings import AuditSettings
-
-SPLIT_QUERY = (
-    "The rows of one query lie in several clusters of clusterCols, and a cluster must hold whole "
-    "queries. Name a column such as the user who searched, or unset clusterCols."
-)
-_PLACES, _MOST_PLACES = 100, 1000
 
 
 class Cells(NamedTuple):
@@ -90,6 +84,19 @@ class Tabulation:
         data = self if names.keys().isdisjoint(self.table.groups) else _joined([self], names)
         return replace(data, left_out=self.left_out, lost=lost, segments=segments)
 
+    def with_query_counts(self, counts: Mapping[GroupKey, Sequence[QueryCounts]]) -> "Tabulation":
+        """Unless the key () has the counts of all rows, those are the sums over the segments."""
+        segments = {k: p and replace(p, query_counts=counts[k]) for k, p in self.segments.items()}
+        if () in counts:
+            return replace(self, segments=segments, query_counts=counts[()])
+        parts = list(filter(None, segments.values()))
+        join = Regrouping(list(self.table.groups), [list(part.table.groups) for part in parts])
+        return replace(self, segments=segments, query_counts=_query_sums(parts, join))
+
+
+def _query_sums(parts: Sequence[Tabulation], join: Regrouping[GroupKey]) -> list[QueryCounts]:
+    return list(map(join.add_sums, zip(*(part.query_counts for part in parts), strict=True)))
+
 
 def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> Tabulation:
     """Add up several tables, with their groups renamed by ``names``."""
@@ -98,7 +105,7 @@ def _joined(parts: Sequence[Tabulation], names: Mapping[GroupKey, GroupKey]) -> 
     groups = dict(zip(join.keys, join.add_groups(p.table.parts for p in parts), strict=True))
     decided = join.add_groups(part.decided for part in parts) if parts[0].decided else []
     all_rows = join.add_groups(part.all_rows for part in parts) if parts[0].all_rows else []
-    query_counts = list(map(join.add_sums, zip(*(p.query_counts for p in parts), strict=True)))
+    query_counts = _query_sums(parts, join)
     sampled = None
     if any(part.sampled_rows for part in parts):
         sampled = sum(part.sampled_rows or part.table.rows for part in parts)
@@ -188,7 +195,3 @@ def query_rows(cells: Cells, query: Ints, screened: Screened) -> QueryRows:
     group, label = screened.group_of[cells.stratum], screened.label_of[cells.stratum]
     bucket = np.zeros_like(query) if cells.bucket is None else cells.bucket
     return QueryRows(query, cells.low, group, label, cells.sums()[0], bucket)
-
-
-def places_to_count(settings: AuditSettings) -> int:
-    return min(max(settings.top_k or 0, _PLACES), _MOST_PLACES)

@@ -233,6 +233,26 @@ def stored_key(column: Input) -> str:
     return f"CAST({column.sql} AS BINARY)" if is_collated(column) else column.sql
 
 
+def plain_key(column: Input) -> str:
+    """A key in a form that sorts alike, has no null, and comes through pandas unchanged."""
+    value, empty = column.sql, "0L"
+    if column.is_a(*INTEGERS, "boolean", "void"):
+        value = f"CAST({value} AS BIGINT)"
+    elif column.is_a("date"):
+        value = f"unix_date({value})"
+    elif column.is_a("timestamp"):
+        value = f"unix_micros({value})"
+    elif column.is_a("timestamp_ntz"):
+        value = f"timestampdiff(MICROSECOND, TIMESTAMP_NTZ'1970-01-01', {value})"
+    elif column.is_a(*FLOATS):
+        value, empty = f"nanvl(CAST({value} AS DOUBLE), 0D)", "0D"
+    elif column.is_a("decimal"):
+        empty = f"CAST(0 AS {column.type.simpleString()})"
+    else:
+        value, empty = f"CAST({value} AS BINARY)", "X''"
+    return f"coalesce({value}, {empty})"
+
+
 def text_bytes(column: Input) -> str:
     """The canonical text in a form that is compared and hashed as its UTF-8 bytes."""
     if column.is_a("string") and not is_collated(column):

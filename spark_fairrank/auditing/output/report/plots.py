@@ -111,7 +111,7 @@ def _first_places(audit: Subject, stage: str, scenario: Scenario) -> Iterator[Pl
     def overall_share(axes: Axes, position: int, style: Style) -> None:
         _mark(axes, k[-1], audit.groups[position].share, style, 6, hollow=True)
         axes.xaxis.set_major_locator(MaxNLocator(5, integer=True))
-        axes.set_ylim(0, min(1.1 * max(np.max(audit.before[FIRST_PLACES]), np.max(shares)), 1.02))
+        axes.set_ylim(0, min(1.1 * np.nanmax([audit.before[FIRST_PLACES], shares]), 1.02))
         if audit.settings.top_k and audit.settings.top_k <= k[-1]:
             axes.axvline(audit.settings.top_k, color=INK, linewidth=0.5)
 

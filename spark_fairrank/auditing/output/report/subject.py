@@ -51,7 +51,7 @@ class Subject:
             self.main_gap = main
 
     def doubted(self, figure: Figure) -> bool:
-        return any(touches(doubt, figure) for doubt in self.results.doubts)
+        return any(touches(doubt, figure, self.settings) for doubt in self.results.doubts)
 
     def meaning(self, figure: Figure) -> str:
         return figure.meaning_where(self.settings.adverse)

@@ -97,7 +97,7 @@ def _table(audit: Subject, title: str, note: str, stages: Stages) -> Table:
 def _sizes(audit: Subject, position: int) -> dict[str, Cell]:
     group = audit.groups[position]
     row = {"Rows": words.amount(group.rows)}
-    if audit.settings.weight_col:
+    if audit.settings.weighted:
         row["Weight"] = words.amount(group.weight)
     row["Share"] = words.percent(group.share)
     if audit.labelled:

@@ -1,0 +1,162 @@
+"""What an audit counts inside queries: pairs, exposure, the first places and nDCG.
+
+This module is sent to the executors by value, so it may import only numpy and others that are.
+"""
+
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.core.scores.counts import Sums, summed_by
+from spark_fairrank.core.scores.queries import (
+    BUCKETS,
+    POSITIVE,
+    UNLABELLED,
+    QueryRows,
+    Ranked,
+    best_first,
+    run_of,
+    run_starts,
+)
+
+# The kinds of query: one that has an nDCG, and the two reasons for having none.
+JUDGED, LACKS_LABELS, LACKS_GAIN = _KINDS = range(3)
+
+
+@dataclass(frozen=True, eq=False)
+class QueryCounts(Sums):
+    """What an audit counts inside queries, summed over the queries."""
+
+    # The weight of the pairs that a positive of g wins against a negative of h, and of them all.
+    # Either is an array, or a Recounted that stands for one.
+    wins: Any = summed_by("group", "group", "bucket")
+    pairs: Any = summed_by("group", "group", "bucket")
+    # The queries that hold such a pair.
+    meetings: np.ndarray = summed_by("group", "group")
+    # The exposure that a group gets, and that a random order would give it.
+    exposure: np.ndarray = summed_by("group", "bucket")
+    expected_exposure: np.ndarray = summed_by("group", "bucket")
+    # The sum of the queries' nDCG, and the copies of the queries that have one.
+    ndcg: np.ndarray = summed_by("bucket")
+    judged: np.ndarray = summed_by("bucket")
+    # The terms are the number of queries, their copies, and the squares of their copies.
+    queries: np.ndarray = summed_by("term", "kind")
+    one_row_queries: np.ndarray = summed_by("term")
+    # For the chance d of being in the first k, the terms are w, w², wd, w²d and w²d².
+    selected: np.ndarray = summed_by("term", "label", "group", "bucket")
+    # A group's weight at each place.
+    places: np.ndarray = summed_by("group", "place")
+    rows: np.ndarray = summed_by("group")
+    # The weight of a group's rows whose query holds another group.
+    contested: np.ndarray = summed_by("group")
+
+    @property
+    def weight(self) -> np.ndarray:
+        """Each group's."""
+        return self.selected[0].sum(axis=(0, 2))
+
+
+class Recounted:
+    """The ``wins`` (0) or ``pairs`` (1) of QueryCounts, counted again whenever numpy reads them.
+
+    With hundreds of groups in each of many segments, these sums are far larger than the rows.
+    """
+
+    def __init__(self, ranked: Ranked, which: int) -> None:
+        self._rows, self._groups, self._which = ranked.rows, ranked.groups, which
+
+    def __array__(self, dtype: Any = None, copy: Any = None) -> np.ndarray:
+        return Ranked(self._rows, self._groups, in_order=True).pairs()[self._which]
+
+
+class Places:
+    """What each row gets from its place in its query, and what each query's order is worth.
+
+    A query's places are 1, 2, 3 and so on. If they are ``logged``, each score is minus the place.
+    """
+
+    def __init__(self, ranked: Ranked, top_k: int | None = None, logged: bool = False) -> None:
+        self._ranked, rows, count = ranked, ranked.rows, len(ranked.rows.query)
+        self._query = query = run_of(ranked.starts, count)
+        place = -rows.score - 1 if logged else np.arange(count) - ranked.start
+        shown = (place < (top_k or np.inf)).astype(float)
+        worth = shown / np.log2(place + 2)
+        self._exposure, self._chance = worth, shown
+        # A row lies at the places from its first to just before its last, counted from 0.
+        self._first, self._last = place, place + 1
+        if not logged and len(ranked.ties) < count:
+            # Tied rows share the mean of their places.
+            self._first, self._last = ranked.tie_start - ranked.start, ranked.tie_end - ranked.start
+            tie, tied = run_of(ranked.ties, count), self._last - self._first
+            self._exposure, self._chance = (np.bincount(tie, x)[tie] / tied for x in (worth, shown))
+        self._expected = np.bincount(query, worth) / ranked.sizes
+        self._mixed = np.bincount(query, rows.group != rows.group[ranked.start]) > 0
+        self._ndcg, self._kind = self._judge(worth)
+
+    def _judge(self, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Return each query's nDCG and kind. The ideal order gives the best places to the best."""
+        rows, count = self._ranked.rows, len(self._ranked.starts)
+        gains = (rows.label == POSITIVE).astype(float) if rows.gain is None else rows.gain
+        gaining = np.flatnonzero(gains > 0)
+        query, gain = self._query[gaining], gains[gaining]
+        got = np.bincount(query, gain * self._exposure[gaining], count)
+        if rows.gain is not None:
+            gain = gain[best_first(query, gain)]
+        firsts = run_starts(query)
+        nth = np.arange(len(query)) - firsts[run_of(firsts, len(query))]
+        ideal = np.bincount(query, gain * worth[self._ranked.start[gaining] + nth], count)
+        kind = np.where(ideal > 0, JUDGED, LACKS_GAIN)
+        kind[self._query[rows.label == UNLABELLED]] = LACKS_LABELS
+        return np.divide(got, ideal, out=np.zeros(count), where=kind == JUDGED), kind
+
+    def counts(
+        self, depth: int, part: Ranked | None = None, at: np.ndarray | slice = slice(None)
+    ) -> QueryCounts:
+        """Count all the rows, or the ``part`` that lies ``at`` these positions among them.
+
+        Each group's weight is counted at the first ``depth`` places.
+        """
+        part = part or self._ranked
+        rows, groups, query, chance = part.rows, part.groups, self._query[at], self._chance[at]
+        w, slot, slots = rows.weight, rows.group * BUCKETS + rows.bucket, groups * BUCKETS
+        exposures = self._exposure[at], self._expected[query]
+        got, due = (np.bincount(slot, w * each, slots) for each in exposures)
+        terms = (w, w * w, w * chance, w * w * chance, (w * chance) ** 2)
+        slot += rows.label * slots
+        selected = np.array([np.bincount(slot, term, 3 * slots) for term in terms])
+        return QueryCounts(
+            *part.pairs(),
+            got.reshape(-1, BUCKETS),
+            due.reshape(-1, BUCKETS),
+            *self._by_query(query[part.starts], rows.at(part.starts)),
+            selected.reshape(len(terms), 3, -1, BUCKETS),
+            _weight_at_places(part, self._first[at], self._last[at], depth),
+            np.bincount(rows.group, minlength=groups),
+            np.bincount(rows.group, w * self._mixed[query], groups),
+        )
+
+    def _by_query(self, query: np.ndarray, firsts: QueryRows) -> tuple[Any, Any, Any, Any]:
+        kind, ones = self._kind[query], np.ones(len(query))
+        copies = ones if firsts.copies is None else firsts.copies
+        terms = np.array([ones, copies, copies**2])
+        return (
+            np.bincount(firsts.bucket, copies * self._ndcg[query], BUCKETS),
+            np.bincount(firsts.bucket, copies * (kind == JUDGED), BUCKETS),
+            np.array([np.bincount(kind, term, len(_KINDS)) for term in terms]),
+            terms[:, self._ranked.sizes[query] == 1].sum(axis=1),
+        )
+
+
+def _weight_at_places(part: Ranked, first: np.ndarray, last: np.ndarray, depth: int) -> np.ndarray:
+    near = np.flatnonzero(first < depth)
+    first, last = first[near].astype(int), last[near].astype(int)
+    row, size = part.rows.group[near] * (depth + 1), part.groups * (depth + 1)
+
+    def held(each: np.ndarray | None) -> np.ndarray:
+        steps = np.bincount(row + first, each, size)
+        steps = steps - np.bincount(row + np.minimum(last, depth), each, size)
+        return np.cumsum(steps.reshape(part.groups, -1), axis=1)[:, :depth]
+
+    # Rounding must leave no weight at a place that has no row.
+    return held(part.rows.weight[near] / (last - first)) * (held(None) > 0)
