@@ -51,19 +51,17 @@ def count_in_queries(
     """For each segment, the counts of the scores, and those after a model that moves them."""
     settings, plan = request.settings, QueryPlan(first_pass.screened, request)
     stratum, score = _stratum_and_score(source, first_pass, plan)
-    scores = {"score": score}
+    steps, scores = source.inputs.steps, {"score": score}
     if model := request.moving_model:
         # In the user's own scores, so that ties fall as they do in a transform.
-        steps, sign = source.inputs.steps, "" if settings.sign > 0 else "-"
-        rule = steps.add("rule", f"{sql.array(plan.rule, 'INT')}[{stratum}]")
+        sign = "" if settings.sign > 0 else "-"
+        rule = steps.add("rule", steps.item(plan.rule, "INT", stratum))
         moved = looked_up(steps, lookup_of(model), f"({sign}{score})", rule)
         scores["moved"] = f"{'-' * (model.output_sign < 0)}({moved})"
     # A query's rows in different scopes of one run then follow each other, and so can be noticed.
-    apart = {"run": f"{sql.array(plan.run, 'INT')}[{stratum}]"} if plan.run.max() > 0 else {}
+    apart = {"run": steps.item(plan.run, "INT", stratum)} if plan.run.max() > 0 else {}
     apart |= {f"query_{i}": sql.stored_key(column) for i, column in enumerate(source.queries)}
-    keys = apart | (
-        {"scope": f"{sql.array(plan.scope, 'INT')}[{stratum}]"} if plan.may_span else {}
-    )
+    keys = apart | ({"scope": steps.item(plan.scope, "INT", stratum)} if plan.may_span else {})
     columns = {"stratum": stratum} | _columns(source, first_pass, request)
     named = (f"{text} AS {name}" for name, text in (keys | scores | columns).items())
     rows = source.inputs.frame().where(f"{stratum} IS NOT NULL").selectExpr(*named)

@@ -219,6 +219,18 @@ def a_gate_on_queries_of_one_group():
     return gated(audit(rows, query_cols=["query"]), fail_below={"exposure_ratio": 0.8})
 
 
+@gives("one_row_queries", "logged_places", "queries_left_out", "grades_on_one_side")
+def a_log_of_one_row_a_query():
+    return audit(ROWS.assign(place=1), query_cols=["id"], rank_col="place", positive_from=2)
+
+
+@gives("most_queries_unlabelled", "queries_span_segments")
+def queries_with_unjudged_rows_in_two_categories():
+    rows = without("label", ROWS["id"] % 10 < 2).assign(category=ROWS["id"] % 2)
+    result = audit(rows, query_cols=["query"], segment_cols=["category"], **LENIENT)
+    return gated(result, fail_below={"ndcg": 0.1})
+
+
 @gives("diluted_queries")
 def a_gate_on_queries_mostly_of_one_group():
     alone = np.where(ROWS["query"] % 2, "A", "B")

@@ -97,3 +97,41 @@ def ranks_from_the_last(query, shares, top_k):
         ranks[index] = place
         del due[index]
     return pd.Series(ranks)
+
+
+def search_log(seed, queries=80, groups="ABC"):
+    """Ragged queries with grades, a frequency, and a category and a day as segments."""
+    random, rows = np.random.default_rng(seed), ragged_rows(seed, queries, groups)
+    return rows.assign(
+        grade=rows["label"] * random.integers(1, 4, len(rows)) + random.integers(-1, 2, len(rows)),
+        times=random.integers(0, 6, queries)[rows["query"]],
+        category=random.choice(["x", "y", "z"], len(rows)),
+        day=random.choice(["2026-03-01", "2026-03-02"], len(rows)),
+    )
+
+
+def with_places(rows):
+    """Breaks ties by the id, and adds each row's ``place``."""
+    rows = rows.assign(score=rows["score"] + rows["id"] * 1e-7)
+    return rows.assign(place=rows.groupby("query")["score"].rank(ascending=False).astype(int))
+
+
+def repeated(rows):
+    """Each query so many ``times``, as queries of their own."""
+    copies = rows.loc[rows.index.repeat(rows["times"])]
+    copy = copies.groupby(level=0).cumcount()
+    return copies.assign(query=copies["query"] * 1000 + copy).reset_index(drop=True)
+
+
+def logged_figures(rows, top_k):
+    """Exposure and nDCG by trying every arrangement of a query's rows over its places."""
+    got, due, ndcgs = {}, {}, []
+    for _, query in rows.groupby("query"):
+        worth = [(p <= (top_k or math.inf)) / math.log2(1 + p) for p in query["place"]]
+        orders, gains = np.array(list(itertools.permutations(worth))), query["grade"].clip(0)
+        for group, own, mean in zip(query["group"], worth, orders.mean(axis=0), strict=True):
+            got[group], due[group] = got.get(group, 0) + own, due.get(group, 0) + mean
+        if best := (orders @ gains.to_numpy()).max():
+            ndcgs.append(np.dot(worth, gains) / best)
+    exposure = [got[group] / due[group] for group in got]
+    return {"exposure_ratio": min(exposure) / max(exposure), "ndcg": np.mean(ndcgs)}
