@@ -58,6 +58,7 @@ ON_SPARK = {
         tables.audit_accuracy,
         tables.fresh_rows,
         queries.queries,
+        queries.search_logs,
         segments.segments,
         reviews.regression,
         reviews.candidates,

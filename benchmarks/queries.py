@@ -1,6 +1,7 @@
 """The re-ranker and the audit inside queries, against a window function and other re-rankers."""
 
 from collections.abc import Callable
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -13,6 +14,7 @@ from spark_fairrank import FairReranker, audit, local
 
 KEYS = {"groupCols": ["group"], "queryCols": ["query"]}
 _TOP = 20
+_WAYS = (True, None, False)
 
 
 def _jobs(table: DataFrame) -> dict[str, Callable[[], object]]:
@@ -45,6 +47,56 @@ def queries(bench: Bench) -> None:
         )
         tenth = times[rows // 10, 100][name]
         show_ratio(f"{name}, a row: all the queries / a tenth", usual[name], 10 * tenth)
+
+
+def search_logs(bench: Bench) -> None:
+    """Tables as they are logged: with a long text, text as keys, or places and grades."""
+
+    def table(name: str, *columns: str) -> DataFrame:
+        path = bench.folder / f"log-{name}-{bench.rows}"
+        if not (path / "_SUCCESS").exists():
+            scores = bench.table("balanced", rows=bench.rows // 6)
+            scores.selectExpr("score", "label", "group", *columns).write.parquet(
+                str(path), "overwrite"
+            )
+        return bench.spark.read.parquet(str(path))
+
+    keys = "id", "id DIV 100 AS query"
+    narrow = table("narrow", *keys)
+    wide = table("wide", *keys, "repeat(sha2(CAST(id AS STRING), 256), 16) AS text")
+    texts = table(
+        "texts", "md5(CAST(id AS STRING)) AS id", "concat('shoes of size ', id DIV 100) AS query"
+    )
+    log = table(
+        "places",
+        *keys,
+        "id % 100 + 1 AS place",
+        "label * (id % 4) AS grade",
+        "id DIV 100 % 50 + 1 AS times",
+        "pmod(hash(id), 20) AS category",
+    )
+    stage = FairReranker(idCols=["id"], **KEYS)
+    graded = {"rankCol": "place", "labelCol": "grade", "positiveFrom": 2, "queryWeightCol": "times"}
+    by_category = partial(audit, log, topK=10, segmentCols=["category"], **KEYS)
+    jobs = {
+        "narrow": lambda: consume(stage.transform(narrow).select("id", "fair_rank")),
+        "1 KB text": lambda: consume(stage.transform(wide).select("id", "fair_rank")),
+        "audit of scores": lambda: audit(log, topK=10, **KEYS),
+        "places, grades and weights": lambda: audit(log, topK=10, **graded, **KEYS),
+        **{
+            f"rankWithinSegments={way}": partial(by_category, rankWithinSegments=way)
+            for way in _WAYS
+        },
+        **{f"text keys, {name}": _jobs(texts)[name] for name in ("row_number", "re-ranker")},
+    }
+    times = medians(jobs, bench.repeats)
+    show_ratio(
+        "re-ranker, 1 KB text dropped / narrow", times["1 KB text"], times["narrow"], most=1.3
+    )
+    of_texts = times["text keys, re-ranker"], times["text keys, row_number"]
+    show_ratio("re-ranker / row_number, text keys", *of_texts, most=2)
+    for name in ("places, grades and weights", *(f"rankWithinSegments={way}" for way in _WAYS)):
+        show_ratio(f"{name} / audit of scores", times[name], times["audit of scores"])
 
 
 def _det_greedy(waiting: list[list[float]], shares: np.ndarray) -> list[tuple[float, int]]:
