@@ -30,7 +30,7 @@ def count_in_queries(
     settings, plan = request.settings, QueryPlan(screened, request)
     codes, keys = keys_of(frame, settings.queries, "queryCols")
     has_query = np.array([None not in key for key in keys])[codes]
-    rows = np.flatnonzero((plan.placed | plan.weightless)[cells.stratum] & has_query)
+    rows = np.flatnonzero(plan.read[cells.stratum] & has_query)
     columns = {name: values[rows] for name, values in _columns(frame, cells, settings).items()}
     stratum = columns["stratum"]
 

@@ -95,12 +95,13 @@ def count_in_queries(
 
 def _stratum_and_score(source: Source, first_pass: FirstPass, plan: QueryPlan) -> tuple[str, str]:
     """The stratum is null for a row that takes no part."""
-    add, placed = source.inputs.steps.add, stratum_among(source, first_pass.hashes, plan.placed)
-    if not plan.weightless.any():
-        return placed, source.score
-    weightless = stratum_among(source, first_pass.hashes, plan.weightless, Fault.ZERO_WEIGHT)
+    add, hashes = source.inputs.steps.add, first_pass.hashes
+    weighty = stratum_among(source, hashes, plan.read & ~plan.weightless)
+    if not (plan.read & plan.weightless).any():
+        return weighty, source.score
+    weightless = stratum_among(source, hashes, plan.read & plan.weightless, Fault.ZERO_WEIGHT)
     has_query = " AND ".join(map(sql.has_text, source.queries))
-    stratum = add("stratum", f"coalesce({placed}, IF({has_query}, {weightless}, NULL))")
+    stratum = add("stratum", f"coalesce({weighty}, IF({has_query}, {weightless}, NULL))")
     return stratum, add("score", f"IF({source.fault} = 0, {source.score}, 0D)")
 
 

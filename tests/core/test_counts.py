@@ -6,6 +6,7 @@ import pytest
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.counts import Regrouping, without_each_bucket
 from spark_fairrank.core.scores.queries import QueryRows, Ranked
+from spark_fairrank.core.scores.query_counts import Places
 
 
 def rows_of(seed, groups):
@@ -17,7 +18,7 @@ def rows_of(seed, groups):
 
 def counted(rows, groups):
     numbered = rows._replace(query=np.unique(rows.query, return_inverse=True)[1])
-    return Ranked(numbered, groups).counts(top_k=2, places=4)
+    return Places(Ranked(numbered, groups), top_k=2).counts(depth=4)
 
 
 def test_two_segments_with_different_groups_add_up():
@@ -26,7 +27,7 @@ def test_two_segments_with_different_groups_add_up():
     added = join.add_sums([counted(first, 3), counted(second, 2)])
     first = first._replace(group=np.array([0, 1, 3])[first.group])
     second = second._replace(group=np.array([2, 1])[second.group], query=second.query + 100)
-    together = counted(QueryRows(*map(np.hstack, zip(first, second, strict=True))), 4)
+    together = counted(QueryRows(*map(np.hstack, zip(first[:6], second[:6], strict=True))), 4)
     assert added.flattened() == pytest.approx(together.flattened())
 
 

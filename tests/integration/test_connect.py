@@ -20,6 +20,7 @@ from spark_fairrank import (
     disparity,
     local,
 )
+from spark_fairrank.spark.session import runs_spark_plans
 from tests.integration.support import (
     JOBS,
     auc,
@@ -58,6 +59,10 @@ def session_module(spark):
 
 def test_the_session_is_a_connect_client(on_connect):
     assert on_connect(session_module) == "pyspark.sql.connect.session"
+
+
+def test_spark_itself_needs_no_window_to_keep_a_sort(on_connect):
+    assert on_connect(runs_spark_plans)
 
 
 def fit_to_files(spark, sample_size, folder):

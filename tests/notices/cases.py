@@ -224,11 +224,17 @@ def a_log_of_one_row_a_query():
     return audit(ROWS.assign(place=1), query_cols=["id"], rank_col="place", positive_from=2)
 
 
-@gives("most_queries_unlabelled", "queries_span_segments")
+@gives("most_queries_left_out", "queries_span_segments")
 def queries_with_unjudged_rows_in_two_categories():
     rows = without("label", ROWS["id"] % 10 < 2).assign(category=ROWS["id"] % 2)
     result = audit(rows, query_cols=["query"], segment_cols=["category"], **LENIENT)
     return gated(result, fail_below={"ndcg": 0.1})
+
+
+@gives("positives_without_place")
+def a_log_with_rows_that_were_not_shown():
+    rows = without("place", ROWS["id"] % 10 > 4, ROWS.assign(place=ROWS["id"] % 10 + 1))
+    return audit(rows, query_cols=["query"], rank_col="place", **LENIENT)
 
 
 @gives("diluted_queries")

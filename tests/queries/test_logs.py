@@ -162,7 +162,7 @@ def test_query_weights_equal_repeated_queries(more, top_k):
 
 def test_a_weighted_query_is_one_draw():
     rows = twins.search_log(0)
-    for times in (1e-9, 1000):
+    for times in (1e-200, 1e-9, 1000, 1e200):
         weighted = audit(rows.assign(times=times), query_weight_col="times", top_k=3)
         assert_holds(weighted.figures, audit(rows, top_k=3).figures)
 
@@ -280,10 +280,47 @@ def test_ndcg_says_which_queries_it_left_out():
 
     most = rows.assign(label=rows["label"].mask(unjudged & (rows["query"] >= 40)))
     result = audit(most, handle_invalid="null")
-    assert "160 of 200" in text_of(result, "most_queries_unlabelled")
+    assert "160 of 200" in text_of(result, "most_queries_left_out")
     assert result.gate(**limit).verdict == "too little data"
     assert result.gate(fail_above={"xauc_gap": 0.9}, fail_below={"exposure_ratio": 0.5}).passed
     assert audit(most.fillna({"label": 0})).gate(**limit).passed
+
+
+def test_queries_with_nothing_to_gain_neither_hide_nor_raise_a_doubt():
+    rows, limit = shown_as("ABAB", 2000, label=[1.0, 1, 0, 0]), {"fail_below": {"ndcg": 0.2}}
+    query, unjudged = rows["query"], rows.index % 4 == rows["query"] % 4
+    for gaining, unlabelled, passes in (
+        (query < 1000, (query >= 60) & (query < 1000), False),
+        (query < 200, query % 20 < 4, True),
+    ):
+        label = rows["label"].where(gaining, 0).mask(unjudged & unlabelled)
+        gate = audit(rows.assign(label=label), handle_invalid="null").gate(**limit)
+        assert (gate.passed, "most_queries_left_out" in codes(gate)) == (passes, not passes)
+
+
+def test_a_log_that_hides_its_worst_queries_passes_no_gate_on_ndcg():
+    rows, limit = shown_as("AB", 1000, label=[1, 0], place=[1, 2]), {"fail_below": {"ndcg": 0.9}}
+    late = rows.assign(place=rows["place"] + 6 * (rows["query"] >= 100))
+    result = audit(late, rank_col="place", top_k=5)
+    assert result.to_dict()["ndcg_queries"]["past_top_k"] == 900 and values(result)["ndcg"] == 1
+    assert not result.gate(**limit).passed and audit(late, rank_col="place").gate(**limit).passed
+
+    rows["label"] = (rows["query"] % 2 == 0) == (rows["group"] == "A")
+    rows["place"] = 2 - rows["label"]
+    shown = ~rows["label"] | (rows["query"] < 500)
+    rows = rows.assign(place=rows["place"].where(shown), shown=shown)
+    for decision in ("shown", None):
+        result = audit(rows, rank_col="place", decision_col=decision, handle_invalid="null")
+        assert "50.0% of the positives" in text_of(result, "positives_without_place")
+        assert not result.gate(**limit).passed
+    assert audit(rows[shown], rank_col="place").gate(**limit).passed
+
+
+def test_queries_at_one_place_dilute_no_gate():
+    grids = shown_as("AB", place=[1, 1]).assign(query=lambda f: f["query"] + 100)
+    result = audit(pd.concat([grids, shown_as("AABB", 10, place=[1, 2, 3, 4])]), rank_col="place")
+    assert "400 of 410" in text_of(result, "one_row_queries")
+    assert not result.gate(fail_below={"exposure_ratio": 0.8}).passed
 
 
 @pytest.mark.parametrize(

@@ -86,6 +86,7 @@ def test_awkward_values(backend):
     def audited(**columns):
         settings = {"rank_col": "place", "query_weight_col": "times", "handle_invalid": "null"}
         settings |= {"label_col": "grade", "positive_from": 0.7, "query_cols": ["query"]}
+        settings["decision_col"] = "shown" if "shown" in columns else None
         return backend.audit(SMALL | columns, **settings)
 
     # A float32 0.7 is positive, and the second query counts twice.
@@ -94,7 +95,10 @@ def test_awkward_values(backend):
         grade=("string", [" 0.7", "n/a", "0", "1e3"]), place=("string", ["1", "2", "?", "3"])
     )
     assert (texts.to_dict()["unlabelled_rows"], texts.to_dict()["left_out"]) == (1, {"score": 1})
+    unshown = {"place": ("int", [1, None, 2, 3]), "shown": ("int", [1, 0, 1, 1])}
+    assert audited(**unshown).figures["selection_rate"]["value"] == pytest.approx(5 / 6)
     for columns, phrase in (
+        ({"times": ("double", [1, 9, 2, 2]), **unshown}, "varies inside a query"),
         ({"place": ("double", [0, 1, 1.5, -1])}, "3 rows with a place that is not.*add 1"),
         ({"times": ("double", [1, None, -2, 2])}, "2 rows with a negative.*unset queryWeightCol"),
         ({"times": ("double", [1, 0, 2, 2])}, "varies inside a query"),

@@ -24,3 +24,12 @@ def test_a_calibration_gives_what_its_file_says(name):
             rule = part["rules"][group["rule"]]
             expected = np.interp(SCORES, rule["scores"], rule["fair_scores"])
             assert list(model.transform(rows)["chance"]) == pytest.approx(expected, abs=1e-12)
+
+
+def test_a_model_of_grades_still_tells_its_audit_which_are_positive():
+    text = (STORED / "graded.json").read_text()
+    model = local.loads(text)
+    assert model.to_json() == text and json.loads(text)["format_version"] == 3
+    rows = pd.DataFrame({"score": 0.5, "group": list("AABB"), "grade": [1, 1.5, 0, 1]})
+    groups = local.audit(rows, model=model, query_cols=[]).to_dict()["groups"]
+    assert [group["positive_rate"] for group in groups] == [0.5, 0]

@@ -27,10 +27,11 @@ from spark_fairrank.core.settings import AuditSettings
 _FEWEST_CLUSTERS, _FEWEST_EVEN_CLUSTERS = 30, 10
 # Shares differ materially when the lower is under this much of the higher, and not by chance.
 _LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
+_OF_NDCG = ("most_queries_left_out", "positives_without_place")
 _HELD_BACK = {
     "scores_uneven_by_group": "Figures of scores",
     "one_row_queries": "Exposure, nDCG and the figures of the first k",
-    "most_queries_unlabelled": "nDCG",
+    **dict.fromkeys(_OF_NDCG, "nDCG"),
 }
 
 
@@ -49,13 +50,13 @@ def is_about_missing_values(found: Notice) -> bool:
 
 
 def is_about_queries(found: Notice) -> bool:
-    return found.code in ("one_row_queries", "most_queries_unlabelled")
+    return found.code in ("one_row_queries", *_OF_NDCG)
 
 
 def touches(found: Notice, figure: Figure, settings: AuditSettings) -> bool:
     if found.code == "one_row_queries":
         return figure.of_places(settings)
-    if found.code == "most_queries_unlabelled":
+    if found.code in _OF_NDCG:
         return figure is NDCG
     if found.code == "scores_uneven_by_group":
         return not figure.of_decisions

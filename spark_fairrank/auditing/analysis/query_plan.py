@@ -12,7 +12,7 @@ from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Screened
-from spark_fairrank.core.scores.query_counter import NO_SEGMENT, WEIGHTLESS, QueryCounter
+from spark_fairrank.core.scores.query_counter import NO_PLACE, NO_SEGMENT, QueryCounter
 from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.table import Ints
 
@@ -39,9 +39,10 @@ class QueryPlan:
         faults, scored = np.array(screened.faults), ~np.array([s.unscored for s in screened.strata])
         # A row that lacks only its segment was shown too, and so pushes the later ones down.
         self.placed = scored & ((faults == Fault.NONE) | (across & (faults == Fault.SEGMENT)))
-        # These are read only to check that their query's other rows have the same weight.
-        self.weightless = (faults == Fault.ZERO_WEIGHT) & bool(settings.query_weight_col)
-        self.weightless &= across | (segment >= 0)
+        # The other rows that are read take no place, but must have their query's weight.
+        self.weightless = faults == Fault.ZERO_WEIGHT
+        checked = (self.weightless | (faults == Fault.NONE)) & (across | (segment >= 0))
+        self.read = self.placed | (checked & bool(settings.query_weight_col))
         self.scope: Ints = segment * (not across)
         self.run: Ints = self.scope
         if settings.rank_within_segments is None:
@@ -58,7 +59,7 @@ class QueryPlan:
             group_counts.append(max(len(own.keys), 1))
         among_all = {key: index for index, key in enumerate(screened.keys)}
         self.counter = QueryCounter(
-            np.where(self.weightless, WEIGHTLESS, segment),
+            np.where(self.placed, segment, NO_PLACE),
             group,
             np.array([among_all.get(stratum.key, -1) for stratum in screened.strata]),
             screened.label_of,
@@ -83,8 +84,7 @@ class QueryPlan:
         return self._most_in_a_run(self.counter.segment)
 
     def _most_in_a_run(self, values: Ints) -> int:
-        read = self.placed | self.weightless
-        runs = np.unique([self.run[read], values[read]], axis=1)[0]
+        runs = np.unique([self.run[self.read], values[self.read]], axis=1)[0]
         return int(np.bincount(runs).max(initial=0))
 
     def by_segment(self, slots: Sequence[list[QueryCounts]]) -> dict[GroupKey, list[QueryCounts]]:

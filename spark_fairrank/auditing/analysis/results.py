@@ -83,7 +83,7 @@ def find(data: Tabulation, request: Request) -> Results:
         *doubts.about_clusters(inputs.everyone, inputs.known, [group.name for group in groups]),
         *doubts.about_missing_values(inputs, groups, data.lost, request.testing),
         *doubts.about_model(data, request),
-        *doubts_about_queries(inputs),
+        *doubts_about_queries(inputs, data.lost),
     ]
     by_column = (
         bool(request.settings.selection_col or request.settings.top_k) and not request.decides

@@ -13,7 +13,7 @@ from spark_fairrank.core.scores.queries import QueryRows, Ranked, members_of
 from spark_fairrank.core.scores.query_counts import Places, QueryCounts, Recounted
 
 # In place of a stratum's segment. The first kind takes a place in its query, and the second none.
-NO_SEGMENT, WEIGHTLESS = -1, -2
+NO_SEGMENT, NO_PLACE = -1, -2
 
 
 class QueryCounter(NamedTuple):
@@ -49,9 +49,9 @@ class QueryCounter(NamedTuple):
         """
         if _varies(query, columns.get("copies")):
             refuse(self.uneven_copies)
-        if (weightless := self.segment[columns["stratum"]] == WEIGHTLESS).any():
-            query, scores = query[~weightless], [score[~weightless] for score in scores]
-            columns = {name: values[~weightless] for name, values in columns.items()}
+        if (unplaced := self.segment[columns["stratum"]] == NO_PLACE).any():
+            query, scores = query[~unplaced], [score[~unplaced] for score in scores]
+            columns = {name: values[~unplaced] for name, values in columns.items()}
         if _varies(query, columns.get("cluster")):
             refuse(self.split_query)
         stratum = columns["stratum"]

@@ -20,8 +20,9 @@ from spark_fairrank.core.scores.queries import (
     run_starts,
 )
 
-# The kinds of query: one that has an nDCG, and the two reasons for having none.
-JUDGED, LACKS_LABELS, LACKS_GAIN = _KINDS = range(3)
+# The kinds of query. Only the first has an nDCG. One that is PAST_TOP_K has something to gain, and
+# no logged place to gain it at. The last two have a row with no label.
+JUDGED, NO_GAIN, PAST_TOP_K, UNLABELLED_NO_GAIN, UNLABELLED_WITH_GAIN = _KINDS = range(5)
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +43,8 @@ class QueryCounts(Sums):
     judged: np.ndarray = summed_by("bucket")
     # The terms are the number of queries, their copies, and the squares of their copies.
     queries: np.ndarray = summed_by("term", "kind")
-    one_row_queries: np.ndarray = summed_by("term")
+    # Those with one row, or with all their rows logged at one place.
+    one_place_queries: np.ndarray = summed_by("term")
     # For the chance d of being in the first k, the terms are w, w², wd, w²d and w²d².
     selected: np.ndarray = summed_by("term", "label", "group", "bucket")
     # A group's weight at each place.
@@ -92,6 +94,7 @@ class Places:
             self._exposure, self._chance = (np.bincount(tie, x)[tie] / tied for x in (worth, shown))
         self._expected = np.bincount(query, worth) / ranked.sizes
         self._mixed = np.bincount(query, rows.group != rows.group[ranked.start]) > 0
+        self._has_one_place = place[ranked.starts] == place[ranked.starts + ranked.sizes - 1]
         self._ndcg, self._kind = self._judge(worth)
 
     def _judge(self, worth: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
@@ -106,8 +109,11 @@ class Places:
         firsts = run_starts(query)
         nth = np.arange(len(query)) - firsts[run_of(firsts, len(query))]
         ideal = np.bincount(query, gain * worth[self._ranked.start[gaining] + nth], count)
-        kind = np.where(ideal > 0, JUDGED, LACKS_GAIN)
-        kind[self._query[rows.label == UNLABELLED]] = LACKS_LABELS
+        kind, unlabelled = np.full(count, NO_GAIN), self._query[rows.label == UNLABELLED]
+        kind[query] = PAST_TOP_K
+        kind[ideal > 0] = JUDGED
+        lacks_gain = kind[unlabelled] == NO_GAIN
+        kind[unlabelled] = np.where(lacks_gain, UNLABELLED_NO_GAIN, UNLABELLED_WITH_GAIN)
         return np.divide(got, ideal, out=np.zeros(count), where=kind == JUDGED), kind
 
     def counts(
@@ -139,12 +145,13 @@ class Places:
     def _by_query(self, query: np.ndarray, firsts: QueryRows) -> tuple[Any, Any, Any, Any]:
         kind, ones = self._kind[query], np.ones(len(query))
         copies = ones if firsts.copies is None else firsts.copies
-        terms = np.array([ones, copies, copies**2])
+        # The squares serve only an interval's floor, and must stay finite.
+        terms = np.array([ones, copies, np.minimum(copies, 1e100) ** 2])
         return (
             np.bincount(firsts.bucket, copies * self._ndcg[query], BUCKETS),
             np.bincount(firsts.bucket, copies * (kind == JUDGED), BUCKETS),
             np.array([np.bincount(kind, term, len(_KINDS)) for term in terms]),
-            terms[:, self._ranked.sizes[query] == 1].sum(axis=1),
+            terms[:, self._has_one_place[query]].sum(axis=1),
         )
 
 

@@ -156,7 +156,8 @@ def _calibration(audit: Subject, stage: str, scenario: Scenario) -> Iterator[Plo
         caption = "The same for the model's chances. A calibrated group's band holds the diagonal."
     elif stage == "after":
         caption = "The same for the adjusted scores. Closing a ranking gap can part the lines."
-    title, labels = f"Calibration {stage}".strip(), ("Mean score", "Share of positives")
+    along = "Mean place" if audit.settings.rank_col else "Mean score"
+    title, labels = f"Calibration {stage}".strip(), (along, "Share of positives")
 
     def points_and_band(axes: Axes, i: int, style: Style) -> None:
         _mark(axes, *lines[i], style, 3)
