@@ -167,6 +167,7 @@ def test_a_weighted_query_is_one_draw():
         assert_holds(weighted.figures, audit(rows, top_k=3).figures)
 
 
+@pytest.mark.integration
 def test_intervals_hold_under_very_uneven_query_weights():
     def figures(queries, seed):
         rows, random = twins.search_rows(queries, 10, seed, inside=0.5), np.random.default_rng(seed)

@@ -50,6 +50,7 @@ def test_a_table_that_passes_pooled_fails_in_each_segment():
         result.to_json(gate=local.audit(rows, group_cols=["group"]).gate(limits))
 
 
+@pytest.mark.integration
 def test_365_segments_just_inside_the_limit_seldom_fail():
     def verdicts(seed, low_rate):
         random, count = np.random.default_rng(seed), 365 * 400
