@@ -76,9 +76,9 @@ def audit_with(
         source = Source(dataset, request.settings, request.keeps_unscored)
         own_cuts = request.model and request.model.segments
         histogram = Histogram(source, None if own_cuts else request.cuts(()))
-        counts = request.settings.queries and count_in_queries(
-            source, histogram.first_pass, request
-        )
+        counts = None
+        if request.settings.queries:
+            counts = count_in_queries(source, histogram.first_pass, request)
         data = histogram.tabulation(request.cuts)
         if counts:
             data = data.with_query_counts(counts)

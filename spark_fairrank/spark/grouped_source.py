@@ -20,9 +20,6 @@ class GroupedSource(Source):
         # The weight of all the rows that a row stands for.
         self.mass = " * ".join(filter(None, (self.weight, self.count))) or "1D"
 
-    def number(self, name: str, setting: str) -> str:
-        return self.add("number", sql.number(self.inputs.number(name, setting)))
-
     def complete(self, valid: str, fault: Fault) -> None:
         """Give a fault to the rows that are not ``valid``, and then check the probabilities."""
         last = "0"

@@ -101,8 +101,9 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
         f"IF({keys[0]} IS NULL, NULL, {score})",
         group,
         *(sql.plain_key(Input(key, c.type)) for key, c in zip(shown, queries + ids, strict=True)),
-        *({size} & set(in_order.columns)),
     ]
+    if size in in_order.columns:
+        arguments.append(size)
     order = Order(keys, ties, query_too_large(settings.query_cols))
     task = Reranking(order, shares, settings.top_k, settings.repeated_id)
     rank = _ranking_udf(inputs.spark, task)(*map(functions.expr, arguments)).alias(steps.value)

@@ -48,8 +48,7 @@ class Source:
 
         sound: dict[Fault, str] = {}
         if settings.weight_col:
-            weight = sql.number(inputs.number(settings.weight_col, "weightCol"))
-            self.weight = steps.add("weight", weight)
+            self.weight = self.number(settings.weight_col, "weightCol")
             sound[Fault.WEIGHT] = f"{self.weight} >= 0D AND {sql.is_finite(self.weight)}"
             sound[Fault.ZERO_WEIGHT] = f"{self.weight} > 0D"
         sound[Fault.SCORE] = sql.is_finite(self.score)
@@ -59,17 +58,15 @@ class Source:
             sound[Fault.ID] = " AND ".join(map(sql.has_text, self.ids))
         if isinstance(settings, AuditSettings):
             if settings.count_col:
-                n = steps.add("count", sql.number(inputs.number(settings.count_col, "countCol")))
+                n = self.number(settings.count_col, "countCol")
                 in_range = f"{n} BETWEEN 0D AND {sql.double(MAX_COUNT)}"
                 sound[Fault.COUNT] = f"{in_range} AND {n} = rint({n})"
                 counted = f"{sound[Fault.COUNT]} AND {n} > 0D"
                 sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {n} > 0D"
                 # A row whose count is refused is one row in the message.
                 self.count = steps.add("count", f"IF({counted}, {n}, 1D)")
-            if name := settings.query_weight_col:
-                self.copies = q = steps.add(
-                    "copies", sql.number(inputs.number(name, "queryWeightCol"))
-                )
+            if settings.query_weight_col:
+                self.copies = q = self.number(settings.query_weight_col, "queryWeightCol")
                 sound[Fault.QUERY_WEIGHT] = f"{q} >= 0D AND {sql.is_finite(q)}"
                 sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {q} > 0D"
                 self.weight = steps.add("weight", f"{self.weight} * {q}") if self.weight else q
@@ -79,20 +76,22 @@ class Source:
             if settings.decision_col:
                 self.coded["decision"] = self._decision(settings.decision_col)
             if settings.probability_col:
-                chance = sql.number(inputs.number(settings.probability_col, "probabilityCol"))
-                self.chance = steps.add("chance", chance)
+                self.chance = self.number(settings.probability_col, "probabilityCol")
                 sound[Fault.SELECTION] = f"{self.chance} BETWEEN 0D AND 1D"
         fault = "0"
         for kind, condition in sorted(sound.items(), reverse=True):
             fault = f"IF({condition}, {fault}, {int(kind)})"
         self.fault = steps.add("fault", fault)
 
+    def number(self, name: str, setting: str) -> str:
+        """Add a step that reads a column as a double."""
+        return self.inputs.steps.add("number", sql.number(self.inputs.number(name, setting)))
+
     def _label(self, name: str) -> Input:
         if (lowest := self.settings.lowest_positive) is None:
             return self.inputs.texts([name], "labelCol")[0]
         # Grades are coded as 0 and 1 here, since there may be any number of them.
-        add = self.inputs.steps.add
-        number = add("number", sql.number(self.inputs.number(name, "labelCol")))
+        add, number = self.inputs.steps.add, self.number(name, "labelCol")
         self.grade = add("grade", f"IF({sql.is_finite(number)}, {number}, NULL)")
         label = add("label", f"CAST({self.grade} >= {sql.double(lowest)} AS INT)")
         return Input(label, types.IntegerType())
@@ -102,8 +101,7 @@ class Source:
             return self.inputs.texts([name], "decisionCol")[0]
         except FairRankError:
             # A pair of probabilities has no text, and is read as a score would be.
-            value = sql.number(self.inputs.number(name, "decisionCol"))
-            return Input(self.inputs.steps.add("decision", value), types.DoubleType())
+            return Input(self.number(name, "decisionCol"), types.DoubleType())
 
     def total(self, term: str) -> str:
         """Return SQL for the sum of a term over the rows that these rows stand for."""
