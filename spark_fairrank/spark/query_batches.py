@@ -99,6 +99,9 @@ class Order(NamedTuple):
                 continue
             table = pa.Table.from_batches(held)
             starts = self._starts(table)
+            # Sail takes only one result for a batch, so a query that is known to be whole goes too.
+            if SIZE in table.column_names and table[SIZE][-1].as_py() <= rows - starts[-1]:
+                starts = np.append(starts, rows)
             if last := int(starts[-1]):
                 yield table[:last], starts[:-1]
             held, rows, size = table[last:].to_batches(), rows - last, 0

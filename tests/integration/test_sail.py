@@ -38,7 +38,7 @@ def test_results_are_right_or_refused(tmp_path):
     # Sail 0.7 takes no later client, and that client no later pandas.
     wanted = ["pysail==0.7.2", "pyspark-client==4.1.*", "pandas==2.2.*", "pytz"]
     run(sys.executable, "-m", "pip", "install", "--no-deps", "-t", "sail", *wanted, cwd=tmp_path)
-    rows, keys = twins.search_log(0, 9000), {"group_cols": ["group"], "query_cols": ["query"]}
+    rows, keys = twins.search_log(0, 30_000), {"group_cols": ["group"], "query_cols": ["query"]}
     rows.to_parquet(tmp_path / "rows.parquet")
     path = {"PYTHONPATH": f"{tmp_path / 'sail'}:{ROOT}"}
     printed = run(sys.executable, "-c", PROGRAM, cwd=tmp_path, env=path)

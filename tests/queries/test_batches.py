@@ -36,6 +36,14 @@ def test_invalid_rows_may_lie_between_queries_but_not_inside_one(chunk):
         gathered([ROWS[0], INVALID, INVALID, *ROWS[1:]], chunk)
 
 
+@pytest.mark.parametrize("invalid", [0, 1])
+def test_a_long_batch_of_whole_queries_gives_one_table(invalid):
+    rows = zip(*ROWS, *[INVALID] * invalid, strict=True)
+    columns = dict(zip(["site", "query", "id"], rows, strict=True))
+    batch = pa.RecordBatch.from_pydict(columns | {SIZE: [2, 2, 1, 2, 2] + [0] * invalid})
+    assert [len(each.table) for each in ORDER.whole_queries([batch], 3)] == [len(batch)]
+
+
 def test_a_query_that_is_cut_short_is_refused():
     assert gathered([INVALID, *ROWS], 3, [0, 2, 2, 1, 2, 2]) == [1, 2, 1, 2]
     with pytest.raises(ValueError, match="whole and in sorted order"):
