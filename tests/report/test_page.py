@@ -33,7 +33,7 @@ def test_the_finding_names_the_groups_and_rates_behind_each_gap(people, report):
     selected = (frame["score"] >= 0.5).groupby([frame["label"], frame["group"]]).mean()
 
     gap = document["figures"]["equalized_odds_gap"]["value"]
-    assert page.headline.endswith(f"gap is {gap:.3f}, which is distinguishable from zero.")
+    assert page.headline.endswith(f"gap is {gap:.3f}. That is more than chance would explain.")
     assert (
         f"{selected[1, 'A']:.1%} of the positives of “A” are selected, "
         f"against {selected[1, 'C']:.1%} for “C”"
@@ -45,7 +45,8 @@ def test_the_finding_names_the_groups_and_rates_behind_each_gap(people, report):
 
 
 @pytest.mark.parametrize(
-    ("rows", "verdict"), [(8000, "not distinguishable from zero"), (60, "too uncertain to judge")]
+    ("rows", "verdict"),
+    [(8000, "That could be chance. The true gap could be"), (60, "too uncertain to judge")],
 )
 def test_no_gap_is_told_from_too_few_rows(people, report, rows, verdict):
     assert verdict in report(people(rows=rows, bias=0))[1].headline

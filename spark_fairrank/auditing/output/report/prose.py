@@ -30,10 +30,11 @@ from spark_fairrank.auditing.words import (
 )
 from spark_fairrank.core.errors import count_of
 
-# An interval wider than this says too little for "not distinguishable" to be read as good news.
+# An interval wider than this says too little for "could be chance" to be read as good news.
 _WIDE_INTERVAL = 0.1
-# With millions of rows any drift is distinguishable, so advice waits for drift of this size.
+# With millions of rows any drift is beyond chance, so advice waits for drift of this size.
 _SLIGHT_DRIFT = 0.01
+_BEYOND_CHANCE = "That is more than chance would explain."
 
 
 class Point(NamedTuple):
@@ -52,12 +53,12 @@ def headline(audit: Subject) -> str:
     if audit.doubted(gap):
         return f"The {gap.term} is {now} on rows that cannot be relied on to show it."
     if not (audit.changes(gap) and before.defined):
-        return f"The {gap.term} is {now}, which {_verdict(gap, found)}."
+        return f"The {gap.term} is {now}. {_verdict(gap, found, _BEYOND_CHANCE)}"
     change = f"leaves the {gap.term} at {now}"
     if was != now:
         verb = "lowers" if found.value < before.value else "raises"
         change = f"{verb} the {gap.term} from {was} to {now}"
-    return f"The adjustment {change}, which {_verdict(gap, found)}."
+    return f"The adjustment {change}. {_verdict(gap, found, 'A real gap remains.')}"
 
 
 def points(audit: Subject) -> list[Point]:
@@ -90,15 +91,14 @@ def _is_clear(gap: Figure, found: Estimate) -> bool:
     return found.high < 1 if gap.higher_is_better else found.low > 0
 
 
-def _verdict(gap: Figure, found: Estimate) -> str:
-    even, worst = "zero", f"large as {number(found.high)}"
-    if gap.higher_is_better:
-        even, worst = "1 (equal shares)", f"low as {number(found.low)}"
+def _verdict(gap: Figure, found: Estimate, if_clear: str) -> str:
     if _is_clear(gap, found):
-        return f"is distinguishable from {even}"
+        return if_clear
     if found.high - found.low > _WIDE_INTERVAL:
-        return f"is too uncertain to judge: it could be anywhere from {interval(found)}"
-    return f"is not distinguishable from {even} but could be as {worst}"
+        return f"That is too uncertain to judge: it could be anywhere from {interval(found)}."
+    if gap.higher_is_better:
+        return f"That could be chance. The true ratio could be as low as {number(found.low)}."
+    return f"That could be chance. The true gap could be as large as {number(found.high)}."
 
 
 def _gap(audit: Subject, gap: Figure) -> str:
@@ -120,8 +120,8 @@ def _state(audit: Subject, gap: Figure, scenario: Scenario) -> str:
     if rates := gap.named(pair, audit.labels).compared(quoted):
         text += f": {rates}"
     if _is_clear(gap, found):
-        return f"{text}. That is more than chance would explain."
-    return f"{text}. That is not distinguishable from chance."
+        return f"{text}. {_BEYOND_CHANCE}"
+    return f"{text}. That could be chance."
 
 
 def _calibration(audit: Subject) -> str:
@@ -132,7 +132,7 @@ def _calibration(audit: Subject) -> str:
         text += f" {CALIBRATION_GAP.term} is {with_interval(found)}."
         if position is not None and found.low > 0 and (band := scenario[WORST_BAND][position]):
             text += f" In {quoted(audit.label(position))}, {band_text(band)}."
-            text += " That is more than chance would explain."
+            text += f" {_BEYOND_CHANCE}"
         elif found.defined:
             text += " No group is further from its scores than chance would explain."
         lines.append(text)
@@ -225,7 +225,7 @@ def _drift(figures: Mapping[str, Estimate]) -> str:
         return f"There is a sign of drift since the fit, which may be slight: {sizes}."
     if not figures["score_drift"].defined:
         return "Score drift is undefined: the model has seen none of these groups."
-    return "Scores and group shares are not distinguishable from those at the fit."
+    return "Scores and group shares have moved no more since the fit than chance would explain."
 
 
 def scope(audit: Subject) -> str:
