@@ -6,6 +6,7 @@ from typing import Any, NoReturn
 
 from spark_fairrank.cli import values
 from spark_fairrank.cli.config import parse_config
+from spark_fairrank.cli.help import EXIT_STATUS, GUIDES, OPENING, Formatter
 from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, suggest
@@ -40,26 +41,39 @@ def read_arguments(argv: Sequence[str] | None, session: Session) -> tuple[str, d
 def _parser() -> argparse.ArgumentParser:
     parser = _Parser(
         prog="spark-fairrank",
-        description="Make an existing model's scores fair across groups, without retraining it.",
-        epilog="Exit status: 0 done, 2 bad input or settings, 3 a gate failed, "
-        "4 too little data to judge a gate.",
+        usage=argparse.SUPPRESS,
+        description=OPENING,
+        epilog=EXIT_STATUS,
+        formatter_class=Formatter,
         allow_abbrev=False,
     )
     parser.add_argument("--version", action="version", version=f"%(prog)s {__version__}")
-    commands = parser.add_subparsers(dest="command", required=True)
-    for name, command in COMMANDS.items():
+    commands = parser.add_subparsers(
+        title="Commands", dest="command", metavar="COMMAND", required=True, prog=parser.prog
+    )
+    for name, guide in GUIDES.items():
         sub = commands.add_parser(
-            name, help=command.help, description=command.help, allow_abbrev=False
+            name,
+            help=COMMANDS[name].help,
+            usage=argparse.SUPPRESS,
+            description=guide.opening(name),
+            epilog=EXIT_STATUS,
+            formatter_class=Formatter,
+            add_help=False,
+            allow_abbrev=False,
         )
-        sub.add_argument(
+        for title, options in guide.in_sections(COMMANDS[name].options):
+            section = sub.add_argument_group(title)
+            for option in options:
+                _add_flag(section, option)
+        section.add_argument(
             "--config", metavar="FILE", help="YAML file of these options in snake_case; flags win"
         )
-        for option in command.options:
-            _add_flag(sub, option)
+        section.add_argument("-h", "--help", action="help", help="show this help and exit")
     return parser
 
 
-def _add_flag(parser: argparse.ArgumentParser, option: Option) -> None:
+def _add_flag(parser: argparse._ArgumentGroup, option: Option) -> None:
     is_switch = option.parse is values.truth
     parser.add_argument(
         option.flag,

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, fields, replace
-from typing import Any, Literal, get_args
+from typing import Any, Literal, get_args, get_origin
 
 from spark_fairrank.cli import values
 from spark_fairrank.core import checks
@@ -20,6 +20,8 @@ Given = Mapping[str, Any]
 
 # Repeating one of these means "both", so keeping the last would lose rows or a model unseen.
 _NEVER_OVERRIDDEN = ("input", "input_table", "where", "model")
+# More would not fit on a line of the help.
+_MOST_CHOICES_SHOWN = 4
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,8 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return Option(key, meaning, "GROUP=COLUMN,...", values.column, "pairs")
     if check is shares:
         return _pairs(key, meaning, values.number)
+    if get_origin(check.accepts) is Literal and len(get_args(check.accepts)) <= _MOST_CHOICES_SHOWN:
+        return Option(key, meaning, "|".join(get_args(check.accepts)))
     if bool in kinds:
         return _switch(key, meaning)
     if kinds & {int, float}:

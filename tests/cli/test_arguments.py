@@ -13,6 +13,8 @@ from spark_fairrank import FairRankError, __version__
 from spark_fairrank.cli.arguments import read_arguments
 from spark_fairrank.cli.config import parse_config
 from spark_fairrank.cli.options import COMMANDS, as_flags
+from spark_fairrank.cli.help import GUIDES
+from spark_fairrank.cli.options import COMMANDS
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
@@ -48,6 +50,19 @@ def test_version(cli):
 def test_every_setting_is_a_flag(cli, command, settings):
     text = cli(command, "--help").ok().out
     assert all(f"--{field.name.replace('_', '-')}" in text for field in fields(settings))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_opens_with_the_purpose_an_example_and_a_few_flags(cli, command):
+    purpose, example, main_flags, *rest = cli(command, "--help").ok().out.split("\n\n")
+    assert purpose.endswith(".") and "--" not in purpose
+    assert example.startswith(f"Example:\n  spark-fairrank {command} --")
+    assert main_flags.startswith("Main flags:")
+    first, others = (re.findall(r"(?m)^  (--[a-z-]+)", t) for t in (main_flags, "\n".join(rest)))
+    assert len(first) == len(GUIDES[command].main_flags.split()) < 10
+    assert sorted(first + others) == sorted(
+        ["--config", *(option.flag for option in COMMANDS[command].options)]
+    )
 
 
 def test_flags_take_their_setting_s_type():
