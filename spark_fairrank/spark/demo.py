@@ -2,7 +2,7 @@
 
 import textwrap
 from collections.abc import Mapping, Sequence
-from typing import Any
+from typing import Any, NamedTuple
 
 import pandas as pd
 from pyspark.sql import DataFrame, SparkSession
@@ -25,14 +25,24 @@ from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.models import FairModel
 
 
+class Part(NamedTuple):
+    findings: list[str]
+    has_reports: bool
+
+
 def run_demo(spark: SparkSession, folder: str) -> None:
     """Fits the models, prints what they change, and writes their files and reports."""
-    _lending(spark, folder)
-    _search(spark, folder)
-    _review(spark, folder)
+    parts = [_lending(spark, folder), _search(spark, folder), _review(spark, folder)]
+    print("\nWhat the demo found")
+    for finding in (finding for part in parts for finding in part.findings):
+        print(textwrap.fill(finding, 96, initial_indent="  - ", subsequent_indent="    "))
+    if all(part.has_reports for part in parts):
+        print(f"\nOpen {folder}/thresholds-report.html in a browser. It is what a reviewer gets.")
+    else:
+        print("\nTo get reports to open in a browser, install the extra [report] and run it again.")
 
 
-def _lending(spark: SparkSession, folder: str) -> None:
+def _lending(spark: SparkSession, folder: str) -> Part:
     table = datasets.lending()
     loans = _on_spark(spark, table, id="long", group="string", score="double", repaid="int")
     fitting, held_out = loans.where("id % 2 = 0"), loans.where("id % 2 = 1")
@@ -54,11 +64,17 @@ def _lending(spark: SparkSession, folder: str) -> None:
     decisions = audit(held_out, model=decider)
     _show(decider, decisions, "equalized_odds_gap", "impact_ratio", "error_rate")
 
+    then, now = _of_each_group(decisions, "tpr")
+    finding = (
+        f"Loans: one threshold approves {then['A']:.0%} of those in group A who repay, and "
+        f"{then['B']:.0%} in group B. FairThresholds approves {now['A']:.0%} and {now['B']:.0%}."
+    )
     print()
-    _write(folder, [("xorder", ranker, ranking), ("thresholds", decider, decisions)])
+    models = [("xorder", ranker, ranking), ("thresholds", decider, decisions)]
+    return Part([finding], _write(folder, models))
 
 
-def _search(spark: SparkSession, folder: str) -> None:
+def _search(spark: SparkSession, folder: str) -> Part:
     table = datasets.search()
     queries = table["query"].nunique()
     results = _on_spark(
@@ -86,16 +102,19 @@ def _search(spark: SparkSession, folder: str) -> None:
         "targetShares": {"small": 0.4},
     }
     ranked = FairReranker(groupCols=["seller"], **floors).transform(held_out)
-    after = audit(
-        ranked, scoreCol="fair_rank", scoreDirection="low", queryCols=["query"], topK=5, **keys
-    )
+    after = audit(ranked, rankCol="fair_rank", queryCols=["query"], topK=5, **keys)
     _compare(_before(ranking), after._results.now, "exposure_ratio", "ndcg")
 
+    then, now = _of_each_group(ranking, "exposure")
+    finding = (
+        f"Search: small sellers get {then['small']:.0%} of the exposure that a random order would "
+        f"give them. With XOrder they get {now['small']:.0%}."
+    )
     print()
-    _write(folder, [("search", ranker, ranking)])
+    return Part([finding], _write(folder, [("search", ranker, ranking)]))
 
 
-def _review(spark: SparkSession, folder: str) -> None:
+def _review(spark: SparkSession, folder: str) -> Part:
     table = datasets.lending()
     numbers = ("score", "retrained", "no_zip", "apr", "ltv", "dti", "p_a", "p_b")
     types = {"group": "string", "product": "string", "repaid": "int"}
@@ -125,8 +144,24 @@ def _review(spark: SparkSession, folder: str) -> None:
     )
     _print_figures(search)
 
+    of_b, rivals = prices.to_pandas().set_index("group").loc["B"], search.to_pandas()
+    fairer = rivals.loc[rivals["fairer"].eq(True), "score_col"].unique()
+    findings = [
+        f"Prices: group B pays {of_b['difference']:.2f} points more than group A. Legitimate "
+        f"factors leave {of_b['adjusted_difference']:.2f} of that unexplained.",
+        f"Rival scores that are fairer by more than chance: {', '.join(fairer) or 'none'}.",
+    ]
     print()
-    _write_reports(folder, {"disparity": prices, "alternatives": search})
+    return Part(findings, _write_reports(folder, {"disparity": prices, "alternatives": search}))
+
+
+def _of_each_group(result: Audit, figure: str) -> list[dict[str, float]]:
+    """Return each group's value of the figure, before the model and after it."""
+    document = result.to_dict()
+    return [
+        {group["name"]: group[figure]["value"] for group in stage["groups"]}
+        for stage in (document["before"], document)
+    ]
 
 
 def _print_figures(result: Result) -> None:
@@ -160,19 +195,21 @@ def _show(model: FairModel, result: Audit, *names: str) -> None:
         print(textwrap.fill(sentence, 96, initial_indent="  ", subsequent_indent="    "))
 
 
-def _write(folder: str, results: Sequence[tuple[str, FairModel, Audit]]) -> None:
+def _write(folder: str, results: Sequence[tuple[str, FairModel, Audit]]) -> bool:
     for name, model, _ in results:
         model.to_json(f"{folder}/{name}.json")
         print(f"Wrote {folder}/{name}.json")
-    _write_reports(folder, {name: result for name, _, result in results})
+    return _write_reports(folder, {name: result for name, _, result in results})
 
 
-def _write_reports(folder: str, results: Mapping[str, Result]) -> None:
+def _write_reports(folder: str, results: Mapping[str, Result]) -> bool:
+    """Return whether the reports could be written."""
     try:
         pages = {name: result._page() for name, result in results.items()}
     except FairRankError as missing_extra:
         print(f"Skipped the reports. {missing_extra}")
-        return
+        return False
     for name, page in pages.items():
         write_text(f"{folder}/{name}-report.html", page)
         print(f"Wrote {folder}/{name}-report.html")
+    return True
