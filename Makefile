@@ -10,7 +10,7 @@ PYTEST = -m pytest -n 2 --dist loadfile
 # The processes already fill the cores, and numpy's threads would only wait for each other.
 test test-oldest integration: export OMP_NUM_THREADS = 1
 
-.PHONY: demo test lint integration test-oldest benchmark stubs java
+.PHONY: demo test lint integration test-oldest benchmark docs pictures outputs stubs java
 
 demo: java .venv/.installed
 	.venv/bin/spark-fairrank demo
@@ -33,8 +33,19 @@ test-oldest: java .venv-oldest/.installed
 benchmark: java .venv/.installed
 	.venv/bin/python -m benchmarks $(ARGS)
 
+docs: .venv/.installed
+	.venv/bin/mkdocs build
+	@echo 'The site is in site/. To read it with search, run: .venv/bin/mkdocs serve'
+
+pictures: java .venv/.installed
+	.venv/bin/python -m tools.pictures
+
+outputs: java .venv/.installed
+	.venv/bin/python -m tools.examples $(ARGS)
+
 stubs: .venv/.installed
 	.venv/bin/python -m tools.stubs
+	.venv/bin/python -m tools.settings_page
 
 java:
 	@sh .ci/check-java

@@ -3727,7 +3727,7 @@ class XOrder(FairEstimator[XOrderModel]):
         The search for the maps. The solver smooth takes any number of groups, and dp and
         hull take two. With auto, the fit tries those that suit and keeps the best.
     referenceGroup : value or list of values, default=None
-        The group whose scores stay as they are. Unset, xOrder takes the largest group.
+        The group whose scores stay as they are. Unset, it is the largest group.
     maxBins : int, default=8192
         The most steps that the dp solver takes through a group's scores. 0 is no limit.
     maxKnots : int, default=1024
@@ -4099,7 +4099,7 @@ class XOrder(FairEstimator[XOrderModel]):
         Returns
         -------
         value or list of values
-            The group whose scores stay as they are. Unset, xOrder takes the largest group.
+            The group whose scores stay as they are. Unset, it is the largest group.
         """
     def setReferenceGroup(self, value: object) -> Self:
         """Set ``referenceGroup`` and return this stage. None restores the default.
@@ -4107,7 +4107,7 @@ class XOrder(FairEstimator[XOrderModel]):
         Parameters
         ----------
         value : value or list of values
-            The group whose scores stay as they are. Unset, xOrder takes the largest group.
+            The group whose scores stay as they are. Unset, it is the largest group.
         """
     maxBins: Param[int]
     def getMaxBins(self) -> int:
@@ -4286,7 +4286,7 @@ class XOrder(FairEstimator[XOrderModel]):
             The search for the maps. The solver smooth takes any number of groups, and dp and
             hull take two. With auto, the fit tries those that suit and keeps the best.
         referenceGroup : value or list of values, default=None
-            The group whose scores stay as they are. Unset, xOrder takes the largest group.
+            The group whose scores stay as they are. Unset, it is the largest group.
         maxBins : int, default=8192
             The most steps that the dp solver takes through a group's scores. 0 is no limit.
         maxKnots : int, default=1024
@@ -4607,7 +4607,7 @@ class XOrderModel(FairModel):
         Returns
         -------
         value or list of values
-            The group whose scores stay as they are. Unset, xOrder takes the largest group.
+            The group whose scores stay as they are. Unset, it is the largest group.
         """
     def setReferenceGroup(self, value: object) -> Self:
         """Raise an error, since ``referenceGroup`` is fixed once a model is fitted."""

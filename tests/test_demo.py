@@ -1,9 +1,10 @@
 import re
 import sys
+from pathlib import Path
 
 import pandas as pd
 
-from spark_fairrank import local
+from spark_fairrank import datasets, local
 from spark_fairrank.cli.main import main
 from spark_fairrank.spark import demo
 from tests.released.record import RELEASED
@@ -47,6 +48,13 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
         ("alternatives", "“no_zip” is fairer"),
     ):
         assert finding in (tmp_path / "out" / f"{name}-report.html").read_text(encoding="utf-8")
+
+    ending = " ".join(printed.partition("What the demo found\n")[2].split())
+    loans = datasets.lending()[1::2].query("repaid == 1")
+    approved = (loans["score"] >= 0.5).groupby(loans["group"]).mean()
+    assert f"{approved['A']:.0%} of those in group A who repay, and {approved['B']:.0%}" in ending
+    assert "fairer by more than chance: no_zip." in ending
+    assert Path(re.search(r"Open (\S+) in a browser", ending)[1]).exists()
 
 
 def test_without_the_report_extra_the_models_are_still_written(tmp_path, capsys, monkeypatch):

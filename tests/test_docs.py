@@ -1,57 +1,79 @@
-"""The manual's examples run, and it keeps up with the code."""
+"""The manual's examples print what its pages show, and it keeps up with the code."""
 
 import re
-from pathlib import Path
 
 import pytest
 
+from spark_fairrank import datasets
+from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.cli.help import GUIDES
 from spark_fairrank.core import limits
-from spark_fairrank.core.declarations import camel_case
-from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
-from spark_fairrank.methods.registry import METHODS
-from spark_fairrank.methods.rerank.settings import RerankSettings
 from tests.vectors import COINS
-
-ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-
-
-def examples(page):
-    return re.findall(r"^```python\n(.*?)^```", page.read_text(), re.S | re.M)
+from tools import settings_page
+from tools.examples import PAGES, ROOT, examples, run_commands, run_page, working_in
+from tools.pictures import FOLDER, OPENING, opening_figure, pictures_in, source_of
 
 
-@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=lambda page: page.name)
-def test_examples_run(spark, page, tmp_path, monkeypatch):
-    """A page's examples run one after another when pasted, with no name given to them."""
-    names = {}
-    monkeypatch.chdir(tmp_path)
-    # Those that need MLflow are run by integration/test_pipelines.py.
-    for example in (example for example in examples(page) if "mlflow" not in example):
-        exec(compile(example, page.name, "exec"), names)
+def name_of(page):
+    return page.stem
 
 
-def test_every_setting_is_documented():
-    text = "".join(
-        (ROOT / "docs" / f"{name}.md").read_text()
-        for name in ("parameters", "audit", "queries", "disparity", "alternatives")
-    )
-    settings = {
-        f.name
-        for kind in (
-            *(method.settings for method in METHODS.values()),
-            AuditSettings,
-            RerankSettings,
-            DisparitySettings,
-            AlternativesSettings,
-        )
-        for f in kind.offered()
-    }
-    assert [name for name in settings if f"`{camel_case(name)}`" not in text] == []
+def read(name):
+    return (ROOT / "docs" / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", list(filter(examples, PAGES)), ids=name_of)
+def test_examples_print_what_the_page_shows(spark, page, tmp_path):
+    """A page's examples run one after another when pasted. `make outputs` mends a failure."""
+    for example, printed in run_page(page, spark, tmp_path):
+        assert printed == example.output, example.code
+    for picture in set(pictures_in(page)) - {OPENING}:
+        assert source_of(picture, tmp_path).exists()
+
+
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_every_output_on_a_page_is_that_of_an_example(page):
+    checked = [each for each in examples(page) if each.output and not each.needs_mlflow]
+    assert page.read_text(encoding="utf-8").count("```text\n") == len(checked)
+
+
+def test_the_examples_in_the_help_run(spark, tmp_path, capsys):
+    datasets.lending().head(2000).to_csv(tmp_path / "loans.csv", index=False)
+    datasets.search().head(200).to_csv(tmp_path / "results.csv", index=False)
+    with working_in(tmp_path, spark):
+        # The demo has a test of its own.
+        for command in (command for command in GUIDES if command != "demo"):
+            run_commands(GUIDES[command].opening(command).partition("Example:\n")[2])
+            assert capsys.readouterr().out, command
+
+
+def test_every_picture_is_shown_and_can_be_drawn():
+    assert {picture for page in PAGES for picture in pictures_in(page)} == set(FOLDER.iterdir())
+    before = opening_figure().axes[0].get_legend_handles_labels()[1]
+    assert before == ["Group A: 82% approved", "Group B: 56% approved"]
+
+
+def test_the_page_of_settings_is_that_of_the_docstrings():
+    assert read("parameters.md") == settings_page.text(), "run: make stubs"
+
+
+def test_terms_explains_every_figure_by_the_name_that_reports_give_it():
+    terms = read("terms.md").lower()
+    for name, figure in FIGURES.items():
+        assert f"**{figure.term.lower()}**, `{name}`" in terms
+
+
+def test_terms_has_every_word_that_a_report_explains():
+    templates = ROOT / "spark_fairrank" / "auditing" / "output" / "report" / "templates"
+    pages = "".join(page.read_text(encoding="utf-8") for page in templates.glob("*.html"))
+    words = {word for term in re.findall(r"<dt>([^{<]+)<", pages) for word in term.split(", ")}
+    assert len(words) > 20
+    terms = read("terms.md").lower()
+    assert [word for word in words if not re.search(rf"\*+{word.lower()}\*+", terms)] == []
 
 
 def test_every_limit_is_documented():
-    table = (ROOT / "docs" / "inputs.md").read_text().partition("## Limits")[2]
+    table = read("inputs.md").partition("## Limits")[2]
     for name, limit in vars(limits).items():
         if name.startswith("MAX_"):
             units = (("million", 10**6), ("billion", 10**9), ("MB", 2**20))
@@ -60,12 +82,11 @@ def test_every_limit_is_documented():
 
 
 def test_the_documented_coins_are_the_tested_ones():
-    text = (ROOT / "docs" / "model-file.md").read_text()
-    assert all(f"| {coin!r} |" in text for _, _, coin in COINS)
+    assert all(f"| {coin!r} |" in read("model-file.md") for _, _, coin in COINS)
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
-def test_links_lead_somewhere(page):
+@pytest.mark.parametrize("page", PAGES, ids=name_of)
+def test_links_lead_somewhere_in_the_repository(page):
     for target, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)", page.read_text()):
         linked = page.parent / target if target else page
         assert linked.exists(), target

@@ -806,7 +806,7 @@ def fit_xorder(
         The search for the maps. The solver smooth takes any number of groups, and dp and
         hull take two. With auto, the fit tries those that suit and keeps the best.
     reference_group : value or list of values, default=None
-        The group whose scores stay as they are. Unset, xOrder takes the largest group.
+        The group whose scores stay as they are. Unset, it is the largest group.
     max_bins : int, default=8192
         The most steps that the dp solver takes through a group's scores. 0 is no limit.
     max_knots : int, default=1024

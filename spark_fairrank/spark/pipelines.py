@@ -27,7 +27,7 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
         raise FairRankError(
             "The PipelineModel has a FairReranker after any fairness model, so that stage sets the "
             "order that is shown. Audit the Pipeline's output without a model, with "
-            f"scoreCol={rank!r}, scoreDirection='low' and queryCols={queries}."
+            f"rankCol={rank!r} and queryCols={queries}."
         )
     if not ours:
         held = ", ".join(type(stage).__name__ for stage in stages) or "no stages"

@@ -12,9 +12,8 @@ from hypothesis import strategies as st
 from spark_fairrank import FairRankError, __version__
 from spark_fairrank.cli.arguments import read_arguments
 from spark_fairrank.cli.config import parse_config
-from spark_fairrank.cli.options import COMMANDS, as_flags
 from spark_fairrank.cli.help import GUIDES
-from spark_fairrank.cli.options import COMMANDS
+from spark_fairrank.cli.options import COMMANDS, as_flags
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings

@@ -5,6 +5,7 @@ import os
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
@@ -21,10 +22,12 @@ from tests.integration.support import (
     run,
     xauc_gap,
 )
+from tools.examples import examples
 
 pytestmark = pytest.mark.integration
 
 REQUIREMENTS = Path(__file__).with_name("airflow-requirements.txt")
+WALK_THROUGH = {each.file: each.code for each in examples(ROOT / "docs/guide/monitoring.md")}
 
 
 @pytest.fixture(scope="module")
@@ -51,12 +54,14 @@ def run_day(airflow_environment, data, spark_home, tmp_path_factory):
     home = tmp_path_factory.mktemp("airflow")
     (home / "dags").mkdir()
     (home / "dags" / "fairrank.py").symlink_to(JOBS / "airflow_dag.py")
+    (home / "dags" / "gate.py").write_text(WALK_THROUGH["dags/fairness_gate.py"])
     variables = {
         "AIRFLOW_HOME": home,
         "AIRFLOW__CORE__LOAD_EXAMPLES": "false",
         "AIRFLOW__DATABASE__SQL_ALCHEMY_CONN": f"sqlite:///{home}/airflow.db",
         "AIRFLOW_CONN_SPARK_DEFAULT": json.dumps({"conn_type": "spark", "host": "local[1]"}),
         "AIRFLOW_VAR_FAIRRANK_DATA": data.as_uri(),
+        "AIRFLOW_VAR_FAIRRANK_CLONE": ROOT,
         "SPARK_HOME": spark_home,
         "PATH": os.pathsep.join([str(spark_home / "bin"), os.environ["PATH"]]),
     }
@@ -65,8 +70,8 @@ def run_day(airflow_environment, data, spark_home, tmp_path_factory):
         command = airflow_environment / "bin" / "airflow"
         return run(command, *arguments, cwd=home, env=variables | changes, status=status)
 
-    def dags_test(day, status=0, **changes):
-        airflow("dags", "test", "spark_fairrank_daily", day, status=status, **changes)
+    def dags_test(day, status=0, dag="spark_fairrank_daily", **changes):
+        airflow("dags", "test", dag, day, status=status, **changes)
         states = """
             SELECT task_id, task_instance.state FROM task_instance JOIN dag_run USING (run_id)
             WHERE date(logical_date) = ?"""
@@ -134,6 +139,19 @@ def test_on_a_cluster_that_hides_the_audit_s_status(run_day, data, spark_home, t
     states = run_day(day, status=1, **changes)
     assert (states["audit"], states["apply"]) == ("success", "upstream_failed")
     assert not (data / "models" / f"{day}.json").exists()
+
+
+def test_the_walk_through_s_dag_stops_after_a_bad_release(run_day, data):
+    (data / "monitor.yaml").write_text(WALK_THROUGH["monitor.yaml"])
+    rows = biased_rows(40_000, bias=0)
+    rows["day"] = [date(2025, 11, 1) + timedelta(int(day)) for day in rows["id"] % 50]
+    harmed = (rows["day"] >= date(2025, 12, 10)) & (rows["group"] == rows["group"][0])
+    rows["approved"] = (rows["score"] >= np.where(harmed, 0.8, 0.3)).astype(int)
+    rows.to_parquet(data / "decisions", index=False)
+    assert run_day("2025-11-30", dag="fairness_gate") == {"gate": "success", "publish": "success"}
+    stopped = run_day("2025-12-20", status=1, dag="fairness_gate")
+    assert stopped == {"gate": "failed", "publish": "upstream_failed"}
+    assert {path.stem for path in (data / "reports").glob("*.html")} == {"2025-11-30", "2025-12-20"}
 
 
 def test_failing_gate_publishes_nothing(run_day, data):

@@ -12,7 +12,7 @@ import pytest
 
 from tests.integration.support import ROOT, biased_rows, new_environment, pip, run, xauc_gap
 from tests.test_api import PUBLIC
-from tests.test_docs import PAGES, examples
+from tools.examples import PAGES, python_of
 
 pytestmark = pytest.mark.integration
 
@@ -104,8 +104,8 @@ def test_type_checkers_flag_mistakes_and_accept_the_manual(wheel, for_demo, tmp_
     pip(for_demo, "install", "--no-compile", package, "mlflow-skinny", "duckdb")
     program = (ROOT / "tests" / "integration" / "typed_program.txt").read_text()
     (tmp_path / "program.py").write_text(program)
-    for page in filter(examples, PAGES):
-        (tmp_path / f"{page.stem}_page.py").write_text("\n".join(examples(page)))
+    for page in filter(python_of, PAGES):
+        (tmp_path / f"{page.stem}_page.py").write_text("\n".join(python_of(page)))
     for index, value in enumerate(PUBLIC.values()):
         lines = doctest.DocTestParser().get_examples(inspect.getdoc(value))
         (tmp_path / f"docstring_{index}.py").write_text("".join(each.source for each in lines))

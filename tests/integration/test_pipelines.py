@@ -20,7 +20,7 @@ from tests.integration.support import (
     spark_process,
     xauc_gap,
 )
-from tests.test_docs import examples
+from tools.examples import python_of
 
 pytestmark = pytest.mark.integration
 
@@ -106,7 +106,7 @@ def follow_the_manual(spark):
 
     mlflow.set_experiment("manual")
     names, uris = {}, []
-    for example in examples(ROOT / "docs" / "serving.md"):
+    for example in python_of(ROOT / "docs" / "serving.md"):
         exec(example, names)
         uris += [names["logged"].model_uri] if "log_model" in example else []
     frame = names["frame"]

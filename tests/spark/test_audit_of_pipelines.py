@@ -61,12 +61,12 @@ def test_a_pipeline_that_reranks_last_is_refused_with_a_way_to_audit_it(spark):
         idCols=["id"],
         targetShares=shares,
     )
-    way = r"scoreCol='fair_rank', scoreDirection='low' and queryCols=\['query'\]"
+    way = r"rankCol='fair_rank' and queryCols=\['query'\]"
     for stages in ([ranker, reranker], [PipelineModel([ranker, reranker])], [reranker]):
         with pytest.raises(FairRankError, match=f"sets the order that is shown.*{way}"):
             audit(rows, model=PipelineModel(stages))
     shown = PipelineModel([ranker, reranker]).transform(rows)
-    given = {"scoreCol": "fair_rank", "scoreDirection": "low", "queryCols": ["query"], "topK": 5}
+    given = {"rankCol": "fair_rank", "queryCols": ["query"], "topK": 5}
     gate = audit(shown, groupCols=["group"], **given).gate(fail_below={"impact_ratio": 0.8})
     assert gate.verdict == "fail"
 

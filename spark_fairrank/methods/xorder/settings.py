@@ -34,7 +34,7 @@ class XOrderSettings(FitSettings):
     reference_group: tuple[str, ...] | None = setting(
         None,
         checks.group,
-        "The group whose scores stay as they are. Unset, xOrder takes the largest group.",
+        "The group whose scores stay as they are. Unset, it is the largest group.",
     )
     max_bins: int = setting(
         8192,

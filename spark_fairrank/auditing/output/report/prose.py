@@ -53,12 +53,12 @@ def headline(audit: Subject) -> str:
     if audit.doubted(gap):
         return f"The {gap.term} is {now} on rows that cannot be relied on to show it."
     if not (audit.changes(gap) and before.defined):
-        return f"The {gap.term} is {now}. {_verdict(gap, found, _BEYOND_CHANCE)}"
+        return f"The {gap.term} is {now}. {_verdict(gap, found, 'That', _BEYOND_CHANCE)}"
     change = f"leaves the {gap.term} at {now}"
     if was != now:
         verb = "lowers" if found.value < before.value else "raises"
         change = f"{verb} the {gap.term} from {was} to {now}"
-    return f"The adjustment {change}. {_verdict(gap, found, 'A real gap remains.')}"
+    return f"The adjustment {change}. {_verdict(gap, found, 'What remains', 'A real gap remains.')}"
 
 
 def points(audit: Subject) -> list[Point]:
@@ -91,14 +91,14 @@ def _is_clear(gap: Figure, found: Estimate) -> bool:
     return found.high < 1 if gap.higher_is_better else found.low > 0
 
 
-def _verdict(gap: Figure, found: Estimate, if_clear: str) -> str:
+def _verdict(gap: Figure, found: Estimate, subject: str, if_clear: str) -> str:
     if _is_clear(gap, found):
         return if_clear
     if found.high - found.low > _WIDE_INTERVAL:
-        return f"That is too uncertain to judge: it could be anywhere from {interval(found)}."
+        return f"{subject} is too uncertain to judge: it could be anywhere from {interval(found)}."
     if gap.higher_is_better:
-        return f"That could be chance. The true ratio could be as low as {number(found.low)}."
-    return f"That could be chance. The true gap could be as large as {number(found.high)}."
+        return f"{subject} could be chance. The true ratio could be as low as {number(found.low)}."
+    return f"{subject} could be chance. The true gap could be as large as {number(found.high)}."
 
 
 def _gap(audit: Subject, gap: Figure) -> str:

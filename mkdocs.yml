@@ -1,0 +1,82 @@
+# `make docs` builds the site. tools/site.py adds the README and the API reference.
+site_name: spark-fairrank
+site_description: Make an existing model's scores fair across groups, without retraining it.
+hooks: [tools/site.py]
+# The pages also open straight from the disk.
+use_directory_urls: false
+
+strict: true
+validation:
+  omitted_files: warn
+  absolute_links: warn
+  unrecognized_links: warn
+  anchors: warn
+
+theme:
+  name: material
+  # The site loads nothing from the network.
+  font: false
+  palette:
+    primary: blue grey
+    accent: blue
+  features: [content.code.copy, navigation.footer, navigation.sections, search.highlight]
+extra_css: [site.css]
+
+markdown_extensions:
+  - pymdownx.highlight:
+      pygments_lang_class: true
+  - pymdownx.superfences
+  - tables
+  - toc:
+      permalink: true
+
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            # Signatures and docstrings are made from the settings when the package is imported.
+            force_inspection: true
+            docstring_style: numpy
+            docstring_section_style: list
+            heading_level: 1
+            inherited_members: true
+            separate_signature: true
+            show_bases: false
+            show_root_heading: true
+            show_source: false
+
+nav:
+  - Home: index.md
+  - Walk-throughs:
+      - Make decisions fair: guide/decisions.md
+      - Review a lender: guide/lending.md
+      - Re-rank search results: guide/search.md
+      - Monitor every day: guide/monitoring.md
+  - Background:
+      - terms.md
+      - choosing.md
+  - Topics:
+      - fitting.md
+      - audit.md
+      - gate.md
+      - calibration.md
+      - disparity.md
+      - alternatives.md
+      - queries.md
+      - segments.md
+  - Running it:
+      - command-line.md
+      - files.md
+      - deployment.md
+      - serving.md
+  - Look-up:
+      - api.md
+      - parameters.md
+      - inputs.md
+      - notices.md
+      - model-file.md
+      - method.md
+      - benchmarks.md
+      - contributing.md
