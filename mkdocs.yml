@@ -73,7 +73,7 @@ nav:
       - serving.md
   - Look-up:
       - api.md
-      - parameters.md
+      - Settings: parameters.md
       - inputs.md
       - notices.md
       - model-file.md

@@ -78,9 +78,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
+        What happens to a row with no usable score, query, id or group. With error it is
+        refused. With null it gets no rank. With keep it is the same, but a row with no
+        group is ranked, with no promised share.
     outputCol : str, default='fair_rank'
         The column to add for the rank, which starts at 1.
 
@@ -230,9 +230,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
         Returns
         -------
         {'error', 'null', 'keep'}
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, query, id or group. With error it is
+            refused. With null it gets no rank. With keep it is the same, but a row with no
+            group is ranked, with no promised share.
         """
     def setHandleInvalid(self, value: Literal['error', 'null', 'keep'] | None) -> Self:
         """Set ``handleInvalid`` and return this stage. None restores the default.
@@ -240,9 +240,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
         Parameters
         ----------
         value : {'error', 'null', 'keep'}
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, query, id or group. With error it is
+            refused. With null it gets no rank. With keep it is the same, but a row with no
+            group is ranked, with no promised share.
         """
     outputCol: Param[str]
     def getOutputCol(self) -> str:
@@ -308,9 +308,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, query, id or group. With error it is
+            refused. With null it gets no rank. With keep it is the same, but a row with no
+            group is ranked, with no promised share.
         outputCol : str, default='fair_rank'
             The column to add for the rank, which starts at 1.
         """

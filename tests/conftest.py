@@ -32,6 +32,8 @@ def spark(tmp_path_factory):
             "spark.driver.extraJavaOptions",
             "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m",
         )
+        # Many tests run the same plans, and Spark keeps the code of only 100.
+        .config("spark.sql.codegen.cache.maxEntries", "5000")
         .config("spark.sql.shuffle.partitions", "2")
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))

@@ -13,6 +13,7 @@ from spark_fairrank.core.rules import ScoreMap
 from spark_fairrank.methods.registry import METHODS
 from tests import naive
 from tests.backends import SPARK_BACKENDS, Local
+from tests.marks import slow
 from tests.serving.awkward import one_by_one
 
 pytestmark = pytest.mark.filterwarnings(
@@ -34,6 +35,19 @@ TOSSED = EXPECTED[EXPECTED["fair_probability"].between(0.1, 0.9)].iloc[0]
 one_method_on_spark = pytest.mark.parametrize(
     "backend, method",
     [("local", method) for method in METHODS] + [(name, "thresholds") for name in SPARK_BACKENDS],
+    indirect=True,
+)
+
+
+# Each Spark backend takes one kind of rule here, and the other methods in the integration tests.
+every_method = pytest.mark.parametrize(
+    "backend, method",
+    [("local", method) for method in METHODS]
+    + [
+        (name, method) if method == first else slow(name, method)
+        for name, first in zip(SPARK_BACKENDS, ("thresholds", "xorder"), strict=True)
+        for method in METHODS
+    ],
     indirect=True,
 )
 
@@ -108,6 +122,7 @@ def test_scores_of_any_scale_and_type(backend, method, kind, convert):
         assert found == pytest.approx(plain_values(method))
 
 
+@every_method
 def test_ties_get_equal_output_in_any_order_and_new_scores_stay_in_order(backend, method):
     backwards = {name: (kind, values[::-1]) for name, (kind, values) in BASE.items()}
     probes = {"score": ("double", [-5, 0.3, 0.3, 0.8, 0.9] * 2), "group": ("string", "AAAAABBBBB")}
@@ -121,6 +136,7 @@ def test_ties_get_equal_output_in_any_order_and_new_scores_stay_in_order(backend
             assert a < b and c < d < e
 
 
+@every_method
 def test_a_constant_score(backend, method):
     columns = BASE | {"score": ("double", [0.5] * 60)}
     with pytest.warns(FairRankWarning, match="nothing to rank"):
@@ -140,6 +156,7 @@ def test_a_constant_score(backend, method):
     "kind, bad",
     [("double", [None, math.nan, math.inf, -math.inf]), ("string", ["n/a", "1d", "0,5", "1e999"])],
 )
+@every_method
 def test_bad_scores(backend, method, kind, bad, caplog):
     clean = BASE | {"score": (kind, list(map(str if kind == "string" else float, SCORES)))}
     columns = with_rows(clean, score=bad)
@@ -179,6 +196,7 @@ def test_labels(backend, method, kind, values, positive):
             backend.fit(method, columns, label_col="label")
 
 
+@every_method
 def test_bad_labels(backend, method):
     def fit(columns, **settings):
         return backend.fit(method, columns, label_col="label", **settings)
@@ -203,6 +221,7 @@ def test_bad_labels(backend, method):
     assert found[value_col(method)] == expected
 
 
+@every_method
 def test_low_scores_mean_positive(backend, method):
     columns = BASE | {"score": ("double", [-score for score in SCORES])}
     sign = -1 if moves_scores(method) and not gives_chances(method) else 1
@@ -212,6 +231,7 @@ def test_low_scores_mean_positive(backend, method):
         backend.fit(method, columns, label_col="label")
 
 
+@every_method
 def test_groups_that_cannot_be_fitted(backend, method):
     def rule_of_each_group(model):
         return {name: group.rule for (name,), group in model._fitted.groups.items()}
@@ -234,6 +254,7 @@ def test_groups_that_cannot_be_fitted(backend, method):
         backend.fit(method, BASE | {"group": ("string", "A" * 60)})
 
 
+@every_method
 def test_null_and_unseen_groups(backend, method):
     with pytest.raises(FairRankError, match="1 row with a null group in column 'group'"):
         backend.fit(method, with_rows(BASE, group=[None]))
@@ -305,6 +326,7 @@ def test_groups_that_differ_only_in_unicode_form(backend, method, a, b):
         backend.fit(method, columns)
 
 
+@every_method
 def test_weights_at_the_ends_of_the_floats(backend, method):
     def weighing(weights):
         return BASE | {"w": ("double", weights)}
@@ -362,6 +384,7 @@ def test_a_float32_id_is_warned_of_at_the_fit(backend):
         backend.fit("thresholds", columns, id_cols=["id"])
 
 
+@every_method
 def test_weights(backend, method):
     weights = [index % 4 for index in IDS]
     copies = {n: (kind, np.repeat(values, weights).tolist()) for n, (kind, values) in BASE.items()}
@@ -417,6 +440,7 @@ def test_ids(backend):
     backend.refuses_row(model, with_rows(pairs, other=[None]), "null or unusable id")
 
 
+@every_method
 def test_column_names(backend, method):
     renamed = dict(zip(["a`b", "m.score", "The Label", "risk group"], BASE.values(), strict=True))
     *others, last = defaults(method).output_cols
@@ -438,6 +462,7 @@ def test_column_names(backend, method):
         backend.apply(backend.fit(method, BASE), BASE | {taken.title(): BASE["score"]})
 
 
+@every_method
 def test_empty_input(backend, method):
     empty = {name: (kind, []) for name, (kind, _) in BASE.items()}
     with pytest.raises(FairRankError, match="no rows"):
@@ -475,6 +500,7 @@ BAD_SETTINGS = [
         if set(settings) <= set(defaults(method).to_mapping())
     ],
 )
+@every_method
 def test_bad_settings(backend, method, settings, message):
     with pytest.raises(FairRankError, match=message):
         backend.fit(method, BASE, **settings)

@@ -31,7 +31,7 @@ _MODULES = ("spark_fairrank", "spark_fairrank.local", "spark_fairrank.datasets")
 def on_config(config: MkDocsConfig) -> None:
     """Add the reference to the navigation, with a page for each public name."""
     reference: list[Any] = [
-        {module: [{name: f"reference/{module}.{name}.md"} for name in _names_in(module)]}
+        {module: [{name: _reference_page(module, name)} for name in _names_in(module)]}
         for module in _MODULES
     ]
     reference.append({"Commands and flags": "reference/commands.md"})
@@ -41,7 +41,7 @@ def on_config(config: MkDocsConfig) -> None:
 def on_files(files: Files, config: MkDocsConfig) -> None:
     pages = {"index.md": _README.read_text(encoding="utf-8"), "reference/commands.md": _commands()}
     for module in _MODULES:
-        pages |= {f"reference/{module}.{n}.md": _reference(module, n) for n in _names_in(module)}
+        pages |= {_reference_page(module, n): _reference(module, n) for n in _names_in(module)}
     for uri, text in pages.items():
         files.append(File.generated(config, uri, content=text))
     for path in set(_linked_files(Path(config.docs_dir))):
@@ -83,10 +83,15 @@ def _names_in(module: str) -> list[str]:
     return [name for name in import_module(module).__all__ if not name.startswith("_")]
 
 
+def _reference_page(module: str, name: str) -> str:
+    # Some disks ignore letter case, and Audit would then overwrite audit.
+    return f"reference/{'classes' if name[0].isupper() else 'functions'}/{module}.{name}.md"
+
+
 def _linked_to_its_reference(code: re.Match[str]) -> str:
     module, _, name = f"spark_fairrank.{code[1]}".rpartition(".")
     is_public = module in _MODULES and name in _names_in(module)
-    return f"[{code[0]}](reference/{module}.{name}.md)" if is_public else code[0]
+    return f"[{code[0]}]({_reference_page(module, name)})" if is_public else code[0]
 
 
 def _reference(module: str, name: str) -> str:

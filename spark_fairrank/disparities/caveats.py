@@ -25,7 +25,8 @@ _WITH_PROBABILITIES = note(
     "from a regression on them, which is right if the outcome depends on the group alone. "
     "Weighting rows by them is right if it depends on what they were estimated from, such as "
     "surname and address. Each interval spans both. If the group and the address act in opposite "
-    "ways, the truth can lie outside it.",
+    "ways, the truth can lie outside it. Keeping only some rows, such as the approved, can have "
+    "that effect.",
 )
 _CONTROLS_ASSUMED = note(
     "controls_assumed",
@@ -36,8 +37,8 @@ _CONTROLS_ASSUMED = note(
 _ADJUSTED_WITH_PROBABILITIES = note(
     "adjusted_with_probabilities",
     "With group probabilities, an adjusted difference is too small where the controls predict the "
-    "group. It also takes in any effect of the neighbourhood that they leave out. Its interval "
-    "covers sampling noise alone, so a gate cannot limit adjusted_gap.",
+    "group. It can be far too large where they leave out an effect of the neighbourhood. Its "
+    "interval covers sampling noise alone, so a gate cannot limit adjusted_gap.",
 )
 
 
@@ -98,7 +99,7 @@ def about_search(found: Search) -> Iterator[Notice]:
     settings, grouping = found.settings, found.grouping
     for doubt in found.doubts:
         yield doubt._replace(text=f"{doubt.text} No candidate can be called fairer.")
-    yield from _about_verdicts(found)
+    yield from (*_about_verdicts(found), *_about_the_direction(found))
     for name, auc in {trial.score_col: trial.auc for trial in found.trials}.items():
         yield from about_direction(auc.value, replace(settings, score_col=name))
     if blind := [t for t in found.trials if t.loss.defined and not t.loss_change.defined]:
@@ -127,6 +128,20 @@ def about_search(found: Search) -> Iterator[Notice]:
             f"Each AUC is from the same random sample of {count_of(found.sampled_rows)}, and its "
             "interval allows for that. The loss and the ratios are from every row.",
         )
+
+
+def _about_the_direction(found: Search) -> Iterator[Notice]:
+    """Warn where the score in use looks fair only if its selected rows are the favoured ones."""
+    if found.settings.adverse is not None:
+        return
+    first = found.trials[0]
+    if not first.reference_ratio.value >= FOUR_FIFTHS:
+        return
+    rates = [own["selection_rate"] for own in first.groups]
+    rest = 1 - rates[found.grouping.reference].value
+    if clear := [1 - rate.value for rate in rates if 1 - rate.low < FOUR_FIFTHS * rest]:
+        ratio = f"{max(min(clear), 0) / rest:.2f}, below {FOUR_FIFTHS}"
+        yield caveats.about_unset_adverse("reference_ratio", ratio, found.settings, by_score=True)
 
 
 def _about_verdicts(found: Search) -> Iterator[Notice]:

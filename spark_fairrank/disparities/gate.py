@@ -35,7 +35,8 @@ def check_terms(terms: Terms, settings: DisparitySettings, by_probabilities: boo
         raise FairRankError(
             "A gate cannot limit adjusted_gap with groupProbabilityCols. That estimate is too "
             "small where the controls predict the group, and its interval does not allow for it, "
-            "so a pass could be false. Limit mean_gap or reference_ratio."
+            "so a pass could be false. Report it without a gate, or use known groups. A limit on "
+            "mean_gap is no substitute, since it holds no control equal."
         )
 
 

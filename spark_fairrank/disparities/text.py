@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.figures import EVERY_FIGURE
 from spark_fairrank.auditing.statistics.intervals import Estimate
-from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.disparities.findings import Findings
 from spark_fairrank.disparities.group_figures import Record
@@ -35,6 +35,10 @@ def disparity_text(found: Findings, records: Sequence[Record], notices: Sequence
     if found.settings.adverse:
         decided = "Being selected is adverse: ratios are of those not selected"
         lines.append(decided if found.settings.of_decisions else "More is worse")
+    for kind, is_number in (("straight lines", True), ("categories", False)):
+        used = (own for own in found.controls if own.columns)
+        if names := [own.name for own in used if (own.categories is None) == is_number]:
+            lines.append(f"Controls that enter as {kind}: {listing(names, len(names))}")
     lines += [
         f"{name:20}{EVERY_FIGURE[name].text(own)}" for name, own in found.view.figures.items()
     ]

@@ -1221,9 +1221,9 @@ def rerank(
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
+        What happens to a row with no usable score, query, id or group. With error it is
+        refused. With null it gets no rank. With keep it is the same, but a row with no
+        group is ranked, with no promised share.
     output_col : str, default='fair_rank'
         The column to add for the rank, which starts at 1.
 

@@ -5,11 +5,11 @@ import pytest
 
 from spark_fairrank import local
 from spark_fairrank.core.scores.clusters import Members, split_hashes
-from tests.marks import slow
 from tests.simulations import coverage, people
 
 
-@pytest.mark.parametrize("spanning", [False, slow(True)])
+@pytest.mark.parametrize("spanning", [False, True])
+@pytest.mark.integration
 def test_intervals_cover_the_truth_and_are_not_too_wide(spanning):
     for name, (covered, width) in coverage(400, spanning, cluster_cols=["person"]).items():
         # The larger of two gaps spreads less than either, so its interval looks wider.

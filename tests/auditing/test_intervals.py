@@ -5,20 +5,20 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import local
-from tests.marks import slow
 from tests.simulations import THRESHOLD, truth
 
 
 @pytest.mark.parametrize(
     "shifts, rows, weighted",
     [
-        slow([0, 0], 1000, False),
+        ([0, 0], 1000, False),
         ([0, 0.6], 1000, True),
-        slow([0, 0.3], 120, False),
+        ([0, 0.3], 120, False),
         ([0] * 5, 1500, True),
-        slow([0, 0.1, 0.8], 1500, False),
+        ([0, 0.1, 0.8], 1500, False),
     ],
 )
+@pytest.mark.integration
 def test_intervals_cover_the_truth_and_are_not_too_wide(shifts, rows, weighted):
     rng, shifts = np.random.default_rng(0), np.array(shifts, dtype=float)
     runs = []

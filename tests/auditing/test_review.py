@@ -41,6 +41,7 @@ def test_each_group_against_the_reference(count, adverse):
 
 
 @pytest.mark.parametrize("fault", ["weights", "clusters", "rivals"])
+@pytest.mark.integration
 def test_the_test_is_honest(fault):
     def p_value(seed, **settings):
         random, person = np.random.default_rng(seed), np.arange(2000) // 10
@@ -103,6 +104,7 @@ def test_a_model_against_the_old_decisions():
 
 
 @pytest.mark.parametrize("copies", [1, 5])
+@pytest.mark.integration
 def test_paired_intervals_cover_and_are_no_wider_than_they_must(copies):
     def table(count, seed):
         rows = products(count, seed, biases=[0.5], names=["card"])

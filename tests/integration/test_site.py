@@ -29,8 +29,8 @@ def test_search_finds_the_manual_the_docstrings_and_the_flags(copy):
     entries = json.loads((copy / "site" / "search" / "search_index.json").read_text())["docs"]
     for words, page in {
         "synthetic table of loans": "index.html",
-        "minImpactRatio": "reference/spark_fairrank.FairThresholds.html",
-        "min_group_share": "reference/spark_fairrank.Audit.html",
+        "minImpactRatio": "reference/classes/spark_fairrank.FairThresholds.html",
+        "min_group_share": "reference/classes/spark_fairrank.Audit.html",
         "--require-audit": "reference/commands.html",
     }.items():
         assert any(words in e["text"] and e["location"].startswith(page) for e in entries), words

@@ -8,7 +8,6 @@ import pytest
 
 from spark_fairrank import FairRankError, local
 from tests import naive
-from tests.marks import slow
 from tests.simulations import CASES, drawn, held_on_the_population
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -16,7 +15,8 @@ pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning"
 BY_GROUP = {"group_cols": ["group"]}
 
 
-@pytest.mark.parametrize("case", [case if case == "thresholds" else slow(case) for case in CASES])
+@pytest.mark.parametrize("case", CASES)
+@pytest.mark.integration
 def test_the_limit_holds_on_the_population_and_no_more_than_it_must(case):
     broken, margin = held_on_the_population(case, trials=200, confidence=0.95)
     assert broken <= 0.05 and margin <= 1.3

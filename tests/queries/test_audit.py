@@ -71,6 +71,7 @@ def test_a_fit_over_all_rows_cannot_hide_what_it_does_inside_queries():
     assert local.audit(unseen, model=model, query_cols=["query"]).gate(limit).verdict == "fail"
 
 
+@pytest.mark.integration
 def test_intervals_hold_when_queries_differ_in_how_they_treat_a_group():
     def table(queries, seed):
         rows = twins.search_rows(queries, 20, seed, inside=0.5)

@@ -129,6 +129,7 @@ def test_the_stage_keeps_every_column_and_is_saved_like_the_others(spark, tmp_pa
         loaded.transform(spark.readStream.format("rate").load())
 
 
+@pytest.mark.integration
 def test_a_query_past_the_limit_is_refused(spark):
     def query_of(size):
         return spark.range(size).selectExpr("id", "0 AS q", "id % 2 AS g", "id AS score")

@@ -220,6 +220,7 @@ def missing_labels(seed, chances):
 
 
 @pytest.mark.parametrize("segments", ["each", "together"])
+@pytest.mark.integration
 def test_doubts_are_corrected_for_the_number_of_segments(segments):
     def doubts(result):
         gate = result.gate({"tpr_gap": 0.9}, segments=segments)

@@ -114,6 +114,18 @@ def about_unknown_groups(groups: Sequence[Group]) -> Iterator[Notice]:
         )
 
 
+def about_unset_adverse(figure: str, found: str, settings: AuditSettings, by_score: bool) -> Notice:
+    """``found`` is the ratio of those not selected. ``by_score``: a cut of the score selects."""
+    text = (
+        f"{figure} takes being selected as good. If it is bad for the person, as a decline or a "
+        f"fraud hold is, the ratio is {found}. Set adverse=True, or adverse=False to confirm that "
+        "it is good."
+    )
+    if by_score and settings.sign > 0:
+        text += " The highest scores are selected. To select the lowest, set scoreDirection='low'."
+    return Notice("adverse_unset", text)
+
+
 def about_small_groups(groups: Sequence[Group]) -> Iterator[Notice]:
     if tiny := [group.name for group in groups if group.key is not None and group.rows < _FEW_ROWS]:
         yield note(

@@ -144,5 +144,6 @@ def about_the_method(settings: AuditSettings) -> Iterator[Notice]:
         yield note(
             "logged_places",
             f"Places are those logged in {named([settings.rank_col])}. Figures of scores read the "
-            f"place as a score, and calibration is undefined.{clicks * bool(settings.label_col)}",
+            "place as a score, and calibration is undefined. A candidate that is not in the log "
+            f"counts in no figure.{clicks * bool(settings.label_col)}",
         )

@@ -3,11 +3,16 @@
 from collections.abc import Iterator, Sequence
 from itertools import chain
 
-from spark_fairrank.auditing.analysis.caveats import about_the_reference, about_uneven_tails
+from spark_fairrank.auditing.analysis.caveats import (
+    about_the_reference,
+    about_uneven_tails,
+    about_unset_adverse,
+)
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.views import AnyView
 from spark_fairrank.auditing.figures.inputs import Needs
+from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
 from spark_fairrank.auditing.gate.limits import Judged, Limit, about_unknown_rows, contested_shares
 from spark_fairrank.auditing.statistics.intervals import Estimate
@@ -16,6 +21,7 @@ from spark_fairrank.core.notices import Level, Notice, note
 from spark_fairrank.core.rows.canonical import GroupKey
 
 _MANY_SEGMENTS = 7
+_NEARLY_ALL = 0.95
 _NO_LIMIT = Notice(
     "no_limit", "This gate has no limit, so it passes anything. Set fail_above or fail_below."
 )
@@ -93,22 +99,18 @@ def _about_the_limit(limit: Limit) -> Iterator[Notice]:
 
 
 def _about_the_direction(limit: Limit, view: AnyView) -> Iterator[Notice]:
-    other, adverse = view.reversed(limit.figure), view.inputs.settings.adverse
+    other, settings = view.reversed(limit.figure), view.inputs.settings
     if not (other and other.defined) or limit.allows(other.value):
         return
-    if adverse is None:
-        yield Notice(
-            "adverse_unset",
-            f"{limit.name} takes being selected as good. If it is bad for the person, as a decline "
-            f"or a fraud hold is, the ratio is {other}, {limit.side} {limit.limit:g}. Set "
-            "adverse=True, or adverse=False to confirm that it is good.",
-        )
-    elif adverse and limit.verdict_at(other) == "fail" and other.value < 0.5:
+    if settings.adverse is None:
+        found = f"{other}, {limit.side} {limit.limit:g}"
+        yield about_unset_adverse(limit.name, found, settings, settings.threshold is not None)
+    elif settings.adverse and limit.verdict_at(other) == "fail" and other.value < 0.5:
         yield Notice(
             "adverse_hides_gap",
             f"{limit.name} is of those not selected, and so stays near 1 where few are selected. "
             f"The lowest selection rate is only {other} of the highest: gate selection_rate_gap "
-            "or fpr_gap as well.",
+            "or fpr_gap as well, with a limit well under the selection rate.",
         )
 
 
@@ -117,7 +119,16 @@ def _about_the_figure(limit: Limit, view: AnyView, rate: float) -> Iterator[Noti
     if limit.figure is REFERENCE_RATIO:
         level: Level = "warning" if limit.found.low > 1 else "note"
         yield from (notice._replace(level=level) for notice in about_the_reference(view))
-    if limit.figure.of_decisions and min(rate, 1 - rate) < 1e-12:
+    top_k = view.inputs.settings.top_k
+    if top_k and rate > _NEARLY_ALL:
+        if limit.figure.of_decisions or limit.figure is EXPOSURE_RATIO:
+            yield Notice(
+                "same_decision",
+                f"{'Every' if 1 - rate < 1e-12 else 'Nearly every'} row is selected, being in the "
+                f"first {top_k} places. So {limit.name} cannot show that a group is kept out of "
+                "them. Add the candidates that were not shown.",
+            )
+    elif limit.figure.of_decisions and min(rate, 1 - rate) < 1e-12:
         yield Notice(
             "same_decision",
             f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "

@@ -19,7 +19,7 @@ from spark_fairrank.auditing.figures.declaration import Figure, NamedPair
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.statistics.contrasts import pairs_among
 from spark_fairrank.auditing.statistics.intervals import Estimate
-from spark_fairrank.core.errors import FairRankError, count_of
+from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.notices import Level, Notice, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.scores.calibration import Band
@@ -56,8 +56,9 @@ class Limit:
     averaged: bool = False
     # Among so many segments, one could be this far past the limit by chance.
     by_chance: bool = False
-    # The groups under min_group_share.
+    # The groups under min_group_share, and whether the verdict is of the other groups alone.
     small_groups: tuple[str, ...] = ()
+    set_aside: bool = False
     # The two groups that the figure lies between.
     pair: NamedPair | None = None
     # For a figure of one group: the name of the group that is most surely off, or that holds the
@@ -99,6 +100,8 @@ class Limit:
     def __str__(self) -> str:
         value = self.figure.text(self.found)
         found = f"{self.name} is {value}, and must not be {self.side} {self.limit:g}"
+        if self.set_aside:
+            found += f", leaving out {listing(self.small_groups)}"
         return ". ".join(
             [f"{self.verdict}{self.where}: {found}", *(d.text.rstrip(".") for d in self.doubts)]
         )

@@ -94,7 +94,10 @@ def _about_the_pair(limit: Limit, pair: Pair | None, view: AnyView) -> str:
     verdict = limit.verdict_at(limit.found)
     if verdict == "pass":
         return f"The doubt holds it back. The groups nearest to the limit are {both}{rates}."
-    return f"The groups {both} {'break it' if verdict == 'fail' else 'hold it back'}{rates}."
+    text = f"The groups {both} {'break it' if verdict == 'fail' else 'hold it back'}{rates}."
+    if (own := limit.pair) and {own.behind, own.ahead} != {named.behind, named.ahead}:
+        text += f" The value shown is between {own.behind!r} and {own.ahead!r}."
+    return text
 
 
 def _group_behind(limit: Limit, miscounts: Miscounts, view: AnyView) -> int | None:

@@ -50,9 +50,12 @@ def judge_groups(
     if limit.verdict == "pass" or share >= min_share:
         return Judged(limit, joined, said)
     rest = view.without(small)
-    unproven = Notice(
-        "small_groups_unproven",
+    text = (
         f"{which} had {percent(share)} of the rows: too few to prove anything, or to block a "
-        f"pass. With those rows, {asked.name} is {asked.figure.text(limit.found)}.",
+        f"pass. With those rows{' as one group' * (len(names) > 1)}, {asked.name} is "
+        f"{asked.figure.text(limit.found)}."
     )
-    return Judged(limit_on(rest, asked, doubts, segments), rest, [unproven])
+    if limit.found.defined and not limit.allows(limit.found.value):
+        text += " That is past the limit, though it could be by chance. Look into it."
+    judged = limit_on(rest, replace(asked, set_aside=True), doubts, segments)
+    return Judged(judged, rest, [Notice("small_groups_unproven", text)])

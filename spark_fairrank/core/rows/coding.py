@@ -92,8 +92,8 @@ def decision_codes(
     if len(found) > 2:
         raise FairRankError(
             f"{holds}, but a decision takes two values. Set positiveDecision to a list of those "
-            "that mean selected (as a flag, put a comma after each). If they are chances of "
-            f"selection, name the column as {settings.FOR_CHANCES}."
+            "that mean selected, such as ['approve'] (as a flag, put a comma after each). If they "
+            f"are chances of selection, name the column as {settings.FOR_CHANCES}."
         )
     raise FairRankError(f"{holds}. Set positiveDecision to the one that means selected.")
 

@@ -1,6 +1,7 @@
 """The report of a search for alternatives."""
 
 from collections.abc import Iterator, Sequence
+from math import nan
 
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.output.report.canvas import image_of, new_axes
@@ -104,7 +105,10 @@ def _candidates(search: Search, trials: Sequence[Trial]) -> Table:
         if search.settings.label_col:
             found |= {
                 "AUC": cell(trial.auc, words.number),
-                "Loss": Cell(words.quantity(trial.loss.value)),
+                # Beside the first score's, it would invite the subtraction that is unknown.
+                "Loss": Cell(
+                    words.quantity(trial.loss.value if trial.loss_change.defined else nan)
+                ),
                 "Loss change": of_rival(cell(trial.loss_change)),
                 "Less accurate": of_rival(Cell(answer(trial.less_accurate))),
             }

@@ -74,6 +74,12 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
         yield f"The {what} of {who} is {size(raw)} than that of {reference}{side}."
         if weighted := group.get("weighted"):
             yield f"That is by regression. By weighting, it is {size(weighted['difference'])}."
+        clear = (own for own in compared if own["difference"].low * own["difference"].high > 0)
+        largest = max(clear, key=lambda own: abs(own["difference"].value), default=group)
+        if largest is not group:
+            amount = size(largest["difference"])
+            yield f"That of {name(largest['name'])} is {amount}, but less certain."
+            group = largest
     if not found.controls:
         return
     lacking = (own for own in compared if not own["adjusted_difference"].defined)

@@ -60,7 +60,13 @@ class RerankSettings(Settings):
         "The last place up to which the shares must hold. Unset, they hold at every place.",
     )
     score_direction: str = same_as(DataSettings, "score_direction")
-    handle_invalid: str = same_as(DataSettings, "handle_invalid")
+    handle_invalid: str = setting(
+        "error",
+        checks.one_of("error", "null", "keep"),
+        "What happens to a row with no usable score, query, id or group. With error it is refused. "
+        "With null it gets no rank. With keep it is the same, but a row with no group is ranked, "
+        "with no promised share.",
+    )
     output_col: str = setting(
         "fair_rank", checks.column, "The column to add for the rank, which starts at 1."
     )
@@ -102,6 +108,11 @@ class RerankSettings(Settings):
     def refusal(self, fault: Fault) -> str:
         """Worded to follow a count of rows."""
         fix = "Mend the data, or set handleInvalid='null' for null ranks."
+        if fault is Fault.GROUP:
+            fix = (
+                "Mend the data, or set handleInvalid='keep' to rank such rows with no promised "
+                "share. With handleInvalid='null' they get no rank."
+            )
         return f"with {describe_fault(fault, self)}. {fix}"
 
     @property

@@ -5,7 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of
+from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.scores.rates import Outcomes
@@ -25,6 +25,7 @@ from spark_fairrank.methods.thresholds.summary import ThresholdSummary, achieved
 from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
+_FEW_ROWS = 100
 _NEARLY_TRIVIAL = 0.25
 _FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
 _TITLES = {
@@ -166,8 +167,7 @@ def _about_trivial_rule(
         yield Notice(
             "trivial_rule",
             f"The rule selects {selection_rate:.1%} of rows, and does little better than {verdict} "
-            f"everyone. {_weakest_group(groups) if groups else ''}Raise tolerance, or set "
-            "poolBelow.",
+            f"everyone. {_likely_cause(groups, settings)}",
         )
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
         yield Notice(
@@ -178,10 +178,24 @@ def _about_trivial_rule(
         )
 
 
-def _weakest_group(groups: FitGroups) -> str:
+def _likely_cause(groups: FitGroups | None, settings: ThresholdSettings) -> str:
+    if settings.min_impact_ratio and settings.constraint != "none":
+        return (
+            f"minImpactRatio may conflict with {settings.constraint}. Relax one of them"
+            f"{'' if settings.randomize else ', or allow randomize=True'}."
+        )
+    if not groups:
+        return "Raise tolerance, or set poolBelow."
+    sizes = dict(zip(groups.names, (own.rows for own in groups.scores), strict=True))
+    if len(sizes) > 2 and (tiny := [name for name, rows in sizes.items() if rows < _FEW_ROWS]):
+        return (
+            f"The noise of a small group can cause that, and there are under {_FEW_ROWS} rows in "
+            f"{listing(tiny)}. Raise tolerance, or set poolBelow."
+        )
+    fix = "Raise tolerance, or set poolBelow." if len(sizes) > 2 else "Raise tolerance."
     rocs = map(roc_of, groups.scores)
     weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
     return (
         f"Group {groups.names[weakest]!r} ({count_of(groups.scores[weakest].rows)}) holds it back: "
-        "the score ranks that group worst. "
+        f"the score ranks that group worst. {fix}"
     )

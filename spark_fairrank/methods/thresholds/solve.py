@@ -95,6 +95,8 @@ class ThresholdSolver:
             f"With randomize=False, no thresholds within the tolerance {verb} better than "
             f"accepting or rejecting everyone. The smallest tolerance that does better is "
             f"{smallest}. Set that or more, or allow randomize=True."
+            + " Or lower minImpactRatio."
+            * bool(self._settings.min_impact_ratio)
         )
 
     def _plain_search(self, tolerance: float) -> Callable[[float, float, bool], Choice]:

@@ -158,8 +158,8 @@ def four_fifths_result(ratio: Estimate) -> str:
     if not ratio.defined:
         return "undefined"
     if meets_four_fifths(ratio.value):
-        return "met" if ratio.low >= FOUR_FIFTHS else "met, within doubt"
-    return "not met" if ratio.high < FOUR_FIFTHS else "not met, within doubt"
+        return "met" if ratio.low >= FOUR_FIFTHS else "met, but uncertain"
+    return "not met" if ratio.high < FOUR_FIFTHS else "not met, but uncertain"
 
 
 def _four_fifths(audit: Subject) -> str:
@@ -167,7 +167,7 @@ def _four_fifths(audit: Subject) -> str:
     if not ratio.defined:
         return f"Undefined: no group has anyone {'not ' if audit.settings.adverse else ''}selected."
     text = f"{four_fifths_result(ratio).capitalize()}: the impact ratio is {with_interval(ratio)}"
-    if "doubt" in text:
+    if "uncertain" in text:
         text += ", an interval that reaches both sides of 0.8"
     ratios, met = audit.now[OWN_IMPACT_RATIO], audit.now[MEETS_FOUR_FIFTHS]
     under = sorted((ratios[i].value, i) for i in audit.compared if met[i] is False)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from spark_fairrank.auditing.figures.calibration import band_text
 from spark_fairrank.auditing.gate.limits import Limit
 from spark_fairrank.auditing.gate.verdict import Gate
-from spark_fairrank.auditing.words import interval, quoted, shortened
+from spark_fairrank.auditing.words import interval, quoted, shortened, some_of
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.rows.canonical import group_name
 
@@ -42,6 +42,10 @@ def ruling(gate: Gate, adverse: bool | None, after_model: bool = False) -> Rulin
         detail.append(f"Here {pair.compared(_name)}.")
     if limit.group is not None and limit.band:
         detail.append(f"In {_name(limit.group)}, {band_text(limit.band)}.")
+    if aside := sorted({n for own in gate._limits if own.set_aside for n in own.small_groups}):
+        detail.append(
+            f"The verdict leaves out {some_of(list(map(shortened, aside)))}: too few rows."
+        )
     if after_model:
         detail.append("The figures are those after the model.")
     return Ruling(headline, " ".join(detail))

@@ -1,0 +1,119 @@
+"""Mistakes that are easy to make in a first review, and what the library then says."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from spark_fairrank import FairRankError, FairRankWarning, datasets, local
+
+pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
+
+LOANS = datasets.lending().head(8000)
+BY_GROUP = {"group_cols": ["group"], "reference_group": "A"}
+
+
+def said(result):
+    return {notice["code"]: notice["text"] for notice in result.notices}
+
+
+def decisions(**groups):
+    """An audit of groups, each given as its selected rows and its rows."""
+    rows = [
+        (name, decided, count)
+        for name, (selected, size) in groups.items()
+        for decided, count in ((1, selected), (0, size - selected))
+    ]
+    table = pd.DataFrame(rows, columns=["group", "decided", "n"])
+    given = {"decision_col": "decided", "count_col": "n", "label_col": None, "adverse": False}
+    return local.audit(table, group_cols=["group"], **given)
+
+
+def test_a_log_of_only_the_shown_results_is_warned_of():
+    log = datasets.search()
+    log["place"] = log.groupby("query")["score"].rank(ascending=False, method="first")
+
+    def gate(rows):
+        given = {"rank_col": "place", "label_col": None, "top_k": 5, "query_cols": ["query"]}
+        result = local.audit(rows, group_cols=["seller"], **given)
+        return result.gate(fail_below={"exposure_ratio": 0.4})
+
+    assert "same_decision" not in said(gate(log))
+    with pytest.warns(FairRankWarning, match="first 5 places.*candidates that were not shown"):
+        gate(log[log["place"] <= 5])
+
+
+def test_the_re_ranker_offers_to_keep_rows_with_no_group():
+    rows = {"query": [1, 1], "id": [1, 2], "score": [0.2, 0.1], "group": ["A", None]}
+    with pytest.raises(FairRankError, match="handleInvalid='keep' to rank such rows"):
+        local.rerank(rows, group_cols=["group"], query_cols=["query"], id_cols=["id"])
+
+
+def test_a_risk_score_that_selects_from_the_wrong_end_is_warned_of():
+    risks = LOANS.assign(risk=1 - LOANS["score"], other=1 - LOANS["no_zip"])
+    scores = {"score_cols": ["risk", "other"], "label_col": None, **BY_GROUP}
+    gate = local.disparity(risks, score_col="risk", threshold=0.5, **BY_GROUP).gate(
+        fail_below={"reference_ratio": 0.8}
+    )
+    for result in (gate, local.alternatives(risks, **scores)):
+        assert "scoreDirection='low'" in said(result)["adverse_unset"]
+    assert "adverse_unset" not in said(local.alternatives(risks, score_direction="low", **scores))
+
+
+def test_a_disparity_says_how_each_control_entered():
+    coded = LOANS.assign(branch=100 + LOANS["id"] % 7)
+    controls = ["ltv", "product", "branch"]
+    text = local.disparity(coded, outcome_col="apr", control_cols=controls, **BY_GROUP).to_text()
+    assert "as straight lines: 'ltv', 'branch'\n" in text and "as categories: 'product'\n" in text
+
+
+def test_a_report_names_the_largest_clear_difference_beside_the_surest():
+    rows = [
+        ("A", 1, 6000),
+        ("A", 0, 4000),
+        ("B", 1, 4000),
+        ("B", 0, 6000),
+        ("C", 1, 15),
+        ("C", 0, 35),
+    ]
+    table = pd.DataFrame(rows, columns=["group", "decided", "n"])
+    page = local.disparity(table, decision_col="decided", count_col="n", **BY_GROUP).to_html()
+    assert "“B” is 20.0 points lower" in page and "“C” is 30.0 points lower, but less" in page
+
+
+def test_a_loss_that_cannot_be_compared_is_not_shown():
+    booked = LOANS.assign(repaid=LOANS["repaid"].where(LOANS["approved"] == 1))
+    given = {"label_col": "repaid", "handle_invalid": "null", "selection_rates": [0.6]}
+    search = local.alternatives(booked, score_cols=["score", "no_zip"], **given, **BY_GROUP)
+    first, rival = search.to_pandas().itertuples()
+    assert np.isnan(rival.loss_change)
+    assert f">{first.loss:.4f}" in search.to_html() and f">{rival.loss:.4f}" not in search.to_html()
+
+
+def test_a_pass_that_leaves_a_small_group_out_says_so():
+    result = decisions(A=(5000, 10_000), B=(5000, 10_000), C=(14, 40))
+    gate = result.gate(fail_below={"impact_ratio": 0.8}, min_group_share=0.02)
+    assert gate.passed and "must not be below 0.8, leaving out 'C'\n" in str(gate)
+    assert "That is past the limit" in said(gate)["small_groups_unproven"]
+    page = result.to_html(gate=gate)
+    assert "The verdict leaves out “C”" in page and "can differ from the gate" in page
+    plain = result.to_html(gate=result.gate(fail_below={"impact_ratio": 0.8}))
+    assert "leaves out" not in plain and "can differ from the gate" not in plain
+
+
+def test_a_reason_says_when_the_value_is_of_another_pair():
+    gate = decisions(A=(5000, 10_000), B=(3000, 10_000), C=(12, 20)).gate(
+        fail_below={"impact_ratio": 0.8}
+    )
+    assert "impact_ratio is 0.5000" in str(gate) and "'B' and 'A' break it" in str(gate)
+    assert "The value shown is between 'B' and 'C'." in str(gate)
+
+
+def test_a_useless_rule_is_blamed_on_its_likely_cause():
+    given = {"label_col": "repaid", "group_cols": ["group"], "id_cols": ["id"]}
+    backwards = {"id": [-1, -2], "group": "C", "score": [0.1, 0.9], "repaid": [1, 0]}
+    with_tiny = pd.concat([LOANS[list(backwards)], pd.DataFrame(backwards)])
+    assert "under 100 rows in 'C'" in said(local.fit_thresholds(with_tiny, **given))["trivial_rule"]
+
+    rarer_in_b = LOANS[(LOANS["group"] == "A") | (LOANS["repaid"] == 0) | (LOANS["id"] % 4 == 0)]
+    model = local.fit_thresholds(rarer_in_b, min_impact_ratio=0.99, **given)
+    assert "minImpactRatio may conflict with equalized_odds" in said(model)["trivial_rule"]
