@@ -28,7 +28,7 @@ integration: java .venv/.installed
 	.venv/bin/python $(PYTEST) -m integration $(ARGS)
 
 test-oldest: java .venv-oldest/.installed
-	.venv-oldest/bin/python $(PYTEST) $(ARGS)
+	.venv-oldest/bin/python $(PYTEST) -m 'not integration or oldest' $(ARGS)
 
 benchmark: java .venv/.installed
 	.venv/bin/python -m benchmarks $(ARGS)

@@ -32,8 +32,8 @@ def spark(tmp_path_factory):
             "spark.driver.extraJavaOptions",
             "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m",
         )
-        # Many tests run the same plans, and Spark keeps the code of only 100.
-        .config("spark.sql.codegen.cache.maxEntries", "5000")
+        # Up to 48 MB, Spark would keep a table in its plan, and copy it in every job.
+        .config("spark.sql.execution.arrow.localRelationThreshold", "64k")
         .config("spark.sql.shuffle.partitions", "2")
         .config("spark.sql.session.timeZone", "UTC")
         .config("spark.sql.warehouse.dir", str(tmp_path_factory.mktemp("warehouse")))

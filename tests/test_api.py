@@ -18,6 +18,7 @@ from spark_fairrank import FairRankError, local
 from spark_fairrank.cli.main import main
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.spark.params import SettingParams
+from tests.marks import slow
 from tools.stubs import stubs
 
 # These keep the meaning, and the docstrings, that pyspark gives them.
@@ -69,7 +70,10 @@ def test_the_stubs_are_current(stub):
     assert stub.path.read_text(encoding="utf-8") == stub.text(), "Run `make stubs`."
 
 
-@pytest.mark.parametrize("name", PUBLIC)
+@pytest.mark.parametrize(
+    "name",
+    [slow(n) if "SparkSession" in (inspect.getdoc(v) or "") else n for n, v in PUBLIC.items()],
+)
 def test_a_docstring_has_its_parameters_its_result_and_an_example_that_runs(
     name, request, tmp_path, monkeypatch
 ):

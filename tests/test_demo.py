@@ -51,7 +51,9 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
 
     ending = " ".join(printed.partition("What the demo found\n")[2].split())
     loans = datasets.lending()[1::2].query("repaid == 1")
-    approved = (loans["score"] >= 0.5).groupby(loans["group"]).mean()
+    given = {"label_col": "repaid", "group_cols": ["group"], "randomize": False}
+    blind = local.fit_thresholds(datasets.lending()[::2], constraint="group_blind", **given)
+    approved = blind.transform(loans).groupby("group")["fair_decision"].mean()
     assert f"{approved['A']:.0%} of those in group A who repay, and {approved['B']:.0%}" in ending
     assert "fairer by more than chance: no_zip." in ending
     assert Path(re.search(r"Open (\S+) in a browser", ending)[1]).exists()

@@ -110,9 +110,11 @@ def test_a_reason_says_when_the_value_is_of_another_pair():
 
 def test_a_useless_rule_is_blamed_on_its_likely_cause():
     given = {"label_col": "repaid", "group_cols": ["group"], "id_cols": ["id"]}
-    backwards = {"id": [-1, -2], "group": "C", "score": [0.1, 0.9], "repaid": [1, 0]}
-    with_tiny = pd.concat([LOANS[list(backwards)], pd.DataFrame(backwards)])
-    assert "under 100 rows in 'C'" in said(local.fit_thresholds(with_tiny, **given))["trivial_rule"]
+    # C is ranked perfectly, but a plain threshold can only give it an FPR of 0 or 1.
+    tiny = pd.DataFrame({"id": [-1, -2], "group": "C", "score": [0.9, 0.1], "repaid": [1, 0]})
+    plain = {"constraint": "predictive_equality", "tolerance": 0.001, "randomize": False}
+    model = local.fit_thresholds(pd.concat([LOANS[list(tiny)], tiny]), **plain, **given)
+    assert "under 100 rows in 'C'" in said(model)["trivial_rule"]
 
     rarer_in_b = LOANS[(LOANS["group"] == "A") | (LOANS["repaid"] == 0) | (LOANS["id"] % 4 == 0)]
     model = local.fit_thresholds(rarer_in_b, min_impact_ratio=0.99, **given)

@@ -500,7 +500,6 @@ BAD_SETTINGS = [
         if set(settings) <= set(defaults(method).to_mapping())
     ],
 )
-@every_method
 def test_bad_settings(backend, method, settings, message):
     with pytest.raises(FairRankError, match=message):
         backend.fit(method, BASE, **settings)

@@ -66,8 +66,9 @@ def _lending(spark: SparkSession, folder: str) -> Part:
 
     then, now = _of_each_group(decisions, "tpr")
     finding = (
-        f"Loans: one threshold approves {then['A']:.0%} of those in group A who repay, and "
-        f"{then['B']:.0%} in group B. FairThresholds approves {now['A']:.0%} and {now['B']:.0%}."
+        f"Loans: the best single threshold approves {then['A']:.0%} of those in group A who repay, "
+        f"and {then['B']:.0%} in group B. FairThresholds approves {now['A']:.0%} and "
+        f"{now['B']:.0%}."
     )
     print()
     models = [("xorder", ranker, ranking), ("thresholds", decider, decisions)]

@@ -16,6 +16,7 @@ from spark_fairrank.spark import disparity as comparing
 from spark_fairrank.spark import disparity_sums
 from tests.disparities import twins
 from tests.disparities.twins import CONTROLS, PROBABILITIES, SCORES, assert_alike, codes
+from tests.marks import slow_on_both_stacks
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
@@ -84,6 +85,7 @@ def assert_as_in_local(name, frame, settings, tolerance=1e-7):
 
 
 @pytest.mark.parametrize("settings", DISPARITIES)
+@slow_on_both_stacks
 def test_few_controls_need_no_python(table, settings, monkeypatch):
     monkeypatch.setattr(type(table), "mapInArrow", None)
     assert_as_in_local("disparity", table, settings)
@@ -92,6 +94,7 @@ def test_few_controls_need_no_python(table, settings, monkeypatch):
 @pytest.mark.parametrize(
     "settings, in_sql", [(DISPARITIES[1], False), (DISPARITIES[2], False), (DISPARITIES[2], True)]
 )
+@slow_on_both_stacks
 def test_any_partitions_are_read_twice(counted, settings, in_sql, monkeypatch):
     frame, reads = counted
     monkeypatch.setattr(comparing, "_FEW_NUMBERS", 24 * in_sql)
@@ -203,6 +206,7 @@ def test_refusals(table):
             on_spark(name, frame, **settings)
 
 
+@slow_on_both_stacks
 def test_the_commands_on_a_csv_file(spark, tmp_path, capsys):
     rows = LOANS.assign(
         day=HOLED["day"], code=LOANS["person"] % 4, zip="0" + (LOANS["person"] % 5).astype(str)

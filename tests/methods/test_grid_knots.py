@@ -93,6 +93,7 @@ def test_knots_stay_where_no_grid_is_as_good(monkeypatch, method, shape, setting
 
 @pytest.mark.parametrize("method", FITS)
 @pytest.mark.parametrize("count, tolerance", [(300, 0.02), (3_000, None), (30_000, 0.03)])
+@pytest.mark.integration
 def test_small_fits_and_tolerances_lose_nothing(monkeypatch, method, count, tolerance):
     for seed in range(4):
         rows = drawn("near both ends", count, seed)

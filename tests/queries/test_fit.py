@@ -17,6 +17,7 @@ WORLDS = {
 
 @pytest.mark.parametrize("world", WORLDS)
 @pytest.mark.parametrize(("metric", "groups"), [("xauc", "AB"), ("xauc", "ABC"), ("prf", "ABCDE")])
+@pytest.mark.integration
 def test_the_gap_inside_unseen_queries_is_noise(world, metric, groups):
     fitted, unseen = (twins.search_rows(900, 30, s, groups=groups, **WORLDS[world]) for s in (0, 1))
     model, gap = local.fit_xorder(fitted, metric=metric, **KEYS), f"{metric}_gap"

@@ -21,6 +21,7 @@ from spark_fairrank import (
 )
 from spark_fairrank.cli.main import main
 from spark_fairrank.core.limits import MAX_QUERY_ROWS
+from tests.marks import slow_on_both_stacks
 from tests.queries import twins
 from tests.released.test_release_0_1 import assert_holds
 
@@ -141,6 +142,7 @@ def test_a_query_past_the_limit_is_refused(spark):
     assert ranked.where("fair_rank + id = 1000000").count() == 1_000_000
 
 
+@slow_on_both_stacks
 def test_the_command_line(spark, tmp_path, capsys):
     rows = twins.search_rows(200, 20, inside=1)
     source, model, report = (tmp_path / name for name in ("in.csv", "m.json", "a.json"))

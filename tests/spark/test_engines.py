@@ -18,6 +18,7 @@ from spark_fairrank.dialects.spark import sql
 from spark_fairrank.spark.columns import with_steps
 from tests import naive
 from tests.knot_shapes import SHAPES, drawn, maps_and_probes
+from tests.marks import slow_on_both_stacks
 from tests.vectors import COINS, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -74,6 +75,7 @@ def test_one_model_file_gives_one_output(spark, stored, tmp_path, fit, groups, d
     "shape, groups, same_knots",
     [*((s, 3, False) for s in SHAPES), ("near 0", 100, True), ("near 0", 100, False)],
 )
+@slow_on_both_stacks
 def test_awkward_knots(spark, stored, shape, groups, same_knots):
     maps, probes = maps_and_probes(shape, groups, same_knots)
     fitted = local.fit_xorder(naive.scored_rows(), group_cols=["group"], solver="hull")._fitted

@@ -187,14 +187,15 @@ def _likely_cause(groups: FitGroups | None, settings: ThresholdSettings) -> str:
     if not groups:
         return "Raise tolerance, or set poolBelow."
     sizes = dict(zip(groups.names, (own.rows for own in groups.scores), strict=True))
-    if len(sizes) > 2 and (tiny := [name for name, rows in sizes.items() if rows < _FEW_ROWS]):
-        return (
-            f"The noise of a small group can cause that, and there are under {_FEW_ROWS} rows in "
-            f"{listing(tiny)}. Raise tolerance, or set poolBelow."
-        )
     fix = "Raise tolerance, or set poolBelow." if len(sizes) > 2 else "Raise tolerance."
     rocs = map(roc_of, groups.scores)
     weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
+    tiny = [name for name, rows in sizes.items() if rows < _FEW_ROWS]
+    if len(sizes) > 2 and tiny and groups.names[weakest] not in tiny:
+        return (
+            f"The noise of a small group can cause that, and there are under {_FEW_ROWS} rows in "
+            f"{listing(tiny)}. {fix}"
+        )
     return (
         f"Group {groups.names[weakest]!r} ({count_of(groups.scores[weakest].rows)}) holds it back: "
         f"the score ranks that group worst. {fix}"
