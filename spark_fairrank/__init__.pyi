@@ -370,7 +370,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     falseNegativeCost : float, default=1.0
         The cost of rejecting a positive.
     maxSelectionRate : float, default=None
-        The largest share of all rows to select.
+        The largest expected share of the fitting rows to select. New rows can exceed it.
     randomize : bool, default=True
         Whether a coin toss may decide in a band of scores. The coin needs idCols. Without
         it, each group gets one plain threshold.
@@ -746,7 +746,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Returns
         -------
         float
-            The largest share of all rows to select.
+            The largest expected share of the fitting rows to select. New rows can exceed it.
         """
     def setMaxSelectionRate(self, value: float | None) -> Self:
         """Set ``maxSelectionRate`` and return this stage. None restores the default.
@@ -754,7 +754,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Parameters
         ----------
         value : float
-            The largest share of all rows to select.
+            The largest expected share of the fitting rows to select. New rows can exceed it.
         """
     randomize: Param[bool]
     def getRandomize(self) -> bool:
@@ -974,7 +974,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         falseNegativeCost : float, default=1.0
             The cost of rejecting a positive.
         maxSelectionRate : float, default=None
-            The largest share of all rows to select.
+            The largest expected share of the fitting rows to select. New rows can exceed it.
         randomize : bool, default=True
             Whether a coin toss may decide in a band of scores. The coin needs idCols. Without
             it, each group gets one plain threshold.
@@ -1302,7 +1302,7 @@ class FairThresholdsModel(FairModel):
         Returns
         -------
         float
-            The largest share of all rows to select.
+            The largest expected share of the fitting rows to select. New rows can exceed it.
         """
     def setMaxSelectionRate(self, value: float | None) -> Self:
         """Raise an error, since ``maxSelectionRate`` is fixed once a model is fitted."""
@@ -1481,9 +1481,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
+        What happens to a row with no usable score, decision or label. With error it is
+        refused. With null or keep it counts only in the figures that it can. A row with no
+        group is always kept, as the group (unknown).
     decisionCol : str, default=None
         The column of decisions to audit.
     probabilityCol : str, default=None
@@ -1660,9 +1660,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Returns
         -------
         {'error', 'null', 'keep'}
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, decision or label. With error it is
+            refused. With null or keep it counts only in the figures that it can. A row with no
+            group is always kept, as the group (unknown).
         """
     def setHandleInvalid(self, value: Literal['error', 'null', 'keep'] | None) -> Self:
         """Set ``handleInvalid`` and return this stage. None restores the default.
@@ -1670,9 +1670,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Parameters
         ----------
         value : {'error', 'null', 'keep'}
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, decision or label. With error it is
+            refused. With null or keep it counts only in the figures that it can. A row with no
+            group is always kept, as the group (unknown).
         """
     decisionCol: Param[str | None]
     def getDecisionCol(self) -> str | None:
@@ -2013,9 +2013,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         scoreDirection : {'high', 'low'}, default='high'
             The end of the score that means the positive label: high or low.
         handleInvalid : {'error', 'null', 'keep'}, default='error'
-            What happens to a row with no usable score, label, group or id. With error it is
-            refused. With null it is left out and counted, or gets null outputs. With keep it is
-            the same, but an unknown group gets a group-blind result.
+            What happens to a row with no usable score, decision or label. With error it is
+            refused. With null or keep it counts only in the figures that it can. A row with no
+            group is always kept, as the group (unknown).
         decisionCol : str, default=None
             The column of decisions to audit.
         probabilityCol : str, default=None
@@ -4886,9 +4886,9 @@ def audit(
     scoreDirection : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handleInvalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
+        What happens to a row with no usable score, decision or label. With error it is
+        refused. With null or keep it counts only in the figures that it can. A row with no
+        group is always kept, as the group (unknown).
     segmentCols : str or list of str, default=None
         Columns such as a product or a day. Groups are then compared only inside a segment.
     decisionCol : str, default=None

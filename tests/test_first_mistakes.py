@@ -80,6 +80,16 @@ def test_a_report_names_the_largest_clear_difference_beside_the_surest():
     assert "“B” is 20.0 points lower" in page and "“C” is 30.0 points lower, but less" in page
 
 
+def test_a_report_names_no_small_group_that_differs_by_chance():
+    random = np.random.default_rng(0)
+    groups = ["A"] * 3000 + ["B"] * 3000 + [f"z{i}" for i in range(30) for _ in range(15)]
+    table = pd.DataFrame({"group": groups, "price": random.normal(size=len(groups))})
+    table.loc[table["group"] == "B", "price"] += 0.3
+    result = local.disparity(table, outcome_col="price", **BY_GROUP)
+    assert (result.to_pandas().set_index("group")["p_value"].drop("B") < 0.05).any()
+    assert "less certain" not in result.to_html()
+
+
 def test_a_loss_that_cannot_be_compared_is_not_shown():
     booked = LOANS.assign(repaid=LOANS["repaid"].where(LOANS["approved"] == 1))
     given = {"label_col": "repaid", "handle_invalid": "null", "selection_rates": [0.6]}
@@ -97,6 +107,8 @@ def test_a_pass_that_leaves_a_small_group_out_says_so():
     page = result.to_html(gate=gate)
     assert "The verdict leaves out “C”" in page and "can differ from the gate" in page
     plain = result.to_html(gate=result.gate(fail_below={"impact_ratio": 0.8}))
+    failed = result.gate({"selection_rate": 0.1}, {"impact_ratio": 0.8}, min_group_share=0.02)
+    assert "The verdict leaves out" not in result.to_html(gate=failed)
     assert "leaves out" not in plain and "can differ from the gate" not in plain
 
 

@@ -22,6 +22,9 @@ file, and `--score-col` on the command line. Each Spark Param has a getter and a
 `None` restores its default. "Every fit" means `XOrder`, `FairThresholds`, `ScoreParity` and \
 `GroupCalibration`.
 
+`groupCols` is required, unless `groupProbabilityCols` takes its place. `FairReranker` also needs \
+`queryCols` and `idCols`.
+
 | Setting | Meaning | Taken by |
 |---|---|---|
 """

@@ -226,6 +226,13 @@ class FitSettings(DataSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
+    handle_invalid: str = setting(
+        "error",
+        checks.one_of("error", "null", "keep"),
+        "What happens to a row with no usable score, decision or label. With error it is refused. "
+        "With null or keep it counts only in the figures that it can. A row with no group is "
+        "always kept, as the group (unknown).",
+    )
     decision_col: str | None = setting(None, checks.column, "The column of decisions to audit.")
     probability_col: str | None = setting(
         None, checks.column, "The column of chances of selection to audit, each from 0 to 1."

@@ -132,15 +132,15 @@ def about_search(found: Search) -> Iterator[Notice]:
 
 def _about_the_direction(found: Search) -> Iterator[Notice]:
     """Warn where the score in use looks fair only if its selected rows are the favoured ones."""
-    if found.settings.adverse is not None:
-        return
-    first = found.trials[0]
-    if not first.reference_ratio.value >= FOUR_FIFTHS:
-        return
-    rates = [own["selection_rate"] for own in first.groups]
-    rest = 1 - rates[found.grouping.reference].value
-    if clear := [1 - rate.value for rate in rates if 1 - rate.low < FOUR_FIFTHS * rest]:
-        ratio = f"{max(min(clear), 0) / rest:.2f}, below {FOUR_FIFTHS}"
+    ratios = []
+    for first, *_ in found.by_rate.values():
+        if first.reference_ratio.value >= FOUR_FIFTHS:
+            rates = [own["selection_rate"] for own in first.groups]
+            rest = 1 - rates[found.grouping.reference].value
+            clear = (rate for rate in rates if max(1 - rate.low, 0) < FOUR_FIFTHS * rest)
+            ratios += [max(1 - rate.value, 0) / rest for rate in clear]
+    if ratios and found.settings.adverse is None:
+        ratio = f"{min(ratios):.2f}, below {FOUR_FIFTHS}"
         yield caveats.about_unset_adverse("reference_ratio", ratio, found.settings, by_score=True)
 
 

@@ -284,9 +284,9 @@ def audit(
     score_direction : {'high', 'low'}, default='high'
         The end of the score that means the positive label: high or low.
     handle_invalid : {'error', 'null', 'keep'}, default='error'
-        What happens to a row with no usable score, label, group or id. With error it is
-        refused. With null it is left out and counted, or gets null outputs. With keep it is
-        the same, but an unknown group gets a group-blind result.
+        What happens to a row with no usable score, decision or label. With error it is
+        refused. With null or keep it counts only in the figures that it can. A row with no
+        group is always kept, as the group (unknown).
     segment_cols : str or list of str, default=None
         Columns such as a product or a day. Groups are then compared only inside a segment.
     decision_col : str, default=None
@@ -690,7 +690,7 @@ def fit_thresholds(
     false_negative_cost : float, default=1.0
         The cost of rejecting a positive.
     max_selection_rate : float, default=None
-        The largest share of all rows to select.
+        The largest expected share of the fitting rows to select. New rows can exceed it.
     randomize : bool, default=True
         Whether a coin toss may decide in a band of scores. The coin needs id_cols. Without
         it, each group gets one plain threshold.

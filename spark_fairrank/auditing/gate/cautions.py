@@ -125,8 +125,8 @@ def _about_the_figure(limit: Limit, view: AnyView, rate: float) -> Iterator[Noti
             yield Notice(
                 "same_decision",
                 f"{'Every' if 1 - rate < 1e-12 else 'Nearly every'} row is selected, being in the "
-                f"first {top_k} places. So {limit.name} cannot show that a group is kept out of "
-                "them. Add the candidates that were not shown.",
+                f"first {top_k} places. So the gate cannot see who is kept out of them. "
+                "Lower topK, or add the candidates that were not shown.",
             )
     elif limit.figure.of_decisions and min(rate, 1 - rate) < 1e-12:
         yield Notice(

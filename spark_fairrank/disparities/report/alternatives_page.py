@@ -1,7 +1,6 @@
 """The report of a search for alternatives."""
 
 from collections.abc import Iterator, Sequence
-from math import nan
 
 from spark_fairrank.auditing import words
 from spark_fairrank.auditing.output.report.canvas import image_of, new_axes
@@ -103,12 +102,11 @@ def _candidates(search: Search, trials: Sequence[Trial]) -> Table:
             "Fairer": of_rival(Cell(answer(trial.fairer))),
         }
         if search.settings.label_col:
+            is_blind = trial.loss.defined and not trial.loss_change.defined
             found |= {
                 "AUC": cell(trial.auc, words.number),
                 # Beside the first score's, it would invite the subtraction that is unknown.
-                "Loss": Cell(
-                    words.quantity(trial.loss.value if trial.loss_change.defined else nan)
-                ),
+                "Loss": Cell("not comparable" if is_blind else words.quantity(trial.loss.value)),
                 "Loss change": of_rival(cell(trial.loss_change)),
                 "Less accurate": of_rival(Cell(answer(trial.less_accurate))),
             }

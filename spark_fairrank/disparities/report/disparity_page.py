@@ -74,7 +74,9 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
         yield f"The {what} of {who} is {size(raw)} than that of {reference}{side}."
         if weighted := group.get("weighted"):
             yield f"That is by regression. By weighting, it is {size(weighted['difference'])}."
-        clear = (own for own in compared if own["difference"].low * own["difference"].high > 0)
+        risk = (1 - settings.confidence) / (len(found.grouping.groups) - 1)
+        apart = (own for own in compared if own["difference"].low * own["difference"].high > 0)
+        clear = (own for own in apart if own["p_value"] < risk)
         largest = max(clear, key=lambda own: abs(own["difference"].value), default=group)
         if largest is not group:
             amount = size(largest["difference"])

@@ -25,8 +25,8 @@ from spark_fairrank.methods.thresholds.summary import ThresholdSummary, achieved
 from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
-_FEW_ROWS = 100
 _NEARLY_TRIVIAL = 0.25
+_FEW_ROWS = 100
 _FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
 _TITLES = {
     "loss": "loss per row",
@@ -167,7 +167,7 @@ def _about_trivial_rule(
         yield Notice(
             "trivial_rule",
             f"The rule selects {selection_rate:.1%} of rows, and does little better than {verdict} "
-            f"everyone. {_likely_cause(groups, settings)}",
+            f"everyone. {_likely_cause(groups)}{_possible_conflict(settings)}",
         )
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
         yield Notice(
@@ -178,12 +178,13 @@ def _about_trivial_rule(
         )
 
 
-def _likely_cause(groups: FitGroups | None, settings: ThresholdSettings) -> str:
-    if settings.min_impact_ratio and settings.constraint != "none":
-        return (
-            f"minImpactRatio may conflict with {settings.constraint}. Relax one of them"
-            f"{'' if settings.randomize else ', or allow randomize=True'}."
-        )
+def _possible_conflict(settings: ThresholdSettings) -> str:
+    if not settings.min_impact_ratio or settings.constraint == "none":
+        return ""
+    return f" Also, minImpactRatio may conflict with {settings.constraint}: try the fit without it."
+
+
+def _likely_cause(groups: FitGroups | None) -> str:
     if not groups:
         return "Raise tolerance, or set poolBelow."
     sizes = dict(zip(groups.names, (own.rows for own in groups.scores), strict=True))

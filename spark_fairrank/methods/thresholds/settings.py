@@ -44,7 +44,9 @@ class ThresholdSettings(FitSettings):
     false_positive_cost: float = cost_setting("selecting a negative")
     false_negative_cost: float = cost_setting("rejecting a positive")
     max_selection_rate: float | None = setting(
-        None, checks.number(0, 1), "The largest share of all rows to select."
+        None,
+        checks.number(0, 1),
+        "The largest expected share of the fitting rows to select. New rows can exceed it.",
     )
     randomize: bool = setting(
         True,

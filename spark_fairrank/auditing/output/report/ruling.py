@@ -42,7 +42,9 @@ def ruling(gate: Gate, adverse: bool | None, after_model: bool = False) -> Rulin
         detail.append(f"Here {pair.compared(_name)}.")
     if limit.group is not None and limit.band:
         detail.append(f"In {_name(limit.group)}, {band_text(limit.band)}.")
-    if aside := sorted({n for own in gate._limits if own.set_aside for n in own.small_groups}):
+    # A failure stands whatever was left out, and may be that very group's under another limit.
+    aside = sorted({name for own in gate._limits if own.set_aside for name in own.small_groups})
+    if aside and gate.passed:
         detail.append(
             f"The verdict leaves out {some_of(list(map(shortened, aside)))}: too few rows."
         )
