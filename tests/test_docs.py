@@ -8,6 +8,11 @@ from spark_fairrank import datasets
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.cli.help import GUIDES
 from spark_fairrank.core import limits
+from spark_fairrank.core.declarations import camel_case
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
+from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.methods.rerank.settings import RerankSettings
 from tests.vectors import COINS
 from tools import settings_page
 from tools.examples import PAGES, ROOT, examples, run_commands, run_page, working_in
@@ -55,6 +60,13 @@ def test_every_picture_is_shown_and_can_be_drawn():
 
 def test_the_page_of_settings_is_that_of_the_docstrings():
     assert read("parameters.md") == settings_page.text(), "run: make stubs"
+
+
+def test_every_setting_is_documented():
+    kinds = [method.settings for method in METHODS.values()]
+    kinds += [AuditSettings, RerankSettings, DisparitySettings, AlternativesSettings]
+    names = {camel_case(setting.name) for kind in kinds for setting in kind.offered()}
+    assert [name for name in names if f"| `{name}` |" not in read("parameters.md")] == []
 
 
 def test_terms_explains_every_figure_by_the_name_that_reports_give_it():

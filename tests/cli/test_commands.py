@@ -11,6 +11,7 @@ import pytest
 from spark_fairrank import local
 from spark_fairrank.cli.failures import user_message
 from spark_fairrank.cli.session import Session
+from tests import naive
 
 CONF = Path(__file__).parents[2] / "conf"
 
@@ -240,3 +241,18 @@ def test_a_column_s_name_stays_text_in_the_csv(spark, cli, scored, tmp_path):
     flags = ["--group-cols", "group", "--segment-cols", "=total,+x", "--csv", "out.csv"]
     cli("audit", "--input", tmp_path / "in.parquet", *flags).ok()
     assert list(pd.read_csv("out.csv"))[:3] == ["'=total", "'+x", "segment"]
+
+
+def test_a_config_with_an_encoding_a_filter_and_a_label_of_yes(spark, cli, tmp_path):
+    rows = naive.scored_rows(2000, "AB").assign(split="fitting")
+    rows["label"] = rows["label"].map({0: "no", 1: "yes"})
+    rows["sex"] = rows["id"].mod(2).map({0: "muž", 1: "žena"})
+    rows.to_csv(tmp_path / "scored.csv", index=False, encoding="windows-1250")
+    model, config = tmp_path / "models" / "thresholds.json", tmp_path / "fit.yaml"
+    config.write_text(
+        f"input: {tmp_path / 'scored.csv'}\ninput_options: {{encoding: windows-1250}}\n"
+        "where: split = 'fitting'\nmethod: thresholds\ngroup_cols: [sex, group]\n"
+        f"positive_label: yes\nmodel: {model}\n"
+    )
+    cli("fit", "--config", config).ok()
+    assert "žena / A" in cli("explain", "--model", model).ok().out
