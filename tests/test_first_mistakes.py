@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, datasets, local
+from tests.auditing.test_small_groups import audit_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
@@ -14,18 +15,6 @@ BY_GROUP = {"group_cols": ["group"], "reference_group": "A"}
 
 def said(result):
     return {notice["code"]: notice["text"] for notice in result.notices}
-
-
-def decisions(**groups):
-    """An audit of groups, each given as its selected rows and its rows."""
-    rows = [
-        (name, decided, count)
-        for name, (selected, size) in groups.items()
-        for decided, count in ((1, selected), (0, size - selected))
-    ]
-    table = pd.DataFrame(rows, columns=["group", "decided", "n"])
-    given = {"decision_col": "decided", "count_col": "n", "label_col": None, "adverse": False}
-    return local.audit(table, group_cols=["group"], **given)
 
 
 def test_a_log_of_only_the_shown_results_is_warned_of():
@@ -100,7 +89,7 @@ def test_a_loss_that_cannot_be_compared_is_not_shown():
 
 
 def test_a_pass_that_leaves_a_small_group_out_says_so():
-    result = decisions(A=(5000, 10_000), B=(5000, 10_000), C=(14, 40))
+    result = audit_of(("A", 10_000, 0.5), ("B", 10_000, 0.5), ("C", 40, 0.35))
     gate = result.gate(fail_below={"impact_ratio": 0.8}, min_group_share=0.02)
     assert gate.passed and "must not be below 0.8, leaving out 'C'\n" in str(gate)
     assert "That is past the limit" in said(gate)["small_groups_unproven"]
@@ -113,7 +102,7 @@ def test_a_pass_that_leaves_a_small_group_out_says_so():
 
 
 def test_a_reason_says_when_the_value_is_of_another_pair():
-    gate = decisions(A=(5000, 10_000), B=(3000, 10_000), C=(12, 20)).gate(
+    gate = audit_of(("A", 10_000, 0.5), ("B", 10_000, 0.3), ("C", 20, 0.6)).gate(
         fail_below={"impact_ratio": 0.8}
     )
     assert "impact_ratio is 0.5000" in str(gate) and "'B' and 'A' break it" in str(gate)

@@ -30,9 +30,11 @@ def setting(
     return field(default=default, metadata=about)
 
 
-def same_as(settings: Any, name: str) -> Any:
+def same_as(settings: Any, name: str, meaning: str | None = None) -> Any:
+    """Declare a setting that another class has, with its own meaning if one is given."""
     declared = settings.__dataclass_fields__[name]
-    return field(default=declared.default, metadata=declared.metadata)
+    about = {**declared.metadata, "help": meaning or declared.metadata["help"]}
+    return field(default=declared.default, metadata=about)
 
 
 def meaning_of(declared: Field[Any], spell: Callable[[str], str]) -> str:

@@ -4,7 +4,7 @@ from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
 from spark_fairrank.core import checks
-from spark_fairrank.core.declarations import Settings, camel_case, setting
+from spark_fairrank.core.declarations import Settings, camel_case, same_as, setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
@@ -226,9 +226,9 @@ class FitSettings(DataSettings):
 
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
-    handle_invalid: str = setting(
-        "error",
-        checks.one_of("error", "null", "keep"),
+    handle_invalid: str = same_as(
+        DataSettings,
+        "handle_invalid",
         "What happens to a row with no usable score, decision or label. With error it is refused. "
         "With null or keep it counts only in the figures that it can. A row with no group is "
         "always kept, as the group (unknown).",

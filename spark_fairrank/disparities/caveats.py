@@ -102,7 +102,7 @@ def about_search(found: Search) -> Iterator[Notice]:
     yield from (*_about_verdicts(found), *_about_the_direction(found))
     for name, auc in {trial.score_col: trial.auc for trial in found.trials}.items():
         yield from about_direction(auc.value, replace(settings, score_col=name))
-    if blind := [t for t in found.trials if t.loss.defined and not t.loss_change.defined]:
+    if blind := [t for t in found.trials if t.changed_rows_lack_labels]:
         yield Notice(
             "changed_rows_unlabelled",
             f"Labels are missing unevenly among the rows whose decision changes under "

@@ -66,6 +66,11 @@ class Trial:
     newly_selected: float
     groups: list[Record]
 
+    @property
+    def changed_rows_lack_labels(self) -> bool:
+        """Whether the loss is known, but cannot be compared with the first score's."""
+        return self.loss.defined and not self.loss_change.defined
+
 
 @dataclass(frozen=True, eq=False)
 class Search:

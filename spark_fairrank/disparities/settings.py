@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Self
 
 from spark_fairrank.auditing.analysis.request import without_absent_label
 from spark_fairrank.core import checks
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import same_as, setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
     MAX_CANDIDATES,
@@ -43,9 +43,9 @@ class GroupSettings(AuditSettings):
         "The group that each other group is compared with. Give a value for each of {group_cols}. "
         "Unset, it is the largest group.",
     )
-    handle_invalid: str = setting(
-        "error",
-        checks.one_of("error", "null", "keep"),
+    handle_invalid: str = same_as(
+        AuditSettings,
+        "handle_invalid",
         "What happens to an invalid row, such as one with a null score or probability. With error "
         "it is refused. With null or keep it is left out and counted.",
     )

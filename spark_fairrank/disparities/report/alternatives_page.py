@@ -102,11 +102,11 @@ def _candidates(search: Search, trials: Sequence[Trial]) -> Table:
             "Fairer": of_rival(Cell(answer(trial.fairer))),
         }
         if search.settings.label_col:
-            is_blind = trial.loss.defined and not trial.loss_change.defined
+            loss = words.quantity(trial.loss.value)
             found |= {
                 "AUC": cell(trial.auc, words.number),
                 # Beside the first score's, it would invite the subtraction that is unknown.
-                "Loss": Cell("not comparable" if is_blind else words.quantity(trial.loss.value)),
+                "Loss": Cell("not comparable" if trial.changed_rows_lack_labels else loss),
                 "Loss change": of_rival(cell(trial.loss_change)),
                 "Less accurate": of_rival(Cell(answer(trial.less_accurate))),
             }

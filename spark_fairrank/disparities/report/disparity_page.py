@@ -75,7 +75,8 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
         if weighted := group.get("weighted"):
             yield f"That is by regression. By weighting, it is {size(weighted['difference'])}."
         risk = (1 - settings.confidence) / (len(found.grouping.groups) - 1)
-        apart = (own for own in compared if own["difference"].low * own["difference"].high > 0)
+        defined = (own for own in compared if own["difference"].defined)
+        apart = (own for own in defined if not _could_be_zero(own["difference"]))
         clear = (own for own in apart if own["p_value"] < risk)
         largest = max(clear, key=lambda own: abs(own["difference"].value), default=group)
         if largest is not group:

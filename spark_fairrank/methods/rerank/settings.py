@@ -60,9 +60,9 @@ class RerankSettings(Settings):
         "The last place up to which the shares must hold. Unset, they hold at every place.",
     )
     score_direction: str = same_as(DataSettings, "score_direction")
-    handle_invalid: str = setting(
-        "error",
-        checks.one_of("error", "null", "keep"),
+    handle_invalid: str = same_as(
+        DataSettings,
+        "handle_invalid",
         "What happens to a row with no usable score, query, id or group. With error it is refused. "
         "With null it gets no rank. With keep it is the same, but a row with no group is ranked, "
         "with no promised share.",

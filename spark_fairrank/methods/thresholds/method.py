@@ -26,6 +26,7 @@ from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
 _NEARLY_TRIVIAL = 0.25
+# A smaller group's ROC curve has so few steps that matching it can spoil every group's rule.
 _FEW_ROWS = 100
 _FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
 _TITLES = {

@@ -91,12 +91,11 @@ class ThresholdSolver:
                 (middle, enough) if points is None else (too_tight, self._gap(points))
             )
         smallest = f"{math.ceil(enough * 1e6 - 1e-7) / 1e6:.6f}".rstrip("0").rstrip(".")
+        or_ratio = " Or lower minImpactRatio." if settings.min_impact_ratio else ""
         raise OnlyTrivialError(
             f"With randomize=False, no thresholds within the tolerance {verb} better than "
             f"accepting or rejecting everyone. The smallest tolerance that does better is "
-            f"{smallest}. Set that or more, or allow randomize=True."
-            + " Or lower minImpactRatio."
-            * bool(self._settings.min_impact_ratio)
+            f"{smallest}. Set that or more, or allow randomize=True.{or_ratio}"
         )
 
     def _plain_search(self, tolerance: float) -> Callable[[float, float, bool], Choice]:
