@@ -1,5 +1,7 @@
 """Mistakes that are easy to make in a first review, and what the library then says."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -35,6 +37,34 @@ def test_the_re_ranker_offers_to_keep_rows_with_no_group():
     rows = {"query": [1, 1], "id": [1, 2], "score": [0.2, 0.1], "group": ["A", None]}
     with pytest.raises(FairRankError, match="handleInvalid='keep' to rank such rows"):
         local.rerank(rows, group_cols=["group"], query_cols=["query"], id_cols=["id"])
+
+
+@pytest.mark.parametrize("top_k, too_small, advised", [(5, 0.19, 0.2), (3, 1 / 3, 0.3334)])
+def test_a_target_that_promises_no_place_is_warned_of(top_k, too_small, advised):
+    rows = {"query": [1] * 9, "id": range(9), "score": range(9), "group": ["B"] + ["A"] * 8}
+    keys = {"group_cols": ["group"], "query_cols": ["query"], "id_cols": ["id"]}
+
+    def place_of_b(share):
+        ranked = local.rerank(pd.DataFrame(rows), target_shares={"B": share}, top_k=top_k, **keys)
+        return ranked["fair_rank"][0]
+
+    with pytest.warns(FairRankWarning, match=f"'B' under one of the first.* to {advised}, or"):
+        assert place_of_b(too_small) == 9
+    with warnings.catch_warnings(action="error"):
+        assert (place_of_b(advised), place_of_b(0)) == (top_k, 9)
+
+
+@pytest.mark.parametrize("measure", [local.audit, local.disparity])
+def test_the_reason_for_an_adverse_ratio_has_the_shares_that_give_it(measure):
+    counts = {"group": list("AABB"), "held": [1, 0, 1, 0], "n": [100, 900, 400, 600]}
+    given = {"decision_col": "held", "count_col": "n", **BY_GROUP}
+    given |= {"label_col": None} if measure is local.audit else {}
+    adverse, favourable = (measure(counts, adverse=a, **given) for a in (True, False))
+    gate = adverse.gate(fail_below={"reference_ratio": 0.8})
+    rest = "so the ratio compares the other 60.0% and 90.0%."
+    assert "reference_ratio is 0.6667" in str(gate) and f"10.0% of 'A', {rest}" in str(gate)
+    assert rest in adverse.to_html(gate=gate)
+    assert "the other" not in str(favourable.gate(fail_below={"reference_ratio": 5}))
 
 
 def test_a_risk_score_that_selects_from_the_wrong_end_is_warned_of():

@@ -135,6 +135,7 @@ CallCode = Literal[
     "float32_score",
     "native_engine_used",
     "absent_target_group",
+    "target_under_one_place",
     "request_keys_as_text",
     "request_keys_as_numbers",
     "request_keys_as_nulls",

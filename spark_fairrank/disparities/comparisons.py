@@ -94,8 +94,10 @@ class Comparisons:
         return Gaps(**self._pairs(shown), differences=_Against(means, others), bound=np.inf)
 
     def ratios(self, of_decisions: bool, to_reference: bool) -> Ratios:
-        shares = _Against(self.favoured, self._others)
-        return Ratios(**self._pairs(self.raw.values), shares=shares, to_reference=True)
+        shares, pairs = _Against(self.favoured, self._others), self._pairs(self.raw.values)
+        return Ratios(
+            **pairs, shares=shares, to_reference=True, adverse=bool(self.settings.adverse)
+        )
 
     @property
     def _others(self) -> Ints:

@@ -70,7 +70,7 @@ def _rerank(frame: Frame, checked: RerankSettings) -> Any:
     order, query = _by_query_and_id(frame, valid, checked)
     rows, shares = valid[order], None
     if checked.targets is not None:
-        checked.warn_of_absent(keys if len(frame) else checked.targets)
+        checked.warn_of_idle_targets(keys if len(frame) else checked.targets)
         shares = {keys.index(key): p for key, p in checked.targets.items() if key in keys}
     ranks = np.zeros(len(frame), dtype=np.int32)
     ranks[rows] = fair_ranks(query, score[rows], group[rows], shares, checked.top_k)

@@ -82,7 +82,7 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     if (targets := settings.targets) is not None:
         shares = {_signed_hash(key): share for key, share in targets.items()}
         absent = _never_seen(inputs.frame().select(group), shares)
-        settings.warn_of_absent([key for key in targets if _signed_hash(key) not in absent])
+        settings.warn_of_idle_targets([key for key in targets if _signed_hash(key) not in absent])
 
     valid = "true"
     for fault in reversed(settings.faults):

@@ -94,6 +94,9 @@ class Figure:
             spell = quantity if self.has_units else percent
             rates = {"high": spell(pair.high), "low": spell(pair.low)}
             wording = self.wording[pair.kind].format(ahead="{ahead}", behind="{behind}", **rates)
+            if pair.of_the_rest:
+                rest = f"{percent(1 - pair.high)} and {percent(1 - pair.low)}"
+                wording += f", so the ratio compares the other {rest}"
         return NamedPair(names[pair.ahead], names[pair.behind], wording)
 
     def spell(self, value: float) -> str:

@@ -30,6 +30,8 @@ class Pair(NamedTuple):
     # Which of the figure's rates these are, where it has several. -1 is the last.
     kind: int
     defined: bool
+    # Whether the figure compares one minus each rate, as a ratio does where selection is adverse.
+    of_the_rest: bool = False
 
 
 def pairs_among(known: Bools) -> tuple[Ints, Ints]:
@@ -139,6 +141,7 @@ class Ratios(Contrasts):
     shares: Quotients
     # Without a reference, each pair is listed both ways round, so the lowest is at most 1.
     to_reference: bool
+    adverse: bool
 
     @classmethod
     def of(
@@ -170,7 +173,11 @@ class Ratios(Contrasts):
             agreement=agreement and (lambda: np.tile(agreement(), 2)[kept]),
             shares=shares,
             to_reference=reference is not None,
+            adverse=bool(adverse),
         )
+
+    def pair(self, index: int, defined: bool = True) -> Pair:
+        return super().pair(index, defined)._replace(of_the_rest=self.adverse)
 
     @property
     def _values(self) -> Floats:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
+from math import ceil
 from typing import Any
 
 from spark_fairrank.core import checks
@@ -123,10 +124,22 @@ class RerankSettings(Settings):
             "Remove the copy, or add a column to idCols. The query and the id are"
         )
 
-    def warn_of_absent(self, present: Collection[GroupKey]) -> None:
-        if absent := [group_name(key) for key in self.targets or () if key not in present]:
+    def warn_of_idle_targets(self, present: Collection[GroupKey]) -> None:
+        targets = self.targets or {}
+        if absent := [group_name(key) for key in targets if key not in present]:
             warn(
                 "absent_target_group",
                 f"targetShares names {listing(absent)}, which never appears in "
                 f"{listing(self.group_cols)}, so that floor does nothing. Check the spelling.",
+            )
+        if not self.top_k:
+            return
+        one_place = Fraction(1, self.top_k)
+        if small := [group_name(key) for key, share in targets.items() if 0 < share < one_place]:
+            enough = ceil(one_place * 10_000) / 10_000
+            warn(
+                "target_under_one_place",
+                f"targetShares gives {listing(small)} under one of the first {self.top_k:,} "
+                "places. A share is rounded down, so that floor does nothing. Raise the share to "
+                f"{enough:g}, or raise topK.",
             )
