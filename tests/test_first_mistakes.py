@@ -12,6 +12,9 @@ from tests.auditing.test_small_groups import audit_of
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
 LOANS = datasets.lending().head(8000)
+LOG = datasets.search()
+LOG["place"] = LOG.groupby("query")["score"].rank(ascending=False, method="first")
+BY_SELLER = {"group_cols": ["seller"], "query_cols": ["query"], "top_k": 5}
 BY_GROUP = {"group_cols": ["group"], "reference_group": "A"}
 
 
@@ -20,17 +23,70 @@ def said(result):
 
 
 def test_a_log_of_only_the_shown_results_is_warned_of():
-    log = datasets.search()
-    log["place"] = log.groupby("query")["score"].rank(ascending=False, method="first")
-
     def gate(rows):
-        given = {"rank_col": "place", "label_col": None, "top_k": 5, "query_cols": ["query"]}
-        result = local.audit(rows, group_cols=["seller"], **given)
+        result = local.audit(rows, rank_col="place", label_col=None, **BY_SELLER)
         return result.gate(fail_below={"exposure_ratio": 0.4})
 
-    assert "same_decision" not in said(gate(log))
+    assert "same_decision" not in said(gate(LOG))
     with pytest.warns(FairRankWarning, match="first 5 places.*candidates that were not shown"):
-        gate(log[log["place"] <= 5])
+        gate(LOG[LOG["place"] <= 5])
+
+
+def test_a_pass_on_a_log_says_that_unlogged_candidates_could_turn_it():
+    def gate(rows, **order):
+        result = local.audit(rows, label_col=None, **BY_SELLER, **order)
+        return result.gate(fail_below={"exposure_ratio": 0.65})
+
+    whole, cut = gate(LOG, rank_col="place"), gate(LOG[LOG["place"] <= 8], rank_col="place")
+    assert whole.verdict == "fail" and "unlogged_candidates" not in said(whole)
+    assert cut.passed and "only the first page" in str(cut)
+    assert "unlogged_candidates" not in said(gate(LOG[LOG["place"] <= 8]))
+
+
+@pytest.mark.parametrize(
+    "figure, filled, phrase",
+    [
+        ("tpr_gap", 0, "Every positive"),
+        ("fpr_gap", 1, "Every negative"),
+    ],
+)
+@pytest.mark.parametrize("segments", [None, "together"])
+def test_outcomes_filled_in_for_the_declined_are_warned_of(figure, filled, phrase, segments):
+    def gate(rows, decision="approved"):
+        given = {"decision_col": decision, "label_col": "repaid", "group_cols": ["group"]}
+        result = local.audit(rows, segment_cols=segments and ["product"], **given)
+        return result.gate(fail_above={figure: 0.5}, segments=segments or "each")
+
+    honest = gate(LOANS)
+    assert honest.passed and "labels_follow_decision" not in said(honest)
+    rows = LOANS.assign(repaid=LOANS["repaid"].where(LOANS["approved"] == 1, filled))
+    assert said(gate(rows))["labels_follow_decision"].startswith(phrase)
+    mirrored = gate(rows.assign(declined=1 - rows["approved"]), "declined")
+    assert said(mirrored)["labels_follow_decision"].startswith(phrase.replace("Every", "No"))
+
+
+def test_clicks_that_seldom_go_past_the_first_page_are_warned_of():
+    def gate(rows):
+        result = local.audit(rows, rank_col="place", label_col="clicked", **BY_SELLER)
+        return result.gate(fail_above={"tpr_gap": 0.05})
+
+    seen = (LOG["place"] <= 5) | (LOG["query"] % 100 == 0)
+    assert gate(LOG).verdict == "fail"
+    with pytest.warns(FairRankWarning, match="Nearly every positive is selected"):
+        assert gate(LOG.assign(clicked=LOG["clicked"] * seen)).passed
+
+
+def test_groups_that_share_a_threshold_show_the_same_one():
+    # C's scores are so close together that its own threshold would need many digits.
+    rows = LOANS[["id", "group", "score", "repaid"]].copy()
+    rows["score"] += np.random.default_rng(0).uniform(0, 1e-3, len(rows))
+    rows.loc[:39, "group"], rows.loc[40:79, "group"] = "C", "D"
+    rows.loc[:39, "score"] = 0.5 + rows["score"] / 1000
+    given = {"constraint": "none", "pool_below": 100, "randomize": False}
+    model = local.fit_thresholds(rows, label_col="repaid", group_cols=["group"], **given)
+    rules = dict(line.split(": ") for line in model.explain().splitlines())
+    assert rules["group C"] == rules["group D"] != rules["group B"]
+    assert len(rules["group D"].split()[-1]) > len("0.5004")
 
 
 def test_the_re_ranker_offers_to_keep_rows_with_no_group():

@@ -1,14 +1,15 @@
 """Reads audits back, to tell whether they let a model be used."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 import msgspec
 
 from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import MAX_AUDIT_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
+from spark_fairrank.core.notices import warn
 from spark_fairrank.runtime.files import read_bytes
 
 
@@ -27,10 +28,16 @@ class _Limit(msgspec.Struct):
         )
 
 
+class _Notice(msgspec.Struct):
+    code: str
+    level: str
+
+
 class _Gate(msgspec.Struct):
     verdict: str
     passed: bool
     limits: list[_Limit]
+    notices: list[_Notice] = []
 
 
 class _Model(msgspec.Struct):
@@ -94,4 +101,20 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
             f"The gate in {path} judged column {column!r}, and not the model. Audit with a "
             "threshold, or limit a figure of the scores."
         )
+    _warn_if_weak(path, gate, limited)
     return audit.model.sha256
+
+
+def _warn_if_weak(path: str, gate: _Gate, limited: Collection[str]) -> None:
+    if not any(FIGURES[name].is_worst_of_groups for name in limited):
+        warn(
+            "weak_audit",
+            f"No limit of the gate in {path} compares groups, so its pass says nothing about "
+            "fairness. Add a limit on a gap or a ratio.",
+        )
+    if codes := [notice.code for notice in gate.notices if notice.level != "note"]:
+        warn(
+            "weak_audit",
+            f"The gate in {path} passed with warnings: {listing(dict.fromkeys(codes))}. Read them "
+            "there, under gate.notices.",
+        )

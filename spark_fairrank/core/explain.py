@@ -12,7 +12,13 @@ from spark_fairrank.core.rows.faults import Fault
 
 
 def rule_text(model: FittedModel, key: GroupKey, adverse: bool | None) -> str:
-    return model.rule_for(key).text(model.groups[key].marks, bool(adverse))
+    own = model.groups[key]
+    marks = own.marks
+    if model.fallback.decides:
+        # The marks set the rounding, and groups that share a threshold must show the same one.
+        sharing = (other for other in model.groups.values() if other.rule == own.rule)
+        marks = tuple(mark for other in sharing for mark in other.marks)
+    return model.rule_for(key).text(marks, bool(adverse))
 
 
 def explain_model(model: FittedModel) -> str:

@@ -1,4 +1,5 @@
 import json
+import warnings
 from pathlib import Path
 
 import pytest
@@ -71,3 +72,19 @@ def test_a_gate_on_scores_does_not_approve_decisions(audited, files):
     # Nor does it beside a limit on decisions that cannot fail.
     path = audited("both.json", LOOSE | {"fail_above": {"tpr_gap": 1}}, "thresholds.json")[1]
     assert "not the model's decisions" in missing_approval(models, [path])
+
+
+def test_a_weak_pass_approves_with_a_warning(audited, files):
+    models = {"thresholds.json": read_model(files / "thresholds.json")}
+
+    def warned(**fail_above):
+        path = audited("audit.json", {"fail_above": fail_above}, "thresholds.json")[1]
+        with warnings.catch_warnings(record=True, action="always") as caught:
+            assert missing_approval(models, [path]) is None
+        return " ".join(str(each.message) for each in caught)
+
+    assert "compares groups" in warned(error_rate=0.6)
+    assert "compares groups" in warned(error_rate=0.6, fpr_gap=5)
+    assert "'limit_cannot_fail'" in warned(tpr_gap=0.9, fpr_gap=5)
+    sound = warned(error_rate=0.6, tpr_gap=0.9)
+    assert "compares groups" not in sound and "limit_cannot_fail" not in sound

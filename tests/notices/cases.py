@@ -220,6 +220,7 @@ def a_gate_on_queries_of_one_group():
 
 
 @gives("one_row_queries", "logged_places", "queries_left_out", "grades_on_one_side")
+@gives("unlogged_candidates")
 def a_log_of_one_row_a_query():
     return audit(ROWS.assign(place=1), query_cols=["id"], rank_col="place", positive_from=2)
 
@@ -253,6 +254,12 @@ def a_gate_with_no_limit():
 def a_gate_with_useless_limits():
     limits = {"selection_rate_gap": 5, "impact_ratio": 0.99}
     return gated(audit_of(decided(200, 200)), fail_above=limits)
+
+
+@gives("labels_follow_decision")
+def a_gate_on_outcomes_that_only_the_selected_can_have():
+    rows = ROWS.assign(label=ROWS["label"] * (ROWS["score"] >= 0.5))
+    return gated(audit(rows, threshold=0.5), fail_above={"tpr_gap": 0.2})
 
 
 @gives("adverse_unset")

@@ -22,6 +22,12 @@ _NEARLY_ALL = 0.9
 # So large a share of the positives can move nDCG by about as much.
 _MANY_POSITIVES = 0.05
 _UNLABELLED = [UNLABELLED_NO_GAIN, UNLABELLED_WITH_GAIN]
+# No check can tell a log that was cut from one of short lists.
+UNLOGGED_CANDIDATES = note(
+    "unlogged_candidates",
+    "A candidate that is not in the log counts in no figure. So a log of only the first page can "
+    "pass where the whole lists would fail.",
+)
 
 
 def ndcg_queries(inputs: FigureInputs) -> dict[str, int]:
@@ -144,6 +150,6 @@ def about_the_method(settings: AuditSettings) -> Iterator[Notice]:
         yield note(
             "logged_places",
             f"Places are those logged in {named([settings.rank_col])}. Figures of scores read the "
-            "place as a score, and calibration is undefined. A candidate that is not in the log "
-            f"counts in no figure.{clicks * bool(settings.label_col)}",
+            "place as a score, and calibration is undefined." + clicks * bool(settings.label_col),
         )
+        yield UNLOGGED_CANDIDATES

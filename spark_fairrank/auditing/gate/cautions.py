@@ -11,6 +11,7 @@ from spark_fairrank.auditing.analysis.caveats import (
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.views import AnyView
+from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, FPR_GAP, TPR_GAP
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
@@ -22,6 +23,12 @@ from spark_fairrank.core.rows.canonical import GroupKey
 
 _MANY_SEGMENTS = 7
 _NEARLY_ALL = 0.95
+# The rows behind each kind of rate that the figure has.
+_RATES_OF = {
+    TPR_GAP.name: ["positive"],
+    FPR_GAP.name: ["negative"],
+    EQUALIZED_ODDS_GAP.name: ["positive", "negative"],
+}
 _NO_LIMIT = Notice(
     "no_limit", "This gate has no limit, so it passes anything. Set fail_above or fail_below."
 )
@@ -134,6 +141,29 @@ def _about_the_figure(limit: Limit, view: AnyView, rate: float) -> Iterator[Noti
             f"{'Every' if rate > 0.5 else 'No'} row is selected, so no gap can show. Check the "
             "threshold against the scores, positiveDecision, and that declined rows are there.",
         )
+    elif limit.name in _RATES_OF and limit.verdict == "pass":
+        yield from _about_the_labels(limit, view)
+
+
+def _about_the_labels(limit: Limit, view: AnyView) -> Iterator[Notice]:
+    """Warn where one label has one decision throughout, which leaves no room for a gap."""
+    assert limit.figure.contrasts
+    if not (pair := limit.figure.contrasts(view.inputs).worst_pair(view.inputs.level)):
+        return
+    if pair.high < 1e-12:
+        which = "No"
+    elif pair.low > 1 - 1e-12:
+        which = "Every"
+    elif view.inputs.settings.top_k and pair.low > _NEARLY_ALL:
+        which = "Nearly every"
+    else:
+        return
+    yield Notice(
+        "labels_follow_decision",
+        f"{which} {_RATES_OF[limit.name][pair.kind]} is selected, so {limit.name} has no room to "
+        "show a gap. The labels may follow from the decision, as when only shown results can be "
+        "clicked, or unknown outcomes are filled in. If so, gate impact_ratio instead.",
+    )
 
 
 def _about_the_tails(limit: Limit, results: Results, tests: int) -> Iterator[Notice]:

@@ -5,7 +5,10 @@ from collections.abc import Iterable, Mapping, Sequence
 from hashlib import sha256
 
 from spark_fairrank.auditing.analysis.caveats import notes_about_missing
-from spark_fairrank.auditing.analysis.query_notices import about_queries_left_out
+from spark_fairrank.auditing.analysis.query_notices import (
+    UNLOGGED_CANDIDATES,
+    about_queries_left_out,
+)
 from spark_fairrank.auditing.analysis.results import Results
 from spark_fairrank.auditing.analysis.segments import Segments
 from spark_fairrank.auditing.analysis.unevenness import ALONE
@@ -84,6 +87,8 @@ def judge(
     missing = list(notes_about_missing(results))
     if any(limit.figure is NDCG for limit in asked):
         missing += about_queries_left_out(results.now.inputs)
+    if results.settings.rank_col and all(limit.verdict == "pass" for limit, *_ in judged):
+        missing.append(UNLOGGED_CANDIDATES)
     return Gate(
         tuple(explained(judged)),
         own,
