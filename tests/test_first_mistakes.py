@@ -134,6 +134,19 @@ def test_a_risk_score_that_selects_from_the_wrong_end_is_warned_of():
     assert "adverse_unset" not in said(local.alternatives(risks, score_direction="low", **scores))
 
 
+def test_a_risk_score_with_default_as_the_label_is_sent_to_positive_label():
+    risks = LOANS.assign(risk=1 - LOANS["score"], default=1 - LOANS["repaid"])
+    given = {"score_col": "risk", "label_col": "default", "score_direction": "low", **BY_GROUP}
+    assert "as positiveLabel" in said(local.audit(risks, **given))["reversed_score"]
+    assert "reversed_score" not in said(local.audit(risks, positive_label=0, **given))
+
+
+def test_a_null_decision_is_called_that_beside_a_positive_decision():
+    rows = {"group": list("AABB"), "result": ["yes", "no", "yes", None]}
+    with pytest.raises(FairRankError, match="1 row with a null, empty or stray decision"):
+        local.disparity(rows, decision_col="result", positive_decision="yes", **BY_GROUP)
+
+
 def test_a_disparity_says_how_each_control_entered():
     coded = LOANS.assign(branch=100 + LOANS["id"] % 7)
     controls = ["ltv", "product", "branch"]

@@ -125,6 +125,7 @@ ResultCode = Literal[
     "labels_follow_decision",
     "diluted_queries",
     "groups_seldom_meet",
+    "group_vanished",
     "segments_too_small",
     "segments_disagree",
     "small_groups_joined",

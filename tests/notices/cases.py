@@ -262,6 +262,13 @@ def a_gate_on_outcomes_that_only_the_selected_can_have():
     return gated(audit(rows, threshold=0.5), fail_above={"tpr_gap": 0.2})
 
 
+@gives("group_vanished")
+def a_gate_whose_last_day_lacks_a_group():
+    late = (ROWS["id"] >= 500) & ~IN_B
+    rows = ROWS.assign(day=np.where(late, "2026-01-02", "2026-01-01"))
+    return gated(audit(rows, threshold=0.5, **BY_DAY), **FOUR_FIFTHS)
+
+
 @gives("adverse_unset")
 def a_gate_that_fails_if_selection_is_bad():
     return gated(audit_of(decided(160, 190)), fail_below={"impact_ratio": 0.7})

@@ -258,6 +258,46 @@ def test_rows_with_no_group_do_not_hide_in_a_segment_of_their_own():
     assert gate.exit_status == 4 and "unknown_rows_differ" in codes(gate)
 
 
+def thirty_days(third):
+    """A and B are treated alike. ``third`` gives one more group's cell for a day's number."""
+    cells = [(DATES[day], group, 1000, 0.5) for day in range(30) for group in "AB"]
+    return counts(*cells, *((DATES[day], *third(day)) for day in range(30) if third(day)))
+
+
+def test_a_group_that_lost_its_name_of_late_does_not_hide_in_the_earlier_days():
+    def gate(size, rate):
+        result = thirty_days(lambda day: ("C", size, 0.5) if day < 26 else (None, size, rate))
+        assert result.to_dict()["unknown_group_rows"] < 0.03 * result.to_dict()["rows"]
+        return daily.together(result)
+
+    harmed = gate(400, 0.25)
+    assert harmed.exit_status == 4 and "latest 7 dates, 9.5% of the rows have no" in str(harmed)
+    assert gate(400, 0.5).passed and gate(150, 0.25).passed
+
+
+@pytest.mark.parametrize("segments", ["each", "together"])
+def test_a_group_that_stops_appearing_is_warned_of(segments):
+    def gate(size, is_there):
+        result = thirty_days(lambda day: is_there(day) and ("C", size, 0.5))
+        return result.gate(fail_below={"impact_ratio": 0.1}, segments=segments)
+
+    gone = gate(400, lambda day: day < 28)
+    assert gone.passed and "'C' has no row on the latest 2 dates, where about 667" in str(gone)
+    assert "group_vanished" not in codes(gate(400, lambda day: True))
+    assert "group_vanished" not in codes(gate(400, lambda day: day % 7 > 1))
+    assert "group_vanished" not in codes(gate(4, lambda day: day < 28))
+
+
+def test_the_report_speaks_of_failing_segments_only_where_it_marks_some():
+    def page(first_bad_day):
+        result = thirty_days(lambda day: ("C", 1000, 0.5 if day < first_bad_day else 0.1))
+        gate = daily.together(result)
+        assert gate.verdict == "fail"
+        return result.to_html(gate=gate)
+
+    assert "Orange segments fail" in page(29) and "Orange segments fail" not in page(0)
+
+
 def test_sampled_rejections_fail_no_small_day():
     """On some days none of a group's rejections is sampled, so all of it seems selected."""
     own = daily.system(daily.Setting(150_000, 200, (0.95, 0.05)), seed=0)

@@ -15,6 +15,7 @@ from spark_fairrank.auditing.figures.decisions import EQUALIZED_ODDS_GAP, FPR_GA
 from spark_fairrank.auditing.figures.inputs import Needs
 from spark_fairrank.auditing.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.auditing.figures.reference import REFERENCE_RATIO
+from spark_fairrank.auditing.gate.latest_dates import about_vanished_groups
 from spark_fairrank.auditing.gate.limits import Judged, Limit, about_unknown_rows, contested_shares
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import listing
@@ -41,6 +42,7 @@ def cautions(
     if not judged:
         yield (), _NO_LIMIT
     yield from (((), notice) for notice in _about_small_segments(judged, len(segments)))
+    yield from (((), notice) for notice in about_vanished_groups(segments))
     # It takes a sort of each segment's scores, and matters only if the gate passes.
     tails = not segments or all(limit.verdict == "pass" for limit, *_ in judged)
     for limit, view, notices in judged:

@@ -7,7 +7,6 @@ from itertools import chain, compress, islice
 import numpy as np
 
 from spark_fairrank.auditing.analysis.averages import unplaced_rows, view_of_all
-from spark_fairrank.auditing.analysis.dates import date_columns
 from spark_fairrank.auditing.analysis.doubts import (
     is_about_clusters,
     is_about_labels,
@@ -19,7 +18,7 @@ from spark_fairrank.auditing.analysis.together import Together
 from spark_fairrank.auditing.analysis.views import AnyView, View
 from spark_fairrank.auditing.figures import FIGURES
 from spark_fairrank.auditing.figures.inputs import Needs
-from spark_fairrank.auditing.gate import missing_values
+from spark_fairrank.auditing.gate import latest_dates, missing_values
 from spark_fairrank.auditing.gate.limits import (
     MANY_UNKNOWN,
     Judged,
@@ -35,7 +34,6 @@ from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.notices import Notice, across_segments, doubt
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
-LATEST = (7, 30, 90)
 # The chance of the notice segments_disagree, where they agree.
 _FALSE_DISAGREEMENT = 0.01
 
@@ -71,6 +69,7 @@ def judge_together(
             hidden = list(_about_uneven_calibration(judged_view))
         if average.verdict == "pass":
             hidden += _about_unknown_rows_alone(limit, view, overall)
+            hidden += latest_dates.about_unknown_rows_of_late(limit, view, keys)
             average = replace(average, doubts=tuple(n for n in hidden if n.level == "doubt"))
         warnings = [notice for notice in hidden if notice.level != "doubt"]
         yield Judged(average, judged_view, [*said, *notices, *warnings])
@@ -180,10 +179,8 @@ def _about_unknown_rows_alone(limit: Limit, view: View, overall: Results) -> Ite
 
 
 def _latest_dates_past(asked: Limit, views: list[View], keys: list[GroupKey]) -> Iterator[Judged]:
-    windows = [(n, set(dates.latest(n))) for dates in date_columns(keys) for n in LATEST]
-    windows = [(count, window) for count, window in windows if window]
-    for count, window in windows:
-        chosen = [index for index, key in enumerate(keys) if key in window]
+    windows = latest_dates.windows(keys)
+    for count, chosen in windows:
         yield from _past(
             replace(asked, latest=count), [v.only(chosen) for v in views], len(windows)
         )

@@ -70,6 +70,8 @@ def describe_fault(fault: Fault, settings: Any) -> str:
     if fault == Fault.SELECTION and isinstance(settings, AuditSettings):
         if isinstance(settings.positive_decision, tuple):
             return f"a null or empty decision in column {settings.decision_col!r}"
+        if settings.positive_decision is not None:
+            return f"a null, empty or stray decision in column {settings.decision_col!r}"
         wanted = (
             "0/1 or true/false, or its own two codes,"
             if settings.decision_col

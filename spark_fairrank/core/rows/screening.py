@@ -238,6 +238,8 @@ def about_direction(auc: float, settings: DataSettings) -> Iterator[Notice]:
     if auc < 0.5 - 1e-9:
         other = "low" if settings.score_direction == "high" else "high"
         advice = f"If a {other} score means the positive label, set scoreDirection={other!r}."
+        if other == "high":
+            advice += " If low is right, name the label that it predicts as positiveLabel."
         if isinstance(settings, AuditSettings) and settings.rank_col:
             advice = "Check that place 1 is the first, and which labels are positive."
         yield Notice(

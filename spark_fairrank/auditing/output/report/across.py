@@ -65,7 +65,7 @@ def across(overall: Results, segments: Segments, gate: Gate | None) -> Across:
     plots = []
     for figure in figures:
         own = [limit for limit in limits if limit.name == figure.name]
-        failed = {limit.segment for limit in own if limit.verdict == "fail"}
+        failed = {limit.segment for limit in own if limit.segment and limit.verdict == "fail"}
         axes = new_axes("", figure.title, wide=True)
         draw_across(axes, segments, keys, figure, failed)
         if not by_date:
