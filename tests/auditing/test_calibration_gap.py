@@ -273,8 +273,11 @@ def test_days_together_pass_until_the_latest_are_off():
         return result, result.gate(segments=segments, **A_TENTH)
 
     assert gate(rows, "each")[1].verdict == "too little data"
-    result, calm = gate(rows[(day != 99) | (rows["group"] == 0)])
-    assert calm.passed and not calm.notices and "The gate passes" in result.to_html(gate=calm)
+    calm = gate(rows)[1]
+    assert calm.passed and not calm.notices
+    result, lacking = gate(rows[(day != 99) | (rows["group"] == 0)])
+    assert lacking.passed and "The gate passes" in result.to_html(gate=lacking)
+    assert [notice["code"] for notice in lacking.notices] == ["group_vanished"]
     drifted = rows.assign(
         score=rows["score"].mask((day >= 93) & (rows["group"] == 1), rows["score"] * 0.6)
     )
