@@ -7,7 +7,6 @@ import numpy as np
 
 from spark_fairrank.auditing.analysis.dates import date_columns
 from spark_fairrank.auditing.analysis.segments import Segments
-from spark_fairrank.auditing.analysis.together import Together
 from spark_fairrank.auditing.analysis.views import View
 from spark_fairrank.auditing.gate.limits import MANY_UNKNOWN, Limit, clearly_past
 from spark_fairrank.auditing.statistics.selection import W
@@ -31,17 +30,17 @@ def about_unknown_rows_of_late(
     limit: Limit, view: View, keys: Sequence[GroupKey]
 ) -> Iterator[Notice]:
     """Doubt a pass where rows with no group are few in all, but many and clearly apart of late."""
-    assert isinstance(view.inputs, Together)
     if not (limit.figure.is_worst_of_groups and 0 < view.unknown_share < MANY_UNKNOWN):
         return
     runs = windows(keys)
     for count, chosen in runs:
-        late = view.inputs.only(chosen)
-        weights = late.everyone.sums[W].sum(axis=(0, 2))
+        late = view.only(chosen)
+        weights = late.inputs.everyone.sums[W].sum(axis=(0, 2))
         share = weights[view.unknown].sum() / weights.sum()
-        if share < MANY_UNKNOWN or clearly_past(view.only(chosen), limit, len(runs)):
+        if share < MANY_UNKNOWN or clearly_past(late, limit, len(runs)):
             continue
-        with_unknown = View.of(late.comparing(late.known | view.unknown), view.groups, view.losses)
+        inputs = late.inputs.comparing(late.inputs.known | view.unknown)
+        with_unknown = View.of(inputs, view.groups, view.losses)
         if failed := clearly_past(with_unknown, limit, len(runs)):
             yield doubt(
                 "unknown_rows_differ",
