@@ -4,6 +4,7 @@ A page shows ``pictures/NAME.png``. Its examples write either that plot, or the 
 ``NAME.html``, whose top Chromium then photographs. The README's picture is drawn here.
 """
 
+import os
 import re
 import shutil
 import subprocess
@@ -24,6 +25,16 @@ from tools.examples import PAGES, ROOT, local_session, run_page
 FOLDER = ROOT / "docs" / "pictures"
 OPENING = FOLDER / "before-and-after.png"
 _CUT = 0.5
+_CHROMIUM_FLAGS = (
+    "--headless",
+    "--hide-scrollbars",
+    "--window-size=940,720",
+    # A report is one local file, so the browser needs no network.
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+)
 
 
 def pictures_in(page: Path) -> list[Path]:
@@ -68,8 +79,9 @@ def _draw_scores(axes: Axes, rows: DataFrame, column: str, title: str) -> None:
 
 
 def _photograph(report: Path, picture: Path, browser: str) -> None:
-    # Root cannot use Chromium's sandbox, and the page is our own, with no scripts.
-    flags = ["--headless", "--no-sandbox", "--hide-scrollbars", "--window-size=940,720"]
+    flags = [*_CHROMIUM_FLAGS, f"--user-data-dir={report.parent / 'chromium'}"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:
+        flags.append("--no-sandbox")  # Chromium does not start as root with its sandbox on
     command = [browser, *flags, f"--screenshot={picture}", report.as_uri()]
     subprocess.run(command, check=True, capture_output=True, timeout=120)
 
