@@ -16,6 +16,7 @@ from spark_fairrank import FairRankError, GroupCalibration, local
 from spark_fairrank.cli.main import main
 from spark_fairrank.core import model_file
 from spark_fairrank.dialects.spark.expressions import lookup_of
+from spark_fairrank.methods.calibration.regression import designs_of, fit_each, terms_of
 from tests import risks
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -161,6 +162,20 @@ def test_weights_count_as_copies_and_undo_downsampling():
     assert sampled.summary["sampled_rows"] and np.allclose(
         totals["found"], totals["chance"], rtol=0.07
     )
+
+
+@pytest.mark.parametrize("rows_per_knot", [1, 100, 10**6])
+def test_the_last_bit_of_a_count_does_not_move_a_curve(rows_per_knot):
+    # Processors and units of weight round differently, and must give the same curves.
+    rng, position = np.random.default_rng(0), np.linspace(-2, 2, 60)
+    chances = expit(position + np.sin(2 * position))
+    rows = rng.poisson(rows_per_knot * np.array([1 - chances, chances])).astype(float)
+    priors = [(spread, spread / 2, spread / 4) for spread in np.geomspace(1e-4, 4, 20)]
+    designs, offsets = designs_of(terms_of(position), priors), np.zeros((1, len(position)))
+    expected, _ = fit_each(offsets, designs, rows)
+    for _ in range(20):
+        rounded = rows * (1 + np.finfo(float).eps * rng.integers(-1, 2, rows.shape))
+        assert fit_each(offsets, designs, rounded)[0] == pytest.approx(expected, abs=1e-12)
 
 
 @pytest.mark.parametrize(

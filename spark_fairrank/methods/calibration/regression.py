@@ -36,6 +36,7 @@ def fit_each(offsets: Floats, designs: Floats, rows: Floats) -> tuple[Floats, Fl
     held = np.flatnonzero(rows.sum(axis=0))
     (negative, positive), offset, design = rows[:, held], offsets[:, held], designs[:, held]
     across, weight = design.swapaxes(1, 2), negative + positive
+    rounding = 1e-12 * weight.sum()
 
     def judged(coefficients: Floats) -> tuple[Floats, Floats]:
         log_odds = offset + (design @ coefficients)[..., 0]
@@ -52,12 +53,13 @@ def fit_each(offsets: Floats, designs: Floats, rows: Floats) -> tuple[Floats, Fl
         curvature += ridge[..., None] * np.eye(across.shape[1])
         gradient = across @ (positive - weight * chances)[..., None] - coefficients
         step = np.linalg.solve(curvature, gradient)
-        if np.sum(step * gradient, axis=(1, 2)).max() < _SETTLED + 1e-12 * weight.sum():
+        if np.sum(step * gradient, axis=(1, 2)).max() < _SETTLED + rounding:
             break
         # A step that overshoots is tried again, shorter.
         tried = coefficients + reach[:, None, None] * step
         moved, reached = judged(tried)
-        better = reached >= fit
+        # A settled curve gains less than rounding, which must not decide whether it takes a step.
+        better = reached >= fit - rounding
         coefficients[better], log_odds[better], fit[better] = (
             tried[better],
             moved[better],
