@@ -60,7 +60,7 @@ def test_weights_count_as_copies_and_their_scale_changes_nothing(method):
     if method != "calibration":
         like = ROWS.loc[ROWS.index.repeat(ROWS["weight"])], settings
     copies = outputs(fit(method, like[0], **like[1]))
-    for scale in (1, 2.0**-30):
+    for scale in (1, 2.0**-30, 2.0**-7, 2.0**12, 2.0**40):
         rows = ROWS.assign(weight=ROWS["weight"] * scale)
         assert outputs(fit(method, rows, weight_col="weight", **settings)).equals(copies)
 

@@ -101,7 +101,7 @@ class Curves:
     def _common_curve(self) -> tuple[Floats, Floats]:
         """Return the log-odds, and the terms of the scale on which they are simplest."""
         negatives, positives = self._everyone.weights.sum(axis=1)
-        base = np.full(len(self.knots), np.log(positives) - np.log(negatives))
+        base = np.full(len(self.knots), np.log(positives / negatives))
         scales = [self._by_rank, self.knots]
         # Probabilities are negated where low is positive.
         floor = -1.0 if self.knots[0] < 0 else 0.0
