@@ -75,7 +75,6 @@ WORDING = {
 @pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 @pytest.mark.parametrize("method", WORDING)
 def test_the_exact_wording_of_a_stored_model(method):
-    """The frozen tests let a rule's numbers be rounded otherwise. This one holds every digit."""
     assert record.model(method)["explain"] == WORDING[method]
     rules = [line.partition(": ")[2] for line in WORDING[method][0].splitlines()[:3]]
     audited = record.audit(method)["json"]["model"]["groups"]

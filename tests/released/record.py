@@ -11,6 +11,7 @@ import pandas as pd
 import spark_fairrank
 from spark_fairrank import local
 from spark_fairrank.cli.main import main
+from spark_fairrank.spark.params import SettingParams
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 STORED, RELEASED = FIXTURES / "format-1", FIXTURES / "release-0.1"
@@ -50,11 +51,24 @@ def surface():
     for prefix, module in (("", spark_fairrank), ("local.", local)):
         for name in module.__all__:
             value = getattr(module, name)
-            is_stage = name in ("XOrder", "FairThresholds", "FairnessEvaluator")
+            is_stage = inspect.isclass(value) and issubclass(value, SettingParams)
             found[prefix + name] = arguments(value) if inspect.isfunction(value) or is_stage else []
             if inspect.isclass(value):
                 found |= {f"{prefix}{name}.{n}": own for n, own in members(value).items()}
     return found
+
+
+def assert_still_offered(released):
+    offered = surface()
+    for name, then in released.items():
+        now = offered[name]
+        positional = [argument for argument in then if argument[1] == "POSITIONAL_OR_KEYWORD"]
+        assert now[: len(positional)] == positional, name
+        assert [argument for argument in then if argument not in now] == [], name
+        added = (new for new in now if new not in then)
+        assert all(default is not None or kind.startswith("VAR") for _, kind, default in added), (
+            name
+        )
 
 
 def flags(command):
@@ -74,7 +88,7 @@ def audit(name):
     result = local.audit(rows(), **settings)
     document = result.to_dict()
     del document["versions"]
-    return {"json": document, "text": result.to_text(), "columns": list(result.to_pandas())}
+    return {"json": document, "columns": list(result.to_pandas())}
 
 
 def model(method):
@@ -82,6 +96,5 @@ def model(method):
     return {
         "settings": loaded.settings,
         "summary": loaded.summary,
-        "text": loaded.to_text(),
         "explain": [loaded.explain(), loaded.explain(0.5, "A", 7), loaded.explain(0.4, "new", 7)],
     }

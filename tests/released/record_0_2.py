@@ -4,13 +4,10 @@ import json
 
 import pandas as pd
 
-import spark_fairrank
 from spark_fairrank import local
 from tests.released import record
 
 RELEASED = record.FIXTURES / "release-0.2"
-COMMANDS = (*record.COMMANDS, "rerank", "sql")
-STAGES = ("XOrder", "FairThresholds", "ScoreParity", "FairReranker", "FairnessEvaluator")
 AUDITS = {
     "plain": {},
     "decisions": {"decision_col": "old", "weight_col": "weight", "reference_group": "A"},
@@ -33,12 +30,6 @@ def rows():
 
 def model(name):
     return local.load(RELEASED / "models" / f"{name}.json")
-
-
-def surface():
-    """As for release 0.1, with every stage's constructor."""
-    stages = {name: record.arguments(getattr(spark_fairrank, name)) for name in STAGES}
-    return record.surface() | stages
 
 
 def audit(name):
