@@ -1,4 +1,4 @@
-"""The example tables have the rows that Spark draws, and the truths that their docstrings state."""
+"""The example tables have the truths that their docstrings state."""
 
 import datetime
 import re
@@ -21,44 +21,6 @@ def loans():
     return datasets.lending()
 
 
-def loans_in_sql(spark):
-    people = spark.range(40_000, numPartitions=2).selectExpr(
-        "id",
-        "IF(rand(11) < 0.35, 1D, 0D) AS in_b",
-        "randn(1200) AS means",
-        "randn(130000) AS noise",
-        "rand(14000000) AS luck",
-    )
-    true_odds = "0.6D + 1.7D * means - 0.3D * in_b"
-    scored_odds = f"{true_odds} - 0.9D * in_b + (0.5D + 0.3D * in_b) * noise"
-    return people.selectExpr(
-        "id",
-        "IF(in_b = 1, 'B', 'A') AS `group`",
-        f"round(1 / (1 + exp(-({scored_odds}))), 3) AS score",
-        f"CAST(luck < 1 / (1 + exp(-({true_odds}))) AS INT) AS repaid",
-    )
-
-
-def search_in_sql(spark):
-    rows = spark.range(40_000, numPartitions=2).selectExpr(
-        "id",
-        "id DIV 20 AS query",
-        "sin(id DIV 20) AS level",
-        "CAST(rand(21) < 0.3 AS INT) AS clicked",
-        "randn(2200) AS noise",
-        "rand(230000) AS luck",
-    )
-    is_small = "luck < 0.4D + 0.3D * level"
-    odds = f"1.3D * level + 1.2D * clicked + noise - IF({is_small}, 0.8D, 0D)"
-    return rows.selectExpr(
-        "id",
-        "query",
-        f"IF({is_small}, 'small', 'large') AS seller",
-        f"1 / (1 + exp(-({odds}))) AS score",
-        "clicked",
-    )
-
-
 def columns_of(frame):
     return dict(zip(frame.columns, map(list, zip(*frame.collect(), strict=True)), strict=True))
 
@@ -74,24 +36,10 @@ def independent(first, second):
     return stats.chi2_contingency(pd.crosstab(first, second))[1] > 0.001
 
 
-def test_lending_begins_with_the_columns_that_spark_draws(spark, loans):
-    expected = columns_of(loans_in_sql(spark))
-    assert list(loans)[:4] == list(expected)
-    assert loans[list(expected)].to_dict("list") == expected
-
-
-def test_search_has_the_rows_that_spark_draws(spark):
-    expected, found = columns_of(search_in_sql(spark)), datasets.search().to_dict("list")
-    assert list(found) == list(expected)
-    # Java and C may round the last digit of a sine, a logarithm or a power differently.
-    np.testing.assert_allclose(found.pop("score"), expected.pop("score"), rtol=0, atol=1e-12)
-    assert found == expected
-
-
-def test_the_other_columns_are_the_same_in_every_version_of_numpy(loans):
+def test_the_columns_are_the_same_in_every_version_of_numpy(loans):
     sums = loans[["retrained", "no_zip", "apr", "ltv", "dti", "p_b"]].sum().round(3)
-    assert sums.tolist() == [21170.815, 22623.948, 381523.39, 30230.756, 13367.358, 14013.684]
-    assert loans["date"].iloc[-1] == datetime.date(2025, 2, 21)
+    assert sums.tolist() == [21155.404, 22725.582, 382261.07, 30193.222, 13365.801, 14110.143]
+    assert loans["date"].iloc[-1] == datetime.date(2025, 10, 16)
 
 
 @TABLES

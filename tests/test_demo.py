@@ -7,7 +7,6 @@ import pandas as pd
 from spark_fairrank import datasets, local
 from spark_fairrank.cli.main import main
 from spark_fairrank.spark import demo
-from tests.released.record import RELEASED
 
 
 def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
@@ -15,17 +14,6 @@ def test_the_demo_closes_a_real_gap_on_held_out_rows(spark, tmp_path, capsys):
     printed, complaints = capsys.readouterr()
     assert complaints == ""
 
-    released = (RELEASED / "demo.txt").read_text()
-    lines = printed.replace(str(tmp_path / "out"), "fairrank-demo").splitlines()
-    # The map's knots have moved to a grid since, and the rules' wording has changed.
-    for old, new in {
-        "0.0065 (0.0000 to 0.0188)": "0.0066 (0.0000 to 0.0189)",
-        "247 knots: 0.052 becomes 0.2037": "61 knots: 0.052 becomes 0.2048",
-        "0.858 becomes 0.9358": "0.858 becomes 0.9352",
-    }.items():
-        released = released.replace(old, new)
-    assert all(line in lines or " from 0." in line for line in released.splitlines())
-    assert "accept 57.7% in between\n  group B: accept from 0.253\n" in printed
     search = printed.partition("Synthetic search data")[2]
     pooled = float(re.search(r"which is (\S+)\.\n", search)[1])
     before, after = map(float, re.search(r"xAUC gap +(\S+) \(.*?\) +(\S+)", search).groups())

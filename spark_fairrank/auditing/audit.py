@@ -171,7 +171,7 @@ class Audit(GatedResult):
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
         >>> print(f"{result.prf_gap:.2f}")
-        0.15
+        0.16
         """
         return jsonable(self._results.now.figures["prf_gap"].value)
 
@@ -256,8 +256,8 @@ class Audit(GatedResult):
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
         >>> print(result.gate(fail_below={"impact_ratio": 0.8}))
         Gate: fail
-          fail: impact_ratio is 0.5935 (0.5798 to 0.6074), and must not be below 0.8
-          The groups 'B' and 'A' break it: 63.2% of 'A' are selected, against 37.5% of 'B'.
+          fail: impact_ratio is 0.5929 (0.5793 to 0.6067), and must not be below 0.8
+          The groups 'B' and 'A' break it: 63.5% of 'A' are selected, against 37.6% of 'B'.
         """
         terms = Terms(bool(self._parts), fail_above, fail_below, segments, min_group_share)
         return judge(self._results, self._segments, self._warnings, terms)
@@ -294,7 +294,7 @@ class Audit(GatedResult):
         >>> loans = datasets.lending()
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
         >>> [(group["name"], group["rows"]) for group in result.to_dict()["groups"]]
-        [('A', 26017), ('B', 13983)]
+        [('A', 25880), ('B', 14120)]
         """
         rest: Json = {
             "versions": self._versions,
@@ -327,8 +327,8 @@ class Audit(GatedResult):
         >>> result = local.audit(loans, label_col="repaid", group_cols=["group"], threshold=0.5)
         >>> result.to_pandas()[["group", "selection_rate", "tpr"]].round(2)
           group  selection_rate   tpr
-        0     A            0.63  0.82
-        1     B            0.37  0.56
+        0     A            0.63  0.83
+        1     B            0.38  0.56
         """
         rows = [] if self._parts else rows_of(self._results)
         for key, part in self.segments.items():
@@ -352,14 +352,14 @@ class Audit(GatedResult):
         >>> loans = datasets.lending()
         >>> print(local.audit(loans, label_col="repaid", group_cols=["group"]).to_text())
         Audit of 40,000 rows in 2 groups, with 95% intervals
-          auc                  0.8059 (0.8017 to 0.8102)
-          xauc_gap             0.2693 (0.2603 to 0.2784)
-          prf_gap              0.1525 (0.1459 to 0.1591)
-          above_median_ratio   0.5717 (0.5573 to 0.5864)
-          ks_gap               0.2599 (0.2456 to 0.2701)
-          positives_ks_gap     0.2748 (0.2559 to 0.2885)
-          negatives_ks_gap     0.2705 (0.2488 to 0.2861)
-          calibration_gap      0.3495 (0.3216 to 0.3682)
+          auc                  0.8082 (0.8040 to 0.8125)
+          xauc_gap             0.2725 (0.2635 to 0.2815)
+          prf_gap              0.1568 (0.1502 to 0.1633)
+          above_median_ratio   0.5654 (0.5512 to 0.5799)
+          ks_gap               0.2589 (0.2447 to 0.2691)
+          positives_ks_gap     0.2941 (0.2752 to 0.3077)
+          negatives_ks_gap     0.2807 (0.2591 to 0.2963)
+          calibration_gap      0.3537 (0.3258 to 0.3723)
           Note (no_decisions): No decisions were audited, so the four-fifths rule was not tested.
         """
         return audit_text(self._results, self._segments, self._notices)

@@ -96,7 +96,7 @@ def listing_settings(docstring: str | None, arguments: Sequence[Argument]) -> st
 def takes(arguments: Sequence[Argument], *, others: bool = True) -> Callable[[Function], Function]:
     """List the arguments in the signature and docstring of a function that ends in ``**settings``.
 
-    With ``others``, the signature keeps ``**settings`` too, as the first releases had it.
+    ``others`` keeps ``**settings`` there, for a function that refuses an unknown name itself.
     """
 
     def decorate(function: Function) -> Function:

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pandas as pd
+from numpy.typing import NDArray
 
-from spark_fairrank.datasets.draws import ROWS, Floats, logistic, rand, randn
+Floats = NDArray[np.float64]
 
+_ROWS = 40_000
 _SHARE_OF_B = 0.35
 _SURCHARGE = 0.3
 _BASE_APR = {"new_car": 8.0, "refinance": 9.0, "used_car": 10.5}
@@ -70,42 +72,46 @@ def lending() -> pd.DataFrame:
     >>> loans = datasets.lending()
     >>> loans[["id", "group", "score", "repaid", "approved", "apr"]].head(3)
        id group  score  repaid  approved    apr
-    0   0     B  0.053       0         0  12.75
-    1   1     B  0.975       1         1   5.68
-    2   2     B  0.660       0         1  10.12
+    0   0     A  0.179       0         0  12.91
+    1   1     A  0.288       1         0   8.40
+    2   2     A  0.302       0         0   9.23
 
     Group B repays nearly as often as group A, but is approved far less often.
 
     >>> print(loans.pivot_table(["repaid", "approved"], columns="group").round(2))
     group        A     B
-    approved  0.63  0.37
+    approved  0.63  0.38
     repaid    0.60  0.55
     """
-    in_b = (rand(11) < _SHARE_OF_B).astype(np.float64)
-    true_odds = 0.6 + 1.7 * randn(1200) - 0.3 * in_b
-    noise = (0.5 + 0.3 * in_b) * randn(130_000)
-    score = _as_score(true_odds - 0.9 * in_b + noise)
     # Unlike a Generator, a RandomState gives the same numbers in every version of numpy.
     random = np.random.RandomState(0)
+    in_b = (random.rand(_ROWS) < _SHARE_OF_B).astype(np.float64)
+    true_odds = random.normal(0.6 - 0.3 * in_b, 1.7)
+    noise = random.normal(0, 0.5 + 0.3 * in_b)
+    score = _as_score(true_odds - 0.9 * in_b + noise)
     return pd.DataFrame(
         {
-            "id": np.arange(ROWS, dtype=np.int64),
+            "id": np.arange(_ROWS, dtype=np.int64),
             "group": np.where(in_b, "B", "A"),
             "score": score,
-            "repaid": (rand(14_000_000) < logistic(true_odds)).astype(np.int64),
+            "repaid": (random.rand(_ROWS) < _logistic(true_odds)).astype(np.int64),
             "approved": (score >= 0.5).astype(np.int64),
             "retrained": _as_score(true_odds - 0.9 * in_b + random.normal(0.5 * noise, 0.2)),
-            "no_zip": _as_score(true_odds - 0.2 * in_b + random.normal(noise, 0.7)),
+            "no_zip": _as_score(true_odds - 0.15 * in_b + random.normal(noise, 0.7)),
             **_prices((true_odds - 0.6) / 1.7, in_b, random),
             **_group_probabilities(in_b, random),
             # Dates, because Spark would read a datetime64 as an instant in some time zone.
-            "date": (np.datetime64("2025-01-01") + random.randint(365, size=ROWS)).astype(object),
+            "date": random.choice(pd.date_range("2025-01-01", "2025-12-31").date, _ROWS),
         }
     )
 
 
+def _logistic(log_odds: Floats) -> Floats:
+    return 1 / (1 + np.exp(-log_odds))
+
+
 def _as_score(log_odds: Floats) -> Floats:
-    return logistic(log_odds).round(3)
+    return _logistic(log_odds).round(3)
 
 
 def _prices(means: Floats, in_b: Floats, random: np.random.RandomState) -> dict[str, np.ndarray]:
@@ -122,5 +128,5 @@ def _prices(means: Floats, in_b: Floats, random: np.random.RandomState) -> dict[
 def _group_probabilities(in_b: Floats, random: np.random.RandomState) -> dict[str, Floats]:
     """Bayes' rule, given a normal proxy whose mean depends on the group."""
     proxy = random.normal(_PROXY_DISTANCE * (in_b - 0.5))
-    p_b = logistic(np.log(_SHARE_OF_B / (1 - _SHARE_OF_B)) + _PROXY_DISTANCE * proxy)
+    p_b = _logistic(np.log(_SHARE_OF_B / (1 - _SHARE_OF_B)) + _PROXY_DISTANCE * proxy)
     return {"p_a": 1 - p_b, "p_b": p_b}

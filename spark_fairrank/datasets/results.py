@@ -3,9 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.datasets.draws import ROWS, logistic, rand, randn
-
-_RESULTS_PER_QUERY = 20
+_ROWS, _RESULTS_PER_QUERY = 40_000, 20
 
 
 def search() -> pd.DataFrame:
@@ -41,21 +39,23 @@ def search() -> pd.DataFrame:
     >>> results = datasets.search()
     >>> results.head(3).round(3)
        id  query seller  score  clicked
-    0   0      0  large  0.323        0
-    1   1      0  large  0.885        1
-    2   2      0  small  0.524        0
+    0   0      0  small  0.220        0
+    1   1      0  small  0.157        0
+    2   2      0  large  0.733        0
     """
-    ids = np.arange(ROWS, dtype=np.int64)
+    random = np.random.RandomState(0)
+    ids = np.arange(_ROWS, dtype=np.int64)
     query = ids // _RESULTS_PER_QUERY
     level = np.sin(query)
-    clicked = (rand(21) < 0.3).astype(np.int64)
-    is_small = rand(230_000) < 0.4 + 0.3 * level
+    clicked = (random.rand(_ROWS) < 0.3).astype(np.int64)
+    is_small = random.rand(_ROWS) < 0.4 + 0.3 * level
+    log_odds = random.normal(1.3 * level + 1.2 * clicked - 0.8 * is_small)
     return pd.DataFrame(
         {
             "id": ids,
             "query": query,
             "seller": np.where(is_small, "small", "large"),
-            "score": logistic(1.3 * level + 1.2 * clicked + randn(2200) - 0.8 * is_small),
+            "score": 1 / (1 + np.exp(-log_odds)),
             "clicked": clicked,
         }
     )

@@ -40,7 +40,7 @@ class Alternatives(Result):
        score_col  reference_ratio  fairer  less_accurate
     0      score             0.63   False          False
     1  retrained             0.62   False          False
-    2     no_zip             0.84    True           True
+    2     no_zip             0.85    True           True
     """
 
     def __init__(
@@ -125,7 +125,7 @@ class Alternatives(Result):
         >>> search.to_pandas()[["score_col", "threshold", "auc", "ratio_change"]].round(2)
           score_col  threshold   auc  ratio_change
         0     score       0.55  0.81          0.00
-        1    no_zip       0.61  0.79          0.25
+        1    no_zip       0.61  0.79          0.27
         """
         return pd.DataFrame(
             flattened(
@@ -152,8 +152,8 @@ class Alternatives(Result):
         Alternatives to 'score': 40,000 rows in 2 groups, against 'A', with 95% intervals
           Selecting 50.0%, where 'B' is worst off:
                   reference_ratio            ratio_change               fairer
-          score   0.5717 (0.5573 to 0.5863)
-          no_zip  0.8172 (0.7994 to 0.8353)  0.2456 (0.2332 to 0.2580)  yes
+          score   0.5657 (0.5515 to 0.5802)
+          no_zip  0.8336 (0.8156 to 0.8518)  0.2678 (0.2552 to 0.2805)  yes
           Note (no_labels): There are no outcomes, so AUC and loss are unknown.
         """
         return alternatives_text(self._found, self._notices)

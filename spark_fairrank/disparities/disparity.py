@@ -41,8 +41,8 @@ class Disparity(GatedResult):
     ... )
     >>> prices.to_pandas()[["group", "mean", "difference", "adjusted_difference"]].round(2)
       group  mean  difference  adjusted_difference
-    0     A  9.35        0.00                 0.00
-    1     B  9.90        0.55                 0.29
+    0     A  9.35        0.00                  0.0
+    1     B  9.94        0.59                  0.3
     """
 
     def __init__(
@@ -74,7 +74,7 @@ class Disparity(GatedResult):
         >>> prices = local.disparity(loans, outcome_col="apr", group_cols=["group"])
         >>> gap = prices.figures["mean_gap"]
         >>> print(f"{gap['value']:.2f} ({gap['low']:.2f} to {gap['high']:.2f})")
-        0.55 (0.51 to 0.60)
+        0.59 (0.54 to 0.63)
         """
         return jsonable(self._found.view.figures)
 
@@ -140,7 +140,7 @@ class Disparity(GatedResult):
         >>> from spark_fairrank import datasets, local
         >>> prices = local.disparity(datasets.lending(), outcome_col="apr", group_cols=["group"])
         >>> [(group["name"], group["rows"]) for group in prices.to_dict()["groups"]]
-        [('A', 26017), ('B', 13983)]
+        [('A', 25880), ('B', 14120)]
         """
         found, gate = self._found, self._checked(gate)
         controls = [
@@ -177,7 +177,7 @@ class Disparity(GatedResult):
         >>> result.to_pandas()[["group", "mean", "reference_ratio"]].round(2)
           group  mean  reference_ratio
         0     A  0.63             1.00
-        1     B  0.37             0.59
+        1     B  0.38             0.59
         """
         rows = []
         for record in self._records:
@@ -210,10 +210,10 @@ class Disparity(GatedResult):
         ... )
         >>> print(prices.to_text())
         Disparity in 'apr': 40,000 rows in 2 groups, against 'A', with 95% intervals
-          mean_gap            0.5516 (0.5080 to 0.5953)
+          mean_gap            0.5865 (0.5429 to 0.6302)
              mean                    difference                 p_value
-          A  9.345 (9.319 to 9.371)
-          B  9.897 (9.862 to 9.932)  0.5516 (0.5080 to 0.5953)  <0.001
+          A  9.349 (9.323 to 9.375)
+          B  9.936 (9.901 to 9.971)  0.5865 (0.5429 to 0.6302)  <0.001
         """
         return disparity_text(self._found, self._records, self._notices)
 

@@ -69,7 +69,7 @@ def fit_thresholds(frame: Any, **settings: Any) -> Model:
     ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
     ... )
     >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
-    [0.21, 0.0]
+    [0.24, 0.0]
     """
     return _fit(frame, "thresholds", settings)
 
@@ -174,9 +174,9 @@ def frontier(
     ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
     ... )
     >>> points[["tolerance", "gap", "loss"]].round(3)
-       tolerance    gap   loss
-    0        0.0  0.000  0.272
-    1        0.1  0.075  0.258
+       tolerance   gap   loss
+    0        0.0  0.00  0.268
+    1        0.1  0.05  0.253
     """
     checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
     return frontier_of(partial(sample, frame), checked, tolerances)

@@ -20,8 +20,6 @@ Line = tuple[Floats, Floats]
 FrontierPoint = dict[str, Any]
 
 _FRONTIER_POINTS = 11
-# What the first release's summaries call the fitting rows. Programs may match their first line.
-ROWS_AS_FIRST_NAMED = "calibration data"
 
 
 class Cost(NamedTuple):
@@ -52,7 +50,6 @@ class SummaryText(NamedTuple):
     before: str
     figures: dict[str, tuple[float, float]]
     remarks: Sequence[str] = ()
-    rows: str = "fitting rows"
 
 
 class Wording(NamedTuple):

@@ -81,9 +81,9 @@ class FairEstimator(SettingParams, Estimator[Fitted], Persistent):
         >>> loans = spark.createDataFrame(datasets.lending().head(4000))
         >>> decider = FairThresholds(labelCol="repaid", groupCols=["group"])
         >>> decider.frontier(loans, [0, 0.2])[["tolerance", "gap", "loss"]].round(3)
-           tolerance   gap   loss
-        0        0.0  0.00  0.260
-        1        0.2  0.01  0.258
+           tolerance    gap   loss
+        0        0.0  0.000  0.263
+        1        0.2  0.111  0.251
         """
         settings = self._settings_type(**self._given())
         return frontier(partial(_tabulate, dataset), settings, tolerances)
@@ -112,7 +112,7 @@ class XOrder(FairEstimator[XOrderModel], settings=XOrderSettings):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = XOrder(labelCol="repaid", groupCols=["group"], tolerance=0.01).fit(loans)
     >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
-    [0.3, 0.01]
+    [0.27, 0.01]
     """
 
     __module__ = PUBLIC_MODULE
@@ -140,7 +140,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel], settings=ThresholdSetti
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(loans)
     >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
-    [0.24, 0.0]
+    [0.22, 0.0]
     """
 
     __module__ = PUBLIC_MODULE
@@ -164,7 +164,7 @@ class ScoreParity(FairEstimator[ScoreParityModel], settings=ParitySettings):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = ScoreParity(groupCols=["group"], tolerance=0.02).fit(loans)
     >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
-    [0.29, 0.02]
+    [0.27, 0.02]
     """
 
     __module__ = PUBLIC_MODULE
@@ -189,7 +189,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel], settings=Calibratio
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
     >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
-    [0.4, 0.03]
+    [0.34, 0.02]
     """
 
     __module__ = PUBLIC_MODULE

@@ -76,7 +76,7 @@ class FairnessEvaluator(
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> evaluator = FairnessEvaluator(scoreCol="score", labelCol="repaid", groupCols=["group"])
     >>> round(evaluator.evaluate(loans), 2)
-    0.3
+    0.27
     """
 
     __module__ = PUBLIC_MODULE

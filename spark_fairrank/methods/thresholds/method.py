@@ -95,9 +95,7 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         before, after = asdict(summary.before), asdict(summary.after)
         pairs = {title: (before[name], after[name]) for name, title in _TITLES.items()}
         figures = {title: pair for title, pair in pairs.items() if None not in pair}
-        return protocol.SummaryText(
-            summary.constraint, "one for all", figures, rows=protocol.ROWS_AS_FIRST_NAMED
-        )
+        return protocol.SummaryText(summary.constraint, "one for all", figures)
 
     def notices(self, model: FittedModel, groups: FitGroups | None) -> Iterator[Notice]:
         assert isinstance(model.settings, ThresholdSettings)

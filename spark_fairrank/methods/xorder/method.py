@@ -2,8 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import astuple, dataclass, replace
+from typing import Annotated
 
 import numpy as np
+from msgspec import Meta
 
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.model import FittedModel
@@ -41,7 +43,7 @@ class Attempt:
 
 @dataclass(frozen=True)
 class XOrderSummary:
-    metric: str
+    metric: Annotated[str, Meta(pattern="^(xauc|prf)$")]
     solver: str
     reference_group: str
     before: RankingFigures
@@ -131,6 +133,4 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
                 f"exceeds {summary.upper_bound:.4f}."
             )
         fitted = f"xOrder{' inside queries' if settings.queries else ''} (kept: {summary.solver})"
-        return protocol.SummaryText(
-            fitted, "before", figures, remarks, protocol.ROWS_AS_FIRST_NAMED
-        )
+        return protocol.SummaryText(fitted, "before", figures, remarks)
