@@ -5,11 +5,10 @@ from collections.abc import Callable, Iterable
 from math import floor, inf, isfinite, isnan, log10
 
 from spark_fairrank.auditing.statistics.intervals import FOUR_FIFTHS, Estimate, meets_four_fifths
+from spark_fairrank.core.lines import visible, without_invisible
 
 UNDEFINED = "undefined"
 _LONGEST_NAME = 36
-# Control codes, lone surrogates and the marks that would reverse the text around a name.
-_INVISIBLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 
 def number(value: float) -> str:
@@ -67,10 +66,6 @@ def with_interval(found: Estimate, spell: Callable[[float], str] = number) -> st
     return f"{spell(found.value)} ({interval(found, spell)})" if found.defined else UNDEFINED
 
 
-def visible(text: str) -> str:
-    return _INVISIBLE.sub(lambda match: ascii(match[0])[1:-1], text)
-
-
 def shortened(name: str) -> str:
     name, half = visible(name), _LONGEST_NAME // 2
     return name if len(name) <= _LONGEST_NAME else f"{name[:half]}…{name[-half + 1 :]}"
@@ -83,7 +78,7 @@ def quoted(name: str) -> str:
 
 def named(names: Iterable[str]) -> str:
     """List names for plain text, which should hold no invisible marks."""
-    return _INVISIBLE.sub("", some_of(list(map(shortened, names))))
+    return without_invisible(some_of(list(map(shortened, names))))
 
 
 def isolated(text: str) -> str:

@@ -6,6 +6,7 @@ from spark_fairrank.auditing import words
 from spark_fairrank.auditing.figures import EVERY_FIGURE
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import count_of, listing
+from spark_fairrank.core.lines import joined
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.disparities.findings import Findings
 from spark_fairrank.disparities.group_figures import Record
@@ -57,7 +58,7 @@ def disparity_text(found: Findings, records: Sequence[Record], notices: Sequence
                 if columns is _RAW or (own["key"] and own is not reference)
             )
             lines += _aligned([["", *names], *rows])
-    return "\n  ".join([*lines, *map(str, notices)])
+    return joined([*lines, *map(str, notices)])
 
 
 def alternatives_text(search: Search, notices: Sequence[Notice]) -> str:
@@ -82,7 +83,7 @@ def alternatives_text(search: Search, notices: Sequence[Notice]) -> str:
             for place, trial in enumerate(trials)
         )
         lines += _aligned([["", *figures, *answers], *rows])
-    return "\n  ".join([*lines, *map(str, notices)])
+    return joined([*lines, *map(str, notices)])
 
 
 def _scope(grouping: Grouping) -> str:

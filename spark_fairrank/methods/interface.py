@@ -9,6 +9,7 @@ from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.lines import joined
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import group_name
@@ -88,7 +89,7 @@ class ModelInterface:
         ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
         ... )
         >>> [round(model.summary[stage]["loss"], 3) for stage in ("before", "after")]
-        [0.265, 0.272]
+        [0.264, 0.268]
         """
         return copy.deepcopy(self._fitted.whole_summary)
 
@@ -107,26 +108,26 @@ class ModelInterface:
         ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
         ... )
         >>> print(model.to_text())
-        Fitted equalized_odds on 40,000 rows in 2 groups. On the calibration data:
+        Fitted equalized_odds on 40,000 rows in 2 groups. On the fitting rows:
                                    one for all     after
-          loss per row                  0.2650    0.2717
-          TPR gap                       0.2140    0.0000
-          FPR gap                       0.2462    0.0000
-          selection-rate gap            0.2491    0.0212
-          selection rate                0.6439    0.6290
-          share left to the coin        0.0000    0.1804
+          loss per row                  0.2636    0.2683
+          TPR gap                       0.2430    0.0000
+          FPR gap                       0.2249    0.0000
+          selection-rate gap            0.2562    0.0206
+          selection rate                0.5930    0.6175
+          share left to the coin        0.0000    0.1716
         """
         indent = "" if self._fitted.segments else "  "
-        return f"\n{indent}".join([self._summary_text, *map(str, self._notices)])
+        return self._summary_text + joined(["", *map(str, self._notices)], indent)
 
     @property
     def _summary_text(self) -> str:
         model = self._fitted
         parts = [
-            "\n  ".join([f"Segment {group_name(key)}: {_text(part)}", *map(str, _in_file(part))])
+            joined([*_lines(part, f"Segment {group_name(key)}: "), *map(str, _in_file(part))])
             for key, part in model.segments.items()
         ]
-        return "\n".join(parts) or _text(model)
+        return "\n".join(parts) or joined(_lines(model))
 
     def explain(
         self, score: float | None = None, group: Any = None, id: Any = None, segment: Any = None
@@ -156,7 +157,7 @@ class ModelInterface:
         ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
         ... )
         >>> print(model.explain(score=0.9, group="B"))
-        Score 0.9 in group B: the rule is to accept from 0.243. Accepted, with no coin toss.
+        Score 0.9 in group B: the rule is to accept from 0.252. Accepted, with no coin toss.
         """
         if score is None and group is None and id is None and segment is None:
             return explain_model(self._fitted)
@@ -200,13 +201,14 @@ def _in_file(model: FittedModel) -> list[Notice]:
     return [*warnings, *about_rows_used(model.basis.left_out, model.basis.unlabelled_rows)]
 
 
-def _text(model: FittedModel) -> str:
+def _lines(model: FittedModel, opening: str = "") -> list[str]:
     text = METHODS[model.settings.method].summary_text(model.settings, model.summary)
     rows = count_of(model.basis.rows)
     if model.basis.sampled_rows:
         rows = f"a sample of {model.basis.sampled_rows:,} of {rows}"
     lines = [
-        f"Fitted {text.fitted} on {rows} in {len(model.groups)} groups. On the {text.rows}:",
+        f"{opening}Fitted {text.fitted} on {rows} in {len(model.groups)} groups. "
+        "On the fitting rows:",
         f"{'':24}{text.before:>12}{'after':>10}",
         *(f"{name:24}{was:12.4f}{now:10.4f}" for name, (was, now) in text.figures.items()),
     ]
@@ -219,4 +221,4 @@ def _text(model: FittedModel) -> str:
             f"or better on unseen rows{pooled}: the fit aimed at "
             f"{camel_case(name)}={held.inner:.4f}."
         )
-    return "\n  ".join([*lines, *text.remarks])
+    return [*lines, *text.remarks]

@@ -10,6 +10,7 @@ from spark_fairrank.auditing.analysis.caveats import POOLED_AS_ONE
 from spark_fairrank.auditing.gate.limits import Limit, Verdict
 from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.lines import joined
 from spark_fairrank.core.notices import Notice, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
@@ -152,7 +153,7 @@ class Gate:
         return self.passed
 
     def __str__(self) -> str:
-        return "\n  ".join([f"Gate: {self.verdict}", *self._lines])
+        return joined([f"Gate: {self.verdict}", *self._lines])
 
     def __repr__(self) -> str:
         figures = list(dict.fromkeys(limit.name for limit in self._limits))

@@ -8,6 +8,7 @@ from spark_fairrank.auditing.analysis.segments import Segments, figure_in, main_
 from spark_fairrank.auditing.figures.reference import OWN_REFERENCE_RATIO, P_VALUE
 from spark_fairrank.auditing.statistics.intervals import Estimate
 from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.lines import joined, visible
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import group_name
 
@@ -39,7 +40,7 @@ def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) ->
     if found.settings.reference_group:
         lines += _against_reference(found)
     lines += map(str, notices)
-    return "\n  ".join(lines + (_segment_table(found, segments) if segments else []))
+    return joined(lines + (_segment_table(found, segments) if segments else []))
 
 
 def _against_reference(found: Results) -> list[str]:
@@ -47,7 +48,7 @@ def _against_reference(found: Results) -> list[str]:
     for group, ratio, p in zip(
         found.groups, found.now[OWN_REFERENCE_RATIO], found.now[P_VALUE], strict=True
     ):
-        lines.append(f"{group.name:19} {ratio!s:29}{words.p_value(p)}")
+        lines.append(f"{visible(group.name):19} {ratio!s:29}{words.p_value(p)}")
     return lines
 
 
@@ -58,10 +59,11 @@ def _segment_table(overall: Results, segments: Segments) -> list[str]:
             worst_first(segments, figures[0])[:_MOST_LINES],
             f", of which the {_MOST_LINES} worst",
         )
-    width = max(len(group_name(key)) for key in keys) + 2
+    names = {key: visible(group_name(key)) for key in keys}
+    width = max(map(len, names.values())) + 2
     lines = [f"{count_of(len(segments), 'segment')}{which}:"]
     lines.append(" " * width + "".join(f"{figure.name:29}" for figure in figures))
     for key in keys:
         cells = (f"{figure_in(segments[key], figure.name)!s:29}" for figure in figures)
-        lines.append(f"{group_name(key):{width}}{''.join(cells)}")
+        lines.append(f"{names[key]:{width}}{''.join(cells)}")
     return [line.rstrip() for line in lines]
