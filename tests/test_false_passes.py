@@ -153,11 +153,11 @@ def test_thresholds_fitted_on_float32_hold_for_its_text(backend, direction):
     assert naive.outcomes(frame, chances)["tpr"] < 1e-8
 
 
-def test_float32_rows_that_would_miss_a_cut_are_warned_of(backend):
+def test_float32_rows_meet_a_cut_that_was_fitted_on_doubles(backend):
     rows = {"label": ("int", [0, 1] * 2), "group": ("string", "AABB")}
     model = backend.fit("thresholds", rows | {"score": ("double", [0.2, 0.7] * 2)}, randomize=False)
-    with pytest.warns(FairRankWarning, match="float32, in which 0.7 falls just short"):
-        backend.apply(model, rows | {"score": ("float", [0.2, 0.7] * 2)})
+    narrow = backend.apply(model, rows | {"score": ("float", [0.2, 0.7] * 2)})
+    assert narrow["fair_decision"] == [0, 1] * 2
 
 
 @pytest.mark.parametrize(

@@ -20,6 +20,8 @@ NUMBER_PATTERN = "[ \t]*[-+]?([0-9]+[.]?[0-9]*|[.][0-9]+)([eE][-+]?[0-9]+)?[ \t]
 FLOAT_PLACES = 22
 
 _NUMBER = re.compile(NUMBER_PATTERN)
+# The lower half of a float32's digits.
+_LOW_BITS = 2**12 - 1
 _WIDE = Context(prec=80, rounding=ROUND_HALF_UP)
 
 
@@ -86,6 +88,21 @@ def float32_twin(value: float) -> float:
     with np.errstate(over="ignore"):
         widened, spelt = float(np.float32(value)), float(str(np.float32(value)))
     return {widened: spelt, spelt: widened}.get(value, value)
+
+
+def as_float32(value: float) -> float:
+    """What a float32 column makes of a double: 0.699999988 of 0.7.
+
+    A result that is whole or has few bits, as 0.5 has, could as well be a score of its own. The
+    double is then given back, unless it is that float32's own text.
+    """
+    with np.errstate(over="ignore"):
+        narrow = np.float32(value)
+    widened = float(narrow)
+    is_round = not narrow.view(np.uint32) & _LOW_BITS
+    if widened.is_integer() or (is_round and float32_twin(widened) != value):
+        return value
+    return widened
 
 
 def known_spelling(text: str, value: object, known: Container[str]) -> str:

@@ -11,10 +11,10 @@ import numpy as np
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import require
 from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.rows.canonical import exact_text
+from spark_fairrank.core.rows.canonical import as_float32, exact_text
 from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rules.rule import Effect, Pieces, rises
-from spark_fairrank.core.scores.table import Floats, GroupScores
+from spark_fairrank.core.scores.table import Floats, GroupScores, Ints
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.wording import action, rule_text, scores_in, verb_for
 
@@ -24,7 +24,7 @@ class ThresholdRule:
     """The chance of selection is ``probabilities[i]``, where i counts the cuts that a score meets.
 
     With ``sign`` 1 a score meets a cut from ``score >= cut``, with -1 from ``score <= cut``.
-    Cuts run from the easiest to meet to the hardest.
+    It also meets the cut if it is that cut as a float32. Cuts run from the easiest to the hardest.
     """
 
     cuts: Floats
@@ -36,7 +36,22 @@ class ThresholdRule:
 
     @cached_property
     def pieces(self) -> Pieces:
-        return Pieces(self.sign * self.cuts, self.probabilities, np.zeros(len(self.probabilities)))
+        """A float32 that falls short of its cut has a piece of its own, one double wide."""
+        cuts = self.sign * self.cuts
+        short = np.setdiff1d(self._lowest_to_meet, cuts)
+        edges = np.union1d(cuts, [*short, *np.nextafter(short, np.inf)])
+        levels = self.probabilities[np.append(0, self._cuts_met(edges))]
+        return Pieces(edges, levels, np.zeros(len(levels)))
+
+    @cached_property
+    def _lowest_to_meet(self) -> Floats:
+        return np.array([min(cut, as_float32(cut)) for cut in (self.sign * self.cuts).tolist()])
+
+    def _cuts_met(self, x: Floats) -> Ints:
+        """Count the cuts that each score meets. ``x`` is the score times ``sign``."""
+        met = np.searchsorted(self.sign * self.cuts, x, "right")
+        as_narrowed = np.searchsorted(np.sort(self._lowest_to_meet), x, "right")
+        return np.where(np.isin(x, self._lowest_to_meet), as_narrowed, met)
 
     def __call__(self, scores: Floats) -> Floats:
         return self.pieces(self.sign * scores)
@@ -56,7 +71,7 @@ class ThresholdRule:
         require(plain_cuts, "a rule has a coin toss although randomize is false.")
 
     def decision_cuts(self, threshold: float | None) -> Floats:
-        return self.cuts
+        return np.append(self.cuts, np.setdiff1d(self.sign * self.pieces.edges, self.cuts))
 
     def effect(self, group: GroupScores) -> Effect:
         return Effect(group, self(group.middle))
@@ -77,7 +92,7 @@ class ThresholdRule:
         return rule_text(self.cuts, self.probabilities, self.sign, marks, adverse)
 
     def reason(self, score: float, row_id: Any, settings: ThresholdSettings) -> str:
-        step = int(np.searchsorted(self.pieces.edges, self.sign * score, "right"))
+        step = int(self._cuts_met(np.array([self.sign * score]))[0])
         chance, adverse = self.probabilities[step], bool(settings.adverse)
         scores = scores_in(step, [exact_text(cut) for cut in self.cuts], self.sign)
         rule = f": the rule is to {action([chance], adverse)} {scores}."

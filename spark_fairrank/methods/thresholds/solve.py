@@ -10,7 +10,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import warn
-from spark_fairrank.core.rows.canonical import float32_twin, is_float32
+from spark_fairrank.core.rows.canonical import as_float32, float32_twin
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
 from spark_fairrank.core.scores.table import Floats, GroupScores, Ints
@@ -166,10 +166,13 @@ def mixture_rule(group: GroupScores, points: Ints, weights: Floats) -> Threshold
 
 
 def _cut_at(group: GroupScores, cell: int) -> float:
-    """A float32 score must meet its own cut whether it is widened or read back from text."""
+    """A score must still meet its own cut once it has been a float32, and is read from text."""
     cut = float(group.low[cell])
-    twin = float32_twin(cut) if is_float32(cut) else cut
-    return twin if group.high[cell - 1] < twin < cut else cut
+    with np.errstate(over="ignore"):
+        narrow = float(np.float32(cut))
+    # The rule itself lets most float32s meet their cut.
+    lowest = min(float32_twin(narrow), cut if as_float32(cut) == narrow else narrow)
+    return lowest if group.high[cell - 1] < lowest < cut else cut
 
 
 def _four_classifiers(group: GroupScores, sign: float) -> Outcomes:
