@@ -98,7 +98,7 @@ class FairReranker(SettingParams, Transformer, Persistent):
     ...     groupCols=["seller"], queryCols=["query"], idCols=["id"], targetShares={"small": 0.5}
     ... )
     >>> [row.seller for row in reranker.transform(results).orderBy("fair_rank").take(4)]
-    ['large', 'small', 'large', 'small']
+    ['small', 'large', 'large', 'small']
     """
     def _transform(self, dataset: DataFrame) -> DataFrame:
         ...
@@ -398,7 +398,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = FairThresholds(labelCol="repaid", groupCols=["group"], idCols=["id"]).fit(loans)
     >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
-    [0.24, 0.0]
+    [0.22, 0.0]
     """
     scoreCol: Param[str]
     def getScoreCol(self) -> str:
@@ -1528,7 +1528,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> evaluator = FairnessEvaluator(scoreCol="score", labelCol="repaid", groupCols=["group"])
     >>> round(evaluator.evaluate(loans), 2)
-    0.3
+    0.27
     """
     def isLargerBetter(self) -> bool:
         ...
@@ -2105,7 +2105,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = GroupCalibration(labelCol="repaid", groupCols=["group"]).fit(loans)
     >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
-    [0.4, 0.03]
+    [0.34, 0.02]
     """
     scoreCol: Param[str]
     def getScoreCol(self) -> str:
@@ -2831,7 +2831,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = ScoreParity(groupCols=["group"], tolerance=0.02).fit(loans)
     >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
-    [0.29, 0.02]
+    [0.27, 0.02]
     """
     scoreCol: Param[str]
     def getScoreCol(self) -> str:
@@ -3749,7 +3749,7 @@ class XOrder(FairEstimator[XOrderModel]):
     >>> loans = spark.createDataFrame(datasets.lending().head(4000))
     >>> model = XOrder(labelCol="repaid", groupCols=["group"], tolerance=0.01).fit(loans)
     >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
-    [0.3, 0.01]
+    [0.27, 0.01]
     """
     scoreCol: Param[str]
     def getScoreCol(self) -> str:

@@ -6,6 +6,7 @@ from typing import Any
 
 from spark_fairrank.core import checks
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.lines import joined, visible
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey, exact_text, group_name, known_spelling
 from spark_fairrank.core.rows.faults import Fault
@@ -25,13 +26,14 @@ def explain_model(model: FittedModel) -> str:
     adverse = bool(model.settings.for_audits.get("adverse"))
     lines = [f"group {group_name(key)}: {rule_text(model, key, adverse)}" for key in model.groups]
     for key, part in model.segments.items():
-        lines += [f"segment {group_name(key)}:", textwrap.indent(explain_model(part), "  ")]
+        inside = textwrap.indent(explain_model(part), "  ")
+        lines += [f"segment {group_name(key)}:", *inside.split("\n")]
     kind = "segment" if model.segments else "group"
     other = {"error": "refused", "null": "null outputs"}.get(model.settings.handle_invalid)
     if model.settings.ignores_groups and not model.segments:
         other = rule_text(model, next(iter(model.groups)), adverse)
     lines.append(f"any other {kind}: {other or model.fallback.text((), adverse)}")
-    return "\n".join(lines)
+    return joined(lines, indent="")
 
 
 def explain_row(
@@ -43,17 +45,27 @@ def explain_row(
     value = checks.number()("score", float(score) if isinstance(score, Decimal) else score)
     if (segment is None) == bool(model.segments):
         raise FairRankError("Give a row's segment if the model has segmentCols, and only then.")
+    if row_id is not None and model.changed_ids:
+        ids = dict(
+            zip(
+                model.settings.id_cols,
+                checks.key_in(model.settings.id_cols, "id", row_id),
+                strict=True,
+            )
+        )
+        if any(pattern.fullmatch(ids[name]) for name, pattern in model.changed_ids.items()):
+            raise FairRankError("This is {}. {}".format(*model.refusal(Fault.CHANGED_ID)))
     if model.segments:
         key = _key(model, "segment", segment)
         if key in model.segments:
             inside = explain_row(model.segments[key], score, group, row_id)
-            return f"In segment {group_name(key)}: {inside}"
-        opening = f"Score {exact_text(value)} in segment {group_name(key)}"
+            return f"In segment {visible(group_name(key))}: {inside}"
+        opening = f"Score {exact_text(value)} in segment {visible(group_name(key))}"
         return opening + _for_the_unseen(model, Fault.SEGMENT, key, value, row_id)
     if group is None:
         return f"Score {exact_text(value)}{model.rules[0].reason(value, row_id, model.settings)}"
     key = _key(model, "group", group)
-    opening = f"Score {exact_text(value)} in group {group_name(key)}"
+    opening = f"Score {exact_text(value)} in group {visible(group_name(key))}"
     if key not in model.groups and not model.settings.ignores_groups:
         return opening + _for_the_unseen(model, Fault.GROUP, key, value, row_id)
     return opening + model.rule_for(key).reason(value, row_id, model.settings)

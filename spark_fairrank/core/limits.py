@@ -66,14 +66,18 @@ def check_sample_fits(sample_size: int, most: float) -> None:
         )
 
 
-def check_group_count(count: int, columns: tuple[str, ...], in_queries: bool = False) -> None:
+def too_many_groups(columns: tuple[str, ...], in_queries: bool) -> str:
     most, scope = (MAX_GROUPS_IN_QUERIES, " with queryCols") if in_queries else (MAX_GROUPS, "")
-    if count > most:
-        raise FairRankError(
-            f"groupCols {list(columns)} make more than {most:,} groups, which is the limit{scope}. "
-            "Is one of them an id or a continuous value? Leave it out, or put it into bands. "
-            "For the probabilities of groups, use disparity with groupProbabilityCols."
-        )
+    return (
+        f"groupCols {list(columns)} make more than {most:,} groups, which is the limit{scope}. "
+        "Is one of them an id or a continuous value? Leave it out, or put it into bands. "
+        "For the probabilities of groups, use disparity with groupProbabilityCols."
+    )
+
+
+def check_group_count(count: int, columns: tuple[str, ...], in_queries: bool = False) -> None:
+    if count > (MAX_GROUPS_IN_QUERIES if in_queries else MAX_GROUPS):
+        raise FairRankError(too_many_groups(columns, in_queries))
 
 
 def check_segment_count(segments: int, groups: int, columns: tuple[str, ...]) -> None:

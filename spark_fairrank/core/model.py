@@ -3,6 +3,7 @@
 The types here are also the schema that a model file is checked against.
 """
 
+import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -13,9 +14,9 @@ from msgspec import Meta
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.json_values import Json, optional
-from spark_fairrank.core.notices import warn
-from spark_fairrank.core.rows.canonical import GroupKey, float32_twin, group_name, is_float32
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.faults import Fault, describe_fault
+from spark_fairrank.core.rows.id_kinds import as_expected, changed_pattern
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.settings import FitSettings
 
@@ -88,6 +89,26 @@ class FittedModel:
     library_version: str
     stored: Stored
     segments: Mapping[GroupKey, "FittedModel"] = field(default_factory=dict)
+    # How each id column was spelt, if the model tosses coins and is of format 4 or later.
+    id_kinds: tuple[str, ...] = ()
+
+    @property
+    def format_version(self) -> int:
+        return max(self.settings.format_version, 4 if self.id_kinds else 1)
+
+    @cached_property
+    def kinds_of_ids(self) -> dict[str, str]:
+        """By the columns' present names. Another number of columns makes another id."""
+        names = self.settings.coin_cols
+        return (
+            dict(zip(names, self.id_kinds, strict=True)) if len(names) == len(self.id_kinds) else {}
+        )
+
+    @cached_property
+    def changed_ids(self) -> dict[str, re.Pattern[str]]:
+        """For each id column that has one, the pattern of the ids that would get a wrong coin."""
+        patterns = {name: changed_pattern(kind) for name, kind in self.kinds_of_ids.items()}
+        return {name: pattern for name, pattern in patterns.items() if pattern}
 
     def with_settings(self, **changes: Any) -> "FittedModel":
         """The same rules, applied with other columns, engine, seed or handling of bad rows."""
@@ -178,26 +199,16 @@ class FittedModel:
         blind = self.settings.ignores_groups
         return "the one rule that all groups have" if blind else self.fallback.as_fallback
 
-    def warn_of_float32(self) -> None:
-        """For a float32 column, whose 0.7 is under the 0.7 of a fit on doubles or text."""
-        if (cut := self._cut_that_float32_misses) is not None:
-            warn(
-                "float32_score",
-                f"Column {self.settings.score_col!r} is float32, in which {cut!r} falls just "
-                "short of the model's cut there. Cast the column to text, or refit on it.",
-            )
-
-    @cached_property
-    def _cut_that_float32_misses(self) -> float | None:
-        sign = self.fallback.sign
-        rules = (rule for part in self.segments.values() or [self] for rule in part.rules)
-        cuts = (float(cut) for rule in rules for cut in rule.decision_cuts(None))
-        missed = (c for c in cuts if not is_float32(c) and sign * float32_twin(c) < sign * c)
-        return next(missed, None)
-
     def refusal(self, fault: Fault) -> tuple[str, str]:
         """What is wrong with a row that cannot be adjusted, and the fix."""
         fix = "set handleInvalid='null' for null outputs"
+        if fault == Fault.CHANGED_ID:
+            taken = (f"{n!r} as {as_expected(self.kinds_of_ids[n])}" for n in self.changed_ids)
+            return (
+                "an id whose spelling has changed, which would give it another coin",
+                f"The model takes {'; '.join(taken)}. Mend the export or the request. If ids are "
+                "meant to be spelt this way, refit on such ids.",
+            )
         if fault not in (Fault.GROUP, Fault.SEGMENT):
             return describe_fault(fault, self.settings), f"Mend the data, or {fix}."
         kind, columns, keys = "group", self.settings.group_cols, [*self.groups]

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from collections.abc import Mapping
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, fields, replace
 from typing import Annotated, Any, Protocol
 
 import msgspec
@@ -14,10 +14,11 @@ from spark_fairrank.core.errors import FairRankError, require
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_GROUPS, MAX_SEGMENTS, check_model_size
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
+from spark_fairrank.core.rows.id_kinds import IdKind
 from spark_fairrank.core.rules import Rule
 
 FORMAT_NAME = "spark-fairrank"
-NEWEST_FORMAT = 3
+NEWEST_FORMAT = 4
 
 
 class Layout(Protocol):
@@ -35,6 +36,7 @@ class _File:
     method: str
     parameters: Json
     checksum: str
+    id_kinds: tuple[IdKind, ...] = ()
 
 
 @dataclass
@@ -60,7 +62,7 @@ def dumps(model: FittedModel) -> str:
     # A line for each section, group and rule, so that a reviewer can read and diff the file.
     lines = []
     for name, section in document.items():
-        if isinstance(section, list):
+        if isinstance(section, list) and isinstance(section[0], dict):
             body = "[\n  " + ",\n  ".join(json.dumps(item) for item in section) + "\n ]"
         else:
             body = json.dumps(section)
@@ -93,10 +95,11 @@ def _numbers_as_floats(value: Any) -> Any:
 def _document(model: FittedModel) -> Json:
     return {
         "format": FORMAT_NAME,
-        "format_version": model.settings.format_version,
+        "format_version": model.format_version,
         "library_version": model.library_version,
         "method": model.settings.method,
         "parameters": model.stored.parameters,
+        **({"id_kinds": list(model.id_kinds)} if model.id_kinds else {}),
         **_fit_document(model),
     }
 
@@ -113,7 +116,8 @@ def _fit_document(model: FittedModel) -> Json:
 
 
 def _rule_document(rule: Rule) -> Json:
-    return {name: v.tolist() for name, v in vars(rule).items() if isinstance(v, np.ndarray)}
+    values = {own.name: getattr(rule, own.name) for own in fields(rule)}  # type: ignore[arg-type]
+    return {name: v.tolist() for name, v in values.items() if isinstance(v, np.ndarray)}
 
 
 def parse(data: bytes | str, source: str, layouts: Mapping[str, Layout]) -> FittedModel:
@@ -154,7 +158,7 @@ def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
         file.checksum == _checksum(content),
         "its checksum does not match, so it was changed after it was saved.",
     )
-    return model
+    return replace(model, id_kinds=file.id_kinds)
 
 
 def _rule_from(entry: Json, settings: Any, layout: Layout) -> Rule:

@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple
 
 from spark_fairrank.core.errors import FairRankWarning, listing
 from spark_fairrank.core.json_values import Json
+from spark_fairrank.core.lines import visible
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 # These are listed in the notices of a fitted model, an audit or a gate.
@@ -20,7 +21,6 @@ ResultCode = Literal[
     "guessed_encoding",
     "skipped_lines",
     "repeated_header",
-    "skipped_files",
     "reformatted_keys",
     "lookalike_groups",
     "probabilities_as_groups",
@@ -135,7 +135,6 @@ ResultCode = Literal[
 CallCode = Literal[
     "no_decision_column",
     "no_coin_in_sql",
-    "float32_score",
     "native_engine_used",
     "absent_target_group",
     "target_under_one_place",
@@ -143,12 +142,10 @@ CallCode = Literal[
     "request_keys_as_text",
     "request_keys_as_numbers",
     "request_keys_as_nulls",
-    "request_fractional_ids",
     "request_lost_zone",
     "output_format",
     "catalog_in_memory",
     "swap_stopped",
-    "partitions_dropped",
     "output_option_ignored",
 ]
 Code = ResultCode | CallCode
@@ -219,7 +216,7 @@ def announce(notices: Iterable[Notice]) -> None:
     """Give the notices to whatever records them, and raise a Python warning for all but notes."""
     for notice in notices:
         if not _record(notice) and notice.level != "note":
-            warning = FairRankWarning(notice.text)
+            warning = FairRankWarning(visible(notice.text))
             warning.code = notice.code
             warnings.warn(warning, stacklevel=3)
 

@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
+from math import inf, nextafter
 from typing import NamedTuple, Protocol
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
@@ -36,6 +37,8 @@ class Prepared(NamedTuple):
     segments: list[str]
     groups: list[str]
     has_id: str | None
+    # Only a dialect that tosses the coin depends on how an id is spelt.
+    has_changed_id: str | None = None
 
 
 def has_key(model: FittedModel, position: int, pattern: re.Pattern[str]) -> bool:
@@ -80,6 +83,8 @@ def by_rule(
     faults = {Fault.SCORE: f"{row.score} IS NULL OR NOT {spelling.is_finite(row.score)}"}
     if row.has_id:
         faults[Fault.ID] = f"NOT {row.has_id}"
+    if row.has_changed_id:
+        faults[Fault.CHANGED_ID] = row.has_changed_id
     return case([(test, refusal(model, spelling.raised, f)) for f, test in faults.items()], valid)
 
 
@@ -87,10 +92,13 @@ def chance(rule: Rule, spelling: Spelling, score: str) -> str:
     """The bands of a rule that decides, from the hardest to meet."""
     edges, levels, _ = rule.pieces
     meets = ">=" if rule.sign > 0 else "<="
-    bands = [
-        (f"{score} {meets} {spelling.double(rule.sign * edge + 0.0)}", spelling.double(level))
-        for edge, level in zip(edges, levels[1:], strict=True)
-    ]
+    bands, below = [], levels[0]
+    for edge, end, level in zip(edges, [*edges[1:], inf], levels[1:], strict=False):
+        cut = spelling.double(rule.sign * edge + 0.0)
+        if end == nextafter(edge, inf):
+            bands.append((f"{score} = {cut}", spelling.double(level)))
+        elif level != below:
+            bands.append((f"{score} {meets} {cut}", spelling.double(below := level)))
     return case(bands[::-1], spelling.double(levels[0]))
 
 

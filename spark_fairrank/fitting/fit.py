@@ -1,6 +1,7 @@
 """The way into a fit: for each segment, meet the confidence, pool small groups, run the method."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice, recorded
@@ -16,7 +17,8 @@ def fit(
     """Fit a model on the rows that ``read`` gives. Return it with what the fit warned of."""
     with recorded() as notices:
         data = read(settings)
-        if not settings.segment_cols:
-            return fit_segment(data, settings), notices
-        parts = each_segment(data, settings, fit_segment)
-        return model_of_segments(data, settings, parts), notices
+        if settings.segment_cols:
+            model = model_of_segments(data, settings, each_segment(data, settings, fit_segment))
+        else:
+            model = fit_segment(data, settings)
+    return replace(model, id_kinds=data.id_kinds if model.tosses_coins else ()), notices

@@ -129,9 +129,9 @@ class Model(ServedModel):
         ... )
         >>> model.transform(loans)[["group", "score", "fair_decision"]].head(3)
           group  score  fair_decision
-        0     B  0.053              0
-        1     B  0.975              1
-        2     B  0.660              1
+        0     A  0.179              0
+        1     A  0.288              0
+        2     A  0.302              0
         """
 
 def alternatives(
@@ -432,7 +432,7 @@ def disparity(
     ...     control_cols=["ltv", "dti", "product"],
     ... )
     >>> {name: f"{figure['value']:.2f}" for name, figure in prices.figures.items()}
-    {'mean_gap': '0.55', 'adjusted_gap': '0.29'}
+    {'mean_gap': '0.59', 'adjusted_gap': '0.30'}
     """
 
 def fit_calibration(
@@ -719,7 +719,7 @@ def fit_thresholds(
     ...     loans, label_col="repaid", group_cols=["group"], id_cols=["id"]
     ... )
     >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
-    [0.21, 0.0]
+    [0.24, 0.0]
     """
 
 def fit_xorder(
@@ -927,9 +927,9 @@ def frontier(
     ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
     ... )
     >>> points[["tolerance", "gap", "loss"]].round(3)
-       tolerance    gap   loss
-    0        0.0  0.000  0.272
-    1        0.1  0.075  0.258
+       tolerance   gap   loss
+    0        0.0  0.00  0.268
+    1        0.1  0.05  0.253
     """
 
 @overload
@@ -1031,9 +1031,9 @@ def frontier(
     ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
     ... )
     >>> points[["tolerance", "gap", "loss"]].round(3)
-       tolerance    gap   loss
-    0        0.0  0.000  0.272
-    1        0.1  0.075  0.258
+       tolerance   gap   loss
+    0        0.0  0.00  0.268
+    1        0.1  0.05  0.253
     """
 
 @overload
@@ -1129,9 +1129,9 @@ def frontier(
     ...     loans, "thresholds", tolerances=[0, 0.1], label_col="repaid", group_cols=["group"]
     ... )
     >>> points[["tolerance", "gap", "loss"]].round(3)
-       tolerance    gap   loss
-    0        0.0  0.000  0.272
-    1        0.1  0.075  0.258
+       tolerance   gap   loss
+    0        0.0  0.00  0.268
+    1        0.1  0.05  0.253
     """
 
 def load(path: str | PathLike[str]) -> Model:
@@ -1243,5 +1243,5 @@ def rerank(
     ...     target_shares={"small": 0.5},
     ... )
     >>> ranked.sort_values("fair_rank")["seller"].head(4).tolist()
-    ['large', 'small', 'large', 'small']
+    ['small', 'large', 'large', 'small']
     """

@@ -7,18 +7,43 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
-from spark_fairrank.core.scores.table import Floats, Ints
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.rows import id_kinds
+from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.local.frames import Frame
 from spark_fairrank.local.values import no_text_error, number, text
+
+# As pandas infers them.
+NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
+TIME_TYPES = ("date", "datetime", "datetime64")
 
 
 def numbers(values: pd.Series) -> Floats:
     """NaN for whatever is not a finite number."""
+    if holds_durations(values):
+        raise FairRankError(
+            f"Column {values.name!r} holds durations, and must hold numbers. Convert it, as with "
+            ".dt.total_seconds()."
+        )
     if types.is_numeric_dtype(values) and not types.is_complex_dtype(values):
         result = values.to_numpy(dtype=float, na_value=np.nan)
     else:
         result = np.array([number(value) for value in values.tolist()], dtype=float)
     return np.where(np.isfinite(result), result, np.nan)
+
+
+def holds_durations(values: pd.Series) -> bool:
+    return values.dtype.kind == "m" or (
+        values.dtype == object and types.infer_dtype(values) == "timedelta"
+    )
+
+
+def amounts(values: pd.Series) -> Floats:
+    """An outcome or a control as numbers. A duration is its seconds."""
+    if holds_durations(values):
+        values = pd.to_timedelta(values).dt.total_seconds()
+    return numbers(values)
 
 
 def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | None]]:
@@ -87,3 +112,43 @@ def lacks_id(frame: Frame, names: Sequence[str], setting: str = "idCols") -> Any
             codes, spelt = texts(values)
             lacking |= np.array([each is None for each in spelt])[codes]
     return lacking
+
+
+def id_kind(values: pd.Series) -> str:
+    """How a column of ids with no null is spelt."""
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        values = pd.Series(np.asarray(values))
+    held = types.infer_dtype(values)
+    if held in NUMBER_TYPES or held == "boolean":
+        return "number"
+    if held in TIME_TYPES:
+        return "time"
+    spelt = _as_texts(values)
+    lengths = np.unique(spelt.str.len().to_numpy(dtype=np.int64).clip(max=id_kinds.LONGEST))
+    bits = int((1 << lengths).sum()) << id_kinds.LENGTH_SHIFT
+    tests = {id_kinds.IS_RESPELT: _matching(spelt, f"(?:{id_kinds.RESPELT})")}
+    for bit, (low, high) in id_kinds.STARTS.items():
+        tests[bit] = ((spelt >= low) & (spelt < high)).to_numpy(dtype=bool)
+    spellings = np.select(list(tests.values()), list(tests), id_kinds.OTHER)
+    return id_kinds.kind_of_texts(bits | int(np.bitwise_or.reduce(spellings)))
+
+
+def has_changed_id(frame: Frame, model: FittedModel) -> Bools:
+    changed = np.zeros(len(frame), dtype=bool)
+    for name, pattern in model.changed_ids.items():
+        values = frame.column(name, "idCols")
+        # The canonical text of a number is always a plain one.
+        if not (model.kinds_of_ids[name] == "number" and types.is_numeric_dtype(values)):
+            changed |= _matching(_as_texts(values), pattern.pattern)
+    return changed
+
+
+def _as_texts(values: pd.Series) -> pd.Series:
+    if types.infer_dtype(values) == "string":
+        return values
+    codes, spelt = texts(values)
+    return pd.Series(np.array(spelt, dtype=object)[codes], dtype=object)
+
+
+def _matching(spelt: pd.Series, pattern: str) -> Bools:
+    return spelt.str.fullmatch(pattern, na=False).to_numpy(dtype=bool)

@@ -17,13 +17,18 @@ from spark_fairrank.disparities.findings import find, too_many_categories
 from spark_fairrank.disparities.influences import Plan
 from spark_fairrank.disparities.products import Tally
 from spark_fairrank.disparities.settings import DisparitySettings
-from spark_fairrank.local.columns import combine, keys_of, numbers, texts
+from spark_fairrank.local.columns import (
+    NUMBER_TYPES,
+    TIME_TYPES,
+    amounts,
+    combine,
+    holds_durations,
+    keys_of,
+    texts,
+)
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
 from spark_fairrank.local.reading import decisions_in, groups_in
-
-_NUMBERS = ("integer", "floating", "mixed-integer-float", "decimal")
-_TIMES = ("datetime64", "datetime", "date")
 
 
 @takes(arguments_of(DisparitySettings))
@@ -53,7 +58,7 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     ...     control_cols=["ltv", "dti", "product"],
     ... )
     >>> {name: f"{figure['value']:.2f}" for name, figure in prices.figures.items()}
-    {'mean_gap': '0.55', 'adjusted_gap': '0.29'}
+    {'mean_gap': '0.59', 'adjusted_gap': '0.30'}
     """
     chosen = DisparitySettings.of(settings)
     with recorded() as notices:
@@ -65,7 +70,7 @@ class _Passes:
     def __init__(self, frame: Frame, settings: DisparitySettings) -> None:
         self._settings, outcome = settings, np.zeros(len(frame))
         if settings.outcome_col:
-            outcome = numbers(frame.column(settings.outcome_col, "outcomeCol"))
+            outcome = amounts(frame.column(settings.outcome_col, "outcomeCol"))
         rows = grouped_rows(frame, settings, np.isnan(outcome), Fault.OUTCOME)
         if cuts := [settings.sign * cut for cut in settings.thresholds]:
             outcome = ((rows.scores >= cuts[0]) | (rows.scores == cuts[-1])).astype(float)
@@ -99,9 +104,9 @@ def _control(frame: Frame, name: str) -> Floats | Coded:
     """Read a control as numbers or as categories. A date or a time is a Unix time."""
     values = frame.column(name, "controlCols")
     kind = types.infer_dtype(values, skipna=True)
-    if kind in _NUMBERS:
-        return numbers(values)
-    if kind in _TIMES:
+    if kind in NUMBER_TYPES or holds_durations(values):
+        return amounts(values)
+    if kind in TIME_TYPES:
         return (_times(values) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
     codes, levels = texts(values, MAX_STRATA)
     if len(levels) > MAX_STRATA:

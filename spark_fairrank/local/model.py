@@ -16,7 +16,7 @@ from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.signatures import arguments_of, as_changes, takes
 from spark_fairrank.local.columns import (
     combine,
-    holds_float32,
+    has_changed_id,
     id_texts,
     keys_of,
     lacks_id,
@@ -66,8 +66,7 @@ class Model(ServedModel):
         return OneRow(self._model)
 
     def _without_spark(self) -> "Model":
-        # Older releases can then serve the logged model: they refuse a pickle with notices.
-        return Model(self._model)
+        return self
 
     @takes(as_changes(_CHANGEABLE.values()))
     def with_settings(self, **changes: Any) -> "Model":
@@ -136,9 +135,9 @@ class Model(ServedModel):
         ... )
         >>> model.transform(loans)[["group", "score", "fair_decision"]].head(3)
           group  score  fair_decision
-        0     B  0.053              0
-        1     B  0.975              1
-        2     B  0.660              1
+        0     A  0.179              0
+        1     A  0.288              0
+        2     A  0.302              0
         """
         rows = frame_of(frame)
         check_outputs_are_new(self._model.settings.output_cols, rows.names)
@@ -146,14 +145,12 @@ class Model(ServedModel):
 
     def _outputs(self, frame: Frame) -> dict[str, Any]:
         model, settings = self._model, self._model.settings
-        given = frame.column(settings.score_col, "scoreCol")
-        if holds_float32(given):
-            model.warn_of_float32()
-        scores = numbers(given)
-        no_id = lacks_id(frame, settings.coin_cols)
+        scores = numbers(frame.column(settings.score_col, "scoreCol"))
+        no_id, changed_id = lacks_id(frame, settings.coin_cols), has_changed_id(frame, model)
         self._refuse(Fault.SCORE, np.isnan(scores))
         self._refuse(Fault.ID, no_id)
-        rule_of = np.where(np.isnan(scores) | no_id, -1, self._rule_indices(frame))
+        self._refuse(Fault.CHANGED_ID, changed_id)
+        rule_of = np.where(np.isnan(scores) | no_id | changed_id, -1, self._rule_indices(frame))
         settings.warn_of_missing_outputs()
 
         values = np.full(len(frame), np.nan)

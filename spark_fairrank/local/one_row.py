@@ -26,6 +26,8 @@ class OneRow:
         self._model, self._settings = model, model.settings
         self._outputs, self._sign = model.settings.output_cols, model.fallback.sign
         self._indices, self._group_cols = model.known_rules, model.settings.group_cols_read
+        changed = enumerate(map(model.changed_ids.get, model.settings.coin_cols))
+        self._id_tests = [(place, pattern.fullmatch) for place, pattern in changed if pattern]
         self._lists: dict[int, list[list[float]]] = {}
         model.settings.warn_of_missing_outputs()
 
@@ -34,8 +36,6 @@ class OneRow:
         row = row if type(row) is dict else _as_dict(row, settings.coin_cols)
         given = _value(row, settings.score_col, "scoreCol")
         score = given if type(given) is float else number(given)
-        if type(given) is np.float32:
-            self._model.warn_of_float32()
         ids = _texts(row, settings.coin_cols, "idCols")
         segment = _texts(row, settings.segment_cols, "segmentCols")
         group = _texts(row, self._group_cols, "groupCols")
@@ -43,6 +43,9 @@ class OneRow:
             return self._invalid(Fault.SCORE)
         if None in ids:
             return self._invalid(Fault.ID)
+        for place, is_changed in self._id_tests:
+            if is_changed(ids[place]):
+                return self._invalid(Fault.CHANGED_ID)
         index = self._indices.get(segment + group)
         if index is None:
             segment, group = self._respelt(row, segment, group)

@@ -15,8 +15,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.local.frames import Frame, frame_of
-from spark_fairrank.local.request_keys import KeyColumn, Kind, key_columns
-from spark_fairrank.local.signature import KINDS_PARAMETER
+from spark_fairrank.local.request_keys import KINDS_PARAMETER, KeyColumn, Kind, key_columns
 
 
 class RefusedRequest(MlflowException, FairRankError):

@@ -1,5 +1,6 @@
 """From a frame to a ScoreTable."""
 
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -31,6 +32,7 @@ from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSetting
 from spark_fairrank.local.columns import (
     combine,
     holds_float32,
+    id_kind,
     id_texts,
     keys_of,
     lacks_id,
@@ -61,7 +63,9 @@ def sample(rows: Any, settings: FitSettings) -> Tabulation:
             ids = id_texts(frame, settings.id_cols, drawn)
             draws[drawn] = [draw("sample", settings.seed, row) for row in ids]
     totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
-    return sampled_table(cells, draws, screened, totals, settings)
+    usable = screened.group_of[cells.stratum] >= 0
+    kinds = tuple(id_kind(frame.column(name, "idCols")[usable]) for name in settings.coin_cols)
+    return replace(sampled_table(cells, draws, screened, totals, settings), id_kinds=kinds)
 
 
 def count_every_row(frame: Frame, request: Request) -> Tabulation:

@@ -1,7 +1,8 @@
 """A request's ids, groups and segments, after MLflow has parsed it and guessed their types.
 
 CSV turns 007 into 7 and NA into null, JSON has no dates, and a null turns long ids into floats.
-What can be put back is put back. The rest is refused or warned of, and never passes silently.
+What can be put back is put back. What is known to be lost is refused. A warning is left only
+where the request that was sent, and one that would be right, arrive alike.
 """
 
 import datetime as dt
@@ -28,25 +29,37 @@ from spark_fairrank.local.values import text
 
 # What a column held where the model's signature was made. None without that signature.
 Kind = Literal["text", "number", "float32", "time", "zoned time"] | None
+# The signature's parameter for them. Logged models hold it and its kinds, so neither may change.
+KINDS_PARAMETER = "column_kinds"
 
 # Usual spellings of times, floats, decimals and booleans, which differ from their canonical text.
 _MAY_BE_NO_TEXT = r"\d{4}-\d\d-\d\d[T ]\d\d[-+:.\dZ]*|-?\d+\.\d*0|True|False"
 _SIGN_IT = "Log the model with signature=model.mlflow_signature(frame)"
+_REFIT = f"Refit, so that the model knows how its ids are spelt. Or: {_SIGN_IT}."
+# pandas writes JSON with 10 decimals, and reads CSV exactly up to 15 digits.
+_MAY_BE_ROUNDED = re.compile(r"-?(\d+\.\d{10,}|(?=.*\.)[\d.]{17,})")
 _SEND_JSON = "Send JSON, with the column's values as strings."
 
 
 class KeyColumn:
-    """``known`` has the values that the fit saw in a group or segment column. None for ids."""
+    """``known`` has the values that the fit saw in a group or segment column.
 
-    def __init__(self, name: str, setting: str, known: Collection[str] | None) -> None:
-        self.name, self.setting, self._known = name, setting, known or ()
+    ``id_kind`` says how an id column was spelt at the fit. Files before format 4 do not say.
+    """
+
+    def __init__(
+        self, name: str, setting: str, known: Collection[str] = (), id_kind: str | None = None
+    ) -> None:
+        self.name, self.setting, self._known, self._id_kind = name, setting, known, id_kind
+        # What is known of the column even without a signature.
+        self._kind: Kind = "time" if id_kind == "time" else None
 
     def restored(self, values: pd.Series, kind: Kind, may_be_csv: bool, strict: bool) -> pd.Series:
         """The column as it was sent. ``strict`` says that the model refuses a null."""
-        held = types.infer_dtype(values)
+        held, kind = types.infer_dtype(values), kind or self._kind
         if may_be_csv:
             self._check_nulls(values, kind, held, strict)
-            self._warn_of_numbers(values, kind, held)
+            self._check_numbers(values, kind, held)
         if not self._known and (held == "integer" or (held == "string" and kind in (None, "text"))):
             # These ids stay as they are, and any one of them shows whether that is right.
             shown = values.dropna()
@@ -60,6 +73,7 @@ class KeyColumn:
 
     def one(self, value: Any, kind: Kind, may_be_csv: bool = False) -> str | None:
         """The canonical text of the value that was sent."""
+        kind = kind or self._kind
         if kind == "float32" and isinstance(value, Real):
             return text(np.float32(float(value)), self.name)
         if isinstance(value, float) and 2**53 <= abs(value) < np.inf:
@@ -101,12 +115,18 @@ class KeyColumn:
         canonical = text(time or _number_in(spelt), self.name)
         if time and canonical in self._known:
             return canonical
-        if canonical != spelt and (canonical in self._known or not self._known):
+        if canonical != spelt and canonical in self._known:
+            raise FairRankError(
+                f"Column {self.name!r} ({self.setting}) has the text {spelt!r}, and the model "
+                f"knows {canonical!r}. Send that. Or: {_SIGN_IT}."
+            )
+        # A model that knows the kind of its ids refuses those that have changed.
+        if canonical != spelt and not (self._known or self._id_kind):
             warn(
                 "request_keys_as_text",
                 f"Column {self.name!r} ({self.setting}) has text that looks like times, numbers or "
                 "booleans, and is read as text. If the column held those, a row can get another "
-                f"rule or coin than on Spark. {_SIGN_IT}.",
+                f"coin than on Spark. {_REFIT}",
             )
         return spelt
 
@@ -120,13 +140,19 @@ class KeyColumn:
         if may_be_csv and (kind is None or (kind == "number" and "." in spelt)):
             first, *others = self.from_csv.get(spelt, [spelt])
             if not others:
-                return known_spelling(first, value, self._known)
-            if kind is None:
+                spelt = first
+            elif kind is None:
                 raise FairRankError(
                     f"Column {self.name!r} ({self.setting}) arrived as numbers, so {spelt} could "
                     f"be any of {listing([first, *others])}. {_SIGN_IT}. Or: {_SEND_JSON}"
                 )
-        return known_spelling(spelt, value, self._known)
+        spelt = known_spelling(spelt, value, self._known)
+        if may_be_csv and spelt not in self._known and _MAY_BE_ROUNDED.fullmatch(spelt):
+            raise FairRankError(
+                f"Column {self.name!r} ({self.setting}) holds long fractions. A request can change "
+                f"their last digits, and so a row's rule or coin. {_SEND_JSON}"
+            )
+        return spelt
 
     @cached_property
     def _holds_times(self) -> bool:
@@ -159,26 +185,19 @@ class KeyColumn:
                 raise FairRankError(f"{doubt} Mend any true nulls. {_SEND_JSON}")
             warn("request_keys_as_nulls", f"{doubt} They are treated as nulls. {_SEND_JSON}")
 
-    def _warn_of_numbers(self, values: pd.Series, kind: Kind, held: str) -> None:
+    def _check_numbers(self, values: pd.Series, kind: Kind, held: str) -> None:
+        """Only for ids: a group's own spelling is found among those that the fit saw."""
         are_numbers = held in ("integer", "floating", "boolean") or held.startswith("mixed-integer")
-        if kind is None and are_numbers and values.notna().any():
-            warn(
-                "request_keys_as_numbers",
-                f"Column {self.name!r} ({self.setting}) arrived as numbers or booleans. If the "
-                "request was CSV, MLflow has read text such as '007' as 7, and a row can get "
-                f"another rule or coin than on Spark. {_SIGN_IT}.",
-            )
-        elif (
-            kind != "float32"
-            and not self._known
-            and held == "floating"
-            and (values.dropna() % 1 > 0).any()
-        ):
-            warn(
-                "request_fractional_ids",
-                f"Column {self.name!r} ({self.setting}) holds fractions. A request can change "
-                f"their last digits, and so their coins. {_SEND_JSON}",
-            )
+        if kind or self._known or not (are_numbers and values.notna().any()):
+            return
+        arrival = (
+            f"Column {self.name!r} ({self.setting}) arrived as numbers or booleans. If the request "
+            "was CSV, MLflow has read text such as '007' as 7, which has another coin."
+        )
+        if self._id_kind is None:
+            warn("request_keys_as_numbers", f"{arrival} {_REFIT}")
+        elif self._id_kind != "number":
+            raise FairRankError(f"{arrival} The fit saw text there. {_SEND_JSON} Or: {_SIGN_IT}.")
 
     def _warn_if_naive(self, time: dt.datetime, kind: Kind) -> None:
         if kind == "zoned time" and time.tzinfo is None:
@@ -197,7 +216,7 @@ def key_columns(model: FittedModel) -> list[KeyColumn]:
     named += [(name, "groupCols") for name in settings.group_cols_read]
     keys = [KeyColumn(*each, known) for each, known in zip(named, model.known_texts, strict=True)]
     ids = settings.coin_cols if model.tosses_coins else ()
-    return keys + [KeyColumn(name, "idCols", None) for name in ids]
+    return keys + [KeyColumn(name, "idCols", id_kind=model.kinds_of_ids.get(name)) for name in ids]
 
 
 def _time_in(spelt: str) -> dt.datetime | None:

@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.limits import check_query_sizes
+from spark_fairrank.core.limits import check_group_count, check_query_sizes
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.queries import run_of, run_starts
@@ -47,7 +47,7 @@ def rerank(frame: Table, **settings: Any) -> Table:
     ...     target_shares={"small": 0.5},
     ... )
     >>> ranked.sort_values("fair_rank")["seller"].head(4).tolist()
-    ['large', 'small', 'large', 'small']
+    ['small', 'large', 'large', 'small']
     """
     return _rerank(frame_of(frame), RerankSettings.from_mapping(settings))
 
@@ -56,6 +56,7 @@ def _rerank(frame: Frame, checked: RerankSettings) -> Any:
     check_outputs_are_new([checked.output_col], frame.names)
     score = checked.sign * numbers(frame.column(checked.score_col, "scoreCol"))
     group, keys = keys_of(frame, checked.group_cols, "groupCols")
+    check_group_count(sum(None not in key for key in keys), checked.group_cols, in_queries=True)
     group = np.array([NO_GROUP if None in key else i for i, key in enumerate(keys)], int)[group]
     faulty = {
         Fault.SCORE: np.isnan(score),

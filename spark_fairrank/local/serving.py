@@ -1,5 +1,6 @@
 """What takes a model to where decisions are made, the same from Spark and from ``local``."""
 
+import re
 from collections.abc import Mapping
 from dataclasses import fields
 from importlib import import_module
@@ -99,15 +100,15 @@ class ServedModel(ModelInterface):
         ...     "fair",
         ...     python_model=model.to_pyfunc(),
         ...     signature=model.mlflow_signature(loans),
-        ...     pip_requirements=["spark-fairrank"],
+        ...     pip_requirements=["/wheels/spark_fairrank-0.4.0-py3-none-any.whl"],
         ... )
         >>> rows = loans[["id", "group", "score"]].head(2)
         >>> mlflow.pyfunc.load_model("fair").predict(rows)
            fair_probability  fair_decision
         0               0.0              0
-        1               1.0              1
+        1               0.0              0
         """
-        return _with_mlflow("pyfunc", "to_pyfunc").FairPyfunc(self._without_spark())
+        return _with_mlflow("pyfunc", "to_pyfunc", least=(2, 11)).FairPyfunc(self._without_spark())
 
     def mlflow_signature(self, frame: Any) -> Any:
         """Make the MLflow signature to log ``to_pyfunc()`` with.
@@ -135,7 +136,9 @@ class ServedModel(ModelInterface):
         >>> model.mlflow_signature(loans).inputs.input_names()
         ['id', 'group', 'score']
         """
-        return _with_mlflow("signature", "mlflow_signature").signature_of(self._fitted, frame)
+        # That release brought the column type "any".
+        module = _with_mlflow("signature", "mlflow_signature", least=(2, 19))
+        return module.signature_of(self._fitted, frame)
 
     def plot(self) -> "Figure":
         """Draw each group's rule. It needs the extra ``[report]``.
@@ -168,8 +171,15 @@ class ServedModel(ModelInterface):
         return notebook.card(f"{stage} model", lines, self._summary_text)
 
 
-def _with_mlflow(module: str, caller: str) -> Any:
+def _with_mlflow(module: str, caller: str, least: tuple[int, int]) -> Any:
     try:
-        return import_module(f"spark_fairrank.local.{module}")
+        found = import_module("mlflow").__version__
+        if tuple(map(int, re.findall(r"\d+", found)[:2])) >= least:
+            return import_module(f"spark_fairrank.local.{module}")
     except ModuleNotFoundError as error:
         raise FairRankError(f"{caller} needs {error.name}. Install mlflow.") from None
+    wanted = "{}.{}".format(*least)
+    raise FairRankError(
+        f"{caller} needs MLflow {wanted} or later, and this is {found}. Upgrade it: "
+        f"pip install 'mlflow>={wanted}'."
+    )

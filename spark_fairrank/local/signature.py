@@ -17,12 +17,9 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import find_column, has_column
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.columns import locate
-from spark_fairrank.local.columns import holds_float32
+from spark_fairrank.local.columns import NUMBER_TYPES, TIME_TYPES, holds_float32
 from spark_fairrank.local.frames import frame_of
-from spark_fairrank.local.request_keys import Kind, key_columns
-
-# Logged models hold this name and the kinds in it, so neither may change.
-KINDS_PARAMETER = "column_kinds"
+from spark_fairrank.local.request_keys import KINDS_PARAMETER, Kind, key_columns
 
 _SPARK_KINDS: dict[str, Kind] = {
     **dict.fromkeys(sql.NUMBERS, "number"),
@@ -32,8 +29,8 @@ _SPARK_KINDS: dict[str, Kind] = {
     "float": "float32",
 }
 _PANDAS_KINDS: dict[str, Kind] = {
-    **dict.fromkeys(("integer", "floating", "mixed-integer-float", "decimal", "boolean"), "number"),
-    **dict.fromkeys(("date", "datetime", "datetime64"), "time"),
+    **dict.fromkeys((*NUMBER_TYPES, "boolean"), "number"),
+    **dict.fromkeys(TIME_TYPES, "time"),
 }
 
 

@@ -23,7 +23,9 @@ from spark_fairrank.disparities.settings import DisparitySettings
 from spark_fairrank.spark import disparity_tasks
 from spark_fairrank.spark.disparity_source import DisparitySource
 from spark_fairrank.spark.disparity_sums import Cells, Influences
-from spark_fairrank.spark.session import collect, is_plain_scan, require_arrow
+from spark_fairrank.spark.queries import by_query
+from spark_fairrank.spark.query_batches import SIZE
+from spark_fairrank.spark.session import collect, is_plain_scan, require_arrow, row_errors
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 for module in (coded_rows, products, influences, disparity_tasks):
@@ -114,12 +116,13 @@ class _Passes:
             return Influences(self._source, plan).summed()
         rows, layout = self._rows(self._settings.clustered), self._source.layout
         if self._settings.clustered:
-            rows = rows.repartition("cluster").sortWithinPartitions("cluster")
+            rows = by_query(rows, ["cluster"], ["cluster"], [], SIZE)
         parts = rows.mapInArrow(
             lambda batches: layout.influences(batches, plan), "position long, total double"
         )
         summed = parts.groupBy("position").agg(functions.sum("total").alias("total"))
-        found = collect(summed, "sum each row's influence")
+        with row_errors():
+            found = collect(summed, "sum each row's influence")
         return sums_by(found["position"].to_numpy(dtype=np.int64), found["total"], plan.size)
 
     def _rows(self, with_cluster: bool = False) -> DataFrame:

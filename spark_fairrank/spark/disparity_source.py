@@ -18,7 +18,7 @@ class DisparitySource(GroupedSource):
         super().__init__(frame, settings)
         outcome, valid = "0D", "true"
         if settings.outcome_col:
-            given = self.number(settings.outcome_col, "outcomeCol")
+            given = self.add("number", self.inputs.amount(settings.outcome_col, "outcomeCol"))
             valid = sql.is_finite(given)
             outcome = f"IF({valid}, {given}, 0D)"
         if cuts := [sql.double(settings.sign * cut) for cut in settings.thresholds]:

@@ -16,6 +16,7 @@ import pyarrow as pa
 from spark_fairrank.disparities.coded_rows import Coded, Rows
 from spark_fairrank.disparities.influences import Plan
 from spark_fairrank.disparities.products import Tally
+from spark_fairrank.spark.query_batches import whole_runs
 
 
 def _coded(values: pd.Series) -> Coded:
@@ -86,7 +87,7 @@ class Layout(NamedTuple):
         yield _packed(self.unpacked(own.as_py() for batch in batches for own in batch.column(0)))
 
     def influences(self, batches: Iterable[Any], plan: Plan) -> Iterator[Any]:
-        sums = plan.summed(self._batches(batches))
+        sums = plan.summed(self._batches(whole_runs(batches, "cluster")))
         positions = np.flatnonzero(sums)
         yield pa.RecordBatch.from_pydict({"position": positions, "total": sums[positions]})
 

@@ -21,7 +21,6 @@ from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.runtime.spark_internals import is_stored
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.session import (
-    is_spark_3,
     lacks_arrow,
     python_udf,
     release_of,
@@ -41,8 +40,8 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
             "Spark 3.5 cannot run a pandas UDF on this Java, so engine='native' is used, with the "
             "same results. Set that, or use Java 17.",
         )
-    # Spark 3.5 would run a filter on an output ahead of a join, and refuse rows that it drops.
-    fenced = is_spark_3(inputs.spark) and model.settings.handle_invalid == "error"
+    # Until SPARK-58627, a filter on an output may run before a join, and refuse rows it drops.
+    fenced = release_of(inputs.spark) < (4, 2, 1) and model.settings.handle_invalid == "error"
     # A filter copies a computed score into every step, which multiplies along a chain of models.
     given = locate(frame.schema, model.settings.score_col, "scoreCol")
     fenced = fenced or (native and not is_stored(frame, given.sql))

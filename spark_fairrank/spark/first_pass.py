@@ -15,9 +15,10 @@ from spark_fairrank.core.limits import (
     check_segment_count,
 )
 from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.id_kinds import kind_of_texts
 from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
-from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark import ids, sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.session import collect, is_plain_scan
 from spark_fairrank.spark.source import Source
@@ -38,6 +39,7 @@ class FirstPass:
     unit: float
     # Each ``hash`` of a row's texts with its ``stratum``, whether or not that is left out.
     hashes: pd.DataFrame
+    id_kinds: tuple[str, ...]
 
     @cached_property
     def rows_read(self) -> Ints:
@@ -89,6 +91,9 @@ def count_strata(
     if many_cells:
         keys |= _binary_keys(source, texts)
     measures = measures | {"count": "count(1)"}
+    for place, column in enumerate(source.coin_ids):
+        if not ids.kind_by_type(column):
+            measures[f"spellings_{place}"] = f"bit_or({ids.spelling_bits(column)})"
     if source.count:
         measures |= {"rows": f"sum({source.count})"}
     if source.weight:
@@ -130,7 +135,12 @@ def first_pass_from(source: Source, totals: pd.DataFrame) -> FirstPass:
     unit = 1.0
     if source.weight:
         unit = weight_unit(totals.groupby("stratum")["heaviest"].max().to_numpy(), source.settings)
-    return FirstPass(screened, totals, stratum, unit, hashes)
+    kinds = tuple(
+        ids.kind_by_type(column)
+        or kind_of_texts(int(np.bitwise_or.reduce(totals[f"spellings_{place}"].to_numpy())))
+        for place, column in enumerate(source.coin_ids)
+    )
+    return FirstPass(screened, totals, stratum, unit, hashes, kinds)
 
 
 def stratum_among(

@@ -1,6 +1,7 @@
 """Every row counted into bins: in one pass where bins fixed in advance will do, or else in two."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -86,7 +87,7 @@ class Histogram:
             terms = None if decided is None else decided[:, rows]
             return tabulate(cells.at(rows), own, decided=terms)
 
-        return by_segment(stratum, screened, read)
+        return replace(by_segment(stratum, screened, read), id_kinds=self.first_pass.id_kinds)
 
     def _in_fixed_bins(self, cuts: Floats) -> FirstPass | None:
         """None where they make too many cells."""

@@ -29,12 +29,11 @@ for module in (counts, queries, query_counts, query_counter, floors, query_batch
 def by_query(
     frame: DataFrame, apart: list[str], keys: list[str], then: list[str], size: str
 ) -> DataFrame:
-    """Partition by ``apart``, and sort by the query's ``keys`` and by ``then`` inside it.
+    """Partition by ``apart``, and sort by the ``keys`` of a query or cluster, and by ``then``.
 
     Another engine than Spark's may drop a sort that it sees no use for, or cut a partition short.
-    There a window needs the sort, and adds each query's ``size`` for the task to check.
+    There a window needs the sort, and adds each one's ``size`` for the task to check.
     """
-    require_arrow(frame.sparkSession, "queryCols")
     frame = frame.repartition(*apart)
     if not runs_spark_plans(frame.sparkSession):
         window = Window.partitionBy(*apart).orderBy(*(keys[len(apart) :] or then or keys))
@@ -74,6 +73,7 @@ def count_in_queries(
     task = query_tasks.Counting(
         order, list(scores), list(columns), plan.counter, starts, plan.interleaved
     )
+    require_arrow(rows.sparkSession, "queryCols")
     parts = by_query(rows, list(apart), list(keys), [], SIZE).mapInArrow(
         lambda batches: task.run(batches), "position long, total double"
     )

@@ -13,7 +13,7 @@ import pyarrow.compute as pc
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.limits import MAX_QUERY_ROWS
-from spark_fairrank.core.scores.queries import run_of
+from spark_fairrank.core.scores.queries import run_of, run_starts
 
 # Enough rows to hide numpy's cost per call, and few enough to stay in the processor's cache.
 CHUNK_ROWS = 50_000
@@ -22,8 +22,9 @@ _CHUNK_BYTES = 2**26
 # The column, if there is one, that says how many rows a query must have.
 SIZE = "size"
 _DISORDER = (
-    "This server did not hand each query's rows to Python whole and in sorted order, so ranks and "
-    "figures would be wrong. Run this step on Apache Spark, or with spark_fairrank.local."
+    "This server did not hand the rows of each query or cluster to Python whole and in sorted "
+    "order, so the result would be wrong. Run this step on Apache Spark, or with "
+    "spark_fairrank.local."
 )
 
 
@@ -43,6 +44,27 @@ def compared(table: pa.Table, keys: Sequence[str]) -> tuple[np.ndarray, np.ndarr
         after |= same & pc.fill_null(pc.less(earlier, later), False).to_numpy()
         same &= pc.fill_null(pc.equal(earlier, later), False).to_numpy()
     return same, after
+
+
+def whole_runs(batches: Iterable[pa.RecordBatch], key: str) -> Iterator[pa.RecordBatch]:
+    """Pass batches on, and refuse unless the rows of each key come in one run of their SIZE.
+
+    Unlike a query, such a run is never held in memory. Without that column nothing is checked.
+    """
+    last, due = None, 0
+    for batch in filter(len, batches):
+        if SIZE in batch.schema.names:
+            keys = batch[key].to_numpy()
+            starts = run_starts(keys)
+            lacking = batch[SIZE].to_numpy()[starts] - np.diff(starts, append=len(keys))
+            if due:
+                lacking[0] -= batch[SIZE][0].as_py() - due
+            if (due and keys[0] != last) or lacking[:-1].any() or lacking[-1] < 0:
+                refuse(_DISORDER)
+            last, due = keys[-1], lacking[-1]
+        yield batch
+    if due:
+        refuse(_DISORDER)
 
 
 class Queries(NamedTuple):

@@ -13,6 +13,7 @@ import pandas as pd
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from spark_fairrank.core.limits import MAX_GROUPS_IN_QUERIES
 from spark_fairrank.core.scores.query_counter import QueryCounter
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 from spark_fairrank.spark.query_batches import CHUNK_ROWS, SIZE, Order, compared, refuse
@@ -36,12 +37,17 @@ class Reranking(NamedTuple):
     shares: Mapping[int, Fraction] | None
     top_k: int | None
     repeated_id: str
+    too_many_groups: str
 
     def run(self, batches: Iterable[Sequence[Any]]) -> Iterator[np.ndarray]:
         """Yield a rank for each row, in order. A row waits until its query is whole."""
+        seen = {ABSENT}
         for table, query, _, repeats in self.order.whole_queries(map(self._named, batches)):
             score, hashed = (table[name].to_numpy() for name in ("score", "group"))
             group, hashes = pd.factorize(hashed)
+            seen.update(hashes.tolist())
+            if len(seen) - 1 > MAX_GROUPS_IN_QUERIES:
+                refuse(self.too_many_groups)
             group[hashed == ABSENT] = NO_GROUP
             shares = self.shares and {
                 code: self.shares[each]

@@ -8,7 +8,12 @@ from pyspark.ml import Transformer
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
 from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START, FairRankError
-from spark_fairrank.core.limits import query_too_large
+from spark_fairrank.core.limits import (
+    MAX_GROUPS,
+    check_group_count,
+    query_too_large,
+    too_many_groups,
+)
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.columns import check_outputs_are_new
@@ -23,7 +28,7 @@ from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
 from spark_fairrank.spark.queries import by_query
 from spark_fairrank.spark.query_batches import Order
 from spark_fairrank.spark.query_tasks import ABSENT, REPEATED, UNRANKED, WITHHELD, Reranking
-from spark_fairrank.spark.session import python_udf
+from spark_fairrank.spark.session import collect, is_plain_scan, python_udf, require_arrow
 
 _FIRST_ROWS = 2_000
 
@@ -52,7 +57,7 @@ class FairReranker(SettingParams, Transformer, Persistent, settings=RerankSettin
     ...     groupCols=["seller"], queryCols=["query"], idCols=["id"], targetShares={"small": 0.5}
     ... )
     >>> [row.seller for row in reranker.transform(results).orderBy("fair_rank").take(4)]
-    ['large', 'small', 'large', 'small']
+    ['small', 'large', 'large', 'small']
     """
 
     __module__ = PUBLIC_MODULE
@@ -78,10 +83,15 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     sound[Fault.SCORE] = sql.is_finite(score)
     hashed = f"xxhash64({', '.join(map(sql.text_bytes, groups))})"
     group = steps.add("group", f"IF({sound[Fault.GROUP]}, {hashed}, {ABSENT}L)")
+    require_arrow(inputs.spark, "queryCols")
+    # Each task counts the groups that it sees too, for an input whose first rows cost a job's work.
+    if is_plain_scan(hashes := inputs.frame().select(group)):
+        first = collect(hashes.limit(4 * MAX_GROUPS), "look at the first rows")[group]
+        check_group_count(first[first != ABSENT].nunique(), settings.group_cols, in_queries=True)
     shares = None
     if (targets := settings.targets) is not None:
         shares = {_signed_hash(key): share for key, share in targets.items()}
-        absent = _never_seen(inputs.frame().select(group), shares)
+        absent = _never_seen(hashes, shares)
         settings.warn_of_idle_targets([key for key in targets if _signed_hash(key) not in absent])
 
     valid = "true"
@@ -105,7 +115,8 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     if size in in_order.columns:
         arguments.append(size)
     order = Order(keys, ties, query_too_large(settings.query_cols))
-    task = Reranking(order, shares, settings.top_k, settings.repeated_id)
+    too_many = too_many_groups(settings.group_cols, in_queries=True)
+    task = Reranking(order, shares, settings.top_k, settings.repeated_id, too_many)
     rank = _ranking_udf(inputs.spark, task)(*map(functions.expr, arguments)).alias(steps.value)
     ranked = in_order.select("*", rank)
 

@@ -1,6 +1,7 @@
 """A stratified sample on the driver, in two passes: count the strata, then draw from each."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
@@ -50,7 +51,8 @@ def sample(source: Source, settings: FitSettings) -> Tabulation:
     elif len(draws) >= most:
         raise uneven_ids_error()
     weights = _stratum_weights(first_pass, settings) if sampled else np.zeros(0)
-    return sampled_table(cells, draws, screened, weights, settings)
+    data = sampled_table(cells, draws, screened, weights, settings)
+    return replace(data, id_kinds=first_pass.id_kinds)
 
 
 def _check_room(rows: int, source: Source) -> None:

@@ -43,7 +43,7 @@ def is_spark_3(spark: SparkSession) -> bool:
 
 
 def release_of(spark: SparkSession) -> tuple[int, ...]:
-    return tuple(map(int, re.findall(r"\d+", spark.version)[:2]))
+    return tuple(map(int, re.findall(r"\d+", spark.version)[:3]))
 
 
 def python_udf(spark: SparkSession, on_pandas: Any, on_arrow: Any, result: Any) -> Any:

@@ -8,7 +8,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_COUNT
 from spark_fairrank.core.rows.coin import CLUSTER_PREFIX
 from spark_fairrank.core.rows.faults import Fault
-from spark_fairrank.core.settings import AuditSettings, DataSettings
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.columns import Inputs
@@ -43,6 +43,8 @@ class Source:
             self.coded["label"] = self._label(settings.label_col)
         key_setting, key_cols = settings.key_cols
         self.ids = inputs.texts(key_cols, key_setting)
+        has_coin = isinstance(settings, FitSettings) and settings.coin_cols
+        self.coin_ids = self.ids if has_coin else []
         self.queries = inputs.texts(settings.queries, "queryCols")
         self.weight = self.count = self.copies = self.chance = None
 

@@ -103,11 +103,25 @@ def test_any_edit_gives_our_error_and_nothing_else(text, data):
 @settings(max_examples=600)
 @given(st.sampled_from(TEXTS), st.data())
 def test_an_edit_with_a_correct_checksum_is_refused_or_works(text, data):
-    with suppress(FairRankError):
-        model = local.loads(resealed(with_junk(text, data)))
-        assert model.to_text() and model.explain()
+    edited = with_junk(text, data)
+    try:
+        model = local.loads(resealed(edited))
+    except FairRankError:
+        return
+    assert model.to_text() and model.explain()
+    # An edit may name other columns or groups than the table has, and is then rightly refused.
+    if reads(edited) == reads(json.loads(text)):
         assert len(model.transform(FRAME)) == len(FRAME)
         assert local.audit(FRAME, model=model).to_text()
+
+
+def reads(document):
+    """What a model asks of a table."""
+    parts = document.get("segments", [document])
+    keys = [(part.get("key"), group["key"]) for part in parts for group in part["groups"]]
+    settings = local.loads(resealed(document)).settings
+    of_columns = ("_col", "_cols", "positive_label", "positive_from")
+    return keys, {name: value for name, value in settings.items() if name.endswith(of_columns)}
 
 
 @pytest.mark.parametrize("text", TEXTS)
@@ -145,11 +159,12 @@ def test_parameters_and_the_summary_are_saved_as_they_were_loaded():
 
 
 def test_a_later_setting_is_written_only_when_set_and_makes_format_2():
+    plain = local.fit_thresholds(FRAME, group_cols=["group"]).to_json()
     for later, version in (({"adverse": None}, 1), ({"adverse": False}, 2)):
-        text = local.fit_thresholds(FRAME, **COMMON, **later).to_json()
+        text = local.fit_thresholds(FRAME, group_cols=["group"], **later).to_json()
         document = json.loads(text)
         assert document["format_version"] == version
-        assert ("adverse" in document["parameters"]) == (version == 2) == (text != TEXTS[1])
+        assert ("adverse" in document["parameters"]) == (version == 2) == (text != plain)
         assert local.loads(text).with_settings(seed=0).to_json() == text
 
 
@@ -182,7 +197,7 @@ def test_errors_name_the_cause():
 
     for text, message in (
         (edited(TEXTS[0], reverse_knots), "out of order"),
-        (edited(TEXTS[1], lambda d: d.update(format_version=4)), "Upgrade"),
+        (edited(TEXTS[1], lambda d: d.update(format_version=5)), "Upgrade"),
         (edited(TEXTS[1], lambda d: d["parameters"].update(seed=1)), "checksum"),
         ('{"a": 1}', "not a spark-fairrank model"),
         ("[" * 100_000, "not a whole JSON"),

@@ -4,6 +4,7 @@ import json
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 from pyspark.sql import functions
 
@@ -16,7 +17,8 @@ from spark_fairrank.spark import disparity as comparing
 from spark_fairrank.spark import disparity_sums
 from tests.disparities import twins
 from tests.disparities.twins import CONTROLS, PROBABILITIES, SCORES, assert_alike, codes
-from tests.marks import slow_on_both_stacks
+from tests.marks import slow_on_every_stack
+from tests.released.test_release_0_1 import assert_holds
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
@@ -85,7 +87,7 @@ def assert_as_in_local(name, frame, settings, tolerance=1e-7):
 
 
 @pytest.mark.parametrize("settings", DISPARITIES)
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_few_controls_need_no_python(table, settings, monkeypatch):
     monkeypatch.setattr(type(table), "mapInArrow", None)
     assert_as_in_local("disparity", table, settings)
@@ -94,7 +96,7 @@ def test_few_controls_need_no_python(table, settings, monkeypatch):
 @pytest.mark.parametrize(
     "settings, in_sql", [(DISPARITIES[1], False), (DISPARITIES[2], False), (DISPARITIES[2], True)]
 )
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_any_partitions_are_read_twice(counted, settings, in_sql, monkeypatch):
     frame, reads = counted
     monkeypatch.setattr(comparing, "_FEW_NUMBERS", 24 * in_sql)
@@ -206,7 +208,7 @@ def test_refusals(table):
             on_spark(name, frame, **settings)
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_the_commands_on_a_csv_file(spark, tmp_path, capsys):
     rows = LOANS.assign(
         day=HOLED["day"], code=LOANS["person"] % 4, zip="0" + (LOANS["person"] % 5).astype(str)
@@ -276,3 +278,29 @@ def test_the_commands_on_a_csv_file(spark, tmp_path, capsys):
         rows.assign(**{name: spelt}).to_csv(tmp_path / "loans.csv", index=False)
         assert main(compare) == 2
         assert f"The control {name!r} holds values such as" in capsys.readouterr().err
+
+
+def test_a_duration_is_read_as_its_seconds(spark):
+    seconds = LOANS[["group"]].assign(wait=LOANS["price"].round(3), age=LOANS["time"] % 999 * 60.0)
+    seconds.loc[:9, "age"] = np.nan
+    durations = seconds.assign(**{n: pd.to_timedelta(seconds[n], "s") for n in ("wait", "age")})
+    given = {"outcome_col": "wait", "group_cols": ["group"], "control_cols": ["age"]}
+    expected = local.disparity(seconds, **given).figures
+
+    frame = spark.createDataFrame(seconds).selectExpr(
+        "group",
+        "wait * INTERVAL '1' SECOND AS wait",
+        "nanvl(age, NULL) * INTERVAL '1' SECOND AS age",
+        "CAST(nanvl(age, NULL) AS INT) * INTERVAL '1' MONTH AS months",
+    )
+    on_spark = {camel_case(name): value for name, value in given.items()}
+    for found in (
+        local.disparity(durations, **given),
+        local.disparity(durations.astype(object), **given),
+        local.disparity(pa.Table.from_pandas(durations), **given),
+        spark_fairrank.disparity(frame, **on_spark),
+        spark_fairrank.disparity(frame, **on_spark | {"controlCols": ["months"]}),
+    ):
+        assert_holds(found.figures, expected)
+    with pytest.raises(FairRankError, match=r"'wait' holds durations.*total_seconds"):
+        local.audit(durations, score_col="wait", label_col=None, group_cols=["group"])

@@ -57,7 +57,7 @@ def test_too_few_rows_say_what_they_support_and_how_many_are_needed(fit):
         <= model.settings["tolerance"]
         == float(supported)
     )
-    assert json.loads(model.to_json())["format_version"] == 2
+    assert json.loads(model.to_json())["format_version"] == (4 if model._fitted.tosses_coins else 2)
     assert (
         local.loads(model.to_json()).to_text() == model.to_text()
         and "With confidence 0.95" in model.to_text()

@@ -97,7 +97,9 @@ def test_low_scores_mirror_high_ones(method):
 
 def test_a_saved_or_pickled_model_is_the_same_model(method):
     model = fit(method)
-    assert json.loads(model.to_json())["format_version"] == METHODS[method].settings.since
+    # A model that tosses coins also records how its ids were spelt.
+    version = 4 if model._fitted.tosses_coins else METHODS[method].settings.since
+    assert json.loads(model.to_json())["format_version"] == version
     for restored in (local.loads(model.to_json()), pickle.loads(pickle.dumps(model))):
         assert restored.to_json() == model.to_json()
         assert (restored.to_text(), restored.explain()) == (model.to_text(), model.explain())

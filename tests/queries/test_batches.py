@@ -6,7 +6,7 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
-from spark_fairrank.spark.query_batches import SIZE, Order
+from spark_fairrank.spark.query_batches import SIZE, Order, whole_runs
 
 ORDER = Order(["site", "query"], ["id"], "too large")
 ROWS = [("a", 2, 1), ("a", 2, 5), ("a", 10, 0), ("b", 1, 3), ("b", 1, 4)]
@@ -48,3 +48,22 @@ def test_a_query_that_is_cut_short_is_refused():
     assert gathered([INVALID, *ROWS], 3, [0, 2, 2, 1, 2, 2]) == [1, 2, 1, 2]
     with pytest.raises(ValueError, match="whole and in sorted order"):
         gathered(ROWS[:4], 3, [2, 2, 1, 2])
+
+
+@pytest.mark.parametrize("chunk", [1, 2, 3, 9])
+def test_runs_pass_only_if_each_is_whole(chunk):
+    sizes = {7: 3, 8: 1, 9: 2}
+
+    def passes(keys):
+        table = pa.table({"cluster": keys, SIZE: [sizes[key] for key in keys]})
+        try:
+            passed = list(whole_runs(table.to_batches(max_chunksize=chunk), "cluster"))
+        except ValueError as error:
+            assert "whole and in sorted order" in str(error)
+            return False
+        return pa.Table.from_batches(passed) == table
+
+    for keys in set(itertools.permutations([7, 7, 7, 8, 9, 9])):
+        for part in (keys, keys[:-1]):
+            runs = [(key, len(list(run))) for key, run in itertools.groupby(part)]
+            assert passes(list(part)) == all(sizes[key] == size for key, size in runs), part

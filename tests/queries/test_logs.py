@@ -74,7 +74,7 @@ def test_grades_are_read_as_the_labels_that_they_stand_for(method):
     plain = fit(rows, label_col="label", **keys)
     model = local.loads(fit(rows, label_col="rating", positive_from=3.5, **keys).to_json())
     pd.testing.assert_frame_equal(model.transform(rows), plain.transform(rows))
-    assert json.loads(model.to_json())["format_version"] == 3
+    assert json.loads(model.to_json())["format_version"] == (4 if method == "thresholds" else 3)
     assert "positive_from" not in plain.to_json()
     expected = local.audit(rows, model=plain).figures
     assert local.audit(rows, model=model).figures == expected

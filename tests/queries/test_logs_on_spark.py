@@ -10,7 +10,7 @@ from spark_fairrank import FairnessEvaluator, FairRankError, FairReranker, XOrde
 from spark_fairrank.cli.main import main
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.spark import queries
-from tests.marks import slow_on_both_stacks
+from tests.marks import slow_on_every_stack
 from tests.queries import twins
 from tests.released.test_release_0_1 import assert_holds
 
@@ -45,7 +45,7 @@ def frame(spark, rows, tmp_path_factory):
     return spark.read.parquet(str(path))
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_whole_queries_across_segments_with_a_model(frame, rows):
     fit = {"label_col": "grade", "positive_from": 2, "handle_invalid": "null", **KEYS}
     fit |= {"segment_cols": ["category"], "sample_size": 2000}
@@ -84,7 +84,7 @@ SMALL = {
 }
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_awkward_values(backend):
     def audited(**columns):
         settings = {"rank_col": "place", "query_weight_col": "times", "handle_invalid": "null"}
@@ -110,7 +110,7 @@ def test_awkward_values(backend):
             audited(**columns)
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_the_command_line(spark, tmp_path, capsys):
     rows = twins.with_places(twins.search_log(0, 200))
     rows["grade"] = rows["grade"] / 2

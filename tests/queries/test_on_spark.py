@@ -21,7 +21,7 @@ from spark_fairrank import (
 )
 from spark_fairrank.cli.main import main
 from spark_fairrank.core.limits import MAX_QUERY_ROWS
-from tests.marks import slow_on_both_stacks
+from tests.marks import slow_on_every_stack
 from tests.queries import twins
 from tests.released.test_release_0_1 import assert_holds
 
@@ -142,7 +142,7 @@ def test_a_query_past_the_limit_is_refused(spark):
     assert ranked.where("fair_rank + id = 1000000").count() == 1_000_000
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_the_command_line(spark, tmp_path, capsys):
     rows = twins.search_rows(200, 20, inside=1)
     source, model, report = (tmp_path / name for name in ("in.csv", "m.json", "a.json"))
@@ -223,3 +223,24 @@ def test_no_later_step_changes_a_rank(spark):
     for use, count in uses:
         found = {row.id: row.fair_rank or 0 for row in use.collect()}
         assert len(found) == count and found.items() <= expected.items()
+
+
+def test_the_re_ranker_has_the_stated_limit_of_groups(spark, tmp_path):
+    rows = pd.DataFrame({"id": range(3000)}).eval("query = id // 20").eval("score = id * 0.5")
+    rows = rows.assign(most=rows["id"] % 250, too_many=rows["id"] % 251)
+    rows.to_parquet(tmp_path / "rows.parquet")
+    frame, limit = spark.read.parquet(str(tmp_path / "rows.parquet")), "more than 250 groups"
+
+    def on_spark(table, group):
+        return FairReranker(groupCols=[group], queryCols=["query"], idCols=["id"]).transform(table)
+
+    def in_memory(table, group):
+        return local.rerank(table, group_cols=[group], query_cols=["query"], id_cols=["id"])
+
+    assert len(on_spark(frame, "most").collect()) == len(in_memory(rows, "most"))
+    for rerank, table in ((on_spark, frame), (in_memory, rows)):
+        with pytest.raises(FairRankError, match=limit):
+            rerank(table, "too_many")
+    # After a shuffle the first rows are not looked at, and the tasks count.
+    with pytest.raises(Exception, match=limit):
+        on_spark(frame.repartition(2), "id").collect()

@@ -30,7 +30,8 @@ def test_each_segment_gets_the_rules_that_it_would_alone(kind):
         model.transform(rows),
         local.audit(rows, model=model),
     )
-    assert file["format_version"] == 2 and model.summary["rows"] == 3000
+    assert file["format_version"] == (4 if model._fitted.tosses_coins else 2)
+    assert model.summary["rows"] == 3000
     for part, (name, own) in zip(file["segments"], rows.groupby("product"), strict=True):
         alone = fit(own, **KEYS, **settings)
         assert part == {"key": [name]} | {

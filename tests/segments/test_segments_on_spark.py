@@ -7,7 +7,7 @@ from spark_fairrank.cli.main import main
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.spark import histogram
 from tests import daily
-from tests.marks import slow_on_both_stacks
+from tests.marks import slow_on_every_stack
 from tests.released.test_release_0_1 import assert_holds
 from tests.segments.tables import products
 from tests.spark.test_engines import every_way
@@ -100,7 +100,7 @@ def test_inside_queries(stored, rows):
     assert_holds(audit(stored(rows), model=model, topK=2).to_dict(), without_versions(exact))
 
 
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_many_segments_and_the_command_line(spark, stored, tmp_path, capsys):
     rows = products(60, biases=[1] * 150, names=range(150))
     frame = stored(rows)

@@ -15,7 +15,7 @@ class Server:
     """A model as it is logged, loaded again and served. ``frame`` gives it our signature."""
 
     def __init__(self, folder, model, frame=None):
-        mlflow = pytest.importorskip("mlflow")
+        mlflow = pytest.importorskip("mlflow", "2.19")
         self.path = str(folder / uuid.uuid4().hex)
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
@@ -23,7 +23,7 @@ class Server:
                 self.path,
                 python_model=model.to_pyfunc(),
                 signature=None if frame is None else model.mlflow_signature(frame),
-                pip_requirements=["spark-fairrank"],
+                pip_requirements=[],
             )
         self.loaded = mlflow.pyfunc.load_model(self.path)
 
@@ -37,9 +37,12 @@ class Server:
         return {name: [row[name] for row in rows] for name in rows[0]}
 
     def csv(self, frame):
+        if self.loaded.metadata.get_input_schema():
+            pytest.importorskip("mlflow", "3.19", 'an earlier one refuses CSV for the type "any"')
         return self.post(frame.to_csv(index=False), "text/csv")
 
     def parquet(self, frame):
+        pytest.importorskip("mlflow", "3.19", "an earlier one takes no Parquet")
         frame.to_parquet(file := io.BytesIO())
         return self.post(file.getvalue(), "application/vnd.apache.parquet")
 

@@ -3,7 +3,7 @@
 import datetime as dt
 import json
 import warnings
-from contextlib import nullcontext
+from dataclasses import replace
 from decimal import Decimal
 
 import numpy as np
@@ -43,24 +43,39 @@ def test_text_that_looks_like_numbers(tmp_path):
         assert server.json(rows, form) == expected, form
 
 
-def test_with_no_signature_csv_is_mended_warned_of_or_refused(tmp_path):
+def test_with_no_signature_csv_is_mended_or_refused(tmp_path):
     model, rows = case(["01", "2.50"], ids=[f"u{row}" for row in range(COUNT)])
     server = Server(tmp_path, model)
-    with pytest.warns(FairRankWarning, match="'group'.*arrived as numbers.*mlflow_signature"):
-        assert server.csv(rows) == lists(model.transform(rows))
+    assert server.csv(rows) == lists(model.transform(rows))
 
     model, rows = case(["01", "1"])
     server = Server(tmp_path, model)
     for form in FORMS:
         assert server.json(rows, form) == lists(model.transform(rows)), form
-    with pytest.warns(FairRankWarning), pytest.raises(FairRankError) as refusal:
+    with pytest.raises(FairRankError) as refusal:
         server.csv(rows)
     assert "could be any of '01', '1'" in refusal.value.serialize_as_json()
     assert refusal.value.get_http_status_code() == 400
 
     model, rows = case()
-    with pytest.warns(FairRankWarning, match="'id'.*'007' as 7.*another rule or coin"):
+    with pytest.raises(FairRankError, match=r"'id'.*arrived as numbers.*another coin"):
         Server(tmp_path, model).csv(rows)
+
+
+def test_a_model_that_does_not_know_its_ids_warns(tmp_path):
+    """As one stored before format 4 does not."""
+    model, rows = case()
+    server = Server(tmp_path, local.Model(replace(model._fitted, id_kinds=())))
+    with pytest.warns(FairRankWarning, match="'id'.*'007' as 7.*Refit"):
+        server.csv(rows)
+    with pytest.warns(FairRankWarning, match="looks like times, numbers.*Refit"):
+        server.json(rows.assign(id="7.0"))
+
+
+def test_a_known_group_in_another_spelling_is_refused(tmp_path):
+    model, rows = case([1, 2], handle_invalid="keep")
+    with pytest.raises(FairRankError, match=r"the text '[12]\.0', and the model knows"):
+        Server(tmp_path, model).json(rows.astype({"group": float}).astype({"group": str}))
 
 
 @pytest.mark.parametrize("signed", [True, False])
@@ -83,10 +98,7 @@ def test_long_ids_beside_a_null(tmp_path, signed):
     model, rows = case(ids=ids, handle_invalid="null")
     server, expected = Server(tmp_path, model, rows if signed else None), model.transform(rows)
     for send in (server.csv, server.json, lambda rows: server.json(rows, "dataframe_split")):
-        with (
-            pytest.warns(FairRankWarning) if not signed else nullcontext(),
-            pytest.raises(FairRankError, match=r"arrived as floats.*as strings"),
-        ):
+        with pytest.raises(FairRankError, match=r"arrived as floats.*as strings"):
             send(rows)
     as_text = rows.assign(id=pd.Series([None, *map(str, ids[1:])], dtype=object))
     with warnings.catch_warnings():
@@ -135,8 +147,7 @@ def test_times_as_ids(tmp_path):
     assert server.json(rows) == server.csv(rows) == lists(model.transform(rows))
     with pytest.warns(FairRankWarning, match="has lost its time zone"):
         server.json(rows.assign(id=rows["id"].dt.tz_localize(None)))
-    with pytest.warns(FairRankWarning, match="looks like times"):
-        Server(tmp_path, model).json(rows)
+    assert Server(tmp_path, model).json(rows) == lists(model.transform(rows))
 
 
 @pytest.mark.parametrize(
@@ -174,8 +185,10 @@ def test_text_that_is_not_what_the_signature_declares(tmp_path):
     model, rows = case(ids=np.arange(COUNT) / 2, handle_invalid="null")
     with pytest.raises(FairRankError, match=r"holds numbers.*'nan'.*as null"):
         Server(tmp_path, model, rows).json(rows.assign(id="nan"))
-    with pytest.warns(FairRankWarning, match="looks like times, numbers"):
-        Server(tmp_path, model).json(rows[1:].astype({"id": str}))
+    with pytest.raises(FairRankError, match="as plain numbers"):
+        Server(tmp_path, model.with_settings(handle_invalid="error")).json(
+            rows[1:].astype({"id": str})
+        )
 
 
 def test_a_float32_id_is_narrowed_again(tmp_path):
@@ -185,13 +198,14 @@ def test_a_float32_id_is_narrowed_again(tmp_path):
     assert server.json(rows) == server.csv(rows) == lists(model.transform(rows))
 
 
-def test_fractions_as_ids_are_warned_of(tmp_path):
+def test_long_fractions_as_ids_are_refused(tmp_path):
     model, rows = case(ids=np.arange(COUNT) / 7)
-    with pytest.warns(FairRankWarning, match="holds fractions"):
+    with pytest.raises(FairRankError, match="holds long fractions"):
         Server(tmp_path, model, rows).csv(rows)
 
 
 def test_what_the_signature_holds(spark):
+    pytest.importorskip("mlflow", "2.19")
     model, rows = case(handle_invalid="null", day=[dt.date(2024, 1, 2)] * COUNT)
     signature = model.mlflow_signature(rows.assign(note="unused"))
     inputs = [(each["name"], each["type"], each["required"]) for each in signature.inputs.to_dict()]

@@ -1,6 +1,7 @@
 """Seeded tables of awkward ids and groups get one answer, wherever the model is applied."""
 
 import datetime as dt
+import io
 import warnings
 from decimal import Decimal
 from functools import cache
@@ -8,10 +9,11 @@ from functools import cache
 import numpy as np
 import pandas as pd
 import pyarrow as pa
+import pyarrow.compute as pc
 import pyarrow.parquet as pq
 import pytest
 
-from spark_fairrank import FairRankError, FairRankWarning, local
+from spark_fairrank import FairRankError, local
 from spark_fairrank.spark.models import stage_of
 from tests import naive
 from tests.serving.scoring import Server
@@ -117,12 +119,18 @@ def test_the_mlflow_server(tmp_path, seed):
     for form in ("dataframe_records", "dataframe_split"):
         assert signed.json(as_strings, form) == expected
 
-    # Any other gives that answer, or does not keep silent.
-    for send in (signed.csv, signed.json, bare.csv):
-        with warnings.catch_warnings(record=True) as said:
-            warnings.simplefilter("always", FairRankWarning)
+    # Any other gives that answer or is refused, but for the one loss that no server can see.
+    parsed, nulled = pd.read_csv(io.StringIO(rows.to_csv()), dtype=str), table
+    for place, name in enumerate(table.column_names):
+        kept = pc.if_else(parsed[name].notna().to_numpy(), table[name], None)
+        nulled = nulled.set_column(place, name, kept)
+    from_csv = model.transform(nulled).select(list(expected)).to_pydict()
+    for send, wanted in ((signed.json, expected), (signed.csv, from_csv), (bare.csv, from_csv)):
+        with warnings.catch_warnings(record=True, action="always") as said:
             try:
                 found = send(rows)
             except FairRankError:
                 continue
-        assert found == expected or any(each.category is FairRankWarning for each in said)
+        assert found == wanted
+        if found != expected:
+            assert "request_keys_as_nulls" in [getattr(each.message, "code", "") for each in said]

@@ -18,7 +18,7 @@ from spark_fairrank.dialects.spark import sql
 from spark_fairrank.spark.columns import with_steps
 from tests import naive
 from tests.knot_shapes import SHAPES, drawn, maps_and_probes
-from tests.marks import slow_on_both_stacks
+from tests.marks import slow_on_every_stack
 from tests.vectors import COINS, TEXTS
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -75,7 +75,7 @@ def test_one_model_file_gives_one_output(spark, stored, tmp_path, fit, groups, d
     "shape, groups, same_knots",
     [*((s, 3, False) for s in SHAPES), ("near 0", 100, True), ("near 0", 100, False)],
 )
-@slow_on_both_stacks
+@slow_on_every_stack
 def test_awkward_knots(spark, stored, shape, groups, same_knots):
     maps, probes = maps_and_probes(shape, groups, same_knots)
     fitted = local.fit_xorder(naive.scored_rows(), group_cols=["group"], solver="hull")._fitted
@@ -171,8 +171,12 @@ def by_region(tmp_path):
 
 def test_a_filter_on_an_output_waits_for_a_join(spark, stored, by_region):
     rows, model, expected = by_region
-    frame = stored(pd.concat([rows, rows.head(1).assign(id=-1, group="Mars")], ignore_index=True))
-    for result in every_way(spark, model, frame.join(spark.range(0, 10**4), "id")):
+    dropped = [rows.head(1).assign(id=-1, group="Mars"), rows.head(1).assign(id=-2, score=np.nan)]
+    frame = stored(pd.concat([rows, *dropped], ignore_index=True))
+    joined = frame.join(spark.range(0, 10**4), "id")
+    # Straight on the join: a sort or a shuffle in between may hold the filter back.
+    direct = [model.copy().setEngine(engine).transform(joined) for engine in ("pandas", "native")]
+    for result in (*direct, *every_way(spark, model, joined)):
         assert result.where("fair_decision = 1").count() == expected["fair_decision"].sum()
     # A filter on an input still goes first, and so can skip files.
     for result in every_way(spark, model, frame):

@@ -31,6 +31,8 @@ class Fault(IntEnum):
     OUTCOME = auto()
     PROBABILITY = auto()
     PERCENTAGE = auto()
+    # Only a transform has this: an id that is not spelt as those of the fit were.
+    CHANGED_ID = auto()
 
 
 # The faults that no handleInvalid lets through, and how to mend each.

@@ -71,6 +71,8 @@ class Tabulation:
     query_counts: Sequence[QueryCounts] = ()
     # With segmentCols. None for a segment whose rows are all invalid.
     segments: Mapping[GroupKey, "Tabulation | None"] = field(default_factory=dict)
+    # For a fit: how each column of a coin's id is spelt.
+    id_kinds: tuple[str, ...] = ()
 
     @property
     def sizes(self) -> dict[GroupKey, GroupScores]:

@@ -7,6 +7,7 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.columns import check_outputs_are_new, find_column, has_column
 from spark_fairrank.dialects.spark import sql
+from spark_fairrank.dialects.spark.ids import is_changed
 from spark_fairrank.dialects.spark.sql import Input, Steps, identifier
 
 VECTOR = "vectorudt"
@@ -36,6 +37,8 @@ class Row(NamedTuple):
     segments: list[Input]
     groups: list[Input]
     ids: list[Input]
+    # SQL for whether an id is not spelt as at the fit. Empty if none could be.
+    has_changed_id: str
 
 
 class Columns:
@@ -52,14 +55,14 @@ class Columns:
         settings, steps = model.settings, self.steps
         check_outputs_are_new(settings.output_cols, self.names)
         given = self.number(settings.score_col, "scoreCol")
-        if given.is_a("float"):
-            model.warn_of_float32()
         score = (steps.fence if fenced else steps.add)("score", sql.number(given))
         groups = self.texts(settings.group_cols_read, "groupCols")
         segments = self.texts(settings.segment_cols, "segmentCols")
         ids = self.texts(settings.coin_cols, "idCols")
         settings.warn_of_missing_outputs()
-        return Row(score, segments, groups, ids)
+        kinds = zip(ids, model.kinds_of_ids.values(), strict=False)
+        changed = " OR ".join(filter(None, (is_changed(*each) for each in kinds)))
+        return Row(score, segments, groups, ids, changed)
 
     def number(self, name: str, setting: str) -> Input:
         column = self._find(name, setting)
@@ -75,8 +78,16 @@ class Columns:
                 raise _wrong_type(name, setting, column, "strings, numbers, booleans or dates")
         return [self._use(column, name, setting) for name, column in columns.items()]
 
+    def amount(self, name: str, setting: str) -> str:
+        """Return SQL for an outcome or a control as a number, which a duration is too."""
+        if (column := self._find(name, setting)).is_a(*sql.DURATIONS):
+            return sql.duration(self._use(column, name, setting))
+        return sql.number(self.number(name, setting))
+
     def number_or_text(self, name: str, setting: str) -> tuple[Input, bool]:
         """Return a column, and whether it holds numbers. A date or a time is a Unix time."""
+        if (found := self._find(name, setting)).is_a(*sql.DURATIONS):
+            return Input(self.amount(name, setting), found.type), True
         [column] = self.texts([name], setting)
         if column.is_a("date", "timestamp", "timestamp_ntz"):
             return Input(sql.unix_time(column), column.type), True

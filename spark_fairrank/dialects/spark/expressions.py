@@ -40,7 +40,7 @@ def raised(opening: str, shown: Sequence[str], closing: str) -> str:
 
 def rule_index(steps: Steps, model: FittedModel, row: Row) -> str:
     """The step with the index of a row's rule. For a bad row it is null, or an error is raised."""
-    score, segments, groups, ids = row
+    score, segments, groups, ids, has_changed_id = row
 
     def refuse(fault: Fault, shown: Sequence[Input] = ()) -> str:
         return refusal(model, raised, fault, [column.sql for column in shown])
@@ -56,6 +56,8 @@ def rule_index(steps: Steps, model: FittedModel, row: Row) -> str:
             fallback if keep else f"IF({unseen}, {refuse(Fault.SEGMENT, segments)}, {otherwise})"
         )
     index = _known_rule(steps, model.known_rules, [*segments, *groups], otherwise)
+    if has_changed_id:
+        index = f"IF({has_changed_id}, {refuse(Fault.CHANGED_ID)}, {index})"
     if ids:
         index = f"IF({' AND '.join(map(sql.has_text, ids))}, {index}, {refuse(Fault.ID)})"
     return steps.add("rule", f"IF({sql.is_finite(score)}, {index}, {refuse(Fault.SCORE)})")

@@ -56,6 +56,7 @@ def _as_a_case(steps: Steps, model: FittedModel, row: Row) -> str:
         texts[: len(row.segments)],
         texts[len(row.segments) :],
         steps.add("has_id", " AND ".join(map(sql.has_text, row.ids))) if row.ids else None,
+        steps.add("has_changed_id", row.has_changed_id) if row.has_changed_id else None,
     )
     spelling, rules = _Spark(), model.all_rules
     return cases.by_rule(

@@ -22,6 +22,7 @@ _LARGEST = "1.7976931348623157E308D"
 INFINITY = "CAST('Infinity' AS DOUBLE)"
 INTEGERS, FLOATS = ("byte", "short", "integer", "long"), ("float", "double")
 NUMBERS = (*INTEGERS, *FLOATS, "decimal", "boolean")
+DURATIONS = ("daytimeinterval", "yearmonthinterval")
 
 
 @dataclass(frozen=True)
@@ -157,6 +158,13 @@ def unix_time(column: Input) -> str:
     if column.is_a("date"):
         return f"(unix_date({column.sql}) * 86400D)"
     return f"({_unix_micros(column)} / 1E6D)"
+
+
+def duration(column: Input) -> str:
+    """Its seconds or, for an interval of years and months, its months."""
+    if column.is_a("yearmonthinterval"):
+        return f"CAST(CAST(CAST({column.sql} AS INTERVAL MONTH) AS INT) AS DOUBLE)"
+    return f"(unix_micros(timestamp_micros(0) + {column.sql}) / 1E6D)"
 
 
 def _unix_micros(column: Input) -> str:
