@@ -3,7 +3,7 @@
 
 input: data/scored.parquet      # needs no labels; or input_table: risk.scored
 # input_options:                # passed to Spark's reader
-#   mergeSchema: true
+#   recursiveFileLookup: true
 model:                          # applied in this order
   - models/xorder.json
   - models/thresholds.json

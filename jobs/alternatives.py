@@ -2,7 +2,7 @@
 
 import sys
 
-from spark_fairrank.cli.main import main
+from spark_fairrank.cli.main import run
 
 if __name__ == "__main__":
-    sys.exit(main(["alternatives", *sys.argv[1:]]))
+    run(["alternatives", *sys.argv[1:]])

@@ -127,7 +127,7 @@ if not gate.passed:
 
 adjusted = model.transform(spark.table(inputs["scored_table"]))
 adjusted.write.mode("overwrite").option("overwriteSchema", "true").saveAsTable(output_table)
-display(spark.table(output_table).limit(20))
+print(f"Wrote {spark.table(output_table).count():,} rows to {output_table}")
 
 # COMMAND ----------
 

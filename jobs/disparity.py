@@ -2,7 +2,7 @@
 
 import sys
 
-from spark_fairrank.cli.main import main
+from spark_fairrank.cli.main import run
 
 if __name__ == "__main__":
-    sys.exit(main(["disparity", *sys.argv[1:]]))
+    run(["disparity", *sys.argv[1:]])

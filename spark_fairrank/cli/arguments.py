@@ -1,11 +1,14 @@
 """Turns the command line and its config file into one mapping of the options that were given."""
 
 import argparse
+import sys
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any, NoReturn
 
 from spark_fairrank.cli import values
-from spark_fairrank.cli.config import parse_config
+from spark_fairrank.cli.approval import withdraw_pass
+from spark_fairrank.cli.config import parse_config, report_in
 from spark_fairrank.cli.help import EXIT_STATUS, GUIDES, OPENING, Formatter
 from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
 from spark_fairrank.cli.session import Session
@@ -21,6 +24,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def read_arguments(argv: Sequence[str] | None, session: Session) -> tuple[str, dict[str, Any]]:
+    _withdraw_earlier_pass(sys.argv[1:] if argv is None else argv, session)
     typed, unknown = _parser().parse_known_args(argv)
     options = COMMANDS[typed.command].options
     if unknown:
@@ -36,6 +40,24 @@ def read_arguments(argv: Sequence[str] | None, session: Session) -> tuple[str, d
         data = read_bytes(flags["config"], MAX_CONFIG_BYTES + 1)
         config = parse_config(data, typed.config, options)
     return typed.command, _merged(config, flags)
+
+
+def _withdraw_earlier_pass(words: Sequence[str], session: Session) -> None:
+    """Comes first and reads only the report's path, since any other word may stop the run."""
+    command = COMMANDS.get(words[0]) if words else None
+    if not command or {"-h", "--help"} & {*words} or "json" not in (o.key for o in command.options):
+        return
+    parser = _Parser(add_help=False, allow_abbrev=False)
+    for flag in ("--json", "--config"):
+        parser.add_argument(flag, nargs="?")
+    typed = parser.parse_known_args(words)[0]
+    if typed.config and not typed.json:
+        # A config that cannot be read is refused in a moment, with the reason.
+        with suppress(ValueError):
+            data = read_bytes(session.locate(typed.config), MAX_CONFIG_BYTES + 1)
+            typed.json = report_in(data, typed.config)
+    if typed.json:
+        withdraw_pass(typed.json, session)
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -1,25 +1,27 @@
 """Reads a YAML config. Values stay text until their option says what they are, so that YAML's
 own guesses (``no`` is false, ``007`` is seven) never apply."""
 
-import re
 from collections.abc import Iterator, Sequence
 from typing import Any
 
 import yaml
 
-from spark_fairrank.cli.encoding import decode
 from spark_fairrank.cli.options import Option
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.limits import MAX_CONFIG_BYTES
 
 _UNSET = ("null", "Null", "NULL", "~")
-# Text copied from a web page has no-break spaces where YAML needs plain ones.
-_LINE_START = re.compile(r"^[ \xa0]*(-[ \xa0]+)?([\w-]+[ \xa0]*:[ \xa0]*)?", re.MULTILINE)
+
+
+def report_in(data: bytes, source: str) -> str | None:
+    """The path of a config's JSON report, even if another of its keys is wrong."""
+    root = _compose(data, source)
+    entries = root.value if isinstance(root, yaml.MappingNode) else ()
+    paths = [node.value for key, node in entries if key.value == "json"]
+    return next((path for path in paths if isinstance(path, str) and path not in _UNSET), None)
 
 
 def parse_config(data: bytes, source: str, options: Sequence[Option]) -> dict[str, Any]:
-    if len(data) > MAX_CONFIG_BYTES:
-        raise FairRankError(f"{source} is over 1 MB, too large for a config. Check the path.")
     by_key = {option.key: option for option in options}
     config = {}
     for key, node in _entries(_compose(data, source), source):
@@ -34,10 +36,12 @@ def parse_config(data: bytes, source: str, options: Sequence[Option]) -> dict[st
 
 
 def _compose(data: bytes, source: str) -> yaml.Node:
-    text, _ = decode(data, source, fix="Save it as UTF-8.")
-    text = _LINE_START.sub(lambda start: start[0].replace("\xa0", " "), text)
+    if len(data) > MAX_CONFIG_BYTES:
+        raise FairRankError(f"{source} is over 1 MB, too large for a config. Check the path.")
     try:
-        root = yaml.compose(text, yaml.BaseLoader)
+        root = yaml.compose(data, yaml.BaseLoader)
+    except yaml.reader.ReaderError:
+        raise FairRankError(f"{source} is not plain UTF-8 text. Save it as UTF-8.") from None
     except yaml.MarkedYAMLError as error:
         mark = error.problem_mark or error.context_mark
         line = f", line {mark.line + 1}" if mark else ""

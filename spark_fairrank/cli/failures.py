@@ -14,11 +14,29 @@ _UNREADABLE_FILE = re.compile(
 )
 _BAD_DATA_OR_SETTING = re.compile(
     r"\[(?:CAST_INVALID_INPUT|CAST_OVERFLOW|DIVIDE_BY_ZERO|CANNOT_PARSE_TIMESTAMP|"
-    r"DATA_SOURCE_NOT_FOUND|MALFORMED_RECORD_IN_PARSING|CODEC_NOT_AVAILABLE|"
+    r"DATA_SOURCE_NOT_FOUND|CODEC_NOT_AVAILABLE|"
     r"CONFLICTING_DIRECTORY_STRUCTURES|CONFLICTING_PARTITION_COLUMN_NAMES|"
     r"INVALID_PARAMETER_VALUE)[\w.]*\] (.*)"
     r"|(?:AccessControlException|AccessDeniedException|UnsupportedFileSystemException): (.*)"
 )
+# Follows a file's name, until the reader has found the place.
+FURTHER_DOWN = ", past its first lines,"
+# Spark 3.5 does not say in which file its parser stopped.
+SOME_FILE = "An input file"
+STRAY_QUOTE = (
+    "a quote inside a quoted value. Double it, or set --input-option quote= for no quoting."
+)
+LONG_VALUE = (
+    "a value that is too long, as after an open quote. Mend it, or raise maxCharsPerColumn."
+)
+# A parser's own message would quote the record.
+_PARSER_FAULTS = {
+    "Unescaped quote character": STRAY_QUOTE,
+    "Length of parsed input|MALFORMED_CSV_RECORD": LONG_VALUE,
+    "TextParsingException|MALFORMED_RECORD_IN_PARSING": (
+        "a record that cannot be parsed. Mend or remove it."
+    ),
+}
 _REAL_CRASH = re.compile(r"OutOfMemoryError|SocketException|SocketTimeoutException")
 
 
@@ -29,7 +47,7 @@ class GateNotPassed(FairRankError):
 def user_message(error: BaseException) -> str | None:
     """One line for an error of Spark's. None for a crash, which keeps its trace."""
     if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("pyspark"):
-        return "This command needs pyspark. Install it: pip install 'spark-fairrank[spark]'."
+        return "This command needs pyspark. Install it: pip install 'pyspark[sql]'."
     if not is_spark_error(error):
         return None
     text = full_text(error)
@@ -37,8 +55,12 @@ def user_message(error: BaseException) -> str | None:
         return message
     if _REAL_CRASH.search(text):
         return None
-    if found := _UNREADABLE_FILE.search(text):
-        file = re.sub("^file:/+", "/", unquote(found[1] or found[2]))
+    found = _UNREADABLE_FILE.search(text)
+    file = re.sub("^file:/+", "/", unquote(found[1] or found[2])) if found else SOME_FILE
+    for sign, fault in _PARSER_FAULTS.items():
+        if re.search(sign, text):
+            return f"{file}{FURTHER_DOWN} has {fault}"
+    if found:
         causes = re.findall(r"^Caused by: [\w.$]+: (.*)", text, re.MULTILINE)
         reason = f" ({plain(causes[-1])[:200].rstrip('.')})" if causes else ""
         return f"{file} is corrupt, or unlike the other input files{reason}. Mend or remove it."

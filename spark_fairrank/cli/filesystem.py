@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
-from pyspark.errors import AnalysisException
+from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
 from spark_fairrank.runtime.paths import local_path
 from spark_fairrank.runtime.remote_files import file_errors, literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm
+from spark_fairrank.spark.session import runs_spark_plans
 
 _TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
 _SHORT_LINE_BYTES = 64
@@ -22,9 +23,13 @@ _SHORT_LINE_BYTES = 64
 class Head:
     """The first bytes of a file, decompressed."""
 
-    path: str
+    uri: str
     data: bytes
     whole: bool
+
+    @property
+    def path(self) -> str:
+        return shown(self.uri)
 
 
 class _Stamp(NamedTuple):
@@ -75,11 +80,12 @@ class FileSystem:
         try:
             files = self.spark.read.format("binaryFile").options(**options).load(glob)
             files.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
-        except AnalysisException as error:
-            if "PATH_NOT_FOUND" not in str(error):
+            # Sail reads a path that is not there as an empty table.
+            return files if runs_spark_plans(self.spark) or files.inputFiles() else None
+        except PySparkException as error:
+            if not re.search("PATH_NOT_FOUND|Not a directory", str(error)):
                 raise
             return None
-        return files
 
     def resolve(self, path: str) -> str:
         """The path in full, with local links and viewfs mounts followed."""
@@ -137,6 +143,10 @@ class FileSystem:
     def list_files(self, glob: str, options: dict[str, str]) -> list[str]:
         return files_of(self.spark.read.format("binaryFile").options(**options).load(glob))
 
+    def has_content(self, files: list[str]) -> bool:
+        listed = self.spark.read.format("binaryFile").load(list(map(literal_glob, files)))
+        return listed.where("length > 0").select("length").first() is not None
+
     def head(self, path: str, most: int) -> Head:
         with file_errors(f"Cannot read {shown(path)}"):
             if file := HadoopPath.reach(self.spark, path):
@@ -148,13 +158,14 @@ class FileSystem:
         # No character is cut in two: in every encoding, one ends after two plain bytes.
         while not (whole or data[max(end - 2, 0) : end].isascii()):
             end = max(end - 4, 0)
-        return Head(shown(path), data[:end], whole)
+        return Head(path, data[:end], whole)
 
     def _first_lines(self, path: str, most: int) -> tuple[bytes, bool]:
         # The text reader decompresses, stops early and leaves the bytes as they are.
         wanted = most // _SHORT_LINE_BYTES
         text = self.spark.read.text(literal_glob(path), lineSep="\n")
-        lines = text.selectExpr(f"substring(cast(value AS binary), 1, {most})").take(wanted)
+        first = f"cast(substring(cast(value AS binary), 1, {most}) AS binary)"
+        lines = text.selectExpr(first).take(wanted)
         data = b"\n".join(bytes(line[0]) for line in lines)
         if data and not data.endswith(b"\n\x00"):
             data += b"\n"

@@ -116,6 +116,12 @@ GUIDES = {
         "input model output overwrite require_audit engine",
         {**_COLUMNS, **_NEW_COLUMNS, **_READING, **_WRITING},
     ),
+    "publish": Guide(
+        "Copy a model file to where it is used. A damaged model is refused, and an earlier file "
+        "stays whole until the new one is complete.",
+        "--model model.json --output models/live.json",
+        "model output require_audit",
+    ),
     "frontier": Guide(
         "Print how much accuracy each tolerance costs, so that you can choose one for a fit.",
         "--input loans.csv --method thresholds\n--label-col repaid --group-cols group",

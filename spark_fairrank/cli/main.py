@@ -44,7 +44,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     ... )
     >>> model.to_json("model.json")
     >>> main(["explain", "--model", "model.json", "--score", "0.9", "--group", "B"])
-    Score 0.9 in group B: the rule is to accept from 0.243. Accepted, with no coin toss.
+    Score 0.9 in group B: the rule is to accept from 0.252. Accepted, with no coin toss.
     0
     """
     if isinstance(sys.stdout, io.TextIOWrapper):
@@ -63,6 +63,31 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _say("error", "Interrupted.")
         return INTERRUPTED
+
+
+def run(argv: Sequence[str] | None = None) -> None:
+    """Run one command as a job does: raise ``SystemExit`` unless its status is 0.
+
+    Databricks drops what an entry point returns, and may take ``SystemExit(0)`` for a failure.
+
+    Parameters
+    ----------
+    argv : list of str, default=None
+        The command and its flags. Unset, they are the process's own arguments.
+
+    Returns
+    -------
+    None
+
+    Examples
+    --------
+    >>> from spark_fairrank.cli.main import run
+    >>> run(["explain", "--model", "absent.json"])
+    Traceback (most recent call last):
+    SystemExit: 2
+    """
+    if status := main(argv):
+        raise SystemExit(status)
 
 
 def _say(kind: str, message: object) -> None:

@@ -168,6 +168,9 @@ _OUTPUT = [
     Option("partition_by", "columns to partition the output by", "A,B", shape="columns"),
     _switch("overwrite", "replace earlier output"),
 ]
+_REQUIRE_AUDIT = Option(
+    "require_audit", "a model's audit that must have passed", "JSON", shape="list"
+)
 _PURPOSES = "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items())
 _METHOD = _choice("method", _PURPOSES, *METHODS)
 _CSV = Option("csv", "write the table of figures to this file", "FILE")
@@ -209,10 +212,18 @@ COMMANDS = {
         [
             *_INPUT,
             Option("model", "model file; repeat to apply several in order", "FILE", shape="list"),
-            Option("require_audit", "a model's audit that must have passed", "JSON", shape="list"),
+            _REQUIRE_AUDIT,
             *_OUTPUT,
             # Their defaults are the model's own.
             *_options(APPLY_SETTINGS.values(), with_defaults=False),
+        ],
+    ),
+    "publish": Command(
+        "copy a model file to where it is used, if its audit passed",
+        [
+            Option("model", "model file to copy", "FILE"),
+            Option("output", "model file to write", "FILE"),
+            _REQUIRE_AUDIT,
         ],
     ),
     "rerank": Command(

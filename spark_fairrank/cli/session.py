@@ -7,13 +7,13 @@ import signal
 import sys
 import tempfile
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
-from spark_fairrank.cli.failures import user_message
+from spark_fairrank.cli.failures import FURTHER_DOWN, user_message
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import usable_memory
 from spark_fairrank.runtime import remote_files
@@ -42,6 +42,8 @@ class Session:
         self.started = False
         self._java_log: IO[bytes] | None = None
         self._cleanup = ExitStack()
+        # Set by a reader whose executors cannot tell where in its file a bad record is.
+        self.with_place: Callable[[str], str] = lambda message: message
 
     def __enter__(self) -> Self:
         return self
@@ -50,6 +52,12 @@ class Session:
         with self._cleanup:
             # Reading a Java exception needs the session, so this comes before stopping it.
             message = user_message(error) if error else None
+            if message is None and isinstance(error, FairRankError) and FURTHER_DOWN in str(error):
+                message = str(error)
+            if message is not None:
+                # A trace from here would show Spark's own error, which may quote the record.
+                with suppress(Exception):
+                    message = self.with_place(message)
             if self._spark and self.started:
                 with suppress(Exception):
                     self._spark.stop()
@@ -67,12 +75,20 @@ class Session:
                 _take_over(self._spark.sparkContext, self._cleanup, self._java_log is not None)
         return self._spark
 
+    def reach(self, path: str) -> str:
+        """Starts Spark for a small file that is not on the local disk."""
+        if local_path(path) is None:
+            self.spark  # noqa: B018
+        return path
+
     def locate(self, path: str) -> str:
         """Where a config or model is, which may be among spark-submit's --files."""
-        local = local_path(path)
-        if local is None:
-            self.spark  # noqa: B018  Other file systems are reached through the session.
-        elif not os.path.exists(local) and (_has_launcher() or _active_session()):
+        local = local_path(self.reach(path))
+        if (
+            local is not None
+            and not os.path.exists(local)
+            and (_has_launcher() or _active_session())
+        ):
             return self._shipped_file(path) or path
         return path
 

@@ -23,3 +23,9 @@ def local_path(path: PathLike) -> str | None:
     plain = re.sub(r"(?i)^file:(//(localhost)?(?=/))?", "", text)
     # Hadoop spells file: paths literally, and everyone else with percent escapes.
     return plain if os.path.exists(plain) else unquote(plain)
+
+
+def small_file_place(path: str) -> str:
+    """Models, reports and configs without a scheme are on the driver, whatever Spark's default."""
+    local = local_path(path)
+    return path if local is None else f"file:{os.path.realpath(local)}"

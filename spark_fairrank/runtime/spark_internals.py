@@ -214,6 +214,16 @@ class HadoopPath:
         if not self._system.rename(self._path, target._path):
             raise FairRankError(f"Cannot rename {self} to {target}. Check the permissions.")
 
+    def rename_into(self, target: Self) -> None:
+        """Move what this directory holds into one that may have the same subdirectories."""
+        for status in self._system.listStatus(self._path):
+            name = status.getPath().getName()
+            if (target / name).is_directory():
+                (self / name).rename_into(target / name)
+            else:
+                (self / name).rename(target / name)
+        self.delete()
+
     def rename_over(self, target: Self) -> None:
         """In one step, which not every file system can do."""
         kinds = self._hadoop.fs.Options.Rename

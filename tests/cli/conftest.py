@@ -78,9 +78,10 @@ def read(spark):
     from spark_fairrank.cli.reading.source import open_source
     from spark_fairrank.cli.session import Session
 
-    def rows(path, *columns, **given):
+    def rows(path, *columns, copies_rows=False, **given):
         with Session() as session:
-            source = open_source({"input": str(path), **given}, session, ["score"], ["group"])
+            given = {"input": str(path), **given}
+            source = open_source(given, session, ["score"], ["group"], copies_rows=copies_rows)
             frame = source.frame.select(*columns) if columns else source.frame
             return sorted((tuple(row) for row in frame.collect()), key=repr)
 

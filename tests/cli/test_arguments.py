@@ -141,12 +141,15 @@ def test_config_values_stay_as_typed():
     [
         "\ufeff---\r\nid_cols:  # who\r\n  - é\r\n".encode(),
         "id_cols: [é]\r\n".encode("utf-16"),
-        "id_cols:\n\xa0\xa0-\xa0é".encode(),
-        "id_cols:\xa0é".encode(),
     ],
 )
 def test_config_as_people_save_it(data):
     assert config(data) == {"id_cols": ["é"]}
+
+
+def test_a_config_s_encoding_is_never_guessed():
+    with pytest.raises(FairRankError, match="Save it as UTF-8"):
+        config("where: town = 'Łódź'".encode("cp1250"))
 
 
 @pytest.mark.parametrize(
@@ -164,6 +167,8 @@ def test_config_as_people_save_it(data):
         ("where: ! approved", "starts with '!'"),
         ("id_cols:\n\t- id", "Indent with spaces"),
         ("seed:1", "a space after each colon"),
+        ("id_cols:\xa0a", "a space after each colon"),
+        ("id_cols:\n\xa0\xa0-\xa0a", "line 2 is not valid YAML"),
         ("# nothing", "holds no settings"),
         ("id_cols: &a [*a]", "must be one value"),
         pytest.param("id_cols: " + "[" * 2000, "not valid YAML", id="deep"),

@@ -1,10 +1,12 @@
 import bz2
 import gzip
+import re
+from dataclasses import replace
 
 import pandas as pd
 import pytest
 
-from spark_fairrank import FairRankError, FairRankWarning
+from spark_fairrank import FairRankError, FairRankWarning, local
 from spark_fairrank.cli.reading import csv_reader
 
 CLEAN = "id,score,group\n007,0.25,NA\n8,0.5,Zoë’s €\n"  # noqa: RUF001
@@ -31,7 +33,6 @@ SAME = {
     "header repeated": CLEAN.replace("NA\n", "NA\nid,score,group\n"),
     "utf-16": CLEAN.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 big-endian": ("\ufeff" + QUOTED).encode("utf-16-be"),
-    "utf-16 unmarked": CLEAN.encode("utf-16-le"),
 }
 
 
@@ -59,7 +60,9 @@ def test_compressed_and_oddly_named_files(read, tmp_path, name, pack):
     assert read(save(tmp_path / name, pack(SEMICOLONS.encode()))) == ROWS
 
 
-@pytest.mark.parametrize("title", ["Scores, March\n\n", "Export,,\nscore,model v2,\n", "sep=,\n"])
+@pytest.mark.parametrize(
+    "title", ["Scores, March\n\n", "Export,,\nscore,model v2,\n", "sep=,\n", "Year,2024,\n"]
+)
 def test_title_is_skipped_with_a_warning(read, tmp_path, title):
     with pytest.warns(FairRankWarning, match="above the header"):
         assert read(save(tmp_path / "a.csv", title + CLEAN), *COLUMNS) == ROWS
@@ -70,11 +73,40 @@ def test_windows_1252_is_read_with_a_warning(read, tmp_path):
         assert read(save(tmp_path / "a.csv", CLEAN.encode("cp1252"))) == ROWS
 
 
-def test_other_encodings_must_be_named(read, tmp_path):
-    path = save(tmp_path / "a.csv", "score,group\n1,Москва\n".encode("cp1251"))
-    with pytest.raises(FairRankError, match="encoding=NAME"):
-        read(path)
-    assert read(path, input_options={"encoding": "windows-1251"}) == [("1", "Москва")]
+@pytest.mark.parametrize(
+    ("town", "encoding"), [("Łódź", "windows-1250"), ("Москва", "cp1251"), ("Köln", "cp1252")]
+)
+def test_rows_are_written_only_from_unicode_or_a_named_encoding(apply, tmp_path, town, encoding):
+    path = save(tmp_path / "a.csv", f"score,group,town\n0.5,NA,{town}\n".encode(encoding))
+    flags = [path, "--output", tmp_path / "out"]
+    apply(*flags).refused("a.csv is not UTF-8", "encoding=NAME")
+    apply(*flags, "--input-option", f"encoding={encoding}").ok()
+    assert list(pd.read_parquet(tmp_path / "out")["town"]) == [town]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "".join(f"{row},0.5,a\n" for row in range(50)),
+        "1,0.5,other\n",
+        "1,,NA\n",
+        "Loans\n\nJane Roe,1,0.5,other\n",
+        "1;0.5;a\n" * 2,
+    ],
+    ids=["many", "one", "with no score", "of other columns", "with another separator"],
+)
+def test_rows_above_the_header_are_refused(read, tmp_path, above):
+    line = above.count("\n") + 1
+    with pytest.raises(FairRankError, match=f"header on line {line}, .* may hold data"):
+        read(save(tmp_path / "a.csv", above + CLEAN))
+
+
+def test_titles_that_look_like_rows_can_be_counted(read, tmp_path):
+    path = save(tmp_path / "a.csv", "Year,2024,Quarter,3\n" + CLEAN)
+    with pytest.raises(FairRankError, match="titleLines=1"):
+        read(path, input_options={"titlelines": "2"})
+    with pytest.warns(FairRankWarning, match="skipped 1 line"):
+        assert read(path, input_options={"titlelines": "1"}) == ROWS
 
 
 @pytest.mark.parametrize("quote", ['""', '\\"'])
@@ -98,10 +130,17 @@ def test_point_among_decimal_commas_is_refused(read, tmp_path):
         read(save(tmp_path / "a.csv", "score;group\n0,5;a\n1.250;b\n"))
 
 
-def test_id_that_an_export_reformatted_is_warned_of(apply, tmp_path):
-    path = save(tmp_path / "a.csv", "id,score,group\n7.0,0.5,NA\n")
-    outcome = apply(path, "--output", tmp_path / "out", model="thresholds.json").ok()
-    assert outcome.err.startswith("warning: Column 'id' holds '7.0'.")
+@pytest.mark.parametrize("is_of_format_4", [True, False])
+def test_an_id_that_an_export_changed_is_refused(apply, scored, tmp_path, is_of_format_4):
+    model = local.fit_thresholds(scored.astype({"id": int}), group_cols=["group"], id_cols=["id"])
+    if not is_of_format_4:
+        model = local.Model(replace(model._fitted, id_kinds=()))
+    model.to_json(tmp_path / "model.json")
+    flags = [tmp_path / "a.csv", "--output", tmp_path / "out"]
+    scored.astype({"id": float}).to_csv(flags[0], index=False)
+    apply(*flags, model=tmp_path / "model.json").refused("'id' as plain numbers", "another coin")
+    scored.astype({"id": int}).to_csv(flags[0], index=False)
+    apply(*flags, model=tmp_path / "model.json").ok()
 
 
 def test_parts_are_matched_by_name(read, tmp_path):
@@ -122,7 +161,7 @@ def test_parts_are_matched_by_name(read, tmp_path):
         (CLEAN + '9,0.5,"a\n10,0.5,b\n', "line 4: a quote is not closed"),
         ("39,State-gov,0,0\n50,Private,0,40\n", "header=false"),
         ("id score group\n1 0,5 a\n", "sep=space"),
-        (CLEAN.encode() + "9,0.5,Zoë\n".encode("cp1252"), "throughout"),
+        (CLEAN.encode("utf-16-le"), "encoding=utf-16le"),
         ("", "is empty"),
         (b"PK\x03\x04rest", "Excel"),
         (gzip.compress(CLEAN.encode(), mtime=0), "ends in .gz"),
@@ -133,26 +172,67 @@ def test_damage_is_refused_with_the_file(read, tmp_path, content, message):
         read(save(tmp_path / "bad.csv", content))
 
 
+SECRET = "000-00-0002"
+
+
 @pytest.mark.parametrize(
-    ("tail", "message"),
+    ("tail", "options", "message"),
     [
-        (b"9,0.5\n", "without the header's 3 fields: '9,0.5'"),
-        (b"9,0,5,b\n", "without the header's 3 fields"),
-        (b'9,0.5,"two\nlines"\n', "multiLine=true"),
-        (b"9,0.5,Zo\xeb\n", "not UTF-8"),
+        (f"{SECRET},0.5\n", [], "without the header's 3 fields"),
+        (f"{SECRET},0,5,b\n", [], "without the header's 3 fields"),
+        (f'{SECRET},0.5,"two\nlines"\n', [], "multiLine=true"),
+        (f"{SECRET},0.5,Zo\xeb\n", [], "not UTF-8"),
+        (f'"{SECRET}"x,0.5,a\n', [], "a quote inside a quoted value"),
+        (f"{SECRET * 9},0.5,a\n", ["maxCharsPerColumn=50"], "too long"),
+        (f'9,0.5,"{SECRET}\n10,0.5,b\n', ["multiLine=true"], "never closed"),
     ],
 )
-def test_damage_far_into_a_file_is_refused(read, tmp_path, short_head, tail, message):
-    path = save(tmp_path / "bad.csv", MANY.encode() + tail)
+def test_damage_far_into_a_file_is_refused_by_its_place(
+    spark, cli, tmp_path, short_head, tail, options, message
+):
+    path = save(tmp_path / "bad name.csv", (MANY + tail).encode("latin-1"))
     # One column and a filter: Spark alone would parse too little of the record to notice.
-    with pytest.raises(FairRankError, match=rf"bad\.csv.*{message}"):
-        read(path, "score", where="group = 'a'")
+    flags = ["--group-cols=group", "--no-labels", "--where=group = 'a'"]
+    spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
+    try:
+        outcome = cli("audit", "--input", path, *flags, *(f"--input-option={o}" for o in options))
+    finally:
+        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    outcome.refused(message)
+    # Read line by line, a value that spans two shows only in the second.
+    line = 53 if "lines" in tail else 52
+    assert re.search(rf"bad name\.csv, (on line|in record) {line}\b", outcome.err), outcome.err
+    assert SECRET not in outcome.out + outcome.err
 
 
-def test_open_quote_cannot_swallow_the_rest(read, tmp_path, short_head):
-    path = save(tmp_path / "bad.csv", MANY + '9,0.5,"a\n10,0.5,b\n')
-    with pytest.raises(FairRankError, match=r"bad\.csv.*never closed"):
-        read(path, input_options={"multiline": "true"})
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"name,number,group,score\nOne,1,A,0.7\nRoe, Jr,{SECRET},B,0.3\n",
+        f"Roe,{SECRET},B,0.3\nOne,1,A,0.7\n",
+        "Roe,B,approve\nOne,B,decline\n",
+        f"Roe {SECRET} B 0.3\nOne 1 A 0.7\n",
+        f"Roe,{SECRET},B,0.3\nname,number,group,score\nOne,1,A,0.7\n",
+        f"Roe,{SECRET},Group,0.3\nOne,000-00-0001,A,0.7\n",
+    ],
+    ids=[
+        "ragged",
+        "no header",
+        "no header or digit",
+        "spaces",
+        "above the header",
+        "a cell like a name",
+    ],
+)
+def test_no_error_prints_a_record(apply, tmp_path, content):
+    outcome = apply(save(tmp_path / "a.csv", content), "--output", tmp_path / "out")
+    outcome.refused("a.csv")
+    assert "Roe" not in outcome.err and SECRET not in outcome.err
+
+
+def test_a_true_header_with_other_names_is_shown(read, tmp_path):
+    with pytest.raises(FairRankError, match="seems to have 'risk', 'race'"):
+        read(save(tmp_path / "a.csv", "risk,race\n0.5,a\n"))
 
 
 def test_a_repeated_name_is_refused_only_if_it_is_used_and_its_copies_differ(apply, tmp_path):
@@ -163,7 +243,7 @@ def test_a_repeated_name_is_refused_only_if_it_is_used_and_its_copies_differ(app
     assert (row["visits"], row["Score_2"], row["visits_2"]) == ("1", "0.5", "2")
     apply(path, *flags, "--where", "Visits > 1").refused("two columns named 'visits' that differ")
     save(path, "score,group,score\n0.5,NA,0.6\n")
-    apply(path, *flags).refused("a.csv has two columns named 'score' that differ")
+    apply(path, *flags).refused("a.csv, on line 2 ", "two columns named 'score' that differ")
 
 
 def test_a_file_separated_by_spaces(read, tmp_path):

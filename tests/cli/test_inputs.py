@@ -3,7 +3,8 @@ import json
 import pandas as pd
 import pytest
 
-from spark_fairrank import FairRankError, FairRankWarning
+from spark_fairrank import FairRankError
+from spark_fairrank.cli.reading.source import _check_has_every_column
 
 RECORDS = [{"group": "NA", "id": "007", "score": 0.25}, {"group": "b", "id": "8", "score": 0.5}]
 ROWS = [tuple(record.values()) for record in RECORDS]
@@ -28,18 +29,52 @@ def test_json_forms(read, tmp_path, name, content):
 @pytest.mark.parametrize(
     ("content", "message"),
     [
-        (f"{FIRST}\n{SECOND[:-5]}\n".encode(), 'corrupt record: \'{"group": "b"'),
-        (f"{FIRST}\n{FIRST}{SECOND}\n".encode(), "corrupt record"),
-        (json.dumps(RECORDS, indent=2).encode() * 2, "goes on after"),
-        (json.dumps(RECORDS, indent=2).encode()[:-9], "no JSON record|corrupt record"),
+        (f"{FIRST}\n\n{SECOND[:-5]}\n".encode(), "on line 3, has a corrupt record"),
+        (f"{FIRST[:-5]}\n".encode(), "on line 1, has a corrupt record"),
+        (f"{FIRST}\n{FIRST}{SECOND}\n".encode(), "on line 2, has a corrupt record"),
+        (json.dumps(RECORDS, indent=2).encode() * 2, "on line 12 at column 2, has a corrupt"),
+        (json.dumps(RECORDS, indent=2).encode()[:-9], "on line 10 at column 14, has a corrupt"),
+        ('[{"group": "Łódź", "id": "007"}]'.encode("cp1250"), "Save it as UTF-8"),
         (f"{FIRST}\n{SECOND}\n".encode("utf-16"), "Save it as UTF-8"),
         (b"", "is empty"),
     ],
 )
 def test_damaged_json_is_refused_with_the_file(read, tmp_path, content, message):
     (tmp_path / "bad.json").write_bytes(content)
-    with pytest.raises(FairRankError, match=rf"bad\.json.*({message})"):
+    with pytest.raises(FairRankError, match=rf"bad\.json.*({message})") as refusal:
         read(tmp_path / "bad.json")
+    assert '"group"' not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    "later",
+    [f"{FIRST}\n{SECOND}\n".encode(), f"[{FIRST}]\n[{SECOND}]".encode("utf-16"), b"[{}][{"],
+    ids=["lines", "two arrays", "cut short"],
+)
+def test_what_follows_an_array_in_any_file_is_refused(read, tmp_path, later):
+    (tmp_path / "a.json").write_text("\ufeff" + json.dumps(RECORDS, indent=2))
+    assert read(tmp_path) == ROWS
+    (tmp_path / "b.json").write_bytes(later)
+    with pytest.raises(FairRankError, match=r"b\.json, on line [12] at column"):
+        read(tmp_path)
+
+
+def test_the_keys_of_an_object_of_records_are_not_shown(read, tmp_path):
+    (tmp_path / "a.json").write_text(json.dumps({"Jane Roe": RECORDS[0]}))
+    with pytest.raises(FairRankError, match="an object of objects") as refusal:
+        read(tmp_path / "a.json")
+    assert "Roe" not in str(refusal.value)
+
+
+def test_a_glob_drops_no_partition_column_from_rows_that_are_copied(read, tmp_path):
+    pd.DataFrame(RECORDS).assign(day=[1, 2]).to_parquet(tmp_path, partition_cols=["day"])
+    (tmp_path / "day=1_$folder$").touch()
+    assert read(tmp_path, "day", input_format="parquet") == [(1,), (2,)]
+    glob, based = tmp_path / "day=*" / "*", {"basepath": str(tmp_path)}
+    assert read(glob) == ROWS and read(tmp_path / "day=1", copies_rows=True) == ROWS[:1]
+    with pytest.raises(FairRankError, match=r"several values of 'day'.*basePath"):
+        read(glob, copies_rows=True)
+    assert read(glob, "day", copies_rows=True, input_options=based) == [(1,), (2,)]
 
 
 def test_nested_objects_are_not_taken_for_joined_lines(read, tmp_path):
@@ -59,15 +94,50 @@ def test_partition_values_stay_as_typed(read, tmp_path):
     assert read(tmp_path) == [(0.5, 2024, "01"), (0.5, 2024, "1")]
 
 
-def test_directories_that_would_be_read_in_part(read, tmp_path):
-    (tmp_path / "more").mkdir()
-    for path in (tmp_path / "a.csv", tmp_path / "more" / "b.csv"):
-        path.write_text("score,group\n1,a\n")
-    with pytest.warns(FairRankWarning, match=r"b\.csv.*recursiveFileLookup"):
-        assert len(read(tmp_path)) == 1
+@pytest.mark.parametrize("folder", ["late", "day=2"])
+@pytest.mark.parametrize(("kind", "named"), [("csv", ""), ("parquet", ""), ("parquet", "parquet")])
+def test_a_directory_is_never_read_in_part_unasked(read, tmp_path, folder, kind, named):
+    (tmp_path / folder).mkdir()
+    for name in (f"a.{kind}", f"{folder}/b.{kind}"):
+        getattr(pd.DataFrame(RECORDS), f"to_{kind}")(tmp_path / name, index=False)
+    with pytest.raises(FairRankError, match=r"would skip 1 file.*recursiveFileLookup=true"):
+        read(tmp_path, input_format=named)
+    for choice, count in (("true", 4), ("false", 2)):
+        options = {"recursivefilelookup": choice}
+        assert len(read(tmp_path, input_format=named, input_options=options)) == count
+
+
+def test_kinds_of_file_are_not_mixed(read, tmp_path):
+    (tmp_path / "a.csv").write_text("score,group\n1,a\n")
     (tmp_path / "c.json").write_text(FIRST)
-    with pytest.raises(FairRankError, match="mixes kinds"), pytest.warns(FairRankWarning):
+    with pytest.raises(FairRankError, match="mixes kinds"):
         read(tmp_path)
+
+
+@pytest.mark.parametrize("kind", ["parquet", "orc"])
+def test_a_column_of_a_later_part_is_kept(apply, scored, tmp_path, kind):
+    def write(rows, name):
+        getattr(rows.reset_index(drop=True), f"to_{kind}")(tmp_path / "in" / f"{name}.{kind}")
+
+    (tmp_path / "in").mkdir()
+    write(scored[:500], "a")
+    write(scored[500:].assign(note="keep"), "b")
+    flags = [tmp_path / "in", "--output", tmp_path / "out", "--overwrite"]
+    apply(*flags).ok()
+    assert pd.read_parquet(tmp_path / "out")["note"].count() == 100
+    write(scored[:1].assign(note=1), "c")
+    apply(*flags).refused("different types", "mergeSchema=false")
+
+
+def test_a_format_that_cannot_merge_its_parts_refuses_to_drop_a_column(spark, scored, tmp_path):
+    """Avro is one. It needs a package, so Parquet stands in for it."""
+    files = [str(tmp_path / name) for name in "ab"]
+    scored.to_parquet(files[0])
+    scored.assign(note=1).to_parquet(files[1])
+    reader = spark.read.format("parquet")
+    _check_has_every_column(reader.load(files[1]), reader, files)
+    with pytest.raises(FairRankError, match="b has 'note', which Spark would drop"):
+        _check_has_every_column(reader.load(files[0]), reader, files)
 
 
 def test_delta_directory_is_not_read_as_parquet(read, tmp_path):
@@ -75,6 +145,11 @@ def test_delta_directory_is_not_read_as_parquet(read, tmp_path):
     pd.DataFrame(RECORDS).to_parquet(tmp_path / "stale.parquet")
     with pytest.raises(FairRankError, match="delta"):
         read(tmp_path)
+    pd.DataFrame(RECORDS).assign(day=1).to_parquet(tmp_path, partition_cols=["day"])
+    (tmp_path / "stale.parquet").unlink()
+    for path, kind in ((tmp_path, "parquet"), (tmp_path / "day=1", ""), (tmp_path / "day*/*", "")):
+        with pytest.raises(FairRankError, match="rows that were deleted"):
+            read(path, input_format=kind)
 
 
 @pytest.mark.parametrize("ansi", ["true", "false"])

@@ -449,3 +449,75 @@ def test_text_output_keeps_microseconds(apply, scored, tmp_path, kind):
     apply(tmp_path / "in.parquet", "--output", tmp_path / "out", "--output-format", kind).ok()
     [part] = (tmp_path / "out").glob(f"*.{kind}")
     assert part.read_text().count("00:00:00.123456") == 2
+
+
+DYNAMIC = "spark.sql.sources.partitionOverwriteMode"
+
+
+@pytest.fixture(params=["session", "option"])
+def dynamic(request, spark):
+    """The flags of a dynamic overwrite, which the session may have asked for instead."""
+    if request.param == "option":
+        yield ["--overwrite", "--output-option", "partitionOverwriteMode=dynamic"]
+        return
+    spark.conf.set(DYNAMIC, "dynamic")
+    yield ["--overwrite"]
+    spark.conf.unset(DYNAMIC)
+
+
+def test_a_dynamic_overwrite_leaves_a_directory_s_other_partitions(apply, files, earlier, dynamic):
+    whole = [files / "scored.parquet", "--output", earlier, *dynamic]
+    one = [*whole, "--where", "group = 'NA' AND label = 1"]
+    apply(*whole, "--partition-by", "group").refused("has no partitions", "=static")
+    apply(*whole).ok()
+    apply(
+        *whole[:3],
+        "--overwrite",
+        "--output-option=partitionOverwriteMode=static",
+        "--partition-by=group",
+    ).ok()
+    untouched = contents(earlier / "group=north")
+
+    apply(*one, "--partition-by", "label").refused("is partitioned by group")
+    apply(*one, "--output-format", "csv").refused("stored as parquet")
+    apply(*one, "--output-format", "noop").refused("single partitions")
+    apply(*one).ok()
+    assert contents(earlier / "group=north") == untouched
+    assert set(pd.read_parquet(earlier / "group=NA")["label"]) == {1}
+
+
+def test_a_dynamic_overwrite_needs_the_partition_column(apply, files, scored, tmp_path, dynamic):
+    scored.assign(day="d1").to_parquet(tmp_path / "out", partition_cols=["day"])
+    outcome = apply(files / "scored.parquet", "--output", tmp_path / "out", *dynamic)
+    outcome.refused("partitioned by 'day'", "no such column")
+    assert len(pd.read_parquet(tmp_path / "out")) == 600
+
+
+def test_a_dynamic_overwrite_leaves_a_table_s_other_partitions(spark, apply, files, table, dynamic):
+    flags = [files / "scored.parquet", "--output-table", table]
+    apply(*flags, "--partition-by", "label").ok()
+    flags += ["--where", "label = 1"]
+    apply(*flags, *dynamic).refused("only whole", "=static")
+    apply(*flags, *dynamic, "--output-format", "noop").refused("single partitions")
+    assert spark.table(table).count() == 600
+    apply(*flags, "--overwrite", "--output-option", "partitionOverwriteMode=static").ok()
+    assert spark.table(table).where("label = 0").count() == 0
+    assert Table(spark, table).partitioning == ["label"]
+
+
+def test_a_store_that_keeps_emptied_directories(apply, files, tmp_path, monkeypatch):
+    """As SeaweedFS does behind its S3 API."""
+    rename, out = HadoopPath.rename, tmp_path / "results" / "out"
+
+    def leaves_directories(source, target):
+        folders = [folder for folder, _, _ in os.walk(str(source).removeprefix("file:"))]
+        assert not target.exists()
+        rename(source, target)
+        for folder in folders:
+            os.makedirs(folder)
+
+    flags = [files / "scored.parquet", "--output", out, "--partition-by", "label", "--overwrite"]
+    apply(*flags).ok()
+    monkeypatch.setattr(HadoopPath, "rename", leaves_directories)
+    assert apply(*flags, "--where", "group = 'NA'").ok().err == ""
+    assert set(pd.read_parquet(out)["group"]) == {"NA"} and names(out.parent) == ["out"]

@@ -111,4 +111,4 @@ def test_without_pyspark(files, tmp_path):
     explained = run(command("explain", "--model", files / "xorder.json", before=hide), tmp_path)
     assert explained.returncode == 0 and "north" in explained.stdout
     refused = run(command("demo", before=hide), tmp_path)
-    assert refused.returncode == 2 and "spark-fairrank[spark]" in refused.stderr
+    assert refused.returncode == 2 and "pip install 'pyspark[sql]'" in refused.stderr

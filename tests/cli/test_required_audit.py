@@ -5,7 +5,7 @@ from pathlib import Path
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.auditing.approval import missing_approval
+from spark_fairrank.cli.approval import missing_approval
 from spark_fairrank.methods.registry import read_model
 
 LOOSE, TIGHT = {"fail_below": {"auc": 0.55}}, {"fail_below": {"auc": 0.99}}
@@ -88,3 +88,52 @@ def test_a_weak_pass_approves_with_a_warning(audited, files):
     assert "'limit_cannot_fail'" in warned(tpr_gap=0.9, fpr_gap=5)
     sound = warned(error_rate=0.6, tpr_gap=0.9)
     assert "compares groups" not in sound and "limit_cannot_fail" not in sound
+
+
+@pytest.mark.parametrize(
+    "mistake",
+    [
+        ["--input", "absent.csv", "--json", "audit.json"],
+        ["--input", "absent.csv", "--json", "audit.json", "--fail-abov", "auc=1"],
+        ["--config", "absent.yaml", "--json", "audit.json"],
+        ["--config", "mistyped.yaml"],
+        ["--json=audit.json", "--fail-below"],
+    ],
+)
+def test_an_earlier_pass_does_not_stand_for_an_audit_that_stopped(
+    apply, cli, audited, files, tmp_path, mistake
+):
+    source, model = files / "scored.parquet", ["--model", files / "xorder.json"]
+    required = [source, "--output", tmp_path / "out", *audited("audit.json", LOOSE)]
+    earlier = json.loads(Path("audit.json").read_text())
+    Path("mistyped.yaml").write_text("inptu: a.csv\ninptu: b.csv\njson: audit.json\n")
+    for _ in range(2):
+        assert cli("audit", *model, *mistake).status == 2
+    outcome = apply(*required)
+    assert outcome.status == 3 and "has not finished" in outcome.err
+    assert not (tmp_path / "out").exists()
+    assert json.loads(Path("audit.json").read_text())["earlier"] == earlier
+
+    cli("audit", *model, "--input", source, "--json=audit.json", "--fail-below=auc=0.55").ok()
+    apply(*required).ok()
+
+
+def test_only_a_pass_is_withdrawn(cli, audited, files):
+    audited("failed.json", TIGHT)
+    Path("model.json").write_bytes((files / "xorder.json").read_bytes())
+    Path("rows.json").write_text('{"score": 1, "gate": {"passed": true}}')
+    for name in ("failed.json", "model.json", "rows.json"):
+        before = Path(name).read_bytes()
+        assert cli("audit", "--json", name).status == 2
+        assert Path(name).read_bytes() == before
+
+
+def test_publish_copies_only_a_model_that_passed(cli, audited, files):
+    command = ["publish", "--model", files / "xorder.json", "--output", "live/model.json"]
+    assert cli(*command, *audited("failed.json", TIGHT)).status == 3
+    assert not Path("live").exists()
+    passed = audited("passed.json", LOOSE)
+    cli(*command, *passed).ok()
+    assert Path("live/model.json").read_text() == (files / "xorder.json").read_text()
+    cli(*command, *passed, "--output", "./passed.json").refused("which this run reads")
+    cli("publish", "--model", "passed.json", "--output", "live/model.json").refused("not a spark")

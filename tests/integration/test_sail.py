@@ -1,54 +1,157 @@
-"""Sail, a Connect server with an engine of its own. It drops sorts, and cuts partitions short."""
+"""Sail, a Connect server with an engine of its own. It drops sorts, and cuts partitions short.
 
-import json
+It also writes Delta, for which Apache Spark needs a JAR. Each test's body runs in a process that
+has Sail's client.
+"""
+
+import contextlib
+import io
+import os
 import sys
+from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
+import spark_fairrank
 from spark_fairrank import local
-from tests.integration.support import ROOT, run
+from spark_fairrank.cli.main import main
+from tests.integration.support import ROOT, biased_rows, by_id, run
 from tests.queries import twins
 from tests.released.test_release_0_1 import assert_holds
 
 pytestmark = pytest.mark.integration
 
 PROGRAM = """
+import sys
 from pysail.spark import SparkConnectServer
 from pyspark.sql import SparkSession
-from spark_fairrank import FairReranker, audit
+from tests.integration import test_sail
 
 server = SparkConnectServer("127.0.0.1", 0)
 server.start()
 spark = SparkSession.builder.remote(f"sc://127.0.0.1:{server.listening_address[1]}").getOrCreate()
-rows, keys = spark.read.parquet("rows.parquet"), {"groupCols": ["group"], "queryCols": ["query"]}
-audit(rows, segmentCols=["category"], topK=3, **keys).to_json("audit.json")
-for name, part in {"few": rows.where("query < 100"), "all": rows}.items():
-    try:
-        FairReranker(idCols=["id"], **keys).transform(part).toPandas().to_parquet(name)
-    except Exception as error:
-        print(error)
-spark.stop()
-server.stop()
+try:
+    getattr(test_sail, sys.argv[1])(spark)
+finally:
+    spark.stop()
+    server.stop()
 """
 
 
-@pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
-def test_results_are_right_or_refused(tmp_path):
+def stored(spark, rows):
+    rows.to_parquet("rows.parquet")
+    return spark.read.parquet("rows.parquet")
+
+
+def queries_are_right_or_refused(spark):
+    rows, keys = twins.search_log(0, 30_000), {"group_cols": ["group"], "query_cols": ["query"]}
+    frame, on_spark = stored(spark, rows), {"groupCols": ["group"], "queryCols": ["query"]}
+    found = spark_fairrank.audit(frame, segmentCols=["category"], topK=3, **on_spark)
+    expected = local.audit(rows, segment_cols=["category"], top_k=3, **keys)
+    assert_holds(found.to_dict(), {"figures": expected.figures, "notices": expected.notices})
+    ranks = local.rerank(rows, id_cols=["id"], **keys).set_index("id")["fair_rank"]
+    for part in (frame.where("query < 100"), frame):
+        try:
+            ranked = (
+                spark_fairrank.FairReranker(idCols=["id"], **on_spark).transform(part).toPandas()
+            )
+        except Exception as error:
+            assert part is frame and "whole and in sorted order" in str(error)
+        else:
+            assert list(ranked["fair_rank"]) == list(ranks[ranked["id"]])
+
+
+def a_wide_disparity_keeps_its_clusters(spark):
+    random, count = np.random.default_rng(0), 100_000
+    controls = {f"kind_{place}": random.choice(list("abc"), count) for place in range(7)}
+    rows = pd.DataFrame({"branch": random.integers(0, 300, count), **controls})
+    rows["group"] = np.where(rows["branch"] % 2, "A", "B")
+    rows["price"] = random.normal(random.normal(0, 2, 300)[rows["branch"]])
+    found = spark_fairrank.disparity(
+        stored(spark, rows),
+        outcomeCol="price",
+        groupCols=["group"],
+        controlCols=list(controls),
+        clusterCols=["branch"],
+    )
+    given = {"outcome_col": "price", "group_cols": ["group"], "control_cols": list(controls)}
+    assert_holds(found.figures, local.disparity(rows, cluster_cols=["branch"], **given).figures)
+
+
+def apply_writes_delta_and_loses_nothing(spark):
+    rows = biased_rows(2000).assign(day=["d1", "d2"] * 1000)
+    rows["id"] = rows["id"].map("{:06}".format)
+    model = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"])
+    model.to_json("model.json")
+    Path("in/late").mkdir(parents=True)
+    rows[:500].to_parquet("in/a.parquet", index=False)
+    rows[500:].assign(note="late").to_parquet("in/late/b.parquet", index=False)
+    rows.assign(group="Mars").to_parquet("bad.parquet")
+    rows.to_csv("in.csv", index=False)
+    os.symlink("out", "link")
+
+    def apply(source, *flags, refused=""):
+        with contextlib.redirect_stderr(io.StringIO()) as said:
+            status = main(
+                ["apply", "--model=model.json", f"--input={Path(source).absolute()}", *flags]
+            )
+        assert status == (2 if refused else 0) and refused in said.getvalue(), said.getvalue()
+
+    def written():
+        return by_id(spark.read.format("delta").load(os.path.abspath("out")).toPandas())
+
+    out, first_day = f"--output={os.path.abspath('out')}", ["--overwrite", "--where=day = 'd1'"]
+    apply("in", out, "--output-format=delta", "--partition-by=day")
+    assert list(written()["fair_decision"]) == list(model.transform(rows)["fair_decision"])
+    assert written()["note"].count() == 1500
+
+    dynamic = "--output-option=partitionOverwriteMode=dynamic"
+    apply("in", out, refused="already exists")
+    apply("in", out, *first_day, dynamic, refused="would delete the others")
+    apply("bad.parquet", out, "--overwrite", refused="Mars")
+    apply("in.csv", out, "--overwrite", refused="only Apache Spark")
+    for target in ("out", "out/day=d1", "link"):
+        apply("out", f"--output={os.path.abspath(target)}", "--overwrite", refused="the input")
+    apply("in", out, *first_day, "--output-option=replaceWhere=day = 'd1'", "--seed=1")
+    assert len(written()) == len(rows)
+    apply("in", out, *first_day, "--handle-invalid=null", "--engine=native")
+    assert set(written()["day"]) == {"d1"}
+
+    apply("in", "--output-table=decided", "--output-format=delta", "--partition-by=day")
+    apply("in", "--output-table=decided", *first_day, dynamic, refused="would delete the others")
+    assert spark.table("decided").count() == len(rows)
+
+
+@pytest.fixture(scope="module")
+def sail(tmp_path_factory):
     # Sail 0.7 takes no later client, and that client no later pandas.
     wanted = ["pysail==0.7.2", "pyspark-client==4.1.*", "pandas==2.2.*", "pytz"]
-    run(sys.executable, "-m", "pip", "install", "--no-deps", "-t", "sail", *wanted, cwd=tmp_path)
-    rows, keys = twins.search_log(0, 30_000), {"group_cols": ["group"], "query_cols": ["query"]}
-    rows.to_parquet(tmp_path / "rows.parquet")
-    path = {"PYTHONPATH": f"{tmp_path / 'sail'}:{ROOT}"}
-    printed = run(sys.executable, "-c", PROGRAM, cwd=tmp_path, env=path)
+    folder = tmp_path_factory.mktemp("sail")
+    run(
+        sys.executable,
+        "-m",
+        "pip",
+        "install",
+        "--no-deps",
+        "--no-compile",
+        "-t",
+        ".",
+        *wanted,
+        cwd=folder,
+    )
+    return {"PYTHONPATH": f"{folder}:{ROOT}"}
 
-    found = json.loads((tmp_path / "audit.json").read_text())
-    expected = local.audit(rows, segment_cols=["category"], top_k=3, **keys)
-    assert_holds(found, {"figures": expected.figures, "notices": expected.notices})
-    ranks = local.rerank(rows, id_cols=["id"], **keys).set_index("id")["fair_rank"]
-    assert (tmp_path / "few").exists()
-    assert (tmp_path / "all").exists() or "whole and in sorted order" in printed
-    for name in filter(lambda name: (tmp_path / name).exists(), ("few", "all")):
-        ranked = pd.read_parquet(tmp_path / name)
-        assert list(ranked["fair_rank"]) == list(ranks[ranked["id"]])
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        queries_are_right_or_refused,
+        a_wide_disparity_keeps_its_clusters,
+        apply_writes_delta_and_loses_nothing,
+    ],
+    ids=lambda body: body.__name__,
+)
+def test_on_sail(sail, body, tmp_path):
+    run(sys.executable, "-c", PROGRAM, body.__name__, cwd=tmp_path, env=sail)

@@ -29,7 +29,6 @@ OF_FILES = {
     "guessed_encoding",
     "skipped_lines",
     "repeated_header",
-    "skipped_files",
     "reformatted_keys",
 }
 OF_PIPELINES = {"several_models", "stale_columns", "later_stages"}
@@ -101,10 +100,8 @@ def test_pythons_warnings_are_drawn_from_the_notices(case):
 def test_what_is_odd_in_an_input_file_reaches_the_commands_outputs(spark, tmp_path, capsys):
     rows = ROWS.assign(group=ROWS["group"].map({"A": "côte d'été", "B": "7.0"}), copy=ROWS["id"])
     table = rows.rename(columns={"copy": "id"}).to_csv(index=False)
-    (tmp_path / "in" / "more").mkdir(parents=True)
-    for name in ("rows.csv", "more/rows.csv"):
-        (tmp_path / "in" / name).write_text(f"Loans\nExported today\n\n{table}", encoding="cp1252")
-    flags = {"--input": "in", "--json": "audit.json", "--html": "audit.html"}
+    (tmp_path / "in.csv").write_text(f"Loans\nExported today\n\n{table}", encoding="cp1252")
+    flags = {"--input": "in.csv", "--json": "audit.json", "--html": "audit.html"}
     paths = [part for flag, name in flags.items() for part in (flag, str(tmp_path / name))]
     assert main(["audit", "--group-cols", "group", *paths]) == 0
     notices = json.loads((tmp_path / "audit.json").read_text())["notices"]

@@ -1,10 +1,11 @@
-from spark_fairrank.auditing.approval import missing_approval
+from dataclasses import replace
+
+from spark_fairrank.cli.approval import approved_models
 from spark_fairrank.cli.commands import steps
-from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import changes_for
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
-from spark_fairrank.methods.registry import read_model
+from spark_fairrank.core.model import FittedModel
 from spark_fairrank.spark.engines import transform
 
 
@@ -12,24 +13,27 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require_place(given, "input")
     steps.require(given, "model")
     steps.require_place(given, "output")
-    paths = [session.locate(path) for path in given["model"]]
-    saved = [read_model(path) for path in paths]
-    if "require_audit" in given:
-        audits = [session.locate(path) for path in given["require_audit"]]
-        if refusal := missing_approval(dict(zip(given["model"], saved, strict=True)), audits):
-            raise GateNotPassed(f"{refusal} Nothing was written.")
-        paths += audits
+    saved, paths = approved_models(given["model"], given, session)
     changes = changes_for(given, [model.settings for model in saved])
     models = [model.with_settings(**change) for model, change in zip(saved, changes, strict=True)]
     settings = [model.settings for model in models]
 
     keys = [name for each in settings for name in each.key_cols_read]
-    source = steps.open_source(given, session, [each.score_col for each in settings], keys)
+    source = steps.open_source(
+        given, session, [each.score_col for each in settings], keys, copies_rows=True
+    )
     sink = Sink(session, given, source, paths)
     frame = source.frame
     for model in models:
-        frame = transform(frame, model)
+        frame = transform(frame, _with_id_kinds(model) if source.samples else model)
     added = [name for each in settings for name in each.output_cols]
     lenient = [each.output_cols[0] for each in settings if each.handle_invalid != "error"]
     steps.write_output(sink, frame, added, may_be_null=lenient)
     return 0
+
+
+def _with_id_kinds(model: FittedModel) -> FittedModel:
+    """Where a model does not say how its ids were spelt, 7.0 in a CSV file is an export's 7."""
+    if model.kinds_of_ids or not model.tosses_coins:
+        return model
+    return replace(model, id_kinds=("number",) * len(model.settings.coin_cols))

@@ -13,7 +13,7 @@ def run(given: steps.Given, session: Session) -> int:
     names = [field.name for field in fields(RerankSettings)]
     settings = RerankSettings(**{name: given[name] for name in names if name in given})
     keys = (*settings.group_cols, *settings.query_cols, *settings.id_cols)
-    source = steps.open_source(given, session, [settings.score_col], keys)
+    source = steps.open_source(given, session, [settings.score_col], keys, copies_rows=True)
     sink = Sink(session, given, source, [])
     added = [settings.output_col]
     lenient = [] if settings.handle_invalid == "error" else added

@@ -17,13 +17,14 @@ from spark_fairrank.cli.reading.decimal_commas import as_typed
 from spark_fairrank.cli.reading.source import OpenInput, open_source
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.null_count import NullCount
-from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
+from spark_fairrank.cli.writing.overlap import ReadPlaces
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.methods.registry import METHODS
-from spark_fairrank.runtime.paths import local_path
+from spark_fairrank.runtime.paths import local_path, small_file_place
+from spark_fairrank.spark.session import runs_spark_plans
 
 _SWITCHES = {"no_labels": "label_col", "no_weights": "weight_col", "no_queries": "query_cols"}
 _FORMULA_START = r"^([ \n]*[-=+@\t\r])"
@@ -78,11 +79,15 @@ def check_files_to_write(
 
 def write_output(sink: Sink, frame: DataFrame, added: list[str], may_be_null: list[str]) -> None:
     """Writes the rows, and says what they gained and how many got no result."""
-    nulls = NullCount(as_typed(frame), may_be_null) if may_be_null else None
+    # Sail cannot count rows while it writes them.
+    is_counted = may_be_null and runs_spark_plans(frame.sparkSession)
+    nulls = NullCount(as_typed(frame), may_be_null) if is_counted else None
     sink.write(nulls.frame if nulls else as_typed(frame))
     print(f"Wrote {sink.name} with {', '.join(added)}")
     if nulls:
         print(nulls.summary())
+    elif may_be_null:
+        print(f"Rows with no result have a null {' or '.join(may_be_null)}.")
 
 
 def csv_text(table: pd.DataFrame) -> str:

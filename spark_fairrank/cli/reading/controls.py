@@ -20,7 +20,7 @@ _MISSING = ("", "na", "n/a", "nan", "null", "none", "inf", "-inf", ".")
 _NUMBER = re.compile(rf"(?!0\d){NUMBER_PATTERN.replace('[.]', '[.,]')}")
 _TIME = re.compile(r"\d{4}-\d\d-\d\d([ T]\d\d:\d\d(:\d\d(\.\d+)?)?(Z|[-+]\d\d:?\d\d)?)?")
 _FORMATTED = re.compile(
-    r"(?i)(?=.*\d)([-+$€£%\d.,'/:\s]|[ap]m|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)+"
+    r"(?i)(?=.*\d)([-+$€£%\d.,'/:\s]|[ap]m|days?|(jan|feb|ma[ry]|apr|ju[nl]|aug|sep|oct|nov|dec)[a-z]*)+"
 )
 _MANY_VALUES = 20
 

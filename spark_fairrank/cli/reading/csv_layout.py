@@ -1,22 +1,28 @@
 """Works out how a CSV file is laid out from its first lines, and checks those lines strictly."""
 
+import codecs
 import csv
 import io
 from collections import Counter
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
-from spark_fairrank.cli.encoding import decode
+from spark_fairrank.cli.encoding import UNICODE, WESTERN, decode
 from spark_fairrank.cli.filesystem import Head
+from spark_fairrank.cli.reading.titles import Shapes
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 
-ENCODING_FIX = "Save it as UTF-8, or set --input-option encoding=NAME."
+ENCODING_FIX = (
+    "Save it as UTF-8, or set --input-option encoding=NAME, such as windows-1252 for a Western "
+    "spreadsheet and windows-1250 for a Central European one."
+)
 _SEPARATORS = (",", ";", "\t", "|")
 _RECORDS_SEARCHED_FOR_HEADER = 100
+_MOST_TITLES = 30
 
 Record = tuple[str, ...]
 
@@ -40,12 +46,10 @@ class Layout:
 
 
 def sniff(
-    head: Head, options: Mapping[str, str], wanted: Collection[str]
+    head: Head, options: Mapping[str, str], wanted: Collection[str], copies_rows: bool
 ) -> tuple[Layout, list[Record]] | None:
     """The layout and the first rows; None for an empty file. ``wanted`` marks out the header."""
-    text, encoding = decode(
-        head.data, head.path, fix=ENCODING_FIX, encoding=options.get("encoding")
-    )
+    text, encoding = _text(head, options.get("encoding"), copies_rows)
     if not text.strip():
         return None
     lines = io.StringIO(text, newline="").readlines()
@@ -63,12 +67,7 @@ def sniff(
     if options.get("header", "true").lower() == "false":
         names = tuple(f"_c{place}" for place in range(len(layout.names)))
         layout, header_end = replace(layout, names=names, heading=(), copies=()), 0
-    _check_names(layout, wanted, head.path)
-    if len(layout.heading) > 1:
-        warn(
-            "skipped_lines",
-            f"{head.path}: skipped {count_of(len(layout.heading) - 1, 'line')} above the header.",
-        )
+    _check_names(layout, wanted, lines[header_end:], head.path)
 
     try:
         rows = list(_checked_rows(lines, header_end, layout, head))
@@ -81,8 +80,31 @@ def sniff(
             rows = list(_checked_rows(lines, header_end, layout, head))
         except FairRankError:
             raise error from None
+    _check_titles(layout, rows, header_end, head.path, options.get("titlelines"))
     breaks = any("\n" in cell or "\r" in cell for row in (*layout.heading, *rows) for cell in row)
     return replace(layout, has_line_breaks=breaks), rows
+
+
+def _text(head: Head, named: str | None, copies_rows: bool) -> tuple[str, str]:
+    """A wrong guess changes no figure. It would change the text in rows that are written again."""
+    if named:
+        try:
+            text = head.data.decode(named).removeprefix("\ufeff")
+        except (LookupError, UnicodeError) as error:
+            raise FairRankError(
+                f"{head.path} is not {named} text: {error}. {ENCODING_FIX}"
+            ) from None
+        return text, codecs.lookup(named).name.removesuffix("-sig")
+    found = decode(head.data, UNICODE if copies_rows else (*UNICODE, WESTERN))
+    if found is None:
+        raise FairRankError(f"{head.path} is not UTF-8 or UTF-16. {ENCODING_FIX}")
+    if found[1] == WESTERN:
+        warn(
+            "guessed_encoding",
+            f"{head.path} is not UTF-8, so it is read as Windows-1252. If accents look wrong, set "
+            "--input-option encoding=NAME.",
+        )
+    return found
 
 
 def _reader(lines: list[str], layout: Layout, *, strict: bool = False) -> Any:
@@ -138,15 +160,42 @@ def _find_header(
     return replace(layout, names=tuple(names), heading=heading, copies=tuple(copies)), end
 
 
-def _check_names(layout: Layout, wanted: Collection[str], path: str) -> None:
+def _check_names(layout: Layout, wanted: Collection[str], below: list[str], path: str) -> None:
     found = [has_column(name, layout.names) for name in wanted]
     # Without a header, one column named _c0 is what a wrong separator gives.
-    if not (any(found) if layout.heading else all(found) or len(layout.names) > 1):
+    if (wanted and all(found)) or not (layout.heading or len(layout.names) == 1):
+        return
+    width, header = len(layout.names), layout.heading[-1] if layout.heading else ()
+    rows = [row for row in islice(_reader(below, layout), 200) if len(row) == width]
+    # What was taken for the header may be a person's record, and must then not be shown.
+    like_values = Shapes(rows, width).like_values(header)
+    if any(found) and 2 * like_values < width:
+        return
+    is_header = header and rows and not (like_values or any(map(str.isdigit, "".join(header))))
+    seen = f"it seems to have {listing(layout.names)}" if is_header else "no line names them"
+    raise FairRankError(
+        f"{path} lacks the columns {listing(dict.fromkeys(wanted))}: {seen}. If it has no header, "
+        "set --input-option header=false and name the columns _c0, _c1 and so on. For another "
+        "separator or encoding, set one such as sep=space or encoding=utf-16le."
+    )
+
+
+def _check_titles(
+    layout: Layout, rows: Sequence[Record], header_line: int, path: str, stated: str | None
+) -> None:
+    if not (titles := layout.heading[:-1]):
+        return
+    above = count_of(len(titles), "line")
+    # A part that had another separator has all of a row in one cell.
+    resplit = [own[0].split(mark) for own in titles if len(own) == 1 for mark in _SEPARATORS]
+    has_rows = any(map(Shapes(rows, len(layout.names)).is_row, [*titles, *resplit]))
+    if (has_rows or len(titles) > _MOST_TITLES) and stated != str(len(titles)):
         raise FairRankError(
-            f"{path} lacks the columns {listing(dict.fromkeys(wanted))}: it seems to have "
-            f"{listing(layout.names)}. If it has no header, set --input-option header=false and "
-            "name the columns _c0, _c1 and so on. For another separator, set one such as sep=space."
+            f"{path} has its header on line {header_line}, under {above} that may hold data, as "
+            "when two parts were joined. Move the header to the top. If they are titles, set "
+            f"--input-option titleLines={len(titles)}."
         )
+    warn("skipped_lines", f"{path}: skipped {above} above the header.")
 
 
 def _checked_rows(lines: list[str], start: int, layout: Layout, head: Head) -> Iterator[Record]:
@@ -161,9 +210,9 @@ def _checked_rows(lines: list[str], start: int, layout: Layout, head: Head) -> I
                 if len(record) != width:
                     raise FairRankError(
                         f"{head.path}, line {line}: {count_of(len(record), 'field')} where the "
-                        f"header has {width}: {lines[line - 1].strip()[:80]!r}. Mend or remove the "
-                        f"line; a value that holds {layout.separator!r} needs quotes. If that is "
-                        "not the separator, set --input-option sep=CHARACTER."
+                        f"header has {width}. Mend or remove the line; a value that holds "
+                        f"{layout.separator!r} needs quotes. If that is not the separator, set "
+                        "--input-option sep=CHARACTER."
                     )
                 yield tuple(record)
             line = start + reader.line_num + 1

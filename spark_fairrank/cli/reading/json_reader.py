@@ -1,23 +1,31 @@
 """Reads JSON Lines or one JSON array, and refuses what Spark would skip or read in part."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from urllib.parse import unquote
 
 from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
+from pyspark.sql.types import StructType
 
-from spark_fairrank.cli.encoding import decode
-from spark_fairrank.cli.filesystem import FileSystem, Head
+from spark_fairrank.cli.encoding import UNICODE, decode
+from spark_fairrank.cli.filesystem import FileSystem, Head, shown
 from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
-from spark_fairrank.cli.reading.sql import column, excerpt, file_name
+from spark_fairrank.cli.reading.places import LINE, first_file_where, first_where, lines_of
+from spark_fairrank.cli.reading.sql import column
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.rows.columns import has_column
 
 _HEAD_BYTES = 4 * 2**20
+# The driver looks this far into an array for the place of a fault.
+_SEARCHED_BYTES = 256 * 2**20
 _CORRUPT = "_fairrank_corrupt"
 _SHAPE_FIX = "Write one JSON object a line, or one array of objects, in UTF-8."
 
 
-def read_json(disk: FileSystem, glob: str, files: list[str], given: Mapping[str, str]) -> DataFrame:
+def read_json(
+    disk: FileSystem, glob: str, files: list[str], given: Mapping[str, str], wanted: Collection[str]
+) -> DataFrame:
     for key in ("mode", "columnnameofcorruptrecord", "samplingratio"):
         if key in given:
             raise FairRankError(
@@ -32,31 +40,42 @@ def read_json(disk: FileSystem, glob: str, files: list[str], given: Mapping[str,
     reader = disk.spark.read.format("json").options(**options, columnNameOfCorruptRecord=_CORRUPT)
     frame = reader.load(glob)
 
+    is_array = options.get("multiline", "").lower() == "true"
     # Inferring the schema has read every record, so this column exists only if one is corrupt.
     if _CORRUPT in frame.columns:
         # Spark refuses a query of the corrupt column alone.
         others = [column(name) for name in frame.columns if name != _CORRUPT]
         if not others:
-            raise FairRankError(f"{head.path} holds no JSON record. {_SHAPE_FIX}")
-        _refuse_first(frame, F.col(_CORRUPT).isNotNull(), F.col(_CORRUPT), *others)
-    if options.get("multiline", "").lower() != "true" and "encoding" not in options:
-        line = F.col("_fairrank_line")
-        lines = disk.spark.read.options(**given).schema("_fairrank_line string").text(glob)
-        _refuse_first(lines, _holds_several_records(line), line)
+            raise _corrupt_record(disk, head.uri, None if is_array else F.trim(LINE) != "")
+        corrupt = frame.where(F.col(_CORRUPT).isNotNull())
+        found = corrupt.select("_metadata.file_path", F.xxhash64(_CORRUPT), *others)
+        for file, hashed, *_ in found.take(1):
+            is_bad = None if is_array else F.xxhash64(LINE) == hashed
+            raise _corrupt_record(disk, unquote(file), is_bad)
+    if "encoding" not in options:
+        texts = (
+            disk.spark.read.options(**given).schema(f"{LINE} string").text(glob, wholetext=is_array)
+        )
+        is_bad = _holds_several_records(_whole_text() if is_array else F.col(LINE), given)
+        if file := first_file_where(texts, is_bad):
+            raise _corrupt_record(disk, file, None if is_array else is_bad)
+    tops = {name.partition(".")[0] for name in wanted} | set(wanted)
+    is_keyed = all(isinstance(field.dataType, StructType) for field in frame.schema)
+    # Its keys may be people's names, which the error for a missing column would list.
+    if frame.columns and is_keyed and not any(has_column(name, frame.columns) for name in tops):
+        raise FairRankError(f"{head.path} holds an object of objects. {_SHAPE_FIX}")
     return keep_partitions_as_typed(frame, reader, glob, options)
 
 
-def _sniff(head: Head, encoding: str | None) -> dict[str, str]:
-    text, found = decode(head.data, head.path, fix=_SHAPE_FIX, encoding=encoding)
+def _sniff(head: Head, named: str | None) -> dict[str, str]:
+    """Only the brackets matter here, so a named encoding is left to Spark."""
+    text, found = decode(head.data, UNICODE) or (head.data.decode("latin-1"), "another encoding")
     text = text.strip()
     first_line, _, rest = text.partition("\n")
-    if text.startswith("[") and not (rest and _value_end(first_line)):
-        if 0 < _value_end(text) < len(text):
-            raise FairRankError(f"{head.path} goes on after its JSON array ends. {_SHAPE_FIX}")
-        return {"multiline": "true"}
-    if found != "utf-8" and encoding is None:
-        raise FairRankError(f"{head.path} is JSON Lines in {found.upper()}. Save it as UTF-8.")
-    return {}
+    is_array = text.startswith("[") and not (rest and _value_end(first_line))
+    if not (named or found == "utf-8" or (is_array and found.startswith("utf"))):
+        raise FairRankError(f"{head.path} is not UTF-8. Save it as UTF-8.")
+    return {"multiline": "true"} if is_array else {}
 
 
 def _value_end(text: str) -> int:
@@ -67,16 +86,40 @@ def _value_end(text: str) -> int:
         return 0
 
 
-def _holds_several_records(line: Column) -> Column:
-    """Spark reads a line's first value and ignores the rest, as where two files were joined."""
+def _whole_text() -> Column:
+    data = F.col(LINE).cast("binary")
+    is_utf_16 = F.hex(F.substring(data, 1, 2)).isin("FFFE", "FEFF")
+    text = F.when(is_utf_16, F.decode(data, "UTF-16")).otherwise(F.col(LINE))
+    return F.regexp_replace(text, "^\ufeff", "")
+
+
+def _holds_several_records(line: Column, options: Collection[str]) -> Column:
+    """Spark reads the first value of a line, or of an array's file, and ignores the rest."""
     seam = r"([}\]])\s*,?\s*([{\[])"
     listed = line
     for pattern, replacement in ((seam, "$1,$2"), ("NaN|Infinity", "0"), (r",\s*$", "")):
         listed = F.regexp_replace(listed, pattern, replacement)
     values = F.json_array_length(F.concat(F.lit("["), listed, F.lit("]")))
-    return line.rlike(seam) & ~values.eqNullSafe(1)
+    # What only an option such as allowComments lets Spark parse cannot be counted here.
+    is_lenient = any(option.startswith("allow") for option in options)
+    return line.rlike(seam) & F.coalesce(values != 1, F.lit(not is_lenient))
 
 
-def _refuse_first(frame: DataFrame, is_bad: Column, record: Column, *also: Column) -> None:
-    for file, text, *_ in frame.where(is_bad).select(file_name(), excerpt(record), *also).take(1):
-        raise FairRankError(f"{file} has a corrupt record: {text}. {_SHAPE_FIX}")
+def _corrupt_record(disk: FileSystem, file: str, is_bad: Column | None) -> FairRankError:
+    """``is_bad`` tests a line. It is None for an array, which Spark reads as a whole."""
+    if is_bad is None:
+        place = _place_in_array(disk, file)
+    else:
+        line = first_where(lines_of(disk.spark, file), is_bad)
+        place = f", on line {line}," if line else ""
+    return FairRankError(f"{shown(file)}{place} has a corrupt record. {_SHAPE_FIX}")
+
+
+def _place_in_array(disk: FileSystem, file: str) -> str:
+    head = disk.head(file, _SEARCHED_BYTES)
+    try:
+        json.loads(head.data, object_pairs_hook=len)
+    except (ValueError, RecursionError) as error:
+        if head.whole and isinstance(error, json.JSONDecodeError):
+            return f", on line {error.lineno} at column {error.colno},"
+    return ""

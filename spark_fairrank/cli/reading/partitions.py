@@ -2,12 +2,13 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 
 from pyspark.sql import DataFrame, DataFrameReader, SparkSession
 from pyspark.sql.types import NumericType, StringType, StructField, StructType
 
 from spark_fairrank.cli.filesystem import files_of
+from spark_fairrank.core.errors import FairRankError, listing
 
 _PLAIN_NUMBER = re.compile(r"-?(0|[1-9]\d*)(\.0|\.\d*[1-9])?|__HIVE_DEFAULT_PARTITION__")
 
@@ -29,6 +30,32 @@ def partition_names(
     listing_options = {k: v for k, v in options.items() if k in ("basepath", "recursivefilelookup")}
     reader = spark.read.options(**listing_options).schema("_fairrank_line string")
     return list(reader.text(glob).columns[1:])
+
+
+def outside_partitions(
+    spark: SparkSession, glob: str, files: Sequence[str], options: Mapping[str, str]
+) -> list[str]:
+    """Spark lists a file that lies beside partitions' directories, and then does not read it."""
+    keys = {file: tuple(_partition_values([file])) for file in files}
+    if len(set(keys.values())) < 2:
+        return []
+    names = set(partition_names(spark, glob, files, options))
+    return [file for file in files if not names <= set(keys[file])]
+
+
+def check_no_partition_is_lost(
+    spark: SparkSession, glob: str, files: Sequence[str], options: Mapping[str, str]
+) -> None:
+    """Spark takes no column from a directory's name that a glob has matched."""
+    varying = [name for name, values in _partition_values(files).items() if len(values) > 1]
+    if not varying or options.keys() & {"basepath", "recursivefilelookup"}:
+        return
+    if lost := sorted(set(varying) - set(partition_names(spark, glob, files, options))):
+        raise FairRankError(
+            f"{glob} spans several values of {listing(lost)}, which the output would lack. Give "
+            "the directory above them as --input or as --input-option basePath=DIRECTORY. To go on "
+            "without that column, set --input-option recursiveFileLookup=true."
+        )
 
 
 def keep_partitions_as_typed(

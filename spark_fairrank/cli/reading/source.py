@@ -7,20 +7,30 @@ from dataclasses import dataclass
 
 import pyarrow as pa
 import pyarrow.parquet as pq
-from pyspark.sql import DataFrame
+from pyspark.sql import DataFrame, DataFrameReader
 
 from spark_fairrank.cli.catalog import Table, database_tables, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
 from spark_fairrank.cli.options import Given
-from spark_fairrank.cli.reading.csv_reader import Needed, read_csv
+from spark_fairrank.cli.reading.csv_reader import read_csv
+from spark_fairrank.cli.reading.csv_records import Needed
 from spark_fairrank.cli.reading.decimal_commas import uses_decimal_commas, with_decimal_points
 from spark_fairrank.cli.reading.json_reader import read_json
-from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
+from spark_fairrank.cli.reading.partitions import (
+    check_no_partition_is_lost,
+    keep_partitions_as_typed,
+    outside_partitions,
+)
 from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
+from spark_fairrank.cli.writing.output import FILE_FORMATS
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.notices import warn
+from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.rows.id_kinds import RESPELT
+from spark_fairrank.runtime.remote_files import literal_glob
+from spark_fairrank.spark.session import runs_spark_plans
 
 _FORMATS = {name: name for name in ("parquet", "orc", "avro", "csv", "json")}
 _FORMATS |= {"parq": "parquet", "pq": "parquet", "tsv": "csv", "psv": "csv"}
@@ -31,7 +41,13 @@ _FORMAT_BY_START = {
     rb"Obj\x01": "avro",
     rb"(\xef\xbb\xbf)?\s*(\[\s*)?\{": "json",
 }
-_REFORMATTED_NUMBER = re.compile(r"(?m)^(\d+[.,]0+|\d[.,]\d+E\+\d+| +\d+ *|\d+ +)$")
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip archive or an Excel workbook. Unpack it, or save it as CSV",
+    b"\xd0\xcf\x11\xe0": "an Excel workbook. Save it as CSV",
+    b"\x1f\x8b": "compressed with gzip. Give it a name that ends in .gz",
+    b"PAR1\x15": "a Parquet file. Set --input-format parquet",
+}
+_REFORMATTED_NUMBER = re.compile(f"(?m)^({RESPELT})$")
 _QUERY = re.compile(r"(?i)\bfrom\b")
 _FOOTER_BYTES = 2**25
 _COMPRESSED = re.compile(r"\.(gz|bz2|deflate|zst|lz4|snappy)$")
@@ -61,8 +77,12 @@ def open_source(
     keys: Collection[str],
     label: str | None = None,
     others: Collection[str] = (),
+    copies_rows: bool = False,
 ) -> OpenInput:
-    """``numeric``, ``keys`` (groups and ids), ``label`` and ``others`` are the columns to read."""
+    """``numeric``, ``keys`` (groups and ids), ``label`` and ``others`` are the columns to read.
+
+    ``copies_rows`` says that every column is written out again, so none may be lost or changed.
+    """
     disk, numbers = FileSystem(session.spark), [name for name in numeric if name]
     path, table = given.get("input"), given.get("input_table")
     options = given.get("input_options", {})
@@ -89,8 +109,8 @@ def open_source(
                 *others,
                 *given.get("partition_by", ()),
             ]
-            needs = Needed(names, given.get("where", ""))
-            frame, samples = _read_path(disk, path, source_format, options, needs)
+            needs = Needed(names, given.get("where", ""), copies_rows)
+            frame, samples = _read_path(session, path, source_format, options, needs)
             places = [path, *(_linked(frame) if disk.resolve(path).startswith("file:") else ())]
         else:
             frame = disk.spark.read.format(source_format).options(**options).load()
@@ -117,7 +137,7 @@ def _linked(frame: DataFrame) -> list[str]:
 
 
 def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[str]) -> None:
-    """An id that an export turned from 7 into 7.0 would get another coin, with no error."""
+    """A group or cluster that one export turned from 7 into 7.0 counts apart from the 7."""
     for name in dict.fromkeys(keys):
         values = "\n".join(sample.get(name.casefold(), "") for sample in samples)
         if found := _REFORMATTED_NUMBER.search(values):
@@ -129,26 +149,72 @@ def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[st
 
 
 def _read_path(
-    disk: FileSystem, path: str, given_format: str, options: dict[str, str], needs: Needed
+    session: Session, path: str, given_format: str, options: dict[str, str], needs: Needed
 ) -> tuple[DataFrame, list[dict[str, str]]]:
-    source_format = given_format or disk.table_format(path)
-    if source_format and source_format not in _FORMATS:
+    disk = FileSystem(session.spark)
+    logged = disk.table_format(path)
+    source_format = given_format or logged
+    if source_format and source_format not in FILE_FORMATS:
         return disk.spark.read.format(source_format).options(**options).load(path), []
     glob = disk.as_glob(path)
-    if source_format in (None, "csv", "json"):
-        files = _data_files(disk, glob, options)
-        source_format = source_format or _detect_format(disk, files)
-        if source_format == "csv":
-            return read_csv(disk, glob, files, options, needs)
-        if source_format == "json":
-            return read_json(disk, glob, files, options), []
-    reader = disk.spark.read.format(source_format).options(**options)
+    files = _data_files(disk, glob, options)
+    table = path if logged else re.sub(r"(/[^/=]+=[^/]*)*/[^/]*$", "", files[0])
+    if logged := logged or disk.table_format(table):
+        raise FairRankError(
+            f"{shown(table)} is a {logged} table, whose raw files also hold rows that were deleted "
+            "or replaced. Give that as --input, with no --input-format. --where chooses rows."
+        )
+    if needs.copies_rows:
+        check_no_partition_is_lost(disk.spark, glob, files, options)
+    source_format = source_format or _detect_format(disk, files)
+    if source_format in ("csv", "json"):
+        _check_is_text(disk, files[0])
+    if source_format == "csv":
+        return read_csv(session, glob, files, options, needs)
+    if source_format == "json":
+        return read_json(disk, glob, files, options, needs.columns), []
+    # Left to itself, Spark takes the columns of one file for those of all.
+    merging = {"mergeschema": "true"} if needs.copies_rows else {}
+    reader = disk.spark.read.format(source_format).options(**merging | options)
     try:
-        return keep_partitions_as_typed(reader.load(glob), reader, glob, options), []
+        frame = keep_partitions_as_typed(reader.load(glob), reader, glob, options)
+        frame.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
     except Exception as error:
-        if "(NANOS" not in str(error):
-            raise
-        raise _nanoseconds_error(disk, glob, options) from None
+        if "(NANOS" in str(error):
+            raise _nanoseconds_error(disk, glob, options) from None
+        if re.search("CANNOT_MERGE|Failed to merge", str(error)):
+            raise FairRankError(
+                f"The files of {glob} give one column different types. Write them again with one "
+                "type. To take the first file's columns and types for all, set --input-option "
+                "mergeSchema=false."
+            ) from None
+        raise
+    if needs.copies_rows and source_format == "avro" and "avroschema" not in options:
+        _check_has_every_column(frame, disk.spark.read.format("avro").options(**options), files)
+    return frame, []
+
+
+def _check_has_every_column(frame: DataFrame, reader: DataFrameReader, files: list[str]) -> None:
+    """For a format whose schemas Spark cannot merge."""
+    for file in files:
+        own = reader.load(literal_glob(file)).columns
+        if extra := [name for name in own if not has_column(name, frame.columns)]:
+            raise FairRankError(
+                f"{shown(file)} has {listing(extra)}, which Spark would drop because another file "
+                "lacks it. Give the whole schema as --input-option avroSchema=JSON."
+            )
+
+
+def _check_is_text(disk: FileSystem, file: str) -> None:
+    if not runs_spark_plans(disk.spark):
+        raise FairRankError(
+            f"{shown(file)} is text, whose records only Apache Spark can check. On this server, "
+            "give Parquet, Delta or a table as the input."
+        )
+    start = disk.head(file, 4096).data
+    for sign, kind in _NOT_TEXT.items():
+        if start.startswith(sign):
+            raise FairRankError(f"{shown(file)} is {kind}.")
 
 
 def _nanoseconds_error(disk: FileSystem, glob: str, options: dict[str, str]) -> FairRankError:
@@ -167,17 +233,22 @@ def _nanoseconds_error(disk: FileSystem, glob: str, options: dict[str, str]) -> 
 
 def _data_files(disk: FileSystem, glob: str, options: dict[str, str]) -> list[str]:
     files = disk.list_files(glob, options)
-    nested = disk.list_files(glob, {**options, "recursivefilelookup": "true"})
-    fix = "To read subdirectories, set --input-option recursiveFileLookup=true."
+    skipped = []
+    if "recursivefilelookup" not in options:
+        nested = disk.list_files(glob, {**options, "recursivefilelookup": "true"})
+        skipped = sorted(set(nested) - set(files))
+        skipped += outside_partitions(disk.spark, glob, files, options)
+    # An object store may mark a directory with an empty file.
+    if skipped and disk.has_content(skipped):
+        raise FairRankError(
+            f"Spark would skip {count_of(len(skipped), 'file')} of {glob}, such as "
+            f"{shown(skipped[0])}. To read every subdirectory, with no columns from names such as "
+            "day=1, set --input-option recursiveFileLookup=true. To skip them, set it to false."
+        )
     if not files:
         raise FairRankError(
-            f"{glob} holds no data files. Spark skips names that start with _ or a dot. "
-            + (fix if nested else "Check the path.")
-        )
-    if skipped := sorted(set(nested) - set(files)):
-        warn(
-            "skipped_files",
-            f"Spark skips {count_of(len(skipped), 'file')}, such as {shown(skipped[0])}. {fix}",
+            f"{glob} holds no data files. Spark skips names that start with _ or a dot. Check the "
+            "path."
         )
     return files
 

@@ -1,9 +1,14 @@
 """How the output is to be written, wherever it goes."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from pyspark.sql import DataFrame, DataFrameWriter
+from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
 
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.spark.session import runs_spark_plans
+
+WHOLE_FIX = "To replace all of it, set --output-option partitionOverwriteMode=static."
 # Formats that are plain files. Any other is trusted to have transactions of its own.
 FILE_FORMATS = ("parquet", "orc", "csv", "json", "avro", "xml", "text", "hive")
 _MICROSECONDS = {
@@ -40,7 +45,44 @@ class Output:
     def is_partial(self) -> bool:
         return self.dynamic and bool(self.partitions)
 
+    def onto(self, name: str, existing: list[str]) -> "Output":
+        """For a target with these partition columns, which stay unless others are given."""
+        if not self.partitions:
+            return replace(self, partitions=existing)
+        if self.dynamic and list(map(str.lower, self.partitions)) != list(map(str.lower, existing)):
+            layout = f"is partitioned by {','.join(existing)}" if existing else "has no partitions"
+            raise FairRankError(
+                f"{name} {layout}, so a dynamic overwrite cannot replace a part of it by "
+                f"{','.join(self.partitions)}. {WHOLE_FIX}"
+            )
+        return self
+
+    def check_spares_others(self, spark: SparkSession, name: str, stored_as: str) -> None:
+        """Refuses a dynamic overwrite that would be a whole one, or would mix two formats."""
+        if not self.dynamic or "replacewhere" in self.options:
+            return
+        if self.format != stored_as:
+            why = f"it is stored as {stored_as}, and the output is {self.format}"
+        elif self.format not in (*FILE_FORMATS, "delta"):
+            why = f"{self.format} would delete the others"
+        elif not runs_spark_plans(spark):
+            why = "this server would delete the others"
+        else:
+            return
+        by_delta = " Choose the rows to replace with --output-option replaceWhere=SQL."
+        raise FairRankError(
+            f"A dynamic overwrite cannot replace single partitions of {name}: {why}."
+            f"{by_delta * (self.format == stored_as == 'delta')} {WHOLE_FIX}"
+        )
+
     def writer(self, frame: DataFrame) -> DataFrameWriter:
+        for name in self.partitions:
+            if not has_column(name, frame.columns):
+                raise FairRankError(
+                    f"The output is partitioned by {name!r}, and the rows have no such column. Add "
+                    "it to the input, or choose another output. If it is in the input's path, set "
+                    "--input-option basePath=PARENT."
+                )
         writer = frame.write.options(**_FAITHFUL_OPTIONS.get(self.format, {}) | self.options)
         writer = writer.format(self.format) if self.format else writer
         return writer.partitionBy(*self.partitions) if self.partitions else writer

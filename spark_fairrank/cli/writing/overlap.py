@@ -5,7 +5,6 @@ another prefix. So one file of the input serves as a landmark. If the file syste
 under the output's spelling too, the two spellings lead to one place.
 """
 
-import os
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
@@ -16,18 +15,11 @@ from typing import NamedTuple
 
 from spark_fairrank.cli.filesystem import FileSystem, shown
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.runtime.paths import local_path
 
 _BRACES = re.compile(r"\{([^{}]*)\}")
 _ROOT = re.compile(r"(?:[^/]+:(?://[^/]*)?)?(?=/|$)")
 
 Names = Sequence[str]
-
-
-def small_file_place(path: str) -> str:
-    """Models, reports and configs without a scheme are on the driver, whatever Spark's default."""
-    local = local_path(path)
-    return path if local is None else f"file:{os.path.realpath(local)}"
 
 
 class _Path(NamedTuple):

@@ -43,7 +43,10 @@ class PathSwap:
             if target.exists():
                 target.rename(work / "earlier")
                 check()
-            draft.rename(target)
+            _move(draft, target)
+            # The draft's directory may linger too, which would look like a swap that stopped.
+            with suppress(Exception):
+                (work / "earlier").delete()
         finally:
             with suppress(Exception):
                 self._restore(work)
@@ -59,8 +62,20 @@ class PathSwap:
         return self._target.siblings(f"{literal_glob(self._prefix)}*")
 
 
+def _move(draft: HadoopPath, target: HadoopPath) -> None:
+    """Some object stores keep the directories that a rename has emptied, for a while."""
+    if target.exists() and not _has_files(target):
+        draft.rename_into(target)
+    else:
+        draft.rename(target)
+
+
 def _is_halfway(work: HadoopPath) -> bool:
-    return (work / "earlier").exists() and (work / "new").exists()
+    return _has_files(work / "earlier") and (work / "new").exists()
+
+
+def _has_files(folder: HadoopPath) -> bool:
+    return folder.exists() and next(folder.files(), None) is not None
 
 
 def _discard(work: HadoopPath) -> None:

@@ -9,6 +9,7 @@ from spark_fairrank.cli.catalog import Table, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem
 from spark_fairrank.cli.options import Given
+from spark_fairrank.cli.reading.partitions import partition_names
 from spark_fairrank.cli.reading.source import OpenInput, format_by_name
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.databases import (
@@ -17,13 +18,14 @@ from spark_fairrank.cli.writing.databases import (
     table_in,
 )
 from spark_fairrank.cli.writing.output import FILE_FORMATS, Output
-from spark_fairrank.cli.writing.overlap import ReadPlaces, small_file_place
+from spark_fairrank.cli.writing.overlap import ReadPlaces
 from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import find_column
+from spark_fairrank.runtime.paths import small_file_place
 from spark_fairrank.runtime.remote_files import literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm, is_spark_error
 from spark_fairrank.spark.session import spark_setting
@@ -98,6 +100,8 @@ class Sink:
                     "output_format",
                     f"{path} is written as {output.format}. Set --output-format {named} for that.",
                 )
+        if output.overwrite and output.dynamic:
+            output = self._onto_partitions(output)
         # Spark stages a partial write itself, and a swap would lose the other partitions.
         if output.format not in FILE_FORMATS or output.is_partial:
             return lambda frame: output.writer(frame).save(path, mode=output.mode)
@@ -118,6 +122,24 @@ class Sink:
             )
         # A failed run leaves a directory with no data in it, which must not block the retry.
         return lambda frame: output.writer(frame).save(path, mode="append" if exists else "error")
+
+    def _onto_partitions(self, output: Output) -> Output:
+        """A dynamic overwrite must leave the directory's other partitions, asked for or not."""
+        disk, path, glob = self._disk, self.name, literal_glob(self.name)
+        if HadoopPath.reach(disk.spark, path):
+            PathSwap(HadoopPath(disk.spark, disk.resolve(path))).recover()
+        files = disk.list_files(glob, {"recursivefilelookup": "true"}) if disk.exists(path) else []
+        if not files:
+            return output
+        stored_as = disk.table_format(path)
+        if stored_as is None and output.format in FILE_FORMATS:
+            output = output.onto(path, partition_names(disk.spark, glob, files, {}))
+            if not output.partitions:
+                return output
+        output.check_spares_others(
+            disk.spark, path, stored_as or format_by_name(files[0]) or output.format
+        )
+        return output
 
     def _to_table(self, session: Session, read: str | None) -> Save:
         spark = session.spark

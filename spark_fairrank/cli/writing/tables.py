@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame, DataFrameWriterV2, functions
 
 from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.reading.sql import column
-from spark_fairrank.cli.writing.output import FILE_FORMATS, Output
+from spark_fairrank.cli.writing.output import FILE_FORMATS, WHOLE_FIX, Output
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import warn
@@ -35,21 +35,21 @@ def table_saver(table: Table, details: dict[str, str], output: Output) -> Save:
         default = "orc" if "orc" in details.get("Serde Library", "").lower() else "parquet"
     output = replace(output, format=output.format or default)
     needs_swap = provider in FILE_FORMATS and output.format in FILE_FORMATS
+    if needs_swap:
+        output = output.onto(table.name, table.partitioning)
+    elif details and table.partitioning:
+        output.check_spares_others(table.spark, table.name, provider)
     if (output.format in FILE_FORMATS and "path" in output.options) or (
         needs_swap and (details.get("Type") != "MANAGED" or output.is_partial)
     ):
         raise FairRankError(
             f"{table.name} can be replaced safely only whole and as a managed table. For an "
             "external table or single partitions, give the location as --output."
+            + f" {WHOLE_FIX}"
+            * output.is_partial
         )
     if not needs_swap:
         return lambda frame: output.writer(frame).saveAsTable(str(table), mode=output.mode)
-    if not output.partitions and (partitions := table.partitioning):
-        warn(
-            "partitions_dropped",
-            f"{table.name} is replaced by a table without partitions. To keep them, add "
-            f"--partition-by {','.join(partitions)}.",
-        )
     return lambda frame: TableSwap(table).write(frame, output)
 
 
@@ -66,11 +66,7 @@ def _replace(table: Table, provider: str, frame: DataFrame, output: Output) -> N
     rows = frame.writeTo(str(table)).options(**output.options)
     same_columns = sorted(table.spark.table(str(table)).dtypes) == sorted(frame.dtypes)
     kept, using = table.partitioning, output.format or provider
-    if (
-        kept
-        and (output.is_partial or "partitionoverwritemode" in output.options)
-        and output.dynamic
-    ):
+    if kept and output.dynamic:
         rows.overwritePartitions()
     elif same_columns and output.partitions in ([], kept):
         rows.overwrite(functions.lit(True))

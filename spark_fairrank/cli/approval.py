@@ -1,16 +1,24 @@
 """Reads audits back, to tell whether they let a model be used."""
 
 from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from datetime import UTC, datetime
 
 import msgspec
 
 from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.cli.failures import GateNotPassed
+from spark_fairrank.cli.options import Given
+from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import MAX_AUDIT_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
 from spark_fairrank.core.notices import warn
-from spark_fairrank.runtime.files import read_bytes
+from spark_fairrank.methods.registry import read_model
+from spark_fairrank.runtime.files import read_bytes, write_text
+
+_UNREADABLE = (msgspec.DecodeError, UnicodeError, RecursionError)
 
 
 class _Limit(msgspec.Struct):
@@ -50,9 +58,42 @@ class _Settings(msgspec.Struct):
 
 
 class _Audit(msgspec.Struct):
-    model: _Model | None
     settings: _Settings
+    model: _Model | None = None
     gate: _Gate | None = None
+
+
+class _Withdrawn(msgspec.Struct):
+    """Stands in an audit's place while the next one runs, and keeps it."""
+
+    unfinished: str
+    earlier: msgspec.Raw
+
+
+def withdraw_pass(path: str, session: Session) -> None:
+    """Marks a passed gate that lies where this run will write its own. Other files are left."""
+    try:
+        data = read_bytes(session.reach(path), MAX_AUDIT_BYTES)
+        gate = msgspec.json.decode(data, type=_Audit).gate
+    except (ValueError, *_UNREADABLE):
+        return
+    if gate and gate.passed:
+        why = f"A run that began at {datetime.now(UTC):%Y-%m-%d %H:%M:%S} UTC has not finished."
+        write_text(path, msgspec.json.encode(_Withdrawn(why, msgspec.Raw(data))).decode())
+
+
+def approved_models(
+    names: Sequence[str], given: Given, session: Session
+) -> tuple[list[FittedModel], list[str]]:
+    """The models, if they meet any --require-audit, and the paths of them and of their audits."""
+    paths = [session.locate(name) for name in names]
+    models = [read_model(path) for path in paths]
+    audits = [session.locate(path) for path in given.get("require_audit", ())]
+    if "require_audit" in given and (
+        refusal := missing_approval(dict(zip(names, models, strict=True)), audits)
+    ):
+        raise GateNotPassed(f"{refusal} Nothing was written.")
+    return models, [*paths, *audits]
 
 
 def missing_approval(models: Mapping[str, FittedModel], audit_paths: Sequence[str]) -> str | None:
@@ -69,9 +110,13 @@ def missing_approval(models: Mapping[str, FittedModel], audit_paths: Sequence[st
 
 
 def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
+    data = read_bytes(path, MAX_AUDIT_BYTES)
+    with suppress(*_UNREADABLE):
+        why = msgspec.json.decode(data, type=_Withdrawn).unfinished
+        raise FairRankError(f"{path} holds no verdict. {why} Wait for it, or audit again.")
     try:
-        audit = msgspec.json.decode(read_bytes(path, MAX_AUDIT_BYTES), type=_Audit)
-    except (msgspec.DecodeError, UnicodeError, RecursionError) as error:
+        audit = msgspec.json.decode(data, type=_Audit)
+    except _UNREADABLE as error:
         raise FairRankError(f"{path} is not an audit's JSON ({error}). Audit again.") from None
     if audit.model is None or audit.model.sha256 not in models:
         kind = "another" if audit.model else "no"
