@@ -7,15 +7,30 @@ import pytest
 from hypothesis import settings
 
 from tests.backends import SPARK_BACKENDS, Local, Spark
+from tests.integration.support import SMALL_JVM
+from tests.stacks import stacks_of
 
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("FAIRRANK_DATA", ROOT.parent / "shared" / "data"))
 
 os.environ["PYSPARK_PYTHON"] = sys.executable
 os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+# For every JVM that a test starts. Short runs never repay the optimising compiler.
+os.environ["SPARK_SUBMIT_OPTS"] = os.environ["SPARK_LAUNCHER_OPTS"] = SMALL_JVM
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if item.get_closest_marker("integration") and not item.get_closest_marker("slow_spark"):
+            continue
+        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
+        starts_spark = "spark" in item.fixturenames or backend in SPARK_BACKENDS
+        for stack in stacks_of(item.path.relative_to(ROOT / "tests").as_posix(), starts_spark):
+            item.add_marker(stack)
 
 
 @pytest.fixture(scope="session")
@@ -27,11 +42,7 @@ def spark(tmp_path_factory):
         .config("spark.ui.enabled", "false")
         .config("spark.ui.showConsoleProgress", "false")
         .config("spark.driver.memory", "2g")
-        # Small tables never repay the optimising compiler.
-        .config(
-            "spark.driver.extraJavaOptions",
-            "-XX:TieredStopAtLevel=1 -XX:+UseSerialGC -XX:ReservedCodeCacheSize=400m",
-        )
+        .config("spark.driver.extraJavaOptions", "-XX:ReservedCodeCacheSize=400m")
         # Up to 48 MB, Spark would keep a table in its plan, and copy it in every job.
         .config("spark.sql.execution.arrow.localRelationThreshold", "64k")
         .config("spark.sql.shuffle.partitions", "2")

@@ -6,6 +6,6 @@ def slow(*values):
     return pytest.param(*values, marks=pytest.mark.integration)
 
 
-def slow_on_both_stacks(test):
-    """A Spark test that ``make test`` leaves to ``make integration`` and ``make test-oldest``."""
-    return pytest.mark.integration(pytest.mark.oldest(test))
+def slow_on_every_stack(test):
+    """A Spark test that ``make test`` leaves to ``make integration`` and the older stacks."""
+    return pytest.mark.integration(pytest.mark.slow_spark(test))

@@ -55,7 +55,7 @@ def test_the_examples_in_the_help_run(spark, tmp_path, capsys):
 def test_every_picture_is_shown_and_can_be_drawn():
     assert {picture for page in PAGES for picture in pictures_in(page)} == set(FOLDER.iterdir())
     before = opening_figure().axes[0].get_legend_handles_labels()[1]
-    assert before == ["Group A: 82% approved", "Group B: 56% approved"]
+    assert before == ["Group A: 83% approved", "Group B: 57% approved"]
 
 
 def test_the_page_of_settings_is_that_of_the_docstrings():

@@ -21,6 +21,7 @@ jobs:
           cache-dependency-path: |
             pyproject.toml
             .ci/oldest.txt
+            .ci/spark-4.0.txt
             tests/integration/airflow-requirements.txt
       - uses: actions/setup-java@v4
         with:

@@ -72,16 +72,21 @@ def for_demo(tmp_path_factory):
     shutil.rmtree(environment)
 
 
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_demo(source, wheel, repository, for_demo, tmp_path):
-    # Older versions of pip refuse a git URL with no host.
-    url = wheel.as_uri() if source == "wheel" else f"git+file://localhost{repository}"
-    pip(for_demo, "uninstall", "--yes", "spark-fairrank", "Jinja2")
-    pip(for_demo, "install", "--no-compile", f"spark-fairrank[spark,report] @ {url}")
+def test_demo(wheel, for_demo, tmp_path):
+    pip(for_demo, "install", "--no-compile", f"{wheel}[spark,report]")
     unset = {"PYSPARK_PYTHON": None, "SPARK_LOCAL_IP": None, "SPARK_HOME": None}
     output = run(for_demo / "bin" / "spark-fairrank", "demo", cwd=tmp_path, env=unset)
     assert "Traceback" not in output
     assert list((tmp_path / "fairrank-demo").glob("*.html"))
+
+
+def test_an_install_from_git_has_the_files_of_the_wheel(wheel, repository, tmp_path):
+    # Older versions of pip refuse a git URL with no host.
+    flags = ["--no-deps", "--no-compile", "--target", tmp_path, f"git+file://localhost{repository}"]
+    run(sys.executable, "-m", "pip", "install", *flags, cwd=tmp_path)
+    with zipfile.ZipFile(wheel) as archive:
+        names = [name for name in archive.namelist() if name.startswith("spark_fairrank/")]
+        assert names and all((tmp_path / name).read_bytes() == archive.read(name) for name in names)
 
 
 def checked_types(checker, environment, folder):
@@ -99,8 +104,7 @@ def checked_types(checker, environment, folder):
 
 
 def test_type_checkers_flag_mistakes_and_accept_the_manual(wheel, for_demo, tmp_path):
-    pip(for_demo, "uninstall", "--yes", "spark-fairrank")
-    package = f"spark-fairrank[spark,report] @ {wheel.as_uri()}"
+    package = f"{wheel}[spark,report]"
     pip(for_demo, "install", "--no-compile", package, "mlflow-skinny", "duckdb")
     program = (ROOT / "tests" / "integration" / "typed_program.txt").read_text()
     (tmp_path / "program.py").write_text(program)

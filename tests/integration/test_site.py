@@ -15,7 +15,7 @@ pytestmark = pytest.mark.integration
 def copy(tmp_path):
     for folder in ("docs", "tools", "conf", "jobs", "tests/methods"):
         shutil.copytree(ROOT / folder, tmp_path / folder)
-    for file in ("README.md", "mkdocs.yml"):
+    for file in ("README.md", "CHANGELOG.md", "mkdocs.yml"):
         shutil.copy(ROOT / file, tmp_path)
     return tmp_path
 
