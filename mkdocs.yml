@@ -79,4 +79,5 @@ nav:
       - model-file.md
       - method.md
       - benchmarks.md
+      - changelog.md
       - contributing.md

@@ -21,7 +21,7 @@ from pyspark.sql import SparkSession
 from spark_fairrank.cli.main import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
 
 _EXAMPLE = re.compile(r"^```(python|sh|yaml)\n(.*?)^```\n(?:\n```text\n(.*?)^```\n)?", re.S | re.M)
 _SUCCESS_OR_A_VERDICT = (0, 3, 4)

@@ -22,7 +22,8 @@ from spark_fairrank.cli.help import GUIDES
 from spark_fairrank.cli.main import main
 
 _ROOT = Path(__file__).parent.parent
-_README = _ROOT / "README.md"
+# The pages that lie outside docs/, by their names on the site.
+_AT_THE_ROOT = {_ROOT / "README.md": "index.md", _ROOT / "CHANGELOG.md": "changelog.md"}
 _LINK = re.compile(r"(?<=\]\()(?!https?:|#)[^)#]+")
 _LANGUAGES = {".py": "python", ".yaml": "yaml", ".json": "json"}
 _MODULES = ("spark_fairrank", "spark_fairrank.local", "spark_fairrank.datasets")
@@ -39,7 +40,8 @@ def on_config(config: MkDocsConfig) -> None:
 
 
 def on_files(files: Files, config: MkDocsConfig) -> None:
-    pages = {"index.md": _README.read_text(encoding="utf-8"), "reference/commands.md": _commands()}
+    pages = {uri: path.read_text(encoding="utf-8") for path, uri in _AT_THE_ROOT.items()}
+    pages["reference/commands.md"] = _commands()
     for module in _MODULES:
         pages |= {_reference_page(module, n): _reference(module, n) for n in _names_in(module)}
     for uri, text in pages.items():
@@ -54,7 +56,7 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: Any) 
     uri, docs = page.file.src_uri, Path(config.docs_dir)
     if uri == "api.md":
         markdown = re.sub(r"`([\w.]+)`", _linked_to_its_reference, markdown)
-    home = _ROOT if uri == "index.md" else (docs / uri).parent
+    home = _ROOT if uri in _AT_THE_ROOT.values() else (docs / uri).parent
 
     def on_the_site(link: re.Match[str]) -> str:
         path = (home / link[0]).resolve()
@@ -68,15 +70,15 @@ def on_page_markdown(markdown: str, page: Page, config: MkDocsConfig, **_: Any) 
 
 
 def _linked_files(docs: Path) -> Iterator[Path]:
-    for page in (_README, *docs.rglob("*.md")):
+    for page in (*_AT_THE_ROOT, *docs.rglob("*.md")):
         for link in _LINK.findall(page.read_text(encoding="utf-8")):
             path = (page.parent / link).resolve()
-            if path.is_file() and path != _README and not path.is_relative_to(docs):
+            if path.is_file() and path not in _AT_THE_ROOT and not path.is_relative_to(docs):
                 yield path
 
 
 def _page_for(path: Path) -> str:
-    return "index.md" if path == _README else f"source/{path.relative_to(_ROOT).as_posix()}.md"
+    return _AT_THE_ROOT.get(path, f"source/{path.relative_to(_ROOT).as_posix()}.md")
 
 
 def _names_in(module: str) -> list[str]:
