@@ -1,8 +1,6 @@
 """Output tables in catalogs that the shared test session does not have."""
 
-import io
 import sys
-from contextlib import redirect_stderr
 
 import pytest
 
@@ -27,17 +25,17 @@ def folder(tmp_path):
 
 def replace_a_hive_table(spark):
     spark.sql("CREATE TABLE adjusted (id int) PARTITIONED BY (label int) STORED AS PARQUET")
-    with redirect_stderr(io.StringIO()) as said:
-        status = main(["apply", *APPLY, "--overwrite"])
-    return status, said.getvalue(), [row.note for row in spark.table("adjusted").collect()]
+    status = main(["apply", *APPLY, "--overwrite"])
+    kept = [column.name for column in spark.catalog.listColumns("adjusted") if column.isPartition]
+    return status, kept, [row.note for row in spark.table("adjusted").collect()]
 
 
 def test_a_hive_table_does_not_turn_into_text(folder, spark_home):
     settings = {"spark.master": "local[1]", "spark.sql.catalogImplementation": "hive"}
     with spark_process(folder, spark_home, settings) as call:
-        status, said, notes = call(replace_a_hive_table)
+        status, partitions, notes = call(replace_a_hive_table)
     assert status == 0 and notes == ["two\nlines"] * 200
-    assert "--partition-by label" in said
+    assert partitions == ["label"]
 
 
 def test_a_catalog_that_forgets_is_warned_of(folder, spark_home):
