@@ -29,7 +29,7 @@ def pytest_collection_modifyitems(items):
             continue
         backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
         starts_spark = "spark" in item.fixturenames or backend in SPARK_BACKENDS
-        for stack in stacks_of(item.path.relative_to(ROOT / "tests").as_posix(), starts_spark):
+        for stack in stacks_of(item.nodeid.removeprefix("tests/"), starts_spark):
             item.add_marker(stack)
 
 

@@ -1,45 +1,57 @@
 """The tests that run again on an older stack, because their result can differ there.
 
-The rest is mathematics and wording that rests on no library's version.
+Each is named by the start of its id. The rest is mathematics, wording and the parsing of flags,
+which rest on no library's version.
 """
 
-# Of these files, the tests that start Spark. Plans, casts and error classes change by release.
+# Of those that start Spark: what rests on its plans, its UDFs, its errors or how it saves a stage.
 OF_SPARK = (
-    "cli/test_csv.py",
+    "cli/test_csv.py::test_damage",
     "cli/test_inputs.py",
-    "disparities/test_reviews_on_spark.py",
-    "queries/test_on_spark.py",
+    "disparities/test_reviews_on_spark.py::test_a_duration",
+    "disparities/test_reviews_on_spark.py::test_any_partitions",
+    "queries/test_on_spark.py::test_no_later_step",
+    "queries/test_on_spark.py::test_rerank",
+    "queries/test_on_spark.py::test_the_stage",
+    "released/test_stored.py",
+    "serving/test_id_spellings.py",
+    "spark/test_engines.py",
+    "spark/test_stages.py",
+    "spark/test_tabulation.py::test_a_small_audit",
+)
+# Spark 3.5 differs in more: its casts, its readers, its catalogs and its way to Arrow.
+OF_SPARK_3 = (
+    "cli/test_csv.py::test_reads_like",
+    "cli/test_outputs.py::test_a_dynamic",
+    "cli/test_outputs.py::test_a_table_in",
+    "cli/test_outputs.py::test_rows_with_no_result",
+    "cli/test_outputs.py::test_tables",
+    "disparities/test_reviews_on_spark.py::test_alternatives",
+    "disparities/test_reviews_on_spark.py::test_few_controls",
+    "queries/test_logs_on_spark.py::test_awkward_values",
+    "queries/test_logs_on_spark.py::test_the_reranker",
     "released/",
-    "serving/",
-    "spark/",
+    "segments/test_segments_on_spark.py::test_thresholds",
+    "serving/test_random_keys.py",
+    "spark/test_storage.py",
+    "spark/test_tabulation.py::test_a_fit_matches",
+    "spark/test_tabulation.py::test_clusters",
+    "test_datasets.py",
     "test_inputs.py",
 )
-# Spark 3.5 differs in more: its catalogs, its collations, its types and its way to Arrow.
-OF_SPARK_3 = (
-    "cli/test_commands.py",
-    "cli/test_outputs.py",
-    "queries/test_logs_on_spark.py",
-    "segments/test_segments_on_spark.py",
-    "test_datasets.py",
-)
 OF_MLFLOW = ("released/test_stored.py", "serving/test_mlflow", "serving/test_id_spellings.py")
-# What calls into pandas, Arrow, scipy, numba or matplotlib in ways that releases have changed.
+# What calls pandas, Arrow, scipy, numba or matplotlib in ways that their releases have changed.
 OF_LIBRARIES = (
     "auditing/test_figures.py",
-    "auditing/test_what_auditors_bring.py",
     "core/",
-    "disparities/test_alternatives.py",
     "disparities/test_awkward_input.py",
     "disparities/test_regression.py",
     "local/",
     "methods/test_calibration.py",
     "methods/test_every_method.py",
-    "methods/test_thresholds.py",
     "methods/test_xorder.py",
-    "notices/",
     "queries/test_audit.py",
     "queries/test_batches.py",
-    "queries/test_rerank.py",
     "released/",
     "report/",
     "segments/test_dates.py",
@@ -50,9 +62,9 @@ OF_LIBRARIES = (
 )
 
 
-def stacks_of(file, starts_spark):
-    """The markers of a test in a file, whose path is from this folder."""
-    if file.startswith(OF_SPARK + OF_SPARK_3 if starts_spark else OF_LIBRARIES):
+def stacks_of(test, starts_spark):
+    """The markers of a test, whose id is from this folder."""
+    if test.startswith(OF_SPARK + OF_SPARK_3 if starts_spark else OF_LIBRARIES):
         yield "oldest"
-    if file.startswith(OF_SPARK if starts_spark else OF_MLFLOW):
+    if test.startswith(OF_SPARK if starts_spark else OF_MLFLOW):
         yield "spark_4_0"
