@@ -4,6 +4,7 @@ import os
 import posixpath
 import re
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
 
@@ -70,6 +71,11 @@ class FileSystem:
     def __init__(self, spark: SparkSession) -> None:
         self.spark: Any = spark
 
+    @cached_property
+    def is_apache_spark(self) -> bool:
+        """Asked once, since on Spark Connect it is a call to the server."""
+        return runs_spark_plans(self.spark)
+
     def exists(self, path: str) -> bool:
         if file := HadoopPath.reach(self.spark, path):
             return file.exists()
@@ -81,7 +87,7 @@ class FileSystem:
             files = self.spark.read.format("binaryFile").options(**options).load(glob)
             files.schema  # noqa: B018  Spark Connect checks a plan only when asked about it.
             # Sail reads a path that is not there as an empty table.
-            return files if runs_spark_plans(self.spark) or files.inputFiles() else None
+            return files if self.is_apache_spark or files.inputFiles() else None
         except PySparkException as error:
             if not re.search("PATH_NOT_FOUND|Not a directory", str(error)):
                 raise

@@ -46,13 +46,8 @@ def explain_row(
     if (segment is None) == bool(model.segments):
         raise FairRankError("Give a row's segment if the model has segmentCols, and only then.")
     if row_id is not None and model.changed_ids:
-        ids = dict(
-            zip(
-                model.settings.id_cols,
-                checks.key_in(model.settings.id_cols, "id", row_id),
-                strict=True,
-            )
-        )
+        names = model.settings.id_cols
+        ids = dict(zip(names, checks.key_in(names, "id", row_id), strict=True))
         if any(pattern.fullmatch(ids[name]) for name, pattern in model.changed_ids.items()):
             raise FairRankError("This is {}. {}".format(*model.refusal(Fault.CHANGED_ID)))
     if model.segments:

@@ -30,7 +30,6 @@ from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.rows.id_kinds import RESPELT
 from spark_fairrank.runtime.remote_files import literal_glob
-from spark_fairrank.spark.session import runs_spark_plans
 
 _FORMATS = {name: name for name in ("parquet", "orc", "avro", "csv", "json")}
 _FORMATS |= {"parq": "parquet", "pq": "parquet", "tsv": "csv", "psv": "csv"}
@@ -206,7 +205,7 @@ def _check_has_every_column(frame: DataFrame, reader: DataFrameReader, files: li
 
 
 def _check_is_text(disk: FileSystem, file: str) -> None:
-    if not runs_spark_plans(disk.spark):
+    if not disk.is_apache_spark:
         raise FairRankError(
             f"{shown(file)} is text, whose records only Apache Spark can check. On this server, "
             "give Parquet, Delta or a table as the input."
