@@ -49,6 +49,7 @@ outputs: java .venv/.installed
 stubs: .venv/.installed
 	.venv/bin/python -m tools.stubs
 	.venv/bin/python -m tools.settings_page
+	.venv/bin/python -m tools.notices_page
 
 java:
 	@sh .ci/check-java

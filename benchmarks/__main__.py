@@ -23,6 +23,7 @@ from benchmarks import (
     serving,
     solvers,
     tables,
+    verdicts,
 )
 
 ON_DRIVER = {
@@ -38,6 +39,7 @@ ON_DRIVER = {
         calibration.calibration_gap,
         coverage.coverage,
         daily_gate.daily_gate,
+        verdicts.verdicts,
         queries.score_given_up,
         reviews.review_errors,
         serving.one_row,

@@ -3,8 +3,8 @@
 import numpy as np
 
 from benchmarks.measure import show
-from spark_fairrank.auditing.statistics.intervals import Level
-from spark_fairrank.auditing.statistics.stratified import AveragedRates, Meetings
+from spark_fairrank.stats.intervals import Level
+from spark_fairrank.stats.stratified import AveragedRates, Meetings
 from tests import daily
 
 # A trial of a million rows takes several seconds.

@@ -13,6 +13,7 @@ csv: reports/monitor.csv        # a row for each day and group, for a dashboard
 
 # The average over the days must pass. One day, or the latest days together, can still fail.
 gate_segments: together
+as_of: today                    # a stalled feed cannot pass; a scheduler gives --as-of DAY
 min_group_share: 0.02           # smaller groups are judged as one
 fail_below:
   above_median_ratio: 0.8       # with decision_col, limit impact_ratio

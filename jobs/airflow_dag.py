@@ -79,7 +79,7 @@ with DAG(
     monitor = submit(
         "audit",
         *("--input", f"{DATA}/adjusted", "--input-format", "parquet"),
-        *("--where", f"day BETWEEN date_sub('{DAY}', 29) AND '{DAY}'"),
+        *("--where", f"day BETWEEN date_sub('{DAY}', 29) AND '{DAY}'", "--as-of", DAY),
         *("--html", f"{MONITORING}.html", "--csv", f"{MONITORING}.csv"),
         config="monitor.yaml",
         retries=0,

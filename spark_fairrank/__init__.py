@@ -35,14 +35,14 @@ __all__ = [
 ]
 
 _HOMES = {
-    "Alternatives": "disparities.alternatives",
-    "Audit": "auditing.audit",
-    "Disparity": "disparities.disparity",
+    "Alternatives": "analyses.alternatives.alternatives",
+    "Audit": "analyses.audit.audit",
+    "Disparity": "analyses.disparity.disparity",
     "FairReranker": "spark.reranker",
     "FairThresholds": "spark.estimators",
     "FairThresholdsModel": "spark.models",
     "FairnessEvaluator": "spark.evaluator",
-    "Gate": "auditing.gate.verdict",
+    "Gate": "gate.verdict",
     "GroupCalibration": "spark.estimators",
     "GroupCalibrationModel": "spark.models",
     "ScoreParity": "spark.estimators",

@@ -15,12 +15,12 @@ from pyspark.ml.pipeline import PipelineModel
 from pyspark.sql import DataFrame
 from spark_fairrank import datasets as datasets
 from spark_fairrank import local as local
-from spark_fairrank.auditing.audit import Audit as Audit
-from spark_fairrank.auditing.gate.verdict import Gate as Gate
+from spark_fairrank.analyses.alternatives.alternatives import Alternatives as Alternatives
+from spark_fairrank.analyses.audit.audit import Audit as Audit
+from spark_fairrank.analyses.disparity.disparity import Disparity as Disparity
 from spark_fairrank.core.errors import FairRankError as FairRankError
 from spark_fairrank.core.errors import FairRankWarning as FairRankWarning
-from spark_fairrank.disparities.alternatives import Alternatives as Alternatives
-from spark_fairrank.disparities.disparity import Disparity as Disparity
+from spark_fairrank.gate.verdict import Gate as Gate
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.spark.estimators import FairEstimator
 from spark_fairrank.spark.models import FairModel
@@ -58,7 +58,8 @@ class FairReranker(SettingParams, Transformer, Persistent):
     """Re-rank each query's results so that every group gets its share of the first places.
 
     Inside each query, every group gets its least share of the first k places, for every k. No
-    other order that meets those shares has more score in any first k. It needs no fit.
+    other order that meets those shares has more score in any first k. It needs no fit. Under the
+    default shares a small group keeps its places, and the others' shares wait for it.
 
     Parameters
     ----------
@@ -83,6 +84,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
         group is ranked, with no promised share.
     outputCol : str, default='fair_rank'
         The column to add for the rank, which starts at 1.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     References
     ----------
@@ -261,6 +265,25 @@ class FairReranker(SettingParams, Transformer, Persistent):
         value : str
             The column to add for the rank, which starts at 1.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     def __init__(
         self,
         *,
@@ -273,6 +296,7 @@ class FairReranker(SettingParams, Transformer, Persistent):
         scoreDirection: Literal['high', 'low'] | None = 'high',
         handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
         outputCol: str | None = 'fair_rank',
+        accept: str | Sequence[str] | None = None,
     ) -> None:
         ...
     def setParams(
@@ -287,6 +311,7 @@ class FairReranker(SettingParams, Transformer, Persistent):
         scoreDirection: Literal['high', 'low'] | None = ...,
         handleInvalid: Literal['error', 'null', 'keep'] | None = ...,
         outputCol: str | None = ...,
+        accept: str | Sequence[str] | None = ...,
     ) -> Self:
         """Set several Params by name, and return this stage. None restores a default.
 
@@ -313,6 +338,9 @@ class FairReranker(SettingParams, Transformer, Persistent):
             group is ranked, with no promised share.
         outputCol : str, default='fair_rank'
             The column to add for the rank, which starts at 1.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         """
 
 class FairThresholds(FairEstimator[FairThresholdsModel]):
@@ -360,6 +388,9 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     constraint : {'equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'}, default='equalized_odds'
         The rates that must match across groups. They are the true positive rate for
         equal_opportunity, the false positive rate for predictive_equality, both for
@@ -682,6 +713,25 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     constraint: Param[Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind']]
     def getConstraint(self) -> Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind']:
         """Return ``constraint``.
@@ -881,6 +931,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
         falsePositiveCost: float | None = 1.0,
         falseNegativeCost: float | None = 1.0,
@@ -912,6 +963,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         engine: Literal['pandas', 'native'] | None = ...,
         seed: int | None = ...,
         confidence: float | None = ...,
+        accept: str | Sequence[str] | None = ...,
         constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = ...,
         falsePositiveCost: float | None = ...,
         falseNegativeCost: float | None = ...,
@@ -964,6 +1016,9 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         confidence : float, default=None
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         constraint : {'equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'}, default='equalized_odds'
             The rates that must match across groups. They are the true positive rate for
             equal_opportunity, the false positive rate for predictive_equality, both for
@@ -1259,6 +1314,18 @@ class FairThresholdsModel(FairModel):
         """
     def setConfidence(self, value: float | None) -> Self:
         """Raise an error, since ``confidence`` is fixed once a model is fitted."""
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Raise an error, since ``accept`` is fixed once a model is fitted."""
     constraint: Param[Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind']]
     def getConstraint(self) -> Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind']:
         """Return ``constraint``.
@@ -1405,6 +1472,7 @@ class FairThresholdsModel(FairModel):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
         falsePositiveCost: float | None = 1.0,
         falseNegativeCost: float | None = 1.0,
@@ -1510,6 +1578,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         needs queryCols.
     queryWeightCol : str, default=None
         The column of a query's frequency. The query counts as so many copies of itself.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
         The figure of the audit to return. The two auc_minus metrics subtract lam times the
         gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -1869,6 +1940,25 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         value : str
             The column of a query's frequency. The query counts as so many copies of itself.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
     def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
         """Return ``metricName``.
@@ -1961,6 +2051,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         unknownGroups: object = None,
         rankCol: str | None = None,
         queryWeightCol: str | None = None,
+        accept: str | Sequence[str] | None = None,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
         lam: float | None = 1.0,
         falsePositiveCost: float | None = 1.0,
@@ -1989,6 +2080,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         unknownGroups: object = ...,
         rankCol: str | None = ...,
         queryWeightCol: str | None = ...,
+        accept: str | Sequence[str] | None = ...,
         metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
         lam: float | None = ...,
         falsePositiveCost: float | None = ...,
@@ -2042,6 +2134,9 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             needs queryCols.
         queryWeightCol : str, default=None
             The column of a query's frequency. The query counts as so many copies of itself.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
@@ -2094,6 +2189,9 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         expressions. Both give the same results.
     seed : int, default=0
         The seed of the sample and of any coin toss.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     outputCol : str, default='fair_score'
         The column to add for the chance of being positive.
 
@@ -2353,6 +2451,25 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         value : int
             The seed of the sample and of any coin toss.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     outputCol: Param[str]
     def getOutputCol(self) -> str:
         """Return ``outputCol``.
@@ -2387,6 +2504,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         poolBelow: int | None = 0,
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
+        accept: str | Sequence[str] | None = None,
         outputCol: str | None = 'fair_score',
     ) -> None:
         ...
@@ -2407,6 +2525,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         poolBelow: int | None = ...,
         engine: Literal['pandas', 'native'] | None = ...,
         seed: int | None = ...,
+        accept: str | Sequence[str] | None = ...,
         outputCol: str | None = ...,
     ) -> Self:
         """Set several Params by name, and return this stage. None restores a default.
@@ -2445,6 +2564,9 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
             expressions. Both give the same results.
         seed : int, default=0
             The seed of the sample and of any coin toss.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         outputCol : str, default='fair_score'
             The column to add for the chance of being positive.
         """
@@ -2692,6 +2814,18 @@ class GroupCalibrationModel(FairModel):
         value : int
             The seed of the sample and of any coin toss.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Raise an error, since ``accept`` is fixed once a model is fitted."""
     outputCol: Param[str]
     def getOutputCol(self) -> str:
         """Return ``outputCol``.
@@ -2726,6 +2860,7 @@ class GroupCalibrationModel(FairModel):
         poolBelow: int | None = 0,
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
+        accept: str | Sequence[str] | None = None,
         outputCol: str | None = 'fair_score',
     ) -> None:
         ...
@@ -2813,6 +2948,9 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     among : {'all', 'positives', 'negatives'}, default='all'
         The rows whose scores must match across groups: all, positives or negatives.
     referenceGroup : value or list of values, default=None
@@ -3117,6 +3255,25 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     among: Param[Literal['all', 'positives', 'negatives']]
     def getAmong(self) -> Literal['all', 'positives', 'negatives']:
         """Return ``among``.
@@ -3206,6 +3363,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         among: Literal['all', 'positives', 'negatives'] | None = 'all',
         referenceGroup: object = None,
         maxKnots: int | None = 512,
@@ -3231,6 +3389,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         engine: Literal['pandas', 'native'] | None = ...,
         seed: int | None = ...,
         confidence: float | None = ...,
+        accept: str | Sequence[str] | None = ...,
         among: Literal['all', 'positives', 'negatives'] | None = ...,
         referenceGroup: object = ...,
         maxKnots: int | None = ...,
@@ -3278,6 +3437,9 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         confidence : float, default=None
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         among : {'all', 'positives', 'negatives'}, default='all'
             The rows whose scores must match across groups: all, positives or negatives.
         referenceGroup : value or list of values, default=None
@@ -3556,6 +3718,18 @@ class ScoreParityModel(FairModel):
         """
     def setConfidence(self, value: float | None) -> Self:
         """Raise an error, since ``confidence`` is fixed once a model is fitted."""
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Raise an error, since ``accept`` is fixed once a model is fitted."""
     among: Param[Literal['all', 'positives', 'negatives']]
     def getAmong(self) -> Literal['all', 'positives', 'negatives']:
         """Return ``among``.
@@ -3626,6 +3800,7 @@ class ScoreParityModel(FairModel):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         among: Literal['all', 'positives', 'negatives'] | None = 'all',
         referenceGroup: object = None,
         maxKnots: int | None = 512,
@@ -3716,6 +3891,9 @@ class XOrder(FairEstimator[XOrderModel]):
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     metric : {'xauc', 'prf'}, default='xauc'
         The gap to close. With xauc, a positive is as likely to outrank another group's
         negative, whichever group it is in. With prf, every group's positives rank equally
@@ -4033,6 +4211,25 @@ class XOrder(FairEstimator[XOrderModel]):
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
         """
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Set ``accept`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
     metric: Param[Literal['xauc', 'prf']]
     def getMetric(self) -> Literal['xauc', 'prf']:
         """Return ``metric``.
@@ -4196,6 +4393,7 @@ class XOrder(FairEstimator[XOrderModel]):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         metric: Literal['xauc', 'prf'] | None = 'xauc',
         lam: float | None = None,
         solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
@@ -4225,6 +4423,7 @@ class XOrder(FairEstimator[XOrderModel]):
         engine: Literal['pandas', 'native'] | None = ...,
         seed: int | None = ...,
         confidence: float | None = ...,
+        accept: str | Sequence[str] | None = ...,
         metric: Literal['xauc', 'prf'] | None = ...,
         lam: float | None = ...,
         solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = ...,
@@ -4275,6 +4474,9 @@ class XOrder(FairEstimator[XOrderModel]):
         confidence : float, default=None
             The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
             holds only on the fitting rows.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
         metric : {'xauc', 'prf'}, default='xauc'
             The gap to close. With xauc, a positive is as likely to outrank another group's
             negative, whichever group it is in. With prf, every group's positives rank equally
@@ -4563,6 +4765,18 @@ class XOrderModel(FairModel):
         """
     def setConfidence(self, value: float | None) -> Self:
         """Raise an error, since ``confidence`` is fixed once a model is fitted."""
+    accept: Param[list[str] | None]
+    def getAccept(self) -> list[str] | None:
+        """Return ``accept``.
+
+        Returns
+        -------
+        str or list of str
+            The codes of checks that you have looked at and accept. They then stop nothing, and
+            every output lists them.
+        """
+    def setAccept(self, value: str | Sequence[str] | None) -> Self:
+        """Raise an error, since ``accept`` is fixed once a model is fitted."""
     metric: Param[Literal['xauc', 'prf']]
     def getMetric(self) -> Literal['xauc', 'prf']:
         """Return ``metric``.
@@ -4680,6 +4894,7 @@ class XOrderModel(FairModel):
         engine: Literal['pandas', 'native'] | None = 'pandas',
         seed: int | None = 0,
         confidence: float | None = None,
+        accept: str | Sequence[str] | None = None,
         metric: Literal['xauc', 'prf'] | None = 'xauc',
         lam: float | None = None,
         solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
@@ -4750,6 +4965,7 @@ def alternatives(
     clusterCols: str | Sequence[str] | None = None,
     handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
     confidence: float | None = 0.95,
+    accept: str | Sequence[str] | None = None,
 ) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
@@ -4807,6 +5023,9 @@ def alternatives(
         error it is refused. With null or keep it is left out and counted.
     confidence : float, default=0.95
         The level of the confidence intervals.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------
@@ -4855,6 +5074,7 @@ def audit(
     rankCol: str | None = None,
     queryWeightCol: str | None = None,
     rankWithinSegments: bool | None = None,
+    accept: str | Sequence[str] | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -4928,6 +5148,9 @@ def audit(
     rankWithinSegments : bool, default=None
         Whether a query's rows compete only inside their segment, as when it is run again
         each day. If false, a row keeps its place in the whole query. Unset, it is true.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------
@@ -4965,6 +5188,7 @@ def disparity(
     clusterCols: str | Sequence[str] | None = None,
     handleInvalid: Literal['error', 'null', 'keep'] | None = 'error',
     confidence: float | None = 0.95,
+    accept: str | Sequence[str] | None = None,
 ) -> Disparity:
     """Compare a price or a decision across groups, before and after legitimate factors.
 
@@ -5019,6 +5243,9 @@ def disparity(
         error it is refused. With null or keep it is left out and counted.
     confidence : float, default=0.95
         The level of the confidence intervals.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------

@@ -9,7 +9,6 @@ from scipy.optimize import brentq
 from scipy.special import ndtr
 
 from spark_fairrank import local
-from spark_fairrank.auditing.analysis.averages import view_of_all
 
 POSITIVE_RATE, SEPARATION = 0.4, 1.2
 # How much likelier than the average row a negative and a positive are to be selected.
@@ -108,7 +107,7 @@ def together(result, **terms):
 
 def averages(result):
     """The figures that a gate on the segments together judges, without its tests of each one."""
-    return view_of_all(result._results, result._segments).figures
+    return result._results.review.study.together.figures
 
 
 def verdicts(setting, trials, **truth):

@@ -51,7 +51,8 @@ def test_without_the_report_extra_the_models_are_still_written(tmp_path, capsys,
     frame = pd.DataFrame({"score": [0.1, 0.9] * 100, "label": [0, 1] * 100})
     frame["group"] = ["A"] * 100 + ["B"] * 100
     model = local.fit_thresholds(frame, group_cols=["group"], randomize=False)
-    monkeypatch.delitem(sys.modules, "spark_fairrank.auditing.output.report.page", raising=False)
+    for module in ("analyses.audit.report.page", "report.page"):
+        monkeypatch.delitem(sys.modules, f"spark_fairrank.{module}", raising=False)
     monkeypatch.setitem(sys.modules, "jinja2", None)
 
     demo._write(str(tmp_path), [("thresholds", model, local.audit(frame, model=model))])

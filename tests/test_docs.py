@@ -5,12 +5,13 @@ import re
 import pytest
 
 from spark_fairrank import datasets
-from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.cli.help import GUIDES
 from spark_fairrank.core import limits
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
+from spark_fairrank.figures import FIGURES
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings
 from tests.vectors import COINS
@@ -76,7 +77,7 @@ def test_terms_explains_every_figure_by_the_name_that_reports_give_it():
 
 
 def test_terms_has_every_word_that_a_report_explains():
-    templates = ROOT / "spark_fairrank" / "auditing" / "output" / "report" / "templates"
+    templates = ROOT / "spark_fairrank" / "report" / "templates"
     pages = "".join(page.read_text(encoding="utf-8") for page in templates.glob("*.html"))
     words = {word for term in re.findall(r"<dt>([^{<]+)<", pages) for word in term.split(", ")}
     assert len(words) > 20

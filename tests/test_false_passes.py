@@ -1,5 +1,6 @@
 """Data on which an unfair system could pass a gate, on pandas and on Spark."""
 
+import re
 import warnings
 
 import pytest
@@ -95,8 +96,8 @@ def test_being_selected_is_adverse(backend):
     assert values(adverse, "impact_ratio") == pytest.approx([0.5])
     assert adverse.to_pandas()["selection_rate"].tolist() == [0.8, 0.9]
     assert adverse.to_pandas()["meets_four_fifths"].tolist() == [True, False]
-    with pytest.warns(FairRankWarning, match=r"the ratio is 0.5000 .* adverse=True"):
-        unset.gate(fail_below={"impact_ratio": 0.7})
+    gate = unset.gate(fail_below={"impact_ratio": 0.7})
+    assert gate.exit_status == 4 and re.search(r"the ratio is 0.5000 .* adverse=True", str(gate))
     with warnings.catch_warnings(action="error"):
         backend.audit(rows, decision_col="decided", adverse=False).gate(**FOUR_FIFTHS)
         unset.gate(fail_below={"impact_ratio": 0.4})
@@ -111,7 +112,7 @@ def test_a_model_of_adverse_decisions_speaks_of_those_not_selected(backend):
     )
     said = [model.explain(), *(model.explain(s / 10, "A", s) for s in range(10))]
     result = backend.audit(rows, model=model)
-    for text in (*said, result.to_html()):
+    for text in (*said, re.sub(r"set accept=\S+", "", result.to_html())):
         assert "accept" not in text.lower() and "reject" not in text.lower()
     ours, theirs = (
         r.to_dict()["model"]["groups"] for r in (result, backend.audit(rows, model=plain))
@@ -189,8 +190,9 @@ def test_decisions_that_cannot_be_read_are_never_guessed(backend):
 
 def test_a_positive_label_of_zero(backend):
     rows, settings = loans(OUTCOMES), {"decision_col": "decided", "positive_label": 0}
-    with pytest.warns(FairRankWarning, match="positiveDecision=0"):
-        assert values(backend.audit(rows, **settings), "error_rate") == [1]
+    with pytest.raises(FairRankError, match="positiveDecision=0"):
+        backend.audit(rows, **settings)
+    assert values(backend.audit(rows, positive_decision=1, **settings), "error_rate") == [1]
     assert values(backend.audit(rows, positive_decision=0, **settings), "error_rate") == [0]
 
 
@@ -209,7 +211,7 @@ def test_decisions_are_audited_with_no_score_column(backend):
 
 
 def test_few_clusters_cannot_pass_and_a_null_cluster_is_invalid(backend):
-    def gate(people, selected=(100, 100)):
+    def gate(people, selected=(90, 90)):
         rows = loans(first(*selected)) | {"person": ("string", people)}
         result = backend.audit(rows, decision_col="decided", cluster_cols=["person"])
         return result.gate({"selection_rate_gap": 0.3})
@@ -225,7 +227,7 @@ def test_few_clusters_cannot_pass_and_a_null_cluster_is_invalid(backend):
 def test_a_model_is_not_audited_by_groups_that_it_does_not_go_by(backend):
     rows = loans(first(50, 50)) | {"age": ("string", "AB" * 100), "band": ("string", "xy" * 100)}
     model = backend.fit("thresholds", rows, constraint="demographic_parity")
-    limit = {"fail_below": {"impact_ratio": 0.5}}
+    limit = {"fail_below": {"impact_ratio": 0.5}, "accept": "fitted_rows"}
     for column in ("age", "band"):
         gate = backend.audit(rows, model=model, group_cols=[column]).gate(**limit)
         assert not gate.passed and "transform the rows" in str(gate)
@@ -295,5 +297,5 @@ def test_equalized_odds_is_undefined_without_a_tpr_gap(backend):
     )
     result = backend.audit(rows, decision_col="decided", count_col="n")
     assert values(result, "fpr_gap", "tpr_gap", "equalized_odds_gap") == [0, None, None]
-    gate = result.gate({"equalized_odds_gap": 1})
+    gate = result.gate({"equalized_odds_gap": 0.99})
     assert gate.exit_status == 4 and "'B' and 'A' cannot be compared" in str(gate)

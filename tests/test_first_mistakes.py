@@ -22,24 +22,23 @@ def said(result):
     return {notice["code"]: notice["text"] for notice in result.notices}
 
 
-def test_a_log_of_only_the_shown_results_is_warned_of():
+def test_a_log_of_only_the_shown_results_is_in_doubt():
     def gate(rows):
         result = local.audit(rows, rank_col="place", label_col=None, **BY_SELLER)
         return result.gate(fail_below={"exposure_ratio": 0.4})
 
     assert "same_decision" not in said(gate(LOG))
-    with pytest.warns(FairRankWarning, match="first 5 places.*candidates that were not shown"):
-        gate(LOG[LOG["place"] <= 5])
+    assert "first 5 places" in said(gate(LOG[LOG["place"] <= 5]))["same_decision"]
 
 
-def test_a_pass_on_a_log_says_that_unlogged_candidates_could_turn_it():
+def test_unlogged_candidates_could_turn_a_pass_on_a_log():
     def gate(rows, **order):
         result = local.audit(rows, label_col=None, **BY_SELLER, **order)
         return result.gate(fail_below={"exposure_ratio": 0.65})
 
     whole, cut = gate(LOG, rank_col="place"), gate(LOG[LOG["place"] <= 8], rank_col="place")
     assert whole.verdict == "fail" and "unlogged_candidates" not in said(whole)
-    assert cut.passed and "only the first page" in str(cut)
+    assert cut.exit_status == 4 and "only the first page" in str(cut)
     assert "unlogged_candidates" not in said(gate(LOG[LOG["place"] <= 8]))
 
 
@@ -51,7 +50,7 @@ def test_a_pass_on_a_log_says_that_unlogged_candidates_could_turn_it():
     ],
 )
 @pytest.mark.parametrize("segments", [None, "together"])
-def test_outcomes_filled_in_for_the_declined_are_warned_of(figure, filled, phrase, segments):
+def test_outcomes_filled_in_for_the_declined_are_in_doubt(figure, filled, phrase, segments):
     def gate(rows, decision="approved"):
         given = {"decision_col": decision, "label_col": "repaid", "group_cols": ["group"]}
         result = local.audit(rows, segment_cols=segments and ["product"], **given)
@@ -65,15 +64,15 @@ def test_outcomes_filled_in_for_the_declined_are_warned_of(figure, filled, phras
     assert said(mirrored)["labels_follow_decision"].startswith(phrase.replace("Every", "No"))
 
 
-def test_clicks_that_seldom_go_past_the_first_page_are_warned_of():
+def test_clicks_that_seldom_go_past_the_first_page_are_in_doubt():
     def gate(rows):
         result = local.audit(rows, rank_col="place", label_col="clicked", **BY_SELLER)
-        return result.gate(fail_above={"tpr_gap": 0.05})
+        return result.gate(fail_above={"tpr_gap": 0.05}, accept="unlogged_candidates")
 
     seen = (LOG["place"] <= 5) | (LOG["query"] % 100 == 0)
     assert gate(LOG).verdict == "fail"
-    with pytest.warns(FairRankWarning, match="Nearly every positive is selected"):
-        assert gate(LOG.assign(clicked=LOG["clicked"] * seen)).passed
+    biased = gate(LOG.assign(clicked=LOG["clicked"] * seen))
+    assert biased.exit_status == 4 and "Nearly every positive is selected" in str(biased)
 
 
 def test_groups_that_share_a_threshold_show_the_same_one():
@@ -210,6 +209,7 @@ def test_a_reason_says_when_the_value_is_of_another_pair():
 
 def test_a_useless_rule_is_blamed_on_its_likely_cause():
     given = {"label_col": "repaid", "group_cols": ["group"], "id_cols": ["id"]}
+    given["accept"] = "trivial_rule"
     # C is ranked perfectly, but a plain threshold can only give it an FPR of 0 or 1.
     tiny = pd.DataFrame({"id": [-1, -2], "group": "C", "score": [0.9, 0.1], "repaid": [1, 0]})
     plain = {"constraint": "predictive_equality", "tolerance": 0.001, "randomize": False}

@@ -227,7 +227,7 @@ def test_low_scores_mean_positive(backend, method):
     sign = -1 if moves_scores(method) and not gives_chances(method) else 1
     found = values_of(backend, method, columns, score_direction="low")
     assert found == [sign * value for value in plain_values(method)]
-    with pytest.warns(FairRankWarning, match=r"under 0.5.*scoreDirection='low'"):
+    with pytest.raises(FairRankError, match=r"under 0.5.*scoreDirection='low'"):
         backend.fit(method, columns, label_col="label")
 
 
@@ -312,8 +312,9 @@ def test_lookalike_groups(backend, method):
     columns = BASE | {
         "group": ("string", ["White" if group == "A" else "white " for group in GROUPS])
     }
-    with pytest.warns(FairRankWarning, match="'White', 'white ' look alike"):
-        assert values_of(backend, method, columns) == plain_values(method)
+    with pytest.raises(FairRankError, match="'White', 'white ' look alike"):
+        backend.fit(method, columns)
+    assert values_of(backend, method, columns, accept="lookalike_groups") == plain_values(method)
 
 
 @pytest.mark.parametrize(
@@ -322,7 +323,7 @@ def test_lookalike_groups(backend, method):
 @one_method_on_spark
 def test_groups_that_differ_only_in_unicode_form(backend, method, a, b):
     columns = BASE | {"group": ("string", [a if group == "A" else b for group in GROUPS])}
-    with pytest.warns(FairRankWarning, match=r"spelt .*\\u.* look alike"):
+    with pytest.raises(FairRankError, match=r"spelt .*\\u.* look alike"):
         backend.fit(method, columns)
 
 

@@ -22,7 +22,7 @@ def texts(name):
     together = audit.gate(fail_above={"tpr_gap": 0.01}, segments="together", min_group_share=0.02)
     yield str(together)
     for fit in (local.fit_thresholds, local.fit_xorder, local.fit_parity, local.fit_calibration):
-        model = fit(rows[4:], handle_invalid="keep", **by_segment)
+        model = fit(rows[4:], handle_invalid="keep", accept="lookalike_groups", **by_segment)
         yield from (model.to_text(), model.explain(), local.audit(rows, model=model).to_text())
         yield from (model.explain(0.5, f"b{name}", segment=at) for at in (name, f"new{name}"))
     found = local.disparity(rows, outcome_col=name, group_cols=["group"], control_cols=["at"])

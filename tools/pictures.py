@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 from pandas import DataFrame
 
 from spark_fairrank import datasets, local
-from spark_fairrank.auditing.output.report.canvas import INK, STYLES, styled
+from spark_fairrank.report.canvas import INK, STYLES, styled
 from tools.examples import PAGES, ROOT, local_session, run_page
 
 FOLDER = ROOT / "docs" / "pictures"

@@ -1,12 +1,13 @@
 """Reads audits back, to tell whether they let a model be used."""
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from datetime import UTC, datetime
 
 import msgspec
 
-from spark_fairrank.auditing.figures import FIGURES
+from spark_fairrank.checks.calls import WEAK_AUDIT
+from spark_fairrank.checks.terms import is_sensible
 from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import Given
 from spark_fairrank.cli.session import Session
@@ -14,7 +15,10 @@ from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import MAX_AUDIT_BYTES
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.model_file import checksum
-from spark_fairrank.core.notices import warn
+from spark_fairrank.core.notices import CHECKS, Notice, announce
+from spark_fairrank.core.rows.coding import AMBIGUOUS_DECISION
+from spark_fairrank.figures import FIGURES
+from spark_fairrank.figures.bounds import Bound
 from spark_fairrank.methods.registry import read_model
 from spark_fairrank.runtime.files import read_bytes, write_text
 
@@ -28,12 +32,10 @@ class _Limit(msgspec.Struct):
     fail_below: float | None = None
 
     @property
-    def could_fail(self) -> bool:
-        bounds = {"above": self.fail_above, "below": self.fail_below}
-        figure = FIGURES.get(self.figure)
-        return bool(
-            figure and any(b is not None and figure.can_be(s, b) for s, b in bounds.items())
-        )
+    def bounds(self) -> list[Bound]:
+        sides = {"above": self.fail_above, "below": self.fail_below}
+        given = ((side, limit) for side, limit in sides.items() if limit is not None)
+        return [Bound(self.figure, *own) for own in given if self.figure in FIGURES]
 
 
 class _Notice(msgspec.Struct):
@@ -46,6 +48,8 @@ class _Gate(msgspec.Struct):
     passed: bool
     limits: list[_Limit]
     notices: list[_Notice] = []
+    # Releases up to 0.3 wrote none. Their gates passed with what now stops one.
+    accept: list[str] | None = None
 
 
 class _Model(msgspec.Struct):
@@ -127,11 +131,12 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
     if not gate.passed or {gate.verdict, *(limit.verdict for limit in gate.limits)} != {"pass"}:
         raise FairRankError(f"The gate in {path} did not pass: its verdict is {gate.verdict!r}.")
     of_decisions = {name for name, figure in FIGURES.items() if figure.of_decisions}
-    limited = {limit.figure for limit in gate.limits if limit.could_fail}
+    bounds = [bound for limit in gate.limits for bound in limit.bounds]
+    limited = {bound.name for bound in bounds if is_sensible(bound, bounds)}
     if not limited:
         raise FairRankError(
-            f"No limit of the gate in {path} could have failed, so its pass shows nothing. Audit "
-            "with a limit between 0 and 1, such as impact_ratio=0.8."
+            f"No limit of the gate in {path} could have failed an unfair model, so its pass shows "
+            "nothing. Audit with a limit such as --fail-below impact_ratio=0.8."
         )
     decides = models[audit.model.sha256].fallback.decides
     # A model that decides leaves the scores as they were, and any other a column of decisions.
@@ -146,20 +151,20 @@ def _approved_by(path: str, models: Mapping[str, FittedModel]) -> str:
             f"The gate in {path} judged column {column!r}, and not the model. Audit with a "
             "threshold, or limit a figure of the scores."
         )
-    _warn_if_weak(path, gate, limited)
+    announce(_about_weak_audit(path, gate, limited))
     return audit.model.sha256
 
 
-def _warn_if_weak(path: str, gate: _Gate, limited: Collection[str]) -> None:
+def _about_weak_audit(path: str, gate: _Gate, limited: Collection[str]) -> Iterator[Notice]:
     if not any(FIGURES[name].is_worst_of_groups for name in limited):
-        warn(
-            "weak_audit",
+        yield WEAK_AUDIT.notice(
             f"No limit of the gate in {path} compares groups, so its pass says nothing about "
-            "fairness. Add a limit on a gap or a ratio.",
+            "fairness. Audit with a limit on a gap or a ratio."
         )
-    if codes := [notice.code for notice in gate.notices if notice.level != "note"]:
-        warn(
-            "weak_audit",
-            f"The gate in {path} passed with warnings: {listing(dict.fromkeys(codes))}. Read them "
-            "there, under gate.notices.",
+    warned = (CHECKS.get(notice.code) for notice in gate.notices if notice.level != "note")
+    stopping = (c.code for c in warned if c and (c.effect == "doubt" or c is AMBIGUOUS_DECISION))
+    if gate.accept is None and (codes := list(dict.fromkeys(stopping))):
+        yield WEAK_AUDIT.notice(
+            f"The gate in {path} passed in an earlier release, with warnings that can now stop a "
+            f"gate: {listing(codes)}. Audit again."
         )

@@ -14,6 +14,7 @@ from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import as_flags
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, FairRankWarning, logger
+from spark_fairrank.core.notices import recorded
 
 BAD_INPUT = 2
 GATE_FAILED = 3
@@ -54,7 +55,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _one_line_warnings(), Session() as session:
             command, given = read_arguments(argv, session)
             session.needs_catalog = "input_table" in given or "output_table" in given
-            return int(import_module(f"spark_fairrank.cli.commands.{command}").run(given, session))
+            with recorded(given.get("accept")):
+                module = import_module(f"spark_fairrank.cli.commands.{command}")
+                return int(module.run(given, session))
     except FairRankError as error:
         _say("error", error)
         return GATE_FAILED if isinstance(error, GateNotPassed) else BAD_INPUT

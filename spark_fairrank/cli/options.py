@@ -5,13 +5,15 @@ from collections.abc import Iterable, Mapping
 from dataclasses import Field, dataclass, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
+from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.cli import values
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import camel_case, meaning_of
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.notices import about_accepted
 from spark_fairrank.core.settings import AuditSettings, FitSettings
 from spark_fairrank.dialects.registry import DIALECTS
-from spark_fairrank.disparities.settings import AlternativesSettings, DisparitySettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.methods.rerank.settings import RerankSettings, shares
 
@@ -80,6 +82,12 @@ def require(given: Given, *keys: str) -> None:
             raise FairRankError(f"{flag_of(key)} is required, or {key} in the --config file.")
 
 
+def print_accepted(given: Given) -> None:
+    """For a command whose output is no result, and so has no notices."""
+    for notice in about_accepted(given.get("accept", ())):
+        print(notice)
+
+
 def _switch(key: str, meaning: str) -> Option:
     return Option(key, meaning, "true|false", values.truth)
 
@@ -89,7 +97,7 @@ def _pairs(key: str, meaning: str, parse: values.Parse = values.text) -> Option:
 
 
 def _choice(key: str, meaning: str, *choices: str) -> Option:
-    check = checks.one_of(*choices)
+    check = validate.one_of(*choices)
     return Option(key, meaning, "|".join(choices), lambda name, typed: check(name, typed.lower()))
 
 
@@ -99,17 +107,19 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
     if with_default and setting.default not in (None, ()):
         meaning += f" (default {str(setting.default).lower().strip('(,)')})"
     kinds = {setting.type, *get_args(setting.type)}
-    if check is checks.columns:
+    if check is validate.columns:
         return Option(key, meaning, "A,B", shape="columns")
-    if check is checks.data_values:
+    if check is validate.codes:
+        return Option(key, meaning, "CODE,CODE", shape="columns")
+    if check is validate.data_values:
         return Option(key, meaning, "A,B", shape="columns")
-    if check is checks.data_value_or_list:
+    if check is validate.data_value_or_list:
         return Option(key, meaning, "VALUE", shape="one or list")
-    if check is checks.group:
+    if check is validate.group:
         return Option(key, meaning, "GROUP", shape="list")
-    if check is checks.rates:
+    if check is validate.rates:
         return Option(key, meaning, "NUMBER,NUMBER", values.number, "columns")
-    if check is checks.column_of_each_group:
+    if check is validate.column_of_each_group:
         return Option(key, meaning, "GROUP=COLUMN,...", values.column, "pairs")
     if check is shares:
         return _pairs(key, meaning, values.number)
@@ -119,7 +129,7 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return _switch(key, meaning)
     if kinds & {int, float}:
         return Option(key, meaning, "NUMBER", values.number)
-    return Option(key, meaning, "COLUMN" if check is checks.column else "VALUE")
+    return Option(key, meaning, "COLUMN" if check is validate.column else "VALUE")
 
 
 def _options(settings: Iterable[Field[Any]], with_defaults: bool = True) -> list[Option]:
@@ -171,6 +181,12 @@ _OUTPUT = [
 _REQUIRE_AUDIT = Option(
     "require_audit", "a model's audit that must have passed", "JSON", shape="list"
 )
+_ACCEPT = Option(
+    "accept",
+    "the codes of checks that you have looked at and accept, such as weak_audit",
+    "CODE,CODE",
+    shape="columns",
+)
 _PURPOSES = "; ".join(f"{name} {method.purpose}" for name, method in METHODS.items())
 _METHOD = _choice("method", _PURPOSES, *METHODS)
 _CSV = Option("csv", "write the table of figures to this file", "FILE")
@@ -213,6 +229,7 @@ COMMANDS = {
             *_INPUT,
             Option("model", "model file; repeat to apply several in order", "FILE", shape="list"),
             _REQUIRE_AUDIT,
+            _ACCEPT,
             *_OUTPUT,
             # Their defaults are the model's own.
             *_options(APPLY_SETTINGS.values(), with_defaults=False),
@@ -224,6 +241,7 @@ COMMANDS = {
             Option("model", "model file to copy", "FILE"),
             Option("output", "model file to write", "FILE"),
             _REQUIRE_AUDIT,
+            _ACCEPT,
         ],
     ),
     "rerank": Command(
@@ -248,6 +266,15 @@ COMMANDS = {
                 "together",
             ),
             _MIN_GROUP_SHARE,
+            Option(
+                "as_of", "the date that the verdict is for, or today; old rows cannot pass", "DATE"
+            ),
+            Option(
+                "max_lag_days",
+                "how old the newest rows may be (default twice the usual step between dates)",
+                "NUMBER",
+                values.number,
+            ),
             *_options(fields(AuditSettings)),
         ],
     ),

@@ -5,7 +5,7 @@ from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
 from typing import TYPE_CHECKING, Any, ClassVar, Self
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError, suggest
 from spark_fairrank.core.json_values import Json, jsonable
 
@@ -16,7 +16,7 @@ def camel_case(name: str) -> str:
 
 
 def setting(
-    default: Any, check: checks.Check, meaning: str, *, at_apply: bool = False, since: int = 1
+    default: Any, check: validate.Validator, meaning: str, *, at_apply: bool = False, since: int = 1
 ) -> Any:
     """Declare a setting. Its Param, argument, flag, docstring and type stub all come from this.
 

@@ -28,6 +28,11 @@ _ROW_ERROR = re.compile(
 class FairRankError(ValueError):
     """Raised for bad input or settings. The message names the cause and the fix.
 
+    Attributes
+    ----------
+    code : str
+        Where a check refused the call, its code, which ``accept`` takes. Otherwise empty.
+
     Examples
     --------
     >>> from spark_fairrank import FairRankError, datasets, local
@@ -37,6 +42,8 @@ class FairRankError(ValueError):
     ...     print(error)
     groupCols is required: name the column that holds the group.
     """
+
+    code: str = ""
 
 
 class FairRankWarning(UserWarning):

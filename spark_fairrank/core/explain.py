@@ -4,7 +4,7 @@ import textwrap
 from decimal import Decimal
 from typing import Any
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.lines import joined, visible
 from spark_fairrank.core.model import FittedModel
@@ -42,12 +42,12 @@ def explain_row(
     """Why one row gets its result."""
     if score is None or (group is None and not model.settings.ignores_groups):
         raise FairRankError("To explain one row, give both its score and its group.")
-    value = checks.number()("score", float(score) if isinstance(score, Decimal) else score)
+    value = validate.number()("score", float(score) if isinstance(score, Decimal) else score)
     if (segment is None) == bool(model.segments):
         raise FairRankError("Give a row's segment if the model has segmentCols, and only then.")
     if row_id is not None and model.changed_ids:
         names = model.settings.id_cols
-        ids = dict(zip(names, checks.key_in(names, "id", row_id), strict=True))
+        ids = dict(zip(names, validate.key_in(names, "id", row_id), strict=True))
         if any(pattern.fullmatch(ids[name]) for name, pattern in model.changed_ids.items()):
             raise FairRankError("This is {}. {}".format(*model.refusal(Fault.CHANGED_ID)))
     if model.segments:
@@ -68,7 +68,7 @@ def explain_row(
 
 def _key(model: FittedModel, kind: str, given: Any) -> GroupKey:
     """A row's group or segment, as ``transform_row`` reads it."""
-    key = checks.key_in(getattr(model.settings, f"{kind}_cols"), kind, given)
+    key = validate.key_in(getattr(model.settings, f"{kind}_cols"), kind, given)
     values = given if isinstance(given, list | tuple) else [given]
     return tuple(map(known_spelling, key, values, model.known_texts or [set()] * len(key)))
 

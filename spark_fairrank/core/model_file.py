@@ -9,7 +9,7 @@ from typing import Annotated, Any, Protocol
 import msgspec
 import numpy as np
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError, require
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.limits import MAX_GROUPS, MAX_SEGMENTS, check_model_size
@@ -149,7 +149,7 @@ def parse(data: bytes | str, source: str, layouts: Mapping[str, Layout]) -> Fitt
 
 def _model_from(document: Json, layouts: Mapping[str, Layout]) -> FittedModel:
     file = _typed(document, _File)
-    layout = layouts[checks.one_of(*layouts)("'method'", file.method)]
+    layout = layouts[validate.one_of(*layouts)("'method'", file.method)]
     settings = layout.settings.from_mapping(file.parameters)
     read = _segments_from if settings.segment_cols else _fit_from
     model = read(document, settings, layout, file.library_version, document["parameters"])
@@ -173,7 +173,7 @@ def _segments_from(
     file, alone = _typed(section, _Segments), replace(settings, segment_cols=())
     own = {name: value for name, value in parameters.items() if name != "segment_cols"}
     segments = {
-        checks.key_in(settings.segment_cols, "a key", entry.get("key")): _fit_from(
+        validate.key_in(settings.segment_cols, "a key", entry.get("key")): _fit_from(
             entry, alone, layout, version, own
         )
         for entry in section["segments"]
@@ -192,7 +192,7 @@ def _fit_from(
         _rule_from(entry, settings, layout) for entry in (*file.rules, file.fallback)
     )
     groups = {
-        checks.key_in(settings.group_cols, "a key", entry.get("key")): _typed(entry, GroupRecord)
+        validate.key_in(settings.group_cols, "a key", entry.get("key")): _typed(entry, GroupRecord)
         for entry in file.groups
     }
     require(len(groups) == len(file.groups), "a group is listed twice.")

@@ -1,197 +1,147 @@
-"""Notices: what a user should know about a result, each with a stable code and a plain text.
+"""Checks, and the notices that they give. Programs match on codes, so none is ever renamed."""
 
-docs/notices.md explains every code. Programs match on codes, so none is ever renamed or removed.
-"""
-
-import re
 import warnings
-from collections.abc import Iterable, Iterator
+from collections import Counter
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Literal, NamedTuple
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, Literal, NamedTuple
 
-from spark_fairrank.core.errors import FairRankWarning, listing
+from spark_fairrank.core.errors import FairRankError, FairRankWarning, listing, suggest
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.lines import visible
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
-# These are listed in the notices of a fitted model, an audit or a gate.
-ResultCode = Literal[
-    # The input
-    "guessed_encoding",
-    "skipped_lines",
-    "repeated_header",
-    "reformatted_keys",
-    "lookalike_groups",
-    "probabilities_as_groups",
-    "rows_left_out",
-    "unlabelled_rows",
-    "reversed_score",
-    "grades_on_one_side",
-    # A fit
-    "tolerance_not_met",
-    "trivial_rule",
-    "search_stopped",
-    "constant_score",
-    "crowded_bin",
-    "merged_scores",
-    "undefined_pairs",
-    "nothing_to_pool",
-    "large_group_pooled",
-    "float32_id",
-    # An audit
-    "fitted_rows",
-    "one_group",
-    "no_label_column",
-    "ambiguous_decision",
-    "absent_decision",
-    "not_selected",
-    "absent_unknown_group",
-    "ambiguous_dates",
-    "date_order",
-    "several_models",
-    "stale_columns",
-    "later_stages",
-    "model_uses_group",
-    "unknown_group_rows",
-    "unscored_rows",
-    "uneven_tails",
-    "reference_worst_off",
-    "small_groups",
-    "one_outcome",
-    "unseen_groups",
-    "absent_groups",
-    "pooled_as_one",
-    "no_labels",
-    "no_scores",
-    "no_decisions",
-    "inside_queries",
-    "logged_places",
-    "unlogged_candidates",
-    "queries_left_out",
-    "queries_span_segments",
-    "clustered",
-    "weighted",
-    "counted",
-    "low_is_positive",
-    "scores_not_chances",
-    "output_is_rank",
-    "binned",
-    # A disparity, or a search for alternatives
-    "largest_as_reference",
-    "group_probabilities",
-    "other_group",
-    "empty_group",
-    "probabilities_hardly_vary",
-    "rate_out_of_range",
-    "controls_assumed",
-    "adjusted_with_probabilities",
-    "control_left_out",
-    "control_missing",
-    "control_numbers_as_text",
-    "control_reveals_group",
-    "control_predicts_group",
-    "changed_rows_unlabelled",
-    "worst_group_too_small",
-    "another_group_falls",
-    "auc_from_sample",
-    # Doubts
-    "labels_uneven_by_group",
-    "labels_uneven_by_decision",
-    "scores_uneven_by_group",
-    "group_left_out",
-    "invalid_rows_uneven",
-    "few_clusters",
-    "heavy_clusters",
-    "one_row_queries",
-    "most_queries_left_out",
-    "positives_without_place",
-    "other_groups",
-    "unseen_segment",
-    "invalid_segment",
-    "rows_without_segment",
-    "past_limit_by_chance",
-    "worst_case",
-    "unknown_rows_differ",
-    "groups_never_compete",
-    "groups_never_meet",
-    # A gate
-    "no_limit",
-    "limit_cannot_fail",
-    "limit_reversed",
-    "adverse_unset",
-    "adverse_hides_gap",
-    "same_decision",
-    "labels_follow_decision",
-    "diluted_queries",
-    "groups_seldom_meet",
-    "group_vanished",
-    "segments_too_small",
-    "segments_disagree",
-    "small_groups_joined",
-    "small_groups_unproven",
-]
-# These come from calls that return only rows or SQL, and so are only ever Python warnings.
-CallCode = Literal[
-    "no_decision_column",
-    "no_coin_in_sql",
-    "native_engine_used",
-    "absent_target_group",
-    "target_under_one_place",
-    "weak_audit",
-    "request_keys_as_text",
-    "request_keys_as_numbers",
-    "request_keys_as_nulls",
-    "request_lost_zone",
-    "output_format",
-    "catalog_in_memory",
-    "swap_stopped",
-    "output_option_ignored",
-]
-Code = ResultCode | CallCode
+# A refusal is raised as an error. A doubt keeps a gate from passing. A warning is of a result that
+# is right as it stands. A note only informs, so it is no Python warning.
+Effect = Literal["refusal", "doubt", "warning", "note"]
+EFFECTS: tuple[Effect, ...] = ("refusal", "doubt", "warning", "note")
 
-# In the order in which notices are listed. A doubt keeps a gate from passing. A note only informs,
-# so it is no Python warning.
-Level = Literal["doubt", "warning", "note"]
-_ORDER = {"doubt": 0, "warning": 1, "note": 2}
+# Every check, by its code. Importing ``spark_fairrank.checks`` completes it.
+CHECKS: dict[str, "Check"] = {}
 
 
 class Notice(NamedTuple):
-    code: Code
-    text: str
-    level: Level = "warning"
+    """What a check found."""
+
+    code: str
+    finding: str
+    level: Effect
     # The segments that it is about, unless it is about all the rows.
     segments: tuple[GroupKey, ...] = ()
+    accepted: bool = False
+
+    @property
+    def check(self) -> "Check":
+        return CHECKS[self.code]
+
+    @property
+    def stops(self) -> bool:
+        return self.level in ("refusal", "doubt")
+
+    @property
+    def text(self) -> str:
+        if self.stops and self.check.can_accept:
+            return f"{self.finding} If you have checked this, set accept={self.code!r}."
+        return self.finding
+
+    @property
+    def title(self) -> str:
+        return "Accepted" if self.accepted else self.level.capitalize()
 
     def __str__(self) -> str:
-        return f"{self.level.capitalize()} ({self.code}): {self.text}"
+        return f"{self.title} ({self.code}): {self.text}"
+
+    def given(self, accept: Collection[str]) -> "Notice":
+        """Return the notice as a note, if its code is among those accepted."""
+        if self.level == "note" or self.code not in accept:
+            return self
+        return self._replace(level="note", accepted=True)
+
+    @property
+    def as_warning(self) -> "Notice":
+        """The notice where nothing is left to stop, as of a model that is already fitted."""
+        return self._replace(level="warning") if self.stops else self
 
     def to_dict(self) -> Json:
-        where = {"segments": list(map(list, self.segments))} if self.segments else {}
-        return {"code": self.code, "level": self.level, "text": self.text, **where}
+        more = {"segments": list(map(list, self.segments)), "accepted": self.accepted}
+        found = {"code": self.code, "level": self.level, "text": self.text}
+        return found | {name: value for name, value in more.items() if value}
 
     @classmethod
     def from_dict(cls, notice: Json) -> "Notice":
         segments = tuple(map(tuple, notice.get("segments", ())))
-        return cls(notice["code"], notice["text"], notice["level"], segments)
+        return cls(notice["code"], notice["text"], notice["level"], segments, "accepted" in notice)
 
 
-def doubt(code: Code, text: str) -> Notice:
-    return Notice(code, text, "doubt")
+@dataclass(frozen=True, eq=False)
+class Check:
+    """One assumption that a result rests on. docs/notices.md is written from these declarations.
+
+    ``when`` says what breaks the assumption, and ``remedy`` what to do then.
+    """
+
+    code: str
+    effect: Effect
+    when: str
+    remedy: str = ""
+    _: KW_ONLY
+    # The effect on a fit, where that differs.
+    in_fit: Effect | None = None
+    can_accept: bool = True
+    # For a doubt: whether it holds a figure back, given the settings. Unset, it holds back all.
+    undermines: Callable[[Any, Any], bool] | None = None
+    # False for a doubt that distorts a figure so far that a failure would mean nothing either.
+    can_fail: bool = True
+    # For a note: whether a gate repeats it.
+    in_gates: bool = False
+
+    def __post_init__(self) -> None:
+        assert CHECKS.setdefault(self.code, self) is self, f"{self.code} is declared twice"
+
+    def notice(self, finding: str, level: Effect | None = None) -> Notice:
+        """``level`` is for a milder case than the one that the check stops."""
+        return Notice(self.code, finding, level or self.effect)
+
+    def of_fit(self, finding: str) -> Notice:
+        return self.notice(finding, self.in_fit)
+
+    def announce(self, finding: str, level: Effect | None = None) -> None:
+        announce([self.notice(finding, level)])
 
 
-def note(code: Code, text: str) -> Notice:
-    return Notice(code, text, "note")
+ACCEPTED = Check("accepted", "note", "It lists the codes that `accept` was given.", in_gates=True)
+
+
+def about_accepted(accept: Collection[str]) -> list[Notice]:
+    text = f"These checks were accepted, and so stop nothing: {', '.join(accept)}."
+    return [ACCEPTED.notice(text)] if accept else []
+
+
+def accepted_codes(name: str, value: Any) -> tuple[str, ...]:
+    codes = [value] if isinstance(value, str) else value
+    if not (isinstance(codes, list | tuple) and all(isinstance(code, str) for code in codes)):
+        raise FairRankError(f"{name} must be a list of the codes of checks, not {value!r}.")
+    for code in codes:
+        if code not in CHECKS:
+            known = (own.code for own in CHECKS.values() if own.can_accept and own.effect != "note")
+            raise FairRankError(f"{name} lists {code!r}, which is no code. {suggest(code, known)}")
+        if not CHECKS[code].can_accept:
+            raise FairRankError(f"{name} lists {code!r}, which cannot be accepted. Take it out.")
+    return tuple(dict.fromkeys(codes))
 
 
 def gravest_first(notices: Iterable[Notice]) -> list[Notice]:
-    """List each notice once: doubts, then warnings, then notes."""
-    return sorted(dict.fromkeys(notices), key=lambda notice: _ORDER[notice.level])
+    """List each notice once: doubts, warnings, those that were accepted, and then notes."""
+    return sorted(dict.fromkeys(notices), key=lambda n: (EFFECTS.index(n.level), not n.accepted))
 
 
 class _Recorder(NamedTuple):
     notices: list[Notice]
+    accept: Collection[str]
     silent: bool
+    refusing: bool
 
 
 # The innermost comes first.
@@ -199,12 +149,16 @@ _recorders: ContextVar[tuple[_Recorder, ...]] = ContextVar("notice recorders", d
 
 
 @contextmanager
-def recorded(*, silent: bool = False) -> Iterator[list[Notice]]:
-    """Collect the notices announced in the block. With ``silent`` they go no further.
+def recorded(
+    accept: Any = None, *, silent: bool = False, refusing: bool = True
+) -> Iterator[list[Notice]]:
+    """Collect the notices announced in the block, and lift those that ``accept`` lists.
 
+    With ``silent`` they go no further, and even a refusal waits to be announced again.
     ``warnings.catch_warnings`` would also silence other threads, perhaps for good.
     """
-    recorder = _Recorder([], silent)
+    codes = () if accept is None else accepted_codes("accept", accept)
+    recorder = _Recorder([], codes, silent, refusing)
     token = _recorders.set((recorder, *_recorders.get()))
     try:
         yield recorder.notices
@@ -213,43 +167,50 @@ def recorded(*, silent: bool = False) -> Iterator[list[Notice]]:
 
 
 def announce(notices: Iterable[Notice]) -> None:
-    """Give the notices to whatever records them, and raise a Python warning for all but notes."""
-    for notice in notices:
-        if not _record(notice) and notice.level != "note":
-            warning = FairRankWarning(visible(notice.text))
-            warning.code = notice.code
-            warnings.warn(warning, stacklevel=3)
+    """Give the notices to whatever records them. Raise a refusal, and warn of all but notes."""
+    for notice in filter(None, map(_record, notices)):
+        if notice.level == "note":
+            continue
+        refuses = notice.level == "refusal"
+        raised = (FairRankError if refuses else FairRankWarning)(visible(notice.text))
+        raised.code = notice.code
+        if isinstance(raised, FairRankError):
+            raise raised
+        warnings.warn(raised, stacklevel=3)
 
 
-def warn(code: Code, text: str) -> None:
-    announce([Notice(code, text)])
-
-
-def _record(notice: Notice) -> bool:
-    """Return whether a silent recorder kept the notice to itself."""
+def _record(notice: Notice) -> Notice | None:
+    """Return the notice as the recorders leave it, unless a silent one keeps it to itself."""
     for recorder in _recorders.get():
+        notice = notice.given(recorder.accept)
+        notice = notice if recorder.refusing else notice.as_warning
         recorder.notices.append(notice)
         if recorder.silent:
-            return True
-    return False
+            return None
+    return notice
 
 
 def across_segments(notices: Iterable[tuple[GroupKey, Notice]]) -> list[Notice]:
-    """Merge the segments' notices of one kind, so that a year of days does not say it 365 times.
+    """Merge the segments' notices of one check, so that a year of days does not say it 365 times.
 
     Each notice comes with its segment's key, which is () for one about all the rows.
     """
-    kinds: dict[tuple[str, ...], list[tuple[GroupKey, Notice]]] = {}
-    for segment, notice in notices:
-        pattern = re.sub(r"'.*?'|[\d.,]+", "", notice.text) if segment else notice.text
-        kinds.setdefault((notice.code, notice.level, pattern), []).append((segment, notice))
+    kinds: dict[object, list[tuple[GroupKey, Notice]]] = {}
+    said = Counter[object]()
+    for segment, notice in dict.fromkeys(notices):
+        # A check that finds two things in a segment keeps both.
+        kind = notice.code, notice.level, notice.accepted
+        said[segment, kind] += 1
+        kinds.setdefault((kind, said[segment, kind]) if segment else notice, []).append(
+            (segment, notice)
+        )
     return [_merged(alike) for alike in kinds.values()]
 
 
 def _merged(alike: list[tuple[GroupKey, Notice]]) -> Notice:
-    (first, notice), segments = alike[0], tuple(dict.fromkeys(key for key, _ in alike))
+    (first, notice), segments = alike[0], tuple(key for key, _ in alike)
     if not first:
         return notice
     likewise = f" Likewise in {listing(map(group_name, segments[1:]), 3)}." if segments[1:] else ""
-    text = f"In segment {group_name(first)!r}: {notice.text}{likewise}"
-    return notice._replace(text=text, segments=segments)
+    finding = f"In segment {group_name(first)!r}: {notice.finding}{likewise}"
+    return notice._replace(finding=finding, segments=segments)

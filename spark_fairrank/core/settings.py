@@ -1,31 +1,47 @@
 """The settings that fits and audits share. Stored pickles name this module, so none may move."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from typing import Any, ClassVar
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import Settings, camel_case, same_as, setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
-from spark_fairrank.core.notices import warn
+from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.scores.table import LABELLED
 
+FLOAT32_ID = Check(
+    "float32_id",
+    "warning",
+    "An id is a float32, so one row may get another coin than its table does.",
+    "Use integer or text ids.",
+)
+
 
 def adverse_setting() -> Any:
     meaning = "Whether being selected is bad for the person, as a decline or a fraud hold is."
-    return setting(None, checks.flag, meaning, since=2)
+    return setting(None, validate.flag, meaning, since=2)
+
+
+def accept_setting() -> Any:
+    meaning = (
+        "The codes of checks that you have looked at and accept. They then stop nothing, and every "
+        "output lists them."
+    )
+    return setting((), validate.codes, meaning, since=4)
 
 
 def query_setting() -> Any:
     meaning = "The columns that name a row's query. Rows then compete only inside their query."
-    return setting((), checks.columns, meaning, since=2)
+    return setting((), validate.columns, meaning, since=2)
 
 
 def cost_setting(mistake: str) -> Any:
-    return setting(1.0, checks.number(0), f"The cost of {mistake}.")
+    return setting(1.0, validate.number(0), f"The cost of {mistake}.")
 
 
 def check_costs(false_positive_cost: float, false_negative_cost: float) -> None:
@@ -40,40 +56,40 @@ def check_costs(false_positive_cost: float, false_negative_cost: float) -> None:
 class DataSettings(Settings):
     """How to read scores, labels and groups from a table."""
 
-    score_col: str = setting("score", checks.column, "The column of model scores.", at_apply=True)
+    score_col: str = setting("score", validate.column, "The column of model scores.", at_apply=True)
     label_col: str | None = setting(
         "label",
-        checks.column,
+        validate.column,
         "The column of true outcomes. It must hold two values, unless {positive_from} is set.",
     )
     group_cols: tuple[str, ...] = setting(
         (),
-        checks.columns,
+        validate.columns,
         "The columns that name a row's group. Several columns make intersectional groups.",
         at_apply=True,
     )
     weight_col: str | None = setting(
-        None, checks.column, "The column of row weights. A row of weight 3 counts as three rows."
+        None, validate.column, "The column of row weights. A row of weight 3 counts as three rows."
     )
     positive_label: str | None = setting(
         None,
-        checks.data_value,
+        validate.data_value,
         "The label value that is positive. It is needed unless labels are 0/1 or true/false.",
     )
     positive_from: float | None = setting(
         None,
-        checks.number(),
+        validate.number(),
         "For labels that are grades or ratings: the lowest that is positive.",
         since=3,
     )
     score_direction: str = setting(
         "high",
-        checks.one_of("high", "low"),
+        validate.one_of("high", "low"),
         "The end of the score that means the positive label: high or low.",
     )
     handle_invalid: str = setting(
         "error",
-        checks.one_of("error", "null", "keep"),
+        validate.one_of("error", "null", "keep"),
         "What happens to a row with no usable score, label, group or id. With error it is "
         "refused. With null it is left out and counted, or gets null outputs. With keep it is the"
         " same, but an unknown group gets a group-blind result.",
@@ -81,7 +97,7 @@ class DataSettings(Settings):
     )
     segment_cols: tuple[str, ...] = setting(
         (),
-        checks.columns,
+        validate.columns,
         "Columns such as a product or a day. Groups are then compared only inside a segment.",
         at_apply=True,
         since=2,
@@ -122,41 +138,42 @@ class FitSettings(DataSettings):
 
     id_cols: tuple[str, ...] = setting(
         (),
-        checks.columns,
+        validate.columns,
         "The columns that identify a row. They make the sample, and any coin toss, repeatable.",
         at_apply=True,
     )
     tolerance: float | None = setting(
-        None, checks.number(0, 1), "The largest gap between groups to allow. Unset, it is 0."
+        None, validate.number(0, 1), "The largest gap between groups to allow. Unset, it is 0."
     )
     sample_size: int = setting(
         1_000_000,
-        checks.whole(100, MAX_SAMPLE_SIZE, or_zero=True),
+        validate.whole(100, MAX_SAMPLE_SIZE, or_zero=True),
         "The number of rows to fit on. 0 uses every row, which Spark counts into bins.",
     )
     pool_below: int = setting(
-        0, checks.whole(), "Groups with fewer rows than this are fitted together, as one group."
+        0, validate.whole(), "Groups with fewer rows than this are fitted together, as one group."
     )
     engine: str = setting(
         "pandas",
-        checks.one_of("pandas", "native"),
+        validate.one_of("pandas", "native"),
         "How Spark applies the model: pandas uses a pandas UDF, and native uses Spark "
         "expressions. Both give the same results.",
         at_apply=True,
     )
     seed: int = setting(
         0,
-        checks.whole(-(2**63), 2**63 - 1),
+        validate.whole(-(2**63), 2**63 - 1),
         "The seed of the sample and of any coin toss.",
         at_apply=True,
     )
     confidence: float | None = setting(
         None,
-        checks.number(0.5, 0.9999),
+        validate.number(0.5, 0.9999),
         "The chance with which {tolerance} must hold on unseen rows, such as 0.95. Unset, it "
         "holds only on the fitting rows.",
         since=2,
     )
+    accept: tuple[str, ...] = accept_setting()
 
     @classmethod
     def changeable(cls) -> list[str]:
@@ -190,6 +207,16 @@ class FitSettings(DataSettings):
         return False
 
     @property
+    def may_invert(self) -> bool:
+        """Whether a rule may go against the score, and so can use one that runs the other way."""
+        return False
+
+    @property
+    def sets_volume(self) -> bool:
+        """Whether the user chose costs or a budget, and so how many rows the model selects."""
+        return False
+
+    @property
     def group_cols_read(self) -> tuple[str, ...]:
         """The group columns that a transform needs: none, if all groups have one rule."""
         return () if self.ignores_groups else self.group_cols
@@ -214,8 +241,7 @@ class FitSettings(DataSettings):
         raise NotImplementedError
 
     def warn_of_float32_id(self, name: str) -> None:
-        warn(
-            "float32_id",
+        FLOAT32_ID.announce(
             f"Column {name!r} (idCols) is float32. A row that leaves its table widens the id 0.7 "
             "to 0.699999988, so transform_row may toss it another coin. Use integer or text ids.",
         )
@@ -233,27 +259,27 @@ class AuditSettings(DataSettings):
         "With null or keep it counts only in the figures that it can. A row with no group is "
         "always kept, as the group (unknown).",
     )
-    decision_col: str | None = setting(None, checks.column, "The column of decisions to audit.")
+    decision_col: str | None = setting(None, validate.column, "The column of decisions to audit.")
     probability_col: str | None = setting(
-        None, checks.column, "The column of chances of selection to audit, each from 0 to 1."
+        None, validate.column, "The column of chances of selection to audit, each from 0 to 1."
     )
     threshold: float | None = setting(
-        None, checks.number(), "Audit the decision to select every row from this score on."
+        None, validate.number(), "Audit the decision to select every row from this score on."
     )
     confidence: float = setting(
-        0.95, checks.number(0.5, 0.9999), "The level of the confidence intervals."
+        0.95, validate.number(0.5, 0.9999), "The level of the confidence intervals."
     )
     adverse: bool | None = adverse_setting()
     positive_decision: str | tuple[str, ...] | None = setting(
         None,
-        checks.data_value_or_list,
+        validate.data_value_or_list,
         "The value in {decision_col} that means selected. Unset, it is 1 or true. With a list, "
         "every other value means not selected.",
         since=2,
     )
     cluster_cols: tuple[str, ...] = setting(
         (),
-        checks.columns,
+        validate.columns,
         "Columns that dependent rows share, such as a person's id. Intervals then count those "
         "rows as one draw.",
         since=2,
@@ -261,50 +287,51 @@ class AuditSettings(DataSettings):
     query_cols: tuple[str, ...] = query_setting()
     top_k: int | None = setting(
         None,
-        checks.whole(1),
+        validate.whole(1),
         "Audit the decision to show a query's first k rows. It needs {query_cols}.",
         since=2,
     )
     reference_group: tuple[str, ...] | None = setting(
         None,
-        checks.group,
+        validate.group,
         "The group that each other group is compared with. Give a value for each of {group_cols}.",
         since=2,
     )
     count_col: str | None = setting(
         None,
-        checks.column,
+        validate.column,
         "The column that says how many independent rows each row stands for, as in a table of "
         "counts.",
         since=3,
     )
     unknown_groups: tuple[str, ...] = setting(
         (),
-        checks.data_values,
+        validate.data_values,
         "Values of a group column that mean not known, such as Declined. They count as a null "
         "group does.",
         since=3,
     )
     rank_col: str | None = setting(
         None,
-        checks.column,
+        validate.column,
         "In place of {score_col}: the column of the place at which a row was shown, from 1. It "
         "needs {query_cols}.",
         since=3,
     )
     query_weight_col: str | None = setting(
         None,
-        checks.column,
+        validate.column,
         "The column of a query's frequency. The query counts as so many copies of itself.",
         since=3,
     )
     rank_within_segments: bool | None = setting(
         None,
-        checks.flag,
+        validate.flag,
         "Whether a query's rows compete only inside their segment, as when it is run again each "
         "day. If false, a row keeps its place in the whole query. Unset, it is true.",
         since=3,
     )
+    accept: tuple[str, ...] = accept_setting()
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
     # The setting for a column that was given as decisionCol, and holds chances.
@@ -352,6 +379,16 @@ class AuditSettings(DataSettings):
     @property
     def score_name(self) -> str:
         return "rankCol" if self.rank_col else "scoreCol"
+
+    @property
+    def group_setting(self) -> tuple[str, Sequence[str]]:
+        """The setting that gives the groups, and its columns."""
+        return "groupCols", self.group_cols
+
+    @property
+    def of_decisions(self) -> bool:
+        """Whether groups are compared by a decision, and not by an amount such as a price."""
+        return True
 
     @property
     def weighted(self) -> bool:

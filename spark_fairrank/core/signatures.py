@@ -7,7 +7,7 @@ from dataclasses import Field, fields
 from inspect import Parameter
 from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import camel_case, meaning_of
 from spark_fairrank.core.errors import suggest
 from spark_fairrank.core.settings import AuditSettings
@@ -18,12 +18,13 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 _PLACE = "{settings}"
 _WIDTH = 88
 _KINDS = {
-    checks.columns: "str or list of str",
-    checks.data_value: "value",
-    checks.rates: "float or list of float",
-    checks.group: "value or list of values",
-    checks.data_values: "value or list of values",
-    checks.data_value_or_list: "value or list of values",
+    validate.columns: "str or list of str",
+    validate.codes: "str or list of str",
+    validate.data_value: "value",
+    validate.rates: "float or list of float",
+    validate.group: "value or list of values",
+    validate.data_values: "value or list of values",
+    validate.data_value_or_list: "value or list of values",
 }
 
 
@@ -31,7 +32,7 @@ class Argument(NamedTuple):
     """A setting as one interface takes it."""
 
     name: str
-    check: checks.Check
+    check: validate.Validator
     meaning: str
     # The value that holds when it is not given, or None if it is then unset.
     default: Any

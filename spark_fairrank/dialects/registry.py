@@ -2,7 +2,7 @@
 
 from typing import Any, Literal, get_args
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.dialects.duckdb import DuckDB
@@ -17,7 +17,7 @@ DIALECTS = get_args(Dialect)
 def to_sql(model: FittedModel, table: str, schema: Any, dialect: str) -> str:
     if not isinstance(table, str) or not table.strip():
         raise FairRankError("table must be SQL text that can follow FROM, such as a table's name.")
-    if checks.one_of(*DIALECTS)("dialect", dialect) in _WAREHOUSES:
+    if validate.one_of(*DIALECTS)("dialect", dialect) in _WAREHOUSES:
         if schema is not None:
             raise FairRankError(f"The dialect {dialect!r} takes no schema. Leave it out.")
         return _WAREHOUSES[dialect].query(model, table)

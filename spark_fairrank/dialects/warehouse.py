@@ -6,8 +6,8 @@ from itertools import groupby
 
 import numpy as np
 
+from spark_fairrank.checks.calls import NO_COIN_IN_SQL
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import warn
 from spark_fairrank.dialects import cases
 from spark_fairrank.dialects.cases import NUMBER_KEY, TIME_KEY, Prepared
 
@@ -35,8 +35,7 @@ class Warehouse(ABC):
         values = [VALUE, f"CAST({VALUE} AS INTEGER)"]
         if model.tosses_coins:
             why = f"{self.title} cannot compute the coin, so the query gives the probability alone."
-            warn(
-                "no_coin_in_sql",
+            NO_COIN_IN_SQL.announce(
                 f"{why} For {settings.output_cols[1]!r}, use transform or transform_row.",
             )
             values, comment = values[:1], f"-- {why}\n"

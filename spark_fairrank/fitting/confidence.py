@@ -6,25 +6,28 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.auditing.analysis import doubts
-from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.figures.group_scores import Scores
-from spark_fairrank.auditing.figures.inputs import FigureInputs
-from spark_fairrank.auditing.statistics.intervals import Estimate, Level
+from spark_fairrank.checks.finding import holds_back
+from spark_fairrank.checks.missing import about_labels
+from spark_fairrank.checks.rows import about_clusters
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import ConfidenceBound, FittedModel, Stored
-from spark_fairrank.core.notices import Notice, announce, recorded, warn
+from spark_fairrank.core.notices import Notice, announce, recorded
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.queries import Ranked
 from spark_fairrank.core.scores.query_counts import Places
 from spark_fairrank.core.settings import AuditSettings, FitSettings
+from spark_fairrank.evidence.scored import cluster_sizes
+from spark_fairrank.figures import FIGURES
+from spark_fairrank.figures.group_scores import Scores
+from spark_fairrank.figures.inputs import FigureInputs
 from spark_fairrank.fitting.one_fit import fit_once
 from spark_fairrank.fitting.pooling import pool
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.protocol import Target
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.stats.intervals import Estimate, Level
 
 _MOST_TRIALS = 8
 # A trial whose bounds come this near to the limits ends the search.
@@ -49,10 +52,9 @@ def fit_segment(data: Tabulation, settings: FitSettings) -> FittedModel:
     """Fit one segment, or a table that has none, meeting ``confidence`` if it is set."""
     if data.table.unlabelled_rows and settings.label_col:
         inputs, groups = _figure_inputs(data, settings)
-        for found in doubts.about_groups(inputs, groups.names):
-            if doubts.is_about_labels(found):
-                reach = "What the fit reports by label holds for labelled rows alone."
-                warn(found.code, f"{found.text} {reach}")
+        reach = "What the fit reports by label holds for labelled rows alone."
+        found = about_labels(inputs, groups.names)
+        announce(own.check.of_fit(f"{own.finding} {reach}") for own in found)
     if settings.confidence is None:
         return fit_once(data, settings)
     limits = METHODS[settings.method].limits(settings)
@@ -87,9 +89,11 @@ def search(data: Tabulation, settings: FitSettings, limits: list[Target]) -> Tri
     """
     inputs, groups = _figure_inputs(data, settings)
     figures = [FIGURES[limit.figure] for limit in limits]
-    for cause in doubts.about_groups(inputs, groups.names):
-        if any(doubts.touches(cause, figure, inputs.settings) for figure in figures):
-            raise FairRankError(f"{cause.text} So no confidence can be had. Unset confidence.")
+    clusters = about_clusters(cluster_sizes(inputs.everyone), inputs.known, groups.names)
+    for cause in (*clusters, *about_labels(inputs, groups.names)):
+        is_held = any(holds_back(cause.check, figure, inputs.settings) for figure in figures)
+        if is_held and cause.code not in settings.accept:
+            raise FairRankError(f"{cause.finding} So no confidence can be had. Unset confidence.")
     asked, strictest = np.array([(limit.asked, limit.strictest) for limit in limits]).T
     # Times this, every figure is one of which less is better.
     sign = np.array([-1 if figure.higher_is_better else 1 for figure in figures])

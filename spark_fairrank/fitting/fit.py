@@ -15,7 +15,7 @@ def fit(
     read: Callable[[FitSettings], Tabulation], settings: FitSettings
 ) -> tuple[FittedModel, list[Notice]]:
     """Fit a model on the rows that ``read`` gives. Return it with what the fit warned of."""
-    with recorded() as notices:
+    with recorded(settings.accept) as notices:
         data = read(settings)
         if settings.segment_cols:
             model = model_of_segments(data, settings, each_segment(data, settings, fit_segment))

@@ -8,7 +8,7 @@ from math import isnan, nan
 
 import pandas as pd
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import recorded
@@ -40,11 +40,13 @@ def frontier(
         )
     if tolerances is not None:
         listed = tolerances if isinstance(tolerances, Iterable) else [tolerances]
-        tolerances = [checks.number(0, 1)("Each of tolerances", value) for value in listed]
-    data = read(settings)
-    if not settings.segment_cols:
-        return _of_one_segment(data, settings, tolerances)
-    parts = each_segment(data, settings, partial(_of_one_segment, tolerances=tolerances))
+        tolerances = [validate.number(0, 1)("Each of tolerances", value) for value in listed]
+    # A frontier shows what a fit would do, so it warns of what a fit would refuse.
+    with recorded(settings.accept, refusing=False):
+        data = read(settings)
+        if not settings.segment_cols:
+            return _of_one_segment(data, settings, tolerances)
+        parts = each_segment(data, settings, partial(_of_one_segment, tolerances=tolerances))
     joined = pd.concat(parts.values(), keys=list(map(group_name, parts)), names=["segment"])
     return joined.reset_index(level=0).reset_index(drop=True)
 

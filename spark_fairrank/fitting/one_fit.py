@@ -4,11 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spark_fairrank.checks.fits import CROWDED_BIN, MERGED_SCORES
+from spark_fairrank.checks.rows import CONSTANT_SCORE, REVERSED_SCORE, about_direction
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.json_values import jsonable
 from spark_fairrank.core.model import Basis, FittedModel, GroupRecord, Stored
-from spark_fairrank.core.notices import announce, warn
-from spark_fairrank.core.rows.screening import about_direction
+from spark_fairrank.core.notices import announce
 from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.rules import Rule
 from spark_fairrank.core.scores.ranking import Ranking
@@ -19,6 +20,8 @@ from spark_fairrank.core.version import __version__
 from spark_fairrank.fitting.pooling import pool
 from spark_fairrank.methods.groups import FitGroups, is_constant
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.stats.intervals import Estimate, Level, each
+from spark_fairrank.stats.ranking import auc_of_guessing, ranking_normals
 
 # A bin that holds more of a group than this, and more than one score, is too coarse to pass over.
 _CROWDED_BIN = 0.02
@@ -64,20 +67,17 @@ def _record(group: GroupScores, rule: int, sign: float) -> GroupRecord:
 def _warn_about_scores(groups: FitGroups, settings: FitSettings) -> None:
     column = settings.score_col
     if is_constant(groups.scores):
-        warn(
-            "constant_score",
-            f"Column {column!r} holds one constant score, so there is nothing to rank.",
-        )
+        text = f"Column {column!r} holds one constant score, so there is nothing to rank."
+        announce([CONSTANT_SCORE.of_fit(text)])
         return
-    inside = groups.queries and Ranking.in_queries(groups.queries, len(groups.names))
     if settings.label_col and groups.everyone.positives and groups.everyone.negatives:
-        auc = inside.auc if inside else area_under(roc_of(groups.everyone))
-        announce(about_direction(auc, settings))
+        for text in about_direction(_auc(groups), settings):
+            notice = REVERSED_SCORE.of_fit(text)
+            announce([notice.as_warning if settings.may_invert else notice])
     for name, group in zip(groups.names, groups.scores, strict=True):
         share = 0 if group.exact else group.weight[group.high > group.low].max() / group.total
         if share > _CROWDED_BIN:
-            warn(
-                "crowded_bin",
+            CROWDED_BIN.announce(
                 f"One bin holds {share:.0%} of group {name!r}, whose scores lie very close "
                 "together, so the fit is coarse there. A sample (sampleSize above 0) has no bins.",
             )
@@ -91,11 +91,24 @@ def _warn_of_merged_scores(groups: FitGroups, rules: Sequence[Rule], settings: F
             if group.positives and group.negatives:
                 before, after = (area_under(roc_of(scores)) for scores in (group, moved))
                 cost = f", whose own AUC goes from {before:.4f} to {after:.4f}"
-            warn(
-                "merged_scores",
+            MERGED_SCORES.announce(
                 f"Rounding merges {count_of(len(group) - len(moved), 'distinct score')} of group "
                 f"{name!r}{cost}. Column "
                 f"{settings.score_col!r} holds scores so close together, as probabilities are near "
                 "0 and 1, that doubles cannot keep them apart where they move to. Fit on the "
                 "model's log-odds, or on ranks, in their place.",
             )
+
+
+def _auc(groups: FitGroups) -> Estimate:
+    """Estimate the AUC before the fit. Only one under 0.5 needs its interval."""
+    everyone = groups.everyone
+    if groups.queries:
+        inside = Ranking.in_queries(groups.queries, len(groups.names))
+        return auc_of_guessing(
+            inside.auc, *np.bincount(groups.queries.label, minlength=2)[:2].clip(1)
+        )
+    if (auc := area_under(roc_of(everyone))) >= 0.5:
+        return Estimate(auc, 0.0, 1.0)
+    found = ranking_normals([everyone], np.ones(1, dtype=bool)).auc
+    return each(found, Level(0.95, everyone.members is not None))[0]

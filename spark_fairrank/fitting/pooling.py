@@ -2,8 +2,8 @@
 
 import numpy as np
 
+from spark_fairrank.checks.fits import LARGE_GROUP_POOLED, NOTHING_TO_POOL
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import group_name, pooled_name
 from spark_fairrank.core.scores.queries import QueryRows
 from spark_fairrank.core.scores.table import LABELLED, LABELS, GroupScores, ScoreTable
@@ -16,15 +16,13 @@ def pool(table: ScoreTable, settings: FitSettings, queries: QueryRows | None = N
     sizes = {key: group.label_rows[counted].sum() for key, group in table.groups.items()}
     small = [key for key, size in sizes.items() if size < settings.pool_below]
     if len(small) == 1:
-        warn(
-            "nothing_to_pool",
+        NOTHING_TO_POOL.announce(
             f"Only group {group_name(small.pop())!r} has fewer rows than poolBelow="
             f"{settings.pool_below:,}, so it is fitted alone. Raise poolBelow to pool it with the "
             "next smallest.",
         )
     if large := [group_name(key) for key in small if table.groups[key].rows >= settings.pool_below]:
-        warn(
-            "large_group_pooled",
+        LARGE_GROUP_POOLED.announce(
             f"poolBelow goes by labelled rows, so it pools {listing(large)} despite many more rows "
             "without a label. The fit levels the pooled groups only as one: audit them apart.",
         )

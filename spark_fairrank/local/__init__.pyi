@@ -4,10 +4,10 @@
 from collections.abc import Mapping
 from collections.abc import Sequence
 from os import PathLike
-from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.analyses.alternatives.alternatives import Alternatives
+from spark_fairrank.analyses.audit.audit import Audit
+from spark_fairrank.analyses.disparity.disparity import Disparity
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.disparities.alternatives import Alternatives
-from spark_fairrank.disparities.disparity import Disparity
 from spark_fairrank.local.frames import Table
 from spark_fairrank.local.serving import ServedModel
 from typing import Any
@@ -155,6 +155,7 @@ def alternatives(
     cluster_cols: str | Sequence[str] | None = None,
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     confidence: float | None = 0.95,
+    accept: str | Sequence[str] | None = None,
 ) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
@@ -209,6 +210,9 @@ def alternatives(
         error it is refused. With null or keep it is left out and counted.
     confidence : float, default=0.95
         The level of the confidence intervals.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------
@@ -254,6 +258,7 @@ def audit(
     rank_col: str | None = None,
     query_weight_col: str | None = None,
     rank_within_segments: bool | None = None,
+    accept: str | Sequence[str] | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
 
@@ -326,6 +331,9 @@ def audit(
     rank_within_segments : bool, default=None
         Whether a query's rows compete only inside their segment, as when it is run again
         each day. If false, a row keeps its place in the whole query. Unset, it is true.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------
@@ -363,6 +371,7 @@ def disparity(
     cluster_cols: str | Sequence[str] | None = None,
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     confidence: float | None = 0.95,
+    accept: str | Sequence[str] | None = None,
 ) -> Disparity:
     """Compare a price or a decision across groups, before and after legitimate factors.
 
@@ -418,6 +427,9 @@ def disparity(
         error it is refused. With null or keep it is left out and counted.
     confidence : float, default=0.95
         The level of the confidence intervals.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------
@@ -452,6 +464,7 @@ def fit_calibration(
     pool_below: int | None = 0,
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
+    accept: str | Sequence[str] | None = None,
     output_col: str | None = 'fair_score',
 ) -> Model:
     """Fit maps that turn scores into chances of being positive that are right in every group.
@@ -494,6 +507,9 @@ def fit_calibration(
         expressions. Both give the same results.
     seed : int, default=0
         The seed of the sample and of any coin toss.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     output_col : str, default='fair_score'
         The column to add for the chance of being positive.
 
@@ -530,6 +546,7 @@ def fit_parity(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     among: Literal['all', 'positives', 'negatives'] | None = 'all',
     reference_group: object = None,
     max_knots: int | None = 512,
@@ -581,6 +598,9 @@ def fit_parity(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     among : {'all', 'positives', 'negatives'}, default='all'
         The rows whose scores must match across groups: all, positives or negatives.
     reference_group : value or list of values, default=None
@@ -624,6 +644,7 @@ def fit_thresholds(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
     false_positive_cost: float | None = 1.0,
     false_negative_cost: float | None = 1.0,
@@ -680,6 +701,9 @@ def fit_thresholds(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     constraint : {'equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'}, default='equalized_odds'
         The rates that must match across groups. They are the true positive rate for
         equal_opportunity, the false positive rate for predictive_equality, both for
@@ -741,6 +765,7 @@ def fit_xorder(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     metric: Literal['xauc', 'prf'] | None = 'xauc',
     lam: float | None = None,
     solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
@@ -795,6 +820,9 @@ def fit_xorder(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     metric : {'xauc', 'prf'}, default='xauc'
         The gap to close. With xauc, a positive is as likely to outrank another group's
         negative, whichever group it is in. With prf, every group's positives rank equally
@@ -852,6 +880,7 @@ def frontier(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     metric: Literal['xauc', 'prf'] | None = 'xauc',
     lam: float | None = None,
     solver: Literal['auto', 'dp', 'hull', 'smooth'] | None = 'auto',
@@ -909,6 +938,9 @@ def frontier(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     **settings
         The method's own settings, as its ``fit_`` function takes them.
 
@@ -954,6 +986,7 @@ def frontier(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     constraint: Literal['equalized_odds', 'equal_opportunity', 'predictive_equality', 'demographic_parity', 'none', 'group_blind'] | None = 'equalized_odds',
     false_positive_cost: float | None = 1.0,
     false_negative_cost: float | None = 1.0,
@@ -1013,6 +1046,9 @@ def frontier(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     **settings
         The method's own settings, as its ``fit_`` function takes them.
 
@@ -1058,6 +1094,7 @@ def frontier(
     engine: Literal['pandas', 'native'] | None = 'pandas',
     seed: int | None = 0,
     confidence: float | None = None,
+    accept: str | Sequence[str] | None = None,
     among: Literal['all', 'positives', 'negatives'] | None = 'all',
     reference_group: object = None,
     max_knots: int | None = 512,
@@ -1111,6 +1148,9 @@ def frontier(
     confidence : float, default=None
         The chance with which tolerance must hold on unseen rows, such as 0.95. Unset, it
         holds only on the fitting rows.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
     **settings
         The method's own settings, as its ``fit_`` function takes them.
 
@@ -1195,11 +1235,13 @@ def rerank(
     score_direction: Literal['high', 'low'] | None = 'high',
     handle_invalid: Literal['error', 'null', 'keep'] | None = 'error',
     output_col: str | None = 'fair_rank',
+    accept: str | Sequence[str] | None = None,
 ) -> Table:
     """Re-rank each query's results so that every group gets its share of the first places.
 
     Inside each query, every group gets its least share of the first k places, for every k. No
-    other order that meets those shares has more score in any first k. It needs no fit.
+    other order that meets those shares has more score in any first k. It needs no fit. Under the
+    default shares a small group keeps its places, and the others' shares wait for it.
 
     Parameters
     ----------
@@ -1226,6 +1268,9 @@ def rerank(
         group is ranked, with no promised share.
     output_col : str, default='fair_rank'
         The column to add for the rank, which starts at 1.
+    accept : str or list of str, default=None
+        The codes of checks that you have looked at and accept. They then stop nothing, and
+        every output lists them.
 
     Returns
     -------

@@ -1,16 +1,20 @@
 """The audit without Spark."""
 
+from dataclasses import replace
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.analyses.audit.audit import Audit
+from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.signatures import audit_arguments, takes
+from spark_fairrank.evidence.scored import Repeats
 from spark_fairrank.fitting.frontier import refit_frontier
-from spark_fairrank.local.frames import frame_of
-from spark_fairrank.local.reading import count_every_row
+from spark_fairrank.local.columns import texts
+from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.reading import count_every_row, groups_in
 from spark_fairrank.local.serving import ServedModel
 
 
@@ -48,7 +52,26 @@ def audit(frame: Any, *, model: ServedModel | None = None, **settings: Any) -> A
     fail
     """
     rows = frame_of(frame)
-    with recorded() as notices:
+    with recorded(settings.get("accept")) as notices:
         request = Request.of(settings, model, rows.names)
         data = count_every_row(rows, request)
+    if request.id_cols:
+        request = replace(request, repeats=count_repeats(rows, request))
     return Audit(data, request, {"pandas": pd.__version__}, refit_frontier, notices)
+
+
+def count_repeats(frame: Frame, request: Request) -> Repeats | None:
+    columns = {f"id_{i}": frame.column(n, "idCols").array for i, n in enumerate(request.id_cols)}
+    ids = pd.DataFrame(columns).dropna()
+    if not ids.duplicated().any():
+        return None
+    settings, keys = request.settings, ["group", *ids]
+    rows = ids.assign(group=groups_in(frame, settings)[0][ids.index])
+    for index, name in enumerate(settings.segment_cols):
+        rows[f"segment_{index}"] = texts(frame.column(name, "segmentCols"))[0][ids.index]
+
+    def pairs(same: list[Any]) -> pd.Series:
+        sizes = rows.groupby(same, observed=True).size().astype(float)
+        return (sizes * (sizes - 1) / 2).groupby(level="group").sum()
+
+    return Repeats.of(np.transpose([rows.groupby("group").size(), pairs(keys), pairs(list(rows))]))

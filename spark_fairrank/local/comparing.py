@@ -6,17 +6,19 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from spark_fairrank.analyses.audit.request import Request
+from spark_fairrank.analyses.disparity.coded_rows import Coded, Rows
+from spark_fairrank.analyses.disparity.disparity import Disparity
+from spark_fairrank.analyses.disparity.findings import find, too_many_categories
+from spark_fairrank.analyses.disparity.influences import Plan
+from spark_fairrank.analyses.disparity.products import Tally
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.core.limits import MAX_STRATA
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import arguments_of, takes
-from spark_fairrank.disparities.coded_rows import Coded, Rows
-from spark_fairrank.disparities.disparity import Disparity
-from spark_fairrank.disparities.findings import find, too_many_categories
-from spark_fairrank.disparities.influences import Plan
-from spark_fairrank.disparities.products import Tally
-from spark_fairrank.disparities.settings import DisparitySettings
 from spark_fairrank.local.columns import (
     NUMBER_TYPES,
     TIME_TYPES,
@@ -28,7 +30,7 @@ from spark_fairrank.local.columns import (
 )
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
-from spark_fairrank.local.reading import decisions_in, groups_in
+from spark_fairrank.local.reading import count_every_row, decisions_in, groups_in
 
 
 @takes(arguments_of(DisparitySettings))
@@ -61,14 +63,14 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     {'mean_gap': '0.59', 'adjusted_gap': '0.30'}
     """
     chosen = DisparitySettings.of(settings)
-    with recorded() as notices:
+    with recorded(chosen.accept) as notices:
         found = find(_Passes(frame_of(frame), chosen), chosen)
     return Disparity(found, {"pandas": pd.__version__}, notices)
 
 
 class _Passes:
     def __init__(self, frame: Frame, settings: DisparitySettings) -> None:
-        self._settings, outcome = settings, np.zeros(len(frame))
+        self._frame, self._settings, outcome = frame, settings, np.zeros(len(frame))
         if settings.outcome_col:
             outcome = amounts(frame.column(settings.outcome_col, "outcomeCol"))
         rows = grouped_rows(frame, settings, np.isnan(outcome), Fault.OUTCOME)
@@ -89,6 +91,9 @@ class _Passes:
             {place: own for place, own in controls.items() if isinstance(own, tuple)},
             keys_of(frame, settings.cluster_cols, "clusterCols")[0] if settings.clustered else None,
         )
+
+    def tabulation(self, request: Request) -> Tabulation:
+        return count_every_row(self._frame, request)
 
     def tally(self) -> Tally:
         tally = Tally(self._settings.unknown_groups)

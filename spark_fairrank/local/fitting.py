@@ -6,7 +6,7 @@ from typing import Any, Literal
 
 import pandas as pd
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.core.signatures import arguments_of, takes
 from spark_fairrank.fitting.fit import fit
@@ -178,5 +178,5 @@ def frontier(
     0        0.0  0.00  0.268
     1        0.1  0.05  0.253
     """
-    checked = METHODS[checks.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
+    checked = METHODS[validate.one_of(*METHODS)("method", method)].settings.from_mapping(settings)
     return frontier_of(partial(sample, frame), checked, tolerances)

@@ -4,10 +4,10 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.analyses.disparity.grouping import LIKE_A_PERCENTAGE, SUM_TOLERANCE
+from spark_fairrank.analyses.disparity.settings import GroupSettings
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
-from spark_fairrank.disparities.grouping import LIKE_A_PERCENTAGE, SUM_TOLERANCE
-from spark_fairrank.disparities.settings import GroupSettings
 from spark_fairrank.local.columns import numbers
 from spark_fairrank.local.frames import Frame
 from spark_fairrank.local.reading import check_rows

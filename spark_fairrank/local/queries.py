@@ -5,8 +5,8 @@ from typing import NoReturn
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.auditing.analysis.query_plan import QueryPlan
-from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.analyses.audit.query_plan import QueryPlan
+from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import check_query_sizes
 from spark_fairrank.core.rows.canonical import GroupKey

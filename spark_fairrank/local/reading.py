@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
     MAX_COUNT,

@@ -19,9 +19,14 @@ import numpy as np
 import pandas as pd
 from pandas.api import types
 
+from spark_fairrank.checks.calls import (
+    REQUEST_KEYS_AS_NULLS,
+    REQUEST_KEYS_AS_NUMBERS,
+    REQUEST_KEYS_AS_TEXT,
+    REQUEST_LOST_ZONE,
+)
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN, known_spelling
 from spark_fairrank.dialects.cases import TIME_KEY
 from spark_fairrank.local.columns import factorized
@@ -122,8 +127,7 @@ class KeyColumn:
             )
         # A model that knows the kind of its ids refuses those that have changed.
         if canonical != spelt and not (self._known or self._id_kind):
-            warn(
-                "request_keys_as_text",
+            REQUEST_KEYS_AS_TEXT.announce(
                 f"Column {self.name!r} ({self.setting}) has text that looks like times, numbers or "
                 "booleans, and is read as text. If the column held those, a row can get another "
                 f"coin than on Spark. {_REFIT}",
@@ -183,7 +187,7 @@ class KeyColumn:
             )
             if strict:
                 raise FairRankError(f"{doubt} Mend any true nulls. {_SEND_JSON}")
-            warn("request_keys_as_nulls", f"{doubt} They are treated as nulls. {_SEND_JSON}")
+            REQUEST_KEYS_AS_NULLS.announce(f"{doubt} They are treated as nulls. {_SEND_JSON}")
 
     def _check_numbers(self, values: pd.Series, kind: Kind, held: str) -> None:
         """Only for ids: a group's own spelling is found among those that the fit saw."""
@@ -195,14 +199,13 @@ class KeyColumn:
             "was CSV, MLflow has read text such as '007' as 7, which has another coin."
         )
         if self._id_kind is None:
-            warn("request_keys_as_numbers", f"{arrival} {_REFIT}")
+            REQUEST_KEYS_AS_NUMBERS.announce(f"{arrival} {_REFIT}")
         elif self._id_kind != "number":
             raise FairRankError(f"{arrival} The fit saw text there. {_SEND_JSON} Or: {_SIGN_IT}.")
 
     def _warn_if_naive(self, time: dt.datetime, kind: Kind) -> None:
         if kind == "zoned time" and time.tzinfo is None:
-            warn(
-                "request_lost_zone",
+            REQUEST_LOST_ZONE.announce(
                 f"Column {self.name!r} ({self.setting}) has lost its time zone, and is read as "
                 "UTC. Send each time with its offset. For spark_udf, set "
                 "spark.sql.session.timeZone to UTC.",

@@ -23,7 +23,8 @@ def rerank(frame: Table, **settings: Any) -> Table:
     """Re-rank each query's results so that every group gets its share of the first places.
 
     Inside each query, every group gets its least share of the first k places, for every k. No
-    other order that meets those shares has more score in any first k. It needs no fit.
+    other order that meets those shares has more score in any first k. It needs no fit. Under the
+    default shares a small group keeps its places, and the others' shares wait for it.
 
     Parameters
     ----------
@@ -71,7 +72,7 @@ def _rerank(frame: Frame, checked: RerankSettings) -> Any:
     order, query = _by_query_and_id(frame, valid, checked)
     rows, shares = valid[order], None
     if checked.targets is not None:
-        checked.warn_of_idle_targets(keys if len(frame) else checked.targets)
+        checked.check_targets(keys if len(frame) else checked.targets)
         shares = {keys.index(key): p for key, p in checked.targets.items() if key in keys}
     ranks = np.zeros(len(frame), dtype=np.int32)
     ranks[rows] = fair_ranks(query, score[rows], group[rows], shares, checked.top_k)

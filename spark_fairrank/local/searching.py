@@ -6,18 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from spark_fairrank.analyses.alternatives.alternatives import Alternatives
+from spark_fairrank.analyses.alternatives.cuts import Cuts, Sample
+from spark_fairrank.analyses.alternatives.paired import Crossed
+from spark_fairrank.analyses.alternatives.search import Counted, search
+from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
+from spark_fairrank.analyses.disparity.grouping import Sizes
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.rows.tabulation import Cells
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import takes
-from spark_fairrank.disparities.alternatives import Alternatives
-from spark_fairrank.disparities.cuts import Cuts, Sample
-from spark_fairrank.disparities.grouping import Sizes
-from spark_fairrank.disparities.paired import Crossed
-from spark_fairrank.disparities.search import Counted, search
-from spark_fairrank.disparities.settings import AlternativesSettings
 from spark_fairrank.local.columns import combine, numbers
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
@@ -54,7 +54,7 @@ def alternatives(frame: Any, **settings: Any) -> Alternatives:
     ['no_zip']
     """
     rows = frame_of(frame)
-    with recorded() as notices:
+    with recorded(settings.get("accept")) as notices:
         chosen = AlternativesSettings.for_table(settings, rows.names)
         found = search(_Passes(rows, chosen), chosen)
     return Alternatives(found, {"pandas": pd.__version__}, notices)

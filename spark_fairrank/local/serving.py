@@ -6,13 +6,13 @@ from dataclasses import fields
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from spark_fairrank.auditing import notebook
-from spark_fairrank.auditing.output.optional import report_module
+from spark_fairrank.core import notebook
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.dialects.registry import Dialect, to_sql
 from spark_fairrank.local.one_row import OneRow
 from spark_fairrank.methods.interface import ModelInterface
 from spark_fairrank.methods.registry import METHODS
+from spark_fairrank.report.optional import report_module
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -156,7 +156,8 @@ class ServedModel(ModelInterface):
         ... )
         >>> model.plot().savefig("rules.png")
         """
-        return report_module("for_notebooks", "A plot").model_figure(self._fitted)
+        drawings = report_module("analyses.audit.report.for_notebooks", "A plot")
+        return drawings.model_figure(self._fitted)
 
     @property
     def _chosen(self) -> dict[str, Any]:

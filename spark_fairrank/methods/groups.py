@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.scores.queries import QueryRows
@@ -29,7 +29,7 @@ class FitGroups:
     def reference(self, wanted: GroupKey | None) -> int | None:
         if wanted is None:
             return None
-        return self.index_of[checks.group_among(self.index_of, "referenceGroup", wanted)]
+        return self.index_of[validate.group_among(self.index_of, "referenceGroup", wanted)]
 
     def bounds(self, settings: FitSettings) -> tuple[float, float] | None:
         return bounds_of(self.scores, settings)

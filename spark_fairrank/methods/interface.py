@@ -4,6 +4,7 @@ import copy
 from collections.abc import Iterable, Sequence
 from typing import Any, Self, overload
 
+from spark_fairrank.checks.missing import about_rows_used
 from spark_fairrank.core import model_file
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import count_of
@@ -11,9 +12,8 @@ from spark_fairrank.core.explain import explain_model, explain_row
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.lines import joined
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import Notice, across_segments, gravest_first
+from spark_fairrank.core.notices import Notice, about_accepted, across_segments, gravest_first
 from spark_fairrank.core.rows.canonical import group_name
-from spark_fairrank.core.rows.screening import about_rows_used
 from spark_fairrank.methods import old_pickles  # noqa: F401 - it gives back the names that old pickles use
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.runtime import files
@@ -39,7 +39,8 @@ class ModelInterface:
         """What a reviewer should know about the fit.
 
         Each is a dict with a stable ``code``, a plain ``text`` and a ``level``: "doubt",
-        "warning" or "note". One about segments also lists them, as ``segments``.
+        "warning" or "note". One about segments also lists them, as ``segments``. One that
+        ``accept`` lifted is a note, and has ``accepted``.
 
         Notices are not stored in the model file. A loaded model has only those that the file
         shows, such as a tolerance that was not met.
@@ -198,7 +199,9 @@ def _in_file(model: FittedModel) -> list[Notice]:
     """Return the notices that follow from a model's file, and so outlast saving."""
     method, parts = METHODS[model.settings.method], (model.segments or {(): model}).items()
     warnings = across_segments((key, n) for key, part in parts for n in method.notices(part, None))
-    return [*warnings, *about_rows_used(model.basis.left_out, model.basis.unlabelled_rows)]
+    accept, used = model.settings.accept, (model.basis.left_out, model.basis.unlabelled_rows)
+    found = [notice.given(accept).as_warning for notice in warnings]
+    return [*found, *about_rows_used(*used), *about_accepted(accept)]
 
 
 def _lines(model: FittedModel, opening: str = "") -> list[str]:

@@ -53,7 +53,7 @@ class SummaryText(NamedTuple):
 
 
 class Wording(NamedTuple):
-    """The report's sentences about a model, as format strings. auditing/report fills them in."""
+    """The report's sentences about a model, as format strings. The audit fills them in."""
 
     # Given the ``source`` of the audited decisions.
     source: str = "The decisions come from {source}."

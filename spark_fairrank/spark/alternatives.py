@@ -9,6 +9,12 @@ import pandas as pd
 from pyspark import __version__ as pyspark_version
 from pyspark.sql import DataFrame
 
+from spark_fairrank.analyses.alternatives.alternatives import Alternatives
+from spark_fairrank.analyses.alternatives.cuts import Cuts, Sample
+from spark_fairrank.analyses.alternatives.paired import Crossed
+from spark_fairrank.analyses.alternatives.search import Counted, search
+from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
+from spark_fairrank.analyses.disparity.grouping import Sizes
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_GROUPS, MAX_STRATA, MAX_TOTALS, check_group_count
@@ -20,12 +26,6 @@ from spark_fairrank.core.scores.clusters import BUCKETS, split_hashes
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.signatures import from_camel_case, takes
 from spark_fairrank.dialects.spark import sql
-from spark_fairrank.disparities.alternatives import Alternatives
-from spark_fairrank.disparities.cuts import Cuts, Sample
-from spark_fairrank.disparities.grouping import Sizes
-from spark_fairrank.disparities.paired import Crossed
-from spark_fairrank.disparities.search import Counted, search
-from spark_fairrank.disparities.settings import AlternativesSettings
 from spark_fairrank.local.columns import texts
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.first_pass import count_strata, strata_of
@@ -82,7 +82,7 @@ def alternatives_with(
     dataset: DataFrame, settings: Mapping[str, Any], read_notices: Sequence[Notice] = ()
 ) -> Alternatives:
     """``read_notices`` are about the files that the rows were read from."""
-    with recorded() as notices:
+    with recorded(settings.get("accept")) as notices:
         chosen = AlternativesSettings.for_table(settings, schema_of(dataset).names)
         found = search(_Passes(dataset, chosen), chosen)
     return Alternatives(found, {"pyspark": pyspark_version}, [*read_notices, *notices])

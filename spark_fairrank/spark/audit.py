@@ -1,14 +1,15 @@
 """The audit on Spark."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from pyspark import __version__ as pyspark_version
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.analysis.request import Request
-from spark_fairrank.auditing.audit import Audit
+from spark_fairrank.analyses.audit.audit import Audit
+from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.settings import AuditSettings
@@ -19,6 +20,7 @@ from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.pipelines import at_last_model
 from spark_fairrank.spark.queries import count_in_queries
+from spark_fairrank.spark.repeats import count_repeats
 from spark_fairrank.spark.source import Source
 
 
@@ -69,7 +71,7 @@ def audit_with(
     read_notices: Sequence[Notice] = (),
 ) -> Audit:
     """``read_notices`` are about the files that the rows were read from."""
-    with recorded() as notices:
+    with recorded(settings.get("accept")) as notices:
         if isinstance(model, PipelineModel):
             dataset, model = at_last_model(dataset, model)
         request = Request.of(settings, model, schema_of(dataset).names, default_score_col)
@@ -82,6 +84,9 @@ def audit_with(
         data = histogram.tabulation(request.cuts)
         if counts:
             data = data.with_query_counts(counts)
+    if request.id_cols:
+        rows = int(histogram.first_pass.rows_read.sum())
+        request = replace(request, repeats=count_repeats(source, request.id_cols, rows))
     return Audit(
         data, request, {"pyspark": pyspark_version}, refit_frontier, [*read_notices, *notices]
     )

@@ -16,11 +16,11 @@ from spark_fairrank import (
     datasets,
     disparity,
 )
-from spark_fairrank.auditing.analysis.scenarios import Scenario
-from spark_fairrank.auditing.audit import Audit
-from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.result import Result
+from spark_fairrank.analyses.audit.audit import Audit
+from spark_fairrank.analyses.audit.scenarios import Scenario
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.figures import FIGURES
+from spark_fairrank.report.result import Result
 from spark_fairrank.runtime.files import write_text
 from spark_fairrank.spark.models import FairModel
 

@@ -8,24 +8,28 @@ from pyspark import __version__ as pyspark_version
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, functions
 
+from spark_fairrank.analyses.audit.request import Request
+from spark_fairrank.analyses.disparity import coded_rows, influences, products
+from spark_fairrank.analyses.disparity.coded_rows import Name
+from spark_fairrank.analyses.disparity.disparity import Disparity
+from spark_fairrank.analyses.disparity.findings import check_limits, find
+from spark_fairrank.analyses.disparity.influences import Plan
+from spark_fairrank.analyses.disparity.products import Tally
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.limits import MAX_CODED_CONTROLS
 from spark_fairrank.core.notices import Notice, recorded
+from spark_fairrank.core.rows.tabulation import Tabulation
 from spark_fairrank.core.scores.table import Floats, sums_by
 from spark_fairrank.core.signatures import arguments_of, from_camel_case, takes
-from spark_fairrank.disparities import coded_rows, influences, products
-from spark_fairrank.disparities.coded_rows import Name
-from spark_fairrank.disparities.disparity import Disparity
-from spark_fairrank.disparities.findings import check_limits, find
-from spark_fairrank.disparities.influences import Plan
-from spark_fairrank.disparities.products import Tally
-from spark_fairrank.disparities.settings import DisparitySettings
 from spark_fairrank.spark import disparity_tasks
 from spark_fairrank.spark.disparity_source import DisparitySource
 from spark_fairrank.spark.disparity_sums import Cells, Influences
+from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.queries import by_query
 from spark_fairrank.spark.query_batches import SIZE
 from spark_fairrank.spark.session import collect, is_plain_scan, require_arrow, row_errors
+from spark_fairrank.spark.source import Source
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
 for module in (coded_rows, products, influences, disparity_tasks):
@@ -79,17 +83,22 @@ def disparity_with(
     dataset: DataFrame, settings: DisparitySettings, read_notices: Sequence[Notice] = ()
 ) -> Disparity:
     """``read_notices`` are about the files that the rows were read from."""
-    with recorded() as notices:
-        found = find(_Passes(DisparitySource(dataset, settings), settings), settings)
+    with recorded(settings.accept) as notices:
+        found = find(_Passes(dataset, settings), settings)
     return Disparity(found, {"pyspark": pyspark_version}, [*read_notices, *notices])
 
 
 class _Passes:
-    def __init__(self, source: DisparitySource, settings: DisparitySettings) -> None:
-        self._source, self._settings = source, settings
+    def __init__(self, dataset: DataFrame, settings: DisparitySettings) -> None:
+        source = DisparitySource(dataset, settings)
+        self._dataset, self._source, self._settings = dataset, source, settings
         self._in_sql = (
             len(source.dense) <= _FEW_NUMBERS and len(source.categories) <= _FEW_CATEGORIES
         )
+
+    def tabulation(self, request: Request) -> Tabulation:
+        source = Source(self._dataset, request.settings)
+        return Histogram(source, request.cuts(())).tabulation(request.cuts)
 
     def tally(self) -> Tally:
         centres = self._look_at_first_rows()

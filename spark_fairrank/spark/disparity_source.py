@@ -2,11 +2,11 @@
 
 from pyspark.sql import DataFrame
 
+from spark_fairrank.analyses.disparity.coded_rows import OUTCOME, Name
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
-from spark_fairrank.disparities.coded_rows import OUTCOME, Name
-from spark_fairrank.disparities.settings import DisparitySettings
 from spark_fairrank.spark.disparity_tasks import Layout
 from spark_fairrank.spark.grouped_source import GroupedSource
 

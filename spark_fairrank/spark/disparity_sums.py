@@ -7,14 +7,14 @@ from itertools import combinations_with_replacement
 import numpy as np
 from pyspark.sql import functions
 
+from spark_fairrank.analyses.disparity.coded_rows import ONE, OUTCOME, Name, missing_of
+from spark_fairrank.analyses.disparity.controls import CONSTANT
+from spark_fairrank.analyses.disparity.influences import Plan
+from spark_fairrank.analyses.disparity.products import Inside, Products, Tally
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.scores.table import Floats, sums_by
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
-from spark_fairrank.disparities.coded_rows import ONE, OUTCOME, Name, missing_of
-from spark_fairrank.disparities.controls import CONSTANT
-from spark_fairrank.disparities.influences import Plan
-from spark_fairrank.disparities.products import Inside, Products, Tally
 from spark_fairrank.spark.disparity_source import DisparitySource, column_of
 from spark_fairrank.spark.first_pass import count_strata
 from spark_fairrank.spark.session import collect

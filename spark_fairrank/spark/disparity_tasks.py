@@ -13,9 +13,9 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 
-from spark_fairrank.disparities.coded_rows import Coded, Rows
-from spark_fairrank.disparities.influences import Plan
-from spark_fairrank.disparities.products import Tally
+from spark_fairrank.analyses.disparity.coded_rows import Coded, Rows
+from spark_fairrank.analyses.disparity.influences import Plan
+from spark_fairrank.analyses.disparity.products import Tally
 from spark_fairrank.spark.query_batches import whole_runs
 
 

@@ -11,8 +11,8 @@ import pyarrow as pa
 from pyspark import cloudpickle
 from pyspark.sql import Column, DataFrame, SparkSession, functions, types
 
+from spark_fairrank.checks.calls import NATIVE_ENGINE_USED
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rules import lookup as lookup_module
 from spark_fairrank.core.rules.lookup import Grid, Lookup, evaluate
 from spark_fairrank.dialects.spark import expressions
@@ -35,8 +35,7 @@ def transform(frame: DataFrame, model: FittedModel) -> DataFrame:
     inputs, lookup = Inputs(frame), expressions.lookup_of(model)
     native = model.settings.engine == "native"
     if not native and (native := lacks_arrow(inputs.spark)):
-        warn(
-            "native_engine_used",
+        NATIVE_ENGINE_USED.announce(
             "Spark 3.5 cannot run a pandas UDF on this Java, so engine='native' is used, with the "
             "same results. Set that, or use Java 17.",
         )

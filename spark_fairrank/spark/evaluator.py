@@ -5,14 +5,14 @@ from dataclasses import dataclass, fields
 from pyspark.ml.evaluation import Evaluator
 from pyspark.sql import DataFrame
 
-from spark_fairrank.auditing.analysis.caveats import why_not_chances
-from spark_fairrank.auditing.figures import FIGURES
-from spark_fairrank.auditing.figures.inputs import Needs
-from spark_fairrank.auditing.gate.limits import figure_named
-from spark_fairrank.core import checks
+from spark_fairrank.checks.method import why_not_chances
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.figures import FIGURES
+from spark_fairrank.figures.bounds import figure_named
+from spark_fairrank.figures.inputs import Needs
 from spark_fairrank.spark.audit import audit_with
 from spark_fairrank.spark.params import SettingParams
 from spark_fairrank.spark.persistence import PUBLIC_MODULE, Persistent
@@ -26,23 +26,23 @@ _METRICS = [*_OF_TABLES, *_PRICED, "loss"]
 class EvaluatorSettings(AuditSettings):
     metric_name: str = setting(
         "xauc_gap",
-        checks.one_of(*_METRICS),
+        validate.one_of(*_METRICS),
         "The figure of the audit to return. The two auc_minus metrics subtract {lam} times the "
         "gap from the AUC, and loss is the cost of wrong decisions per row.",
     )
     lam: float = setting(
-        1.0, checks.number(0), "The price of the gap in the two auc_minus metrics."
+        1.0, validate.number(0), "The price of the gap in the two auc_minus metrics."
     )
     score_col: str = setting(
         "fair_score",
-        checks.column,
+        validate.column,
         "The column of scores to judge. By default it is the adjusted score.",
     )
     false_positive_cost: float = setting(
-        1.0, checks.number(0), "For the metric loss: the cost of selecting a negative."
+        1.0, validate.number(0), "For the metric loss: the cost of selecting a negative."
     )
     false_negative_cost: float = setting(
-        1.0, checks.number(0), "For the metric loss: the cost of rejecting a positive."
+        1.0, validate.number(0), "For the metric loss: the cost of rejecting a positive."
     )
 
 

@@ -2,10 +2,10 @@
 
 from pyspark.sql import DataFrame
 
+from spark_fairrank.analyses.disparity.grouping import LIKE_A_PERCENTAGE, SUM_TOLERANCE
+from spark_fairrank.analyses.disparity.settings import GroupSettings
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
-from spark_fairrank.disparities.grouping import LIKE_A_PERCENTAGE, SUM_TOLERANCE
-from spark_fairrank.disparities.settings import GroupSettings
 from spark_fairrank.spark.source import Source
 
 

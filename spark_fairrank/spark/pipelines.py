@@ -6,8 +6,8 @@ from typing import Any
 from pyspark.ml import PipelineModel
 from pyspark.sql import DataFrame
 
+from spark_fairrank.checks.calls import LATER_STAGES, SEVERAL_MODELS, STALE_COLUMNS
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import announce, note, warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.models import FairModel
@@ -37,15 +37,14 @@ def at_last_model(dataset: DataFrame, pipeline: PipelineModel) -> tuple[DataFram
         )
     model = stages[ours[-1]]
     if len(ours) > 1:
-        warn(
-            "several_models",
+        SEVERAL_MODELS.announce(
             f"The PipelineModel holds {len(ours)} fairness models, and the audit is of the last, "
             f"{type(model).__name__}. For another, pass PipelineModel(stages) up to that one.",
         )
     if later:
         names = listing(type(stage).__name__ for stage in later)
         text = f"The PipelineModel's later stages, {names}, were not run. If they change the "
-        announce([note("later_stages", f"{text}scores or decisions, audit its output too.")])
+        LATER_STAGES.announce(f"{text}scores or decisions, audit its output too.")
     earlier = stages[: ours[-1]]
     dataset = _without_outputs(dataset, earlier, model)
     for stage in earlier:
@@ -68,8 +67,7 @@ def _without_outputs(dataset: DataFrame, earlier: list[Any], model: FairModel) -
                 f"shows whether its {type(stage).__name__} has changed them. {fix}"
             )
     if stale:
-        warn(
-            "stale_columns",
+        STALE_COLUMNS.announce(
             f"The rows already have {listing(stale)}, which the audit computes afresh. {fix}",
         )
     return dataset.drop(*stale)

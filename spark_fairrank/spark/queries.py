@@ -4,8 +4,8 @@ import numpy as np
 from pyspark import cloudpickle
 from pyspark.sql import DataFrame, Window, functions
 
-from spark_fairrank.auditing.analysis.query_plan import QueryPlan
-from spark_fairrank.auditing.analysis.request import Request
+from spark_fairrank.analyses.audit.query_plan import QueryPlan
+from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.faults import Fault

@@ -37,7 +37,8 @@ class FairReranker(SettingParams, Transformer, Persistent, settings=RerankSettin
     """Re-rank each query's results so that every group gets its share of the first places.
 
     Inside each query, every group gets its least share of the first k places, for every k. No
-    other order that meets those shares has more score in any first k. It needs no fit.
+    other order that meets those shares has more score in any first k. It needs no fit. Under the
+    default shares a small group keeps its places, and the others' shares wait for it.
 
     Parameters
     ----------
@@ -92,7 +93,8 @@ def rerank(frame: DataFrame, settings: RerankSettings) -> DataFrame:
     if (targets := settings.targets) is not None:
         shares = {_signed_hash(key): share for key, share in targets.items()}
         absent = _never_seen(hashes, shares)
-        settings.warn_of_idle_targets([key for key in targets if _signed_hash(key) not in absent])
+        present = {key for key in targets if _signed_hash(key) not in absent}
+        settings.check_targets(present | _groups_in(inputs, groups) if absent else present)
 
     valid = "true"
     for fault in reversed(settings.faults):
@@ -138,6 +140,12 @@ def _ranking_udf(spark: SparkSession, task: Reranking) -> Callable[..., Column]:
 
     # A rank depends on other rows, so Spark must not move a later filter or join under it.
     return python_udf(spark, fairrank, fairrank_arrow, types.IntegerType()).asNondeterministic()
+
+
+def _groups_in(inputs: Inputs, groups: list[Input]) -> set[GroupKey]:
+    spelt = (f"{sql.canonical_text(column)} AS group_{i}" for i, column in enumerate(groups))
+    distinct = inputs.frame().selectExpr(*spelt).distinct().limit(MAX_GROUPS)
+    return set(collect(distinct, "list the groups").dropna().itertuples(index=False, name=None))
 
 
 def _signed_hash(key: GroupKey) -> int:

@@ -13,8 +13,8 @@ from spark_fairrank import FairnessEvaluator, FairRankError, local
 from spark_fairrank.local import auditing
 from spark_fairrank.spark import histogram
 from tests import risks
+from tests.checks.cases import in_bins
 from tests.marks import slow
-from tests.notices.cases import in_bins
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
 
@@ -258,9 +258,8 @@ def test_rows_with_no_group_cannot_hide_a_gap():
     rows = patients(20_000, "calibrated", "calibrated", "odds too low by half")
     gate = local.audit(rows, unknown_groups=[2], **KEYS).gate(**A_TENTH)
     assert gate.verdict == "too little data" and "unknown_rows_differ" in codes(gate)
-    assert "limit_reversed" in codes(
+    with pytest.raises(FairRankError, match="which is the good side"):
         local.audit(rows, **KEYS).gate(fail_below={"calibration_gap": 0.1})
-    )
 
 
 def test_days_together_pass_until_the_latest_are_off():
@@ -276,7 +275,7 @@ def test_days_together_pass_until_the_latest_are_off():
     calm = gate(rows)[1]
     assert calm.passed and not calm.notices
     result, lacking = gate(rows[(day != 99) | (rows["group"] == 0)])
-    assert lacking.passed and "The gate passes" in result.to_html(gate=lacking)
+    assert lacking.exit_status == 4 and "but in doubt" in result.to_html(gate=lacking)
     assert [notice["code"] for notice in lacking.notices] == ["group_vanished"]
     drifted = rows.assign(
         score=rows["score"].mask((day >= 93) & (rows["group"] == 1), rows["score"] * 0.6)
@@ -301,3 +300,19 @@ def test_after_a_ranking_model_it_is_computed_and_its_cost_is_said(fit):
     ]
     assert "output_is_rank" in codes(result) and gaps[1] > 2 * gaps[0]
     assert "The calibration gap goes from {:.3f} to {:.3f}.".format(*gaps) in result.to_html()
+
+
+@pytest.mark.parametrize("settings", [{}, {"weight_col": "w"}, {"cluster_cols": ["person"]}])
+def test_flipping_the_label_and_the_score_changes_nothing(settings):
+    rng, count = np.random.default_rng(0), 20_000
+    group, risk = rng.integers(2, size=count), rng.beta(2, 60, count)
+    rows = pd.DataFrame({"group": group, "score": risk, "person": np.arange(count) // 3})
+    rows["label"], rows["w"] = rng.random(count) < risk * (1 + 2 * group), rng.lognormal(size=count)
+    flipped = rows.assign(score=1 - rows["score"], label=~rows["label"])
+    defaults, repays = (local.audit(own, **KEYS, **settings) for own in (rows, flipped))
+    # Group 1 has three times the defaults that its scores expect, so its true gap is 2.
+    gap = defaults.figures["calibration_gap"]
+    assert 1 < gap["low"] < 2 < gap["high"]
+    assert repays.figures["calibration_gap"] == pytest.approx(defaults.figures["calibration_gap"])
+    before = [local.fit_calibration(own, **KEYS).summary["before"] for own in (rows, flipped)]
+    assert before[0]["calibration_gap"] == pytest.approx(before[1]["calibration_gap"])

@@ -78,7 +78,7 @@ def test_undefined_figures_are_never_zero():
     ] == [None] * 3
     assert document["groups"][1]["fpr"]["value"] == 0
     assert "undefined" in result.to_text()
-    assert result.gate({"xauc_gap": 1}).exit_status == 4
+    assert result.gate({"xauc_gap": 0.99}).exit_status == 4
 
 
 def test_rows_with_no_group_are_counted_and_in_no_gap():

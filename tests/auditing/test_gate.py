@@ -44,16 +44,19 @@ def test_the_gate_of_another_audit_is_refused():
 @pytest.mark.parametrize(
     "limits, message",
     [
-        ({"fail_above": {"impact_ratio": 0.8}}, "swap fail_above and fail_below"),
-        ({"fail_below": {"tpr_gap": 0.05}}, "swap fail_above and fail_below"),
+        ({"fail_above": {"impact_ratio": 0.8}}, "Move it to fail_below"),
+        ({"fail_below": {"tpr_gap": 0.05}}, "Move it to fail_above"),
         ({"fail_above": {"tpr_gap": 5}}, "never above 5"),
+        ({"fail_below": {"impact_ratio": 80}}, "always below 80"),
+        ({"fail_below": {"impact_ratio": 0}}, "never below 0"),
         ({}, "no limit"),
     ],
 )
-def test_a_limit_that_an_unfair_system_would_pass_is_warned_of(limits, message):
-    with pytest.warns(FairRankWarning, match=message):
-        gate = RESULT.gate(**limits)
-    assert message in RESULT.to_html(gate=gate)
+def test_a_limit_that_an_unfair_system_would_pass_is_refused(limits, message):
+    with pytest.raises(FairRankError, match=message) as refusal:
+        RESULT.gate(**limits)
+    with pytest.raises(FairRankError, match="cannot be accepted"):
+        RESULT.gate(**limits, accept=refusal.value.code)
 
 
 @pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -129,18 +132,20 @@ def test_many_declined_rows_with_no_group_hold_a_gate_back():
     assert gate.exit_status == 4 and "7,000 rows with no group" in str(gate)
 
 
-def test_rows_on_which_a_pass_says_little_are_warned_of():
+def test_rows_on_which_a_pass_says_little_cannot_pass():
     for frame, adverse, message in (
         (holds([1, 1]), False, "Every row is selected"),
         (holds([0, 0]), True, "No row is selected"),
         (holds([0.001, 0.02]), True, "gate selection_rate_gap or fpr_gap as well"),
-        (without_groups(holds([0.5, 0.5]), 19_000), False, "1,000 rows with no group"),
     ):
-        with pytest.warns(FairRankWarning, match=message):
-            assert audited(frame, adverse=adverse).gate(fail_below={"impact_ratio": 0.8}).passed
+        gate = audited(frame, adverse=adverse).gate(fail_below={"impact_ratio": 0.8})
+        assert gate.exit_status == 4 and message in str(gate)
+    few_unknown = audited(without_groups(holds([0.5, 0.5]), 19_000), adverse=False)
+    with pytest.warns(FairRankWarning, match="1,000 rows with no group.*too few to break"):
+        assert few_unknown.gate(fail_below={"impact_ratio": 0.8}).passed
     model = local.fit_xorder(naive.scored_rows(900, "ABC"), group_cols=["group"])
-    with pytest.warns(FairRankWarning, match="group 'C', of which this gate saw no row"):
-        local.audit(ROWS, model=model).gate({"xauc_gap": 0.9})
+    with pytest.warns(FairRankWarning, match="group 'C', with no row here"):
+        assert local.audit(ROWS, model=model).gate({"xauc_gap": 0.9}).exit_status == 4
     with pytest.warns(FairRankWarning, match="group 'D' is audited with unchanged scores, but"):
         local.audit(naive.scored_rows(900, "ABCD"), model=model).gate({"xauc_gap": 0.9})
 

@@ -42,7 +42,7 @@ def notice(result, code):
     "settings",
     [
         {"decision_col": "decided", "reference_group": "A"},
-        {"probability_col": "chance", "weight_col": "w", "segment_cols": ["day"]},
+        {"decision_col": "decided", "weight_col": "w", "segment_cols": ["day"]},
         {"threshold": 0.5, "cluster_cols": ["person"], "group_cols": ["group", "sex"]},
         {"model": local.fit_thresholds(ROWS, **KEYS), "decision_col": "decided"},
     ],
@@ -50,6 +50,16 @@ def notice(result, code):
 def test_counts_give_the_audit_of_the_rows_that_they_stand_for(settings):
     expanded = local.audit(ROWS.loc[ROWS.index.repeat(ROWS["n"])], **KEYS | settings)
     assert_holds(findings(local.audit(ROWS, count_col="n", **KEYS | settings)), findings(expanded))
+
+
+def test_a_table_of_rates_has_the_intervals_of_its_people():
+    given = {"group_cols": ["group"], "count_col": "n", "label_col": None}
+    rates = {"group": ["F", "M"], "n": [12, 20], "rate": [5 / 12, 0.5]}
+    people = {"group": list("FFMM"), "n": [5, 7, 10, 10], "decided": [1, 0, 1, 0]}
+    assert_holds(
+        local.audit(rates, probability_col="rate", **given).figures,
+        local.audit(people, decision_col="decided", **given).figures,
+    )
 
 
 def test_counts_that_are_no_counts_are_refused():
@@ -91,8 +101,10 @@ def test_an_unknown_group_keeps_the_rule_that_the_model_has_for_it():
 def test_a_list_of_positive_decisions():
     words = np.array(["approve", "refer", "decline", "withdrawn"])[ROWS["id"] % 4]
     rows, given = ROWS.assign(word=words), KEYS | {"decision_col": "word"}
-    with pytest.warns(FairRankWarning, match="lists 'Refer', which column 'word' never holds"):
-        one = local.audit(rows, positive_decision=["approve", "Refer"], **given)
+    with pytest.raises(FairRankError, match="lists 'Refer', which column 'word' never holds"):
+        local.audit(rows, positive_decision=["approve", "Refer"], **given)
+    with pytest.warns(FairRankWarning, match="lists 'override', which column 'word' never holds"):
+        one = local.audit(rows, positive_decision=["approve", "override"], **given)
     assert "'decline' (100 rows), 'refer' (100 rows), 'withdrawn' (100" in notice(
         one, "not_selected"
     )
@@ -114,7 +126,9 @@ def test_a_list_of_positive_decisions():
 @pytest.mark.parametrize("decisions", [{"decision_col": "decided"}, {}])
 def test_the_reference_ratio_is_the_lowest_of_the_others(decisions):
     for reference in "ABC":
-        result = local.audit(ROWS, reference_group=reference, **KEYS | decisions)
+        result = local.audit(
+            ROWS, reference_group=reference, **KEYS | {"adverse": False} | decisions
+        )
         others = result.to_pandas().set_index("group").drop(reference)
         found = result.figures["reference_ratio"]
         assert found["value"] == pytest.approx(others["reference_ratio"].min())

@@ -36,7 +36,12 @@ def test_example_configs_run_as_a_pipeline(spark, cli, scored, tmp_path):
     for name in ("xorder", "thresholds"):
         expected = local.load(f"models/{name}.json").transform(expected)
     pd.testing.assert_frame_equal(pd.read_parquet(output), expected, check_dtype=False)
-    cli("audit", "--config", CONF / "audit.yaml", *source, "--fail-above", "xauc_gap=0.2").ok()
+    audit = ["audit", "--config", CONF / "audit.yaml", *source, "--fail-above", "xauc_gap=0.2"]
+    # Both halves hold the same rows.
+    stopped = cli(*audit)
+    assert stopped.status == 4 and "set --accept fitted_rows" in stopped.err
+    assert "Accepted (fitted_rows)" in cli(*audit, "--accept", "fitted_rows").ok().out
+    cli(*audit, "--accept", "fitted_row").refused("Did you mean 'fitted_rows'")
     assert "<html" in Path("reports/audit.html").read_text("utf-8")
 
 
@@ -48,7 +53,7 @@ def test_a_calibration_is_fitted_gated_and_has_no_frontier(fit, cli, scored, fil
     gate = ["audit", "--input", source, "--fail-above", "calibration_gap=0.25"]
     outcome = cli(*gate, "--group-cols", "group")
     assert outcome.status == 3 and "The group 'NA' breaks it" in outcome.out
-    cli(*gate, "--model", "m.json").ok()
+    cli(*gate, "--model", "m.json", "--accept", "fitted_rows").ok()
     cli("frontier", "--input", source, "--group-cols", "group", *method).refused("no frontier")
 
 
@@ -172,6 +177,7 @@ def test_a_pooled_fit_with_confidence_is_gated_as_it_was_levelled(fit, cli, scor
     )
     assert "With confidence 0.95, impact_ratio is 0.7" in fitted.ok().out
     audit = ["audit", "--input", source, "--model", "m.json", "--fail-below", "impact_ratio=0.65"]
+    audit += ["--accept", "fitted_rows"]
     assert (cli(*audit).status, cli(*audit, "--gate-levelled").status) == (4, 0)
 
 

@@ -51,6 +51,9 @@ def test_the_monitoring_config_passes_a_fair_month_and_no_vanished_group(spark, 
         "null",
     ]
     rows[rows["group"] != "C"].to_parquet("rows.parquet")
+    stale = cli(*flags)
+    assert stale.status == 4 and "days before as_of" in stale.out
+    flags += ["--as-of", "2026-01-31"]
     assert "small_groups_unproven" in cli(*flags).ok().out
     assert len(pd.read_csv("reports/monitor.csv")["day"].unique()) == 30
     assert cli(*flags, "--gate-segments", "each").status == 4

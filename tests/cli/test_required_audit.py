@@ -1,5 +1,4 @@
 import json
-import warnings
 from pathlib import Path
 
 import pytest
@@ -8,14 +7,29 @@ from spark_fairrank import local
 from spark_fairrank.cli.approval import missing_approval
 from spark_fairrank.methods.registry import read_model
 
-LOOSE, TIGHT = {"fail_below": {"auc": 0.55}}, {"fail_below": {"auc": 0.99}}
-USELESS = {"fail_above": {"tpr_gap": 5}, "fail_below": {"impact_ratio": 0}}
+LOOSE, TIGHT = {"fail_above": {"xauc_gap": 0.9}}, {"fail_below": {"auc": 0.99}}
+# The models are audited on their own rows.
+OWN_ROWS = ["--accept", "fitted_rows"]
+
+
+def as_an_earlier_release(flags, warnings=(), **gate):
+    """Rewrite an audit as releases up to 0.3 wrote one, whose gates passed with any limit."""
+    document = json.loads(Path(flags[1]).read_text())
+    del document["gate"]["accept"]
+    document["gate"] |= {"notices": [{"code": code, "level": "warning"} for code in warnings]}
+    Path(flags[1]).write_text(json.dumps(document | {"gate": document["gate"] | gate}))
+    return flags
+
+
+def passing(*limits):
+    return [{"figure": name, side: bound, "verdict": "pass"} for name, side, bound in limits]
 
 
 @pytest.fixture
 def audited(scored, files, cli):
     def write(name, limits, model="xorder.json", **settings):
         rows = scored.assign(old=scored.index % 2)
+        settings["accept"] = "fitted_rows"
         result = local.audit(
             rows, model=model and local.load(files / model), group_cols=["group"], **settings
         )
@@ -27,7 +41,7 @@ def audited(scored, files, cli):
 
 def test_each_model_needs_its_own_passed_audit(apply, cli, audited, files, tmp_path):
     source, model = files / "scored.parquet", files / "thresholds.json"
-    flags = ["--json", "second.json", "--fail-above", "error_rate=0.6"]
+    flags = ["--json", "second.json", "--fail-above", "tpr_gap=0.6", *OWN_ROWS]
     cli("audit", "--input", source, "--model", model, *flags).ok()
     flags = [source, "--model", model, "--output", tmp_path / "out", "--seed", "5"]
     flags += ["--require-audit", "second.json"]
@@ -45,12 +59,14 @@ def test_anything_else_writes_nothing(apply, audited, files, tmp_path):
     Path("edited.json").write_text(json.dumps(document))
     Path("cut.json").write_text(json.dumps(document)[:-9])
     of_a_column = {"fail_below": {"impact_ratio": 0.5}}
+    useless = passing(("tpr_gap", "fail_above", 5), ("impact_ratio", "fail_above", 0.8))
     refusals = {
         "its verdict is 'fail'": audited("failed.json", TIGHT),
         "'too little data'": audited("doubt.json", {"fail_above": {"xauc_gap": 0.01}}),
         "no gate": audited("ungated.json", None),
-        "with a limit": audited("empty.json", {}),
-        "could have failed": audited("loose.json", USELESS, threshold=0.5),
+        "with a limit": as_an_earlier_release(audited("empty.json", LOOSE), limits=[]),
+        "could have failed": as_an_earlier_release(audited("loose.json", LOOSE), limits=useless),
+        "compares groups": audited("weak.json", {"fail_below": {"auc": 0.55}}),
         "another model": audited("other.json", LOOSE, "thresholds.json"),
         "no model": audited("bare.json", LOOSE, None),
         "judged column 'old'": audited("column.json", of_a_column, decision_col="old"),
@@ -70,24 +86,32 @@ def test_a_gate_on_scores_does_not_approve_decisions(audited, files):
     models = {"thresholds.json": read_model(files / "thresholds.json")}
     assert "not the model's decisions" in missing_approval(models, [path])
     # Nor does it beside a limit on decisions that cannot fail.
-    path = audited("both.json", LOOSE | {"fail_above": {"tpr_gap": 1}}, "thresholds.json")[1]
+    limits = passing(("xauc_gap", "fail_above", 0.9), ("tpr_gap", "fail_above", 1))
+    as_an_earlier_release(["", path], limits=limits)
     assert "not the model's decisions" in missing_approval(models, [path])
 
 
-def test_a_weak_pass_approves_with_a_warning(audited, files):
-    models = {"thresholds.json": read_model(files / "thresholds.json")}
+def test_a_weak_pass_approves_only_if_that_is_accepted(audited, cli, files):
+    command = ["publish", "--model", files / "thresholds.json", "--output", "live.json"]
 
-    def warned(**fail_above):
-        path = audited("audit.json", {"fail_above": fail_above}, "thresholds.json")[1]
-        with warnings.catch_warnings(record=True, action="always") as caught:
-            assert missing_approval(models, [path]) is None
-        return " ".join(str(each.message) for each in caught)
+    def audit(name, **fail_above):
+        return audited(name, {"fail_above": fail_above}, "thresholds.json")
 
-    assert "compares groups" in warned(error_rate=0.6)
-    assert "compares groups" in warned(error_rate=0.6, fpr_gap=5)
-    assert "'limit_cannot_fail'" in warned(tpr_gap=0.9, fpr_gap=5)
-    sound = warned(error_rate=0.6, tpr_gap=0.9)
-    assert "compares groups" not in sound and "limit_cannot_fail" not in sound
+    cli(*command, *audit("sound.json", error_rate=0.6, tpr_gap=0.9)).ok()
+    cli(*command, *as_an_earlier_release(audit("old.json", tpr_gap=0.9), ["uneven_tails"])).ok()
+    for phrase, flags in {
+        "compares groups": audit("weak.json", error_rate=0.6),
+        "can now stop a gate: 'same_decision'": as_an_earlier_release(
+            audit("warned.json", tpr_gap=0.9), ["same_decision"]
+        ),
+    }.items():
+        outcome = cli(*command, *flags)
+        assert (
+            outcome.status == 3 and phrase in outcome.err and "--accept weak_audit" in outcome.err
+        )
+        assert (
+            "stop nothing: weak_audit" in cli(*command, *flags, "--accept", "weak_audit").ok().out
+        )
 
 
 @pytest.mark.parametrize(
@@ -114,7 +138,15 @@ def test_an_earlier_pass_does_not_stand_for_an_audit_that_stopped(
     assert not (tmp_path / "out").exists()
     assert json.loads(Path("audit.json").read_text())["earlier"] == earlier
 
-    cli("audit", *model, "--input", source, "--json=audit.json", "--fail-below=auc=0.55").ok()
+    cli(
+        "audit",
+        *model,
+        "--input",
+        source,
+        "--json=audit.json",
+        "--fail-above=prf_gap=0.9",
+        *OWN_ROWS,
+    ).ok()
     apply(*required).ok()
 
 

@@ -35,8 +35,8 @@ def test_two_groups_add_up():
     rows = rows_of(2, 3)
     added = Regrouping("xy", ["xyx"]).add_sums([counted(rows, 3)])
     together = counted(rows._replace(group=rows.group % 2), 2)
-    # A query that holds both joined groups counts twice in `meetings` and `contested`.
-    for name in vars(added).keys() - {"meetings", "contested"}:
+    # A query that holds both joined groups counts twice in `meetings`, and as contested.
+    for name in vars(added).keys() - {"meetings", "contested", "lone_exposure", "lone_selected"}:
         assert getattr(added, name) == pytest.approx(getattr(together, name)), name
 
 

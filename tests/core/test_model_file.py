@@ -33,7 +33,9 @@ TEXTS = [model_file.dumps(model._fitted) for model in MODELS]
 )
 def test_a_model_round_trips_exactly(seed, fit, direction):
     frame = naive.scored_rows(300, seed=seed, weighted=True)
-    model = fit(frame, weight_col="weight", score_direction=direction, seed=2**62 + seed, **COMMON)
+    accept = ["reversed_score", "trivial_rule"] * (direction == "low")
+    given = {"weight_col": "weight", "score_direction": direction, "accept": accept}
+    model = fit(frame, seed=2**62 + seed, **given, **COMMON)
     text = model_file.dumps(model._fitted)
     loaded = local.loads(text)
     assert model_file.dumps(loaded._fitted) == text

@@ -74,6 +74,7 @@ def test_an_invalid_probability_follows_handle_invalid(value):
 def test_probabilities_that_hardly_vary_give_no_figure(spread):
     p = 0.3 + spread * np.random.default_rng(0).normal(size=len(LOANS))
     settings = {"group_probability_cols": {"a": "q", "b": "p"}, "control_cols": "ltv"}
+    settings["reference_group"] = "a"
     result = local.disparity(LOANS.assign(p=p, q=1 - p), decision_col="approved", **settings)
     assert [set(own.values()) for own in result.figures.values()] == [{None}] * 3
     assert of_groups(result, "mean")["b"] == {"value": None, "low": None, "high": None}

@@ -6,7 +6,7 @@ import pytest
 from scipy import stats
 
 from spark_fairrank import local
-from spark_fairrank.disparities import coded_rows
+from spark_fairrank.analyses.disparity import coded_rows
 from tests.disparities import twins
 from tests.disparities.twins import CONTROLS, PROBABILITIES, assert_alike, codes
 

@@ -194,7 +194,7 @@ def test_few_distinct_scores(scores):
     rows = pd.DataFrame(
         {"score": scores * 50, "label": [0, 0, 1, 1] * 50, "group": [0] * 120 + [1] * 80}
     )
-    model = local.loads(fit(rows).to_json())
+    model = local.loads(fit(rows, accept="reversed_score").to_json())
     best = IsotonicRegression().fit_transform(rows["score"].rank(), rows["label"])
     assert np.abs(chances(model, rows) - best).max() < 0.07
     assert (

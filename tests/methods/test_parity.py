@@ -123,7 +123,8 @@ def test_segments_and_pooling_without_labels():
     rows["group"] %= 2
     model = local.loads(local.fit_parity(rows, segment_cols=["day"], **BY_GROUP).to_json())
     assert all(ks(part, "fair_score") < 0.005 for _, part in model.transform(rows).groupby("day"))
-    assert local.audit(rows, model=model, label_col=None).gate({"ks_gap": 0.05}).passed
+    result = local.audit(rows, model=model, label_col=None, accept="fitted_rows")
+    assert result.gate({"ks_gap": 0.05}).passed
     rows.loc[:19, "group"] = [7, 8] * 10
     assert len(local.fit_parity(rows, pool_below=50, **BY_GROUP)._fitted.rules) == 3
 

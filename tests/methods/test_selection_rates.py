@@ -31,6 +31,8 @@ def table(seed, hiding, rows=600, groups="ABC", decimals=1):
 
 
 def fitted(frame, **settings):
+    # The best rule of a random table may be all but trivial.
+    settings = {"accept": "trivial_rule"} | settings
     model = local.fit_thresholds(frame, group_cols=["group"], handle_invalid="null", **settings)
     return model, model.transform(frame)["fair_probability"]
 

@@ -10,7 +10,7 @@ from scipy.optimize import linprog
 from scipy.spatial import ConvexHull
 from sklearn.metrics import roc_curve
 
-from spark_fairrank import FairRankError, FairRankWarning, local
+from spark_fairrank import FairRankError, local
 from spark_fairrank.methods.thresholds.settings import HELD_RATES
 from tests import naive
 
@@ -21,6 +21,8 @@ constraints = st.sampled_from([name for name in HELD_RATES if name != "group_bli
 
 
 def fit(frame, **settings):
+    # The best rule of a random table may be all but trivial.
+    settings = {"accept": "trivial_rule"} | settings
     return local.fit_thresholds(frame, group_cols=["group"], **settings)
 
 
@@ -208,8 +210,8 @@ def test_weights_equal_copies_in_any_order(seed):
 def test_a_misranked_group_that_spoils_the_rule_is_named():
     frame = naive.scored_rows(2000, "ABC").assign(label=lambda f: f["label"] * (f["id"] % 3 > 0))
     odd = pd.DataFrame({"score": [0.9, 0.8, 0.2, 0.1], "label": [0, 0, 1, 1], "group": "odd"})
-    with pytest.warns(FairRankWarning, match=r"rejecting everyone. Group 'odd' \(4 rows\)"):
-        fit(pd.concat([frame, odd]))
+    with pytest.raises(FairRankError, match=r"rejecting everyone. Group 'odd' \(4 rows\)"):
+        fit(pd.concat([frame, odd]), accept=None)
 
 
 def test_the_frontier_falls_and_each_point_is_a_fit():

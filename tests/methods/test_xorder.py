@@ -40,6 +40,8 @@ def small_tables(draw):
 
 
 def fit(frame, **settings):
+    # A random table may rank backwards, which the solvers must handle too.
+    settings = {"accept": "reversed_score"} | settings
     return local.fit_xorder(frame, group_cols=["group"], **settings)
 
 

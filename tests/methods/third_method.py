@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.settings import FitSettings
@@ -17,7 +17,7 @@ from spark_fairrank.spark.models import FairModel
 class CentreSettings(FitSettings):
     method, since = "centre", 2
 
-    output_col: str = setting("centred", checks.column, "column for the score", at_apply=True)
+    output_col: str = setting("centred", validate.column, "column for the score", at_apply=True)
 
     @property
     def output_cols(self):

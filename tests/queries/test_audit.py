@@ -134,6 +134,14 @@ def test_queries_of_one_group_pass_no_gate_silently():
     gate = local.audit(rows, top_k=3, **KEYS).gate(**limit)
     assert gate.verdict == "too little data" and "never compete" in str(gate)
     rows["group"] = np.where(query < 50, place // 5, query % 2)
+    result = local.audit(rows, top_k=3, **KEYS)
+    assert result.figures["exposure_ratio"]["low"] > 0.8
+    gate = result.gate(**limit)
+    assert "fail in the queries of several groups: exposure_ratio is 0.0000" in str(gate)
+    assert "in the queries of several groups, the exposure" in result.to_html(gate=gate)
+    by_day = local.audit(rows.assign(day=query % 5), top_k=3, segment_cols=["day"], **KEYS)
+    assert by_day.gate(fail_below={"impact_ratio": 0.8}, segments="together").verdict == "fail"
+    rows["group"] = np.where(query < 200, (place + query) % 2, query % 2)
     with pytest.warns(FairRankWarning, match="queries of one group"):
         assert local.audit(rows, top_k=3, **KEYS).gate(**limit).passed
 

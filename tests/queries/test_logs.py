@@ -247,7 +247,7 @@ def test_queries_of_one_row_pass_no_gate_on_places():
         text = text_of(result, "one_row_queries")
         assert share in text and "without queryCols" in text
         assert result.gate(**limit).verdict == "too little data"
-        assert result.gate({"ks_gap": 0.5}).passed
+        assert result.gate({"ks_gap": 0.5}, accept=["unlogged_candidates", "constant_score"]).passed
     # The few queries of several rows are nearly all of the traffic.
     rows = pd.concat([alone.assign(times=1), shown_as("ABBA", 40, times=1000)])
     assert "one_row_queries" not in codes(audit(rows, query_weight_col="times"))
@@ -304,6 +304,7 @@ def test_a_log_that_hides_its_worst_queries_passes_no_gate_on_ndcg():
     late = rows.assign(place=rows["place"] + 6 * (rows["query"] >= 100))
     result = audit(late, rank_col="place", top_k=5)
     assert result.to_dict()["ndcg_queries"]["past_top_k"] == 900 and values(result)["ndcg"] == 1
+    limit["accept"] = "unlogged_candidates"
     assert not result.gate(**limit).passed and audit(late, rank_col="place").gate(**limit).passed
 
     rows["label"] = (rows["query"] % 2 == 0) == (rows["group"] == "A")

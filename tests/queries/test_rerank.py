@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
+from tests.marks import slow
 from tests.queries import twins
 
 pytestmark = pytest.mark.filterwarnings("ignore::spark_fairrank.FairRankWarning")
@@ -47,8 +48,52 @@ def test_long_queries_equal_one_place_at_a_time(targets, top_k):
     ranked = local.rerank(rows, target_shares=targets, top_k=top_k, **KEYS)
     pd.testing.assert_frame_equal(ranked.drop(columns="fair_rank"), rows)
     for _, query in ranked.groupby("query"):
+        # Under the default shares, a small group keeps its places. The tests below have that.
+        if not targets and query["group"].value_counts(normalize=True).min() < 0.15:
+            continue
         expected = twins.ranks_from_the_last(query, shares_in(query, targets), top_k)
         assert query["fair_rank"].to_dict() == expected.to_dict()
+
+
+def lists_of(size, shares, lead=0, rows=60_000):
+    """Scores are random, but for the ``lead`` of each group."""
+    rng = np.random.default_rng(0)
+    group = rng.choice(len(shares), rows, p=shares)
+    score = rng.random(rows) + np.broadcast_to(lead, len(shares))[group]
+    found = pd.DataFrame({"id": range(rows), "query": np.arange(rows) // size, "group": group})
+    ranked = local.rerank(found.assign(score=score), **KEYS)
+    return ranked.assign(place=ranked.groupby("query")["score"].rank(ascending=False))
+
+
+@pytest.mark.parametrize("size", [10, 20, 50, slow(100)])
+@pytest.mark.parametrize(
+    "shares",
+    [
+        [0.5, 0.47, 0.03],
+        [0.9, 0.1],
+        [0.85, 0.15],
+        [0.6, 0.3, 0.1],
+        [0.42, 0.43, *[0.03] * 5],
+        [*[0.14] * 7, 0.02],
+        [0.4, 0.2, 0.15, 0.1, 0.07, 0.05, 0.02, 0.01],
+    ],
+)
+def test_on_fair_orders_the_default_shares_leave_every_group_its_exposure(shares, size):
+    ranked = lists_of(size, shares, rows=3000 * size)
+    assert (ranked.groupby("query")["fair_rank"].nunique() == size).all()
+    for seen in (size, 10, 5) if size < 100 else (size,):
+        worth = ranked[["fair_rank", "place"]].apply(lambda at, k=seen: (at <= k) / np.log2(at + 1))
+        after, before = worth.groupby(ranked["group"]).sum().to_numpy().T
+        assert (after >= 0.95 * before).all(), (seen, after / before)
+
+
+@pytest.mark.parametrize("lead", [[0, -1, -1], [0, 1, 1], [0, 1, -1], [0, -1, 1]])
+def test_on_unfair_orders_no_group_is_over_three_rows_short_of_its_share(lead):
+    ranked = lists_of(60, [0.8, 0.12, 0.08], lead, rows=6000).sort_values("fair_rank")
+    for _, query in ranked.groupby("query"):
+        for group, count in query["group"].value_counts().items():
+            short = np.arange(1, 61) * count // 60 - (query["group"] == group).cumsum()
+            assert short.max() <= 3
 
 
 def test_a_share_is_its_shortest_decimal():
@@ -82,8 +127,11 @@ def test_bad_input():
     ):
         with pytest.raises(FairRankError, match=phrase):
             local.rerank(rows, **KEYS | changes)
-    with pytest.warns(FairRankWarning, match="'b', which never appears in 'group'"):
+    with pytest.raises(FairRankError, match=r"'b', which never appears in 'group'.*rows have 'B'"):
         local.rerank(rows, target_shares={"b": 0.5}, **KEYS)
+    with pytest.warns(FairRankWarning, match="'C', which never appears in 'group'"):
+        local.rerank(rows, target_shares={"C": 0.5}, **KEYS)
+    assert len(local.rerank(rows, target_shares={"b": 0.5}, accept="absent_target_group", **KEYS))
     assert list(local.rerank(rows[:0], **KEYS)) == [*rows, "fair_rank"]
     for column in ("score", "query", "id", "group"):
         holed = rows.assign(**{column: rows[column].mask(rows["id"] == 1)})

@@ -7,8 +7,8 @@ import numpy as np
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.auditing.output.report.page import embedded
-from spark_fairrank.auditing.words import number
+from spark_fairrank.figures.words import number
+from spark_fairrank.report.page import embedded
 
 BY_GROUP = {"group_cols": ["group"]}
 
@@ -146,7 +146,7 @@ def test_undefined_figures_and_every_caveat_about_rows(people, report, decider):
         "Fewer than 100 rows in “new”",
         "Only one outcome occurs in “new”",
         "has not seen “new”",
-        "a rule for “B”, with no rows here",
+        "the group 'B', with no row here",
     ):
         assert caveat in page.part("caveats").text
 

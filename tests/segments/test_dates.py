@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankWarning, local
-from spark_fairrank.auditing.analysis.dates import dates_of
+from spark_fairrank.evidence.dates import dates_of
 from tests import naive
 
 DAYS = pd.to_datetime(["2025-12-31", "2026-02-03", "2026-03-02", "2026-03-14", "2026-10-01"])
@@ -55,7 +55,23 @@ def test_days_that_could_be_months_are_not_dates(names):
     [["1-5", "6-10"], ["may", "march"], ["2025", "2026"], ["2019-20", "2020-21"], ["2026-02-30"]],
 )
 def test_other_text_is_no_date(names):
-    assert dates_of([(name,) for name in names]) == ({}, ())
+    dates = dates_of([(name,) for name in names])
+    assert not (dates.instants or dates.ambiguous or dates.order)
+
+
+@pytest.mark.parametrize(
+    "names, starts",
+    [
+        (["202512", "202601"], ["2025-12-01", "2026-01-01"]),
+        (["202552", "202601"], ["2025-12-22", "2025-12-29"]),
+        (["2025-W5", "2025-W10", "2025W11"], ["2025-01-27", "2025-03-03", "2025-03-10"]),
+        (["2025Q4", "Q1 2026"], ["2025-10-01", "2026-01-01"]),
+        ([pd.Period("2025-01-08", "W"), pd.Period("2025-02", "M")], ["2025-01-06", "2025-02-01"]),
+    ],
+)
+def test_a_period_is_the_date_that_it_starts_on(names, starts):
+    found = dates_of([(str(name),) for name in names]).instants
+    assert [f"{instant:%Y-%m-%d}" for instant in found.values()] == starts
 
 
 def test_a_stray_value_comes_last_and_hides_no_date():

@@ -4,7 +4,7 @@ import pickle
 import pandas as pd
 import pytest
 
-from spark_fairrank import FairRankError, FairRankWarning, local
+from spark_fairrank import FairRankError, local
 from tests.released.test_release_0_1 import assert_holds
 from tests.segments.tables import products
 
@@ -100,8 +100,8 @@ def test_errors_warnings_and_the_frontier_name_the_segment():
     rows, settings = products(500), KEYS | {"segment_cols": ["product"]}
     with pytest.raises(FairRankError, match=r"In segment 'new': .*filter it out"):
         local.fit_xorder(pd.concat([rows, rows[:1].assign(product="new")]), **settings)
-    with pytest.warns(
-        FairRankWarning, match="In segment 'card': The AUC.* Likewise in 'loan', 'mort"
+    with pytest.raises(
+        FairRankError, match=r"In segment 'card': The AUC.* Likewise in 'loan', 'mort"
     ):
         local.fit_thresholds(rows, score_direction="low", **settings)
     points = local.frontier(rows, "thresholds", tolerances=[0, 0.1], **settings)

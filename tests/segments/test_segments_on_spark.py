@@ -87,7 +87,9 @@ def test_binned_figures_lie_within_their_bound(stored, rows, monkeypatch):
         for name, bound in errors.items():
             assert abs(own.figures[name]["value"] - part.figures[name]["value"]) <= bound
             # A KS gap and the top half may be off by a whole bin of each group.
-            assert bound < (0.1 if name.endswith(("ks_gap", "median_ratio")) else 0.04)
+            # A calibration gap is over the rarer outcome's count.
+            most = 0.05 if name == "calibration_gap" else 0.04
+            assert bound < (0.1 if name.endswith(("ks_gap", "median_ratio")) else most)
         assert_holds(own.figures["impact_ratio"], part.figures["impact_ratio"])
         assert part.xauc_gap < 0.01 or not key
 

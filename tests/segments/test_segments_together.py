@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, local
-from spark_fairrank.auditing.gate.judging import record_of
+from spark_fairrank.gate.record import record_of
 from tests import daily, naive
 from tests.segments.tables import products
 
@@ -64,24 +64,65 @@ def test_rates_get_the_intervals_of_greenland_robins_and_of_sato():
     )
 
 
+def averaged_gaps(rows, segment, together):
+    """Take each ranking gap inside its segment, by counting pairs, and give it one weight."""
+    pairs = rows[rows["label"] == 1].merge(rows[rows["label"] == 0], on=together)
+    pairs["pairs"] = pairs["w_x"] * pairs["w_y"]
+    pairs["won"] = pairs["pairs"] * (np.sign(pairs["score_x"] - pairs["score_y"]) + 1) / 2
+    totals = rows.groupby([segment, "group", "label"])["w"].sum()
+
+    def gap(a, b, of_prf):
+        found = []
+        for key, own in pairs.groupby(segment):
+            sides = [
+                own[(own["group_x"] == g) & (of_prf | (own["group_y"] == h))]
+                for g, h in ((a, b), (b, a))
+            ]
+            if not any(side.empty for side in sides):
+                sizes = [totals[key, g, y] for g in (a, b) for y in ([1] if of_prf else [0, 1])]
+                sizes = sizes if together == segment else [side["pairs"].sum() for side in sides]
+                first, second = (side["won"].sum() / side["pairs"].sum() for side in sides)
+                found.append((first - second, 1 / sum(1 / size for size in sizes)))
+        return abs(np.average([d for d, _ in found], weights=[w for _, w in found]))
+
+    groups = list(itertools.combinations(rows["group"].dropna().unique(), 2))
+    return [max(gap(a, b, of_prf) for a, b in groups) for of_prf in (False, True)]
+
+
 @pytest.mark.parametrize("weight", [None, "w"])
-def test_ranking_counts_the_pairs_that_share_a_segment(weight):
+def test_a_ranking_gap_is_taken_inside_each_segment(weight):
     rows = naive.scored_rows(500, "ABC", decimals=1).assign(day=lambda rows: rows["id"] % 40)
     rows["w"] = 1 + rows["id"] % 3 if weight else 1
     rows["group"] = rows["group"].mask(rows["id"] % 17 == 0, None)
-    pairs = rows[rows["label"] == 1].merge(rows[rows["label"] == 0], on="day")
-    pairs["won"] = (np.sign(pairs["score_x"] - pairs["score_y"]) + 1) / 2
-
-    def mean(chosen):
-        return np.average(chosen["won"], weights=chosen["w_x"] * chosen["w_y"])
-
-    xauc = {key: mean(own) for key, own in pairs.groupby(["group_x", "group_y"])}
-    prf = [mean(own) for _, own in pairs.groupby("group_x")]
     found = daily.averages(
         local.audit(rows, group_cols=["group"], segment_cols=["day"], weight_col=weight)
     )
-    assert found["xauc_gap"].value == pytest.approx(max(xauc[a, b] - xauc[b, a] for a, b in xauc))
-    assert found["prf_gap"].value == pytest.approx(np.ptp(prf))
+    expected = averaged_gaps(rows, "day", "day")
+    assert [found[name].value for name in ("xauc_gap", "prf_gap")] == pytest.approx(expected)
+
+
+def ranked(*cells):
+    """A cell is (segment, group, rows, share of positives, separation, shift of its scores)."""
+    rng, parts = np.random.default_rng(0), []
+    for segment, group, rows, base, separation, shift in cells:
+        label = rng.random(rows) < base
+        score = rng.normal(separation * label + shift)
+        parts.append(pd.DataFrame({"day": segment, "group": group, "label": label, "score": score}))
+    return local.audit(pd.concat(parts), group_cols=["group"], segment_cols=["day"])
+
+
+@pytest.mark.parametrize("figure", ["xauc_gap", "prf_gap"])
+def test_a_ranking_gap_does_not_follow_the_mix_of_segments(figure):
+    limit = {"fail_above": {figure: 0.05}, "segments": "together"}
+    sharp = [("x", "A", 18_000, 0.7, 2, 0), ("x", "B", 6000, 0.4, 2, 0)]
+    blunt = [("y", "A", 6000, 0.4, 0.6, 0), ("y", "B", 12_000, 0.7, 0.6, 0)]
+    assert ranked(*sharp, *blunt).gate(**limit).passed
+    kinds = [
+        [("A", 24, 0.5, 2, 0), ("B", 36, 0.5, 2, -0.75)],
+        [("A", 42, 0.5, 0.6, 0), ("B", 18, 0.5, 0.6, -0.32)],
+    ]
+    behind = ranked(*((branch, *cell) for branch in range(200) for cell in kinds[branch % 2]))
+    assert behind.gate(**limit).verdict == "fail"
 
 
 @pytest.mark.parametrize("kind", ["plain", "clusters"])
@@ -208,8 +249,13 @@ def test_a_model_is_averaged_as_its_output_would_be(fit):
 
 def test_inside_queries_the_pairs_share_a_query():
     given = {"group_cols": ["group"], "segment_cols": ["product"], "query_cols": ["person"]}
-    result = local.audit(products(1500), **given)
-    assert vars(daily.averages(result)["xauc_gap"]) == pytest.approx(result.figures["xauc_gap"])
+    rows = products(1500).assign(w=1)
+    found = daily.averages(local.audit(rows, **given))
+    expected = averaged_gaps(rows, "product", ["product", "person"])
+    assert [found[name].value for name in ("xauc_gap", "prf_gap")] == pytest.approx(expected)
+    alone = local.audit(rows[rows["product"] == "card"], **given)
+    for name in ("xauc_gap", "prf_gap"):
+        assert vars(daily.averages(alone)[name]) == pytest.approx(alone.figures[name], abs=1e-4)
 
 
 def missing_labels(seed, chances):
@@ -268,21 +314,25 @@ def test_a_group_that_lost_its_name_of_late_does_not_hide_in_the_earlier_days():
     def gate(size, rate):
         result = thirty_days(lambda day: ("C", size, 0.5) if day < 26 else (None, size, rate))
         assert result.to_dict()["unknown_group_rows"] < 0.03 * result.to_dict()["rows"]
-        return daily.together(result)
+        return daily.together(result, accept="group_vanished")
 
     harmed = gate(400, 0.25)
     assert harmed.exit_status == 4 and "latest 7 dates, 9.5% of the rows have no" in str(harmed)
-    assert gate(400, 0.5).passed and gate(150, 0.25).passed
+    # Under 5% of the rows are still enough to put C past the limit.
+    assert "if they all belong to 'C'" in str(gate(150, 0.25))
+    assert gate(400, 0.5).passed and gate(20, 0.45).passed
 
 
 @pytest.mark.parametrize("segments", ["each", "together"])
-def test_a_group_that_stops_appearing_is_warned_of(segments):
+def test_a_group_that_stops_appearing_holds_a_gate_back(segments):
     def gate(size, is_there):
         result = thirty_days(lambda day: is_there(day) and ("C", size, 0.5))
         return result.gate(fail_below={"impact_ratio": 0.1}, segments=segments)
 
     gone = gate(400, lambda day: day < 28)
-    assert gone.passed and "'C' has no row on the latest 2 dates, where about 667" in str(gone)
+    assert gone.exit_status == 4 and "'C' has no row on the latest 2 dates, where about 667" in str(
+        gone
+    )
     assert "group_vanished" not in codes(gate(400, lambda day: True))
     assert "group_vanished" not in codes(gate(400, lambda day: day % 7 > 1))
     assert "group_vanished" not in codes(gate(4, lambda day: day < 28))

@@ -101,7 +101,9 @@ def test_a_fixed_width_group(warehouse):
     fetched = warehouse.run("SELECT * FROM scores")["group"]
     assert fetched == (["A   ", "BB  "] if warehouse.dialect == "postgres" else ["A", "BB"])
     for groups in (fetched, ["A", "BB"], [*fetched, "A ", "BB"]):
-        model = local.fit_parity(naive.scored_rows(600, groups), group_cols=["group"])
+        model = local.fit_parity(
+            naive.scored_rows(600, groups), group_cols=["group"], accept="lookalike_groups"
+        )
         expected = model.transform({"score": [0.4, 0.4], "group": groups[:2]})["fair_score"]
         found = warehouse.run(model.to_sql(dialect=warehouse.dialect))["fair_score"]
         assert found == expected.tolist() and found[0] != found[1]
@@ -117,7 +119,9 @@ def test_times_under_any_date_style(warehouse, style):
     }
     for kind, texts in days.items():
         groups = [pd.Timestamp(text) for text in texts]
-        model = local.fit_parity(naive.scored_rows(600, groups), group_cols=["group"])
+        model = local.fit_parity(
+            naive.scored_rows(600, groups), group_cols=["group"], accept="lookalike_groups"
+        )
         warehouse.load({"score": ("double", [0.4, 0.4]), "group": (kind, texts)})
         with warehouse.connection.transaction():
             settings = f"SET LOCAL DateStyle = '{style}'; SET LOCAL TimeZone = 'Asia/Kolkata'"

@@ -139,8 +139,9 @@ def test_a_collation_changes_nothing(spark, stored):
     frame = stored(rows).selectExpr(
         "id COLLATE UTF8_LCASE AS id", "score", "label", "group COLLATE UTF8_LCASE AS group"
     )
-    model = FairThresholds(groupCols=["group"], idCols=["id"]).fit(frame)
-    expected = local.fit_thresholds(rows, group_cols=["group"], id_cols=["id"]).transform(rows)
+    model = FairThresholds(groupCols=["group"], idCols=["id"], accept="lookalike_groups").fit(frame)
+    given = {"group_cols": ["group"], "id_cols": ["id"], "accept": "lookalike_groups"}
+    expected = local.fit_thresholds(rows, **given).transform(rows)
     for result in every_way(spark, model, frame):
         assert {row["id"]: row["fair_decision"] for row in result.collect()} == dict(
             zip(rows["id"], expected["fair_decision"], strict=True)

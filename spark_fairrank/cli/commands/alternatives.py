@@ -1,7 +1,7 @@
+from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
 from spark_fairrank.cli.commands import reports, steps
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.notices import recorded
-from spark_fairrank.disparities.settings import AlternativesSettings
 from spark_fairrank.spark.alternatives import alternatives_with
 
 

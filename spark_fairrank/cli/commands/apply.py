@@ -2,7 +2,7 @@ from dataclasses import replace
 
 from spark_fairrank.cli.approval import approved_models
 from spark_fairrank.cli.commands import steps
-from spark_fairrank.cli.options import changes_for
+from spark_fairrank.cli.options import changes_for, print_accepted
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.model import FittedModel
@@ -29,6 +29,7 @@ def run(given: steps.Given, session: Session) -> int:
     added = [name for each in settings for name in each.output_cols]
     lenient = [each.output_cols[0] for each in settings if each.handle_invalid != "error"]
     steps.write_output(sink, frame, added, may_be_null=lenient)
+    print_accepted(given)
     return 0
 
 

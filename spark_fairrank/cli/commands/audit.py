@@ -1,10 +1,11 @@
-from spark_fairrank.auditing.analysis.request import audit_settings
-from spark_fairrank.auditing.gate.judging import Terms
+from spark_fairrank.analyses.audit.request import audit_settings
+from spark_fairrank.checks.terms import Terms
 from spark_fairrank.cli.commands import reports, steps
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.values import row_key
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.figures import FIGURES
 from spark_fairrank.local.model import Model
 from spark_fairrank.methods.registry import read_model
 from spark_fairrank.spark.audit import audit_with
@@ -23,7 +24,8 @@ def run(given: steps.Given, session: Session) -> int:
     else:
         steps.require(given, "group_cols")
     settings = audit_settings(chosen, fitted)
-    Terms(bool(settings.segment_cols), **terms)
+    if reports.has_limits(given):
+        Terms.of(settings, FIGURES, **terms)
     if typed := chosen.get("reference_group"):
         chosen["reference_group"] = row_key("--reference-group", typed, len(settings.group_cols))
 

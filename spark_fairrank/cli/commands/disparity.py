@@ -1,13 +1,12 @@
-from spark_fairrank.auditing.figures import DISPARITY_FIGURES
-from spark_fairrank.auditing.gate.judging import Terms
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
+from spark_fairrank.checks.terms import Terms
 from spark_fairrank.cli.commands import reports, steps
 from spark_fairrank.cli.reading.controls import typed_controls
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.rows.columns import has_column
-from spark_fairrank.disparities.gate import check_terms
-from spark_fairrank.disparities.settings import DisparitySettings
+from spark_fairrank.figures import DISPARITY_FIGURES
 from spark_fairrank.spark.disparity import disparity_with
 
 
@@ -15,8 +14,13 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require_place(given, "input")
     settings = DisparitySettings.of(steps.settings_in(given, DisparitySettings))
     terms = reports.gate_terms(given)
-    checked = Terms(False, **terms, figures=DISPARITY_FIGURES)
-    check_terms(checked, settings, by_probabilities=bool(settings.group_probability_cols))
+    if reports.has_limits(given):
+        limited, by_probabilities = (
+            {*terms["fail_above"], *terms["fail_below"]},
+            not settings.group_cols,
+        )
+        settings.check_limited(limited, bool(settings.reference_group), by_probabilities)
+        Terms.of(settings, DISPARITY_FIGURES, **terms)
     categories = given.get("category_cols", [])
     for name in categories:
         if not has_column(name, settings.control_cols):

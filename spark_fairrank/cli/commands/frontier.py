@@ -1,4 +1,5 @@
 from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.options import print_accepted
 from spark_fairrank.cli.session import Session
 from spark_fairrank.runtime.files import write_text
 
@@ -11,4 +12,5 @@ def run(given: steps.Given, session: Session) -> int:
     if "csv" in given:
         write_text(given["csv"], steps.csv_text(table))
         print(f"Wrote {given['csv']}")
+    print_accepted(given)
     return 0

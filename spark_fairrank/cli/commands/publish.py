@@ -1,5 +1,5 @@
 from spark_fairrank.cli.approval import approved_models
-from spark_fairrank.cli.options import Given, require
+from spark_fairrank.cli.options import Given, print_accepted, require
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core import model_file
 from spark_fairrank.core.errors import FairRankError
@@ -16,4 +16,5 @@ def run(given: Given, session: Session) -> int:
             raise FairRankError(f"--output is {path}, which this run reads. Choose another.")
     write_text(session.reach(target), model_file.dumps(model))
     print(f"Wrote {target}")
+    print_accepted(given)
     return 0

@@ -3,13 +3,14 @@
 from collections.abc import Callable
 from typing import Any
 
-from spark_fairrank.auditing.gate.verdict import Gate
 from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import Given, flag_of
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.gate.verdict import Gate
 from spark_fairrank.runtime.files import write_text
 
 _LIMITS = ("fail_above", "fail_below")
+_TERMS = ("min_group_share", "as_of", "max_lag_days")
 KINDS = {
     "json": lambda result, **gate: result.to_json(**gate),
     "csv": lambda result, **gate: csv_text(result.to_pandas()),
@@ -17,13 +18,17 @@ KINDS = {
 }
 
 
+def has_limits(given: Given) -> bool:
+    return any(map(given.get, _LIMITS))
+
+
 def gate_terms(given: Given) -> dict[str, Any]:
     limits = {key: given.get(key, {}) for key in _LIMITS}
-    if not any(limits.values()) and (idle := given.keys() & {"gate_segments", "min_group_share"}):
+    if not any(limits.values()) and (idle := given.keys() & {"gate_segments", *_TERMS}):
         raise FairRankError(
             f"{flag_of(min(idle))} needs a limit. Set --fail-above or --fail-below."
         )
-    return limits | {"min_group_share": given.get("min_group_share")}
+    return limits | {key: given[key] for key in _TERMS if key in given}
 
 
 def finish(result: Any, given: Given, judge: Callable[[], Gate] | None = None) -> int:
@@ -31,7 +36,7 @@ def finish(result: Any, given: Given, judge: Callable[[], Gate] | None = None) -
     print(result.to_text().rstrip())
     gate = None
     try:
-        if judge and any(map(given.get, _LIMITS)):
+        if judge and has_limits(given):
             gate = judge()
     finally:
         # The reports show which figures there are, should a limit name one that is lacking.

@@ -1,6 +1,7 @@
 from dataclasses import fields
 
 from spark_fairrank.cli.commands import steps
+from spark_fairrank.cli.options import print_accepted
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.methods.rerank.settings import RerankSettings
@@ -18,4 +19,5 @@ def run(given: steps.Given, session: Session) -> int:
     added = [settings.output_col]
     lenient = [] if settings.handle_invalid == "error" else added
     steps.write_output(sink, rerank(source.frame, settings), added, may_be_null=lenient)
+    print_accepted(given)
     return 0

@@ -9,11 +9,11 @@ from dataclasses import dataclass, replace
 from itertools import count, islice
 from typing import Any
 
+from spark_fairrank.checks.calls import GUESSED_ENCODING, SKIPPED_LINES
 from spark_fairrank.cli.encoding import UNICODE, WESTERN, decode
 from spark_fairrank.cli.filesystem import Head
 from spark_fairrank.cli.reading.titles import Shapes
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 
 ENCODING_FIX = (
@@ -99,8 +99,7 @@ def _text(head: Head, named: str | None, copies_rows: bool) -> tuple[str, str]:
     if found is None:
         raise FairRankError(f"{head.path} is not UTF-8 or UTF-16. {ENCODING_FIX}")
     if found[1] == WESTERN:
-        warn(
-            "guessed_encoding",
+        GUESSED_ENCODING.announce(
             f"{head.path} is not UTF-8, so it is read as Windows-1252. If accents look wrong, set "
             "--input-option encoding=NAME.",
         )
@@ -195,7 +194,7 @@ def _check_titles(
             "when two parts were joined. Move the header to the top. If they are titles, set "
             f"--input-option titleLines={len(titles)}."
         )
-    warn("skipped_lines", f"{path}: skipped {above} above the header.")
+    SKIPPED_LINES.announce(f"{path}: skipped {above} above the header.")
 
 
 def _checked_rows(lines: list[str], start: int, layout: Layout, head: Head) -> Iterator[Record]:

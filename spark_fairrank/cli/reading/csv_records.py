@@ -8,6 +8,7 @@ from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
+from spark_fairrank.checks.calls import REPEATED_HEADER
 from spark_fairrank.cli.encoding import single_byte_table
 from spark_fairrank.cli.failures import FURTHER_DOWN, LONG_VALUE, STRAY_QUOTE
 from spark_fairrank.cli.filesystem import shown
@@ -15,7 +16,6 @@ from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record
 from spark_fairrank.cli.reading.places import LINE, first_file_where, first_where, lines_of
 from spark_fairrank.cli.reading.sql import column, file_name, refuse
 from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.runtime.remote_files import literal_glob
 
@@ -80,8 +80,7 @@ class Records:
         for fault, is_bad in self._faults().items():
             is_row = is_row.when(is_bad, refuse(file_name(), f"{FURTHER_DOWN} has {fault}"))
         for first, copy in layout.copies:
-            warn(
-                "repeated_header",
+            REPEATED_HEADER.announce(
                 f"The header repeats {layout.names[first]!r}, so the copy is named "
                 f"{layout.names[copy]!r}.",
             )

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 from pyspark.sql import DataFrame, DataFrameReader
 
+from spark_fairrank.checks.calls import REFORMATTED_KEYS
 from spark_fairrank.cli.catalog import Table, database_tables, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem, files_of, shown
@@ -26,7 +27,6 @@ from spark_fairrank.cli.reading.where import filter_rows
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.writing.output import FILE_FORMATS
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.rows.id_kinds import RESPELT
 from spark_fairrank.runtime.remote_files import literal_glob
@@ -140,8 +140,7 @@ def _warn_of_reformatted_keys(samples: list[dict[str, str]], keys: Collection[st
     for name in dict.fromkeys(keys):
         values = "\n".join(sample.get(name.casefold(), "") for sample in samples)
         if found := _REFORMATTED_NUMBER.search(values):
-            warn(
-                "reformatted_keys",
+            REFORMATTED_KEYS.announce(
                 f"Column {name!r} holds {found[0]!r}. Groups and ids are taken as typed, so this "
                 "differs from the plain whole number. If it should not, mend the export.",
             )

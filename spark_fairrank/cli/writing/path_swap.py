@@ -4,9 +4,9 @@ import uuid
 from collections.abc import Callable
 from contextlib import suppress
 
+from spark_fairrank.checks.calls import SWAP_STOPPED
 from spark_fairrank.cli.filesystem import shown
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import warn
 from spark_fairrank.runtime.remote_files import file_errors, literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath
 
@@ -82,8 +82,7 @@ def _discard(work: HadoopPath) -> None:
     """Where a rename is a copy it can stop halfway, and leave the only earlier output here."""
     if _is_halfway(work):
         (work / "claim").delete()
-        warn(
-            "swap_stopped",
+        SWAP_STOPPED.announce(
             f"A swap stopped halfway. Earlier output is in {shown(str(work))}/earlier.",
         )
     else:

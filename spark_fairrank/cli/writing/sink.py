@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame
 
+from spark_fairrank.checks.calls import CATALOG_IN_MEMORY, OUTPUT_FORMAT
 from spark_fairrank.cli.catalog import Table, holds_files
 from spark_fairrank.cli.failures import spark_refusals
 from spark_fairrank.cli.filesystem import FileSystem
@@ -23,7 +24,6 @@ from spark_fairrank.cli.writing.path_swap import PathSwap
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.cli.writing.tables import Save, table_saver
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.columns import find_column
 from spark_fairrank.runtime.paths import small_file_place
 from spark_fairrank.runtime.remote_files import literal_glob
@@ -96,8 +96,7 @@ class Sink:
         if not output.format:
             output = replace(output, format=disk.table_format(path) or "parquet")
             if (named := format_by_name(path)) not in (None, output.format):
-                warn(
-                    "output_format",
+                OUTPUT_FORMAT.announce(
                     f"{path} is written as {output.format}. Set --output-format {named} for that.",
                 )
         if output.overwrite and output.dynamic:
@@ -156,8 +155,7 @@ class Sink:
             check_is_not_the_input(self.name, spark.table(str(table)), self._source)
         in_memory = spark_setting(spark, "spark.sql.catalogImplementation") == "in-memory"
         if session.started and in_memory and has_jvm(spark) and table.in_session_catalog:
-            warn(
-                "catalog_in_memory",
+            CATALOG_IN_MEMORY.announce(
                 f"Spark's catalog is in memory, so only the files of {self.name} outlast this run. "
                 "Submit with --conf spark.sql.catalogImplementation=hive to keep the table.",
             )

@@ -6,12 +6,12 @@ from dataclasses import replace
 
 from pyspark.sql import DataFrame, DataFrameWriterV2, functions
 
+from spark_fairrank.checks.calls import OUTPUT_OPTION_IGNORED
 from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.reading.sql import column
 from spark_fairrank.cli.writing.output import FILE_FORMATS, WHOLE_FIX, Output
 from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import warn
 from spark_fairrank.spark.session import spark_setting
 
 Save = Callable[[DataFrame], None]
@@ -75,8 +75,7 @@ def _replace(table: Table, provider: str, frame: DataFrame, output: Output) -> N
         (writer.using(using) if using else writer).createOrReplace()
     else:
         if output.options:
-            warn(
-                "output_option_ignored",
+            OUTPUT_OPTION_IGNORED.announce(
                 f"The columns of {table.name} change, so --output-option is not applied this time.",
             )
         # Only SQL can name every transform, such as truncate.

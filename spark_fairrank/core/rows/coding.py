@@ -4,10 +4,37 @@ from collections.abc import Mapping
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.limits import MAX_DECISIONS
-from spark_fairrank.core.notices import announce, note, warn
+from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
+from spark_fairrank.core.rows.lookalikes import misspelt
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
+
+GRADES_ON_ONE_SIDE = Check(
+    "grades_on_one_side",
+    "warning",
+    "Every label reaches `positiveFrom`, or none does. A fit that needs both kinds is an error.",
+    "Change `positiveFrom`.",
+)
+AMBIGUOUS_DECISION = Check(
+    "ambiguous_decision",
+    "refusal",
+    "The positive label is 0, and the decisions are 0 and 1, so either could mean selected.",
+    "Set `positiveDecision`.",
+)
+ABSENT_DECISION = Check(
+    "absent_decision",
+    "refusal",
+    "A value that `positiveDecision` lists never occurs, and one that looks like it does. Where "
+    "none looks like it, this is a warning.",
+    "Spell it as the column does.",
+)
+NOT_SELECTED = Check(
+    "not_selected",
+    "note",
+    "It counts the decisions that a list in `positiveDecision` leaves as not selected.",
+    in_gates=True,
+)
 
 
 def code_of(text: str | None) -> str:
@@ -51,7 +78,7 @@ def _about_one_side(positive: bool, settings: DataSettings) -> None:
     lacking = NEGATIVE if positive else POSITIVE
     if isinstance(settings, FitSettings) and lacking in settings.needed_labels:
         raise FairRankError(text)
-    warn("grades_on_one_side", text)
+    GRADES_ON_ONE_SIDE.announce(text)
 
 
 def decision_codes(
@@ -77,10 +104,9 @@ def decision_codes(
             # Stray values count as invalid only beside both codes, or a whole side could vanish.
             if len(values) <= 2 and (found <= values or (len(values) == 2 and values <= found)):
                 if not chosen and positive == "0" and selected == "1":
-                    warn(
-                        "ambiguous_decision",
-                        f"positiveLabel is {settings.positive_label!r}, but 1 in column "
-                        f"{settings.decision_col!r} is read as selected. If it is coded like the "
+                    AMBIGUOUS_DECISION.announce(
+                        f"positiveLabel is {settings.positive_label!r}, so 1 in column "
+                        f"{settings.decision_col!r} may not mean selected. If it is coded like the "
                         "label, set positiveDecision=0; if not, set positiveDecision=1.",
                     )
                 return {value: float(value == selected) for value in values}
@@ -112,13 +138,17 @@ def _listed_decisions(
             f"Column {column!r} holds the decisions {listing(sorted(rows))}, and none of "
             f"positiveDecision={selected} is among them."
         )
-    if absent:
-        warn(
-            "absent_decision",
-            f"positiveDecision lists {listing(absent)}, which column {column!r} never holds. "
-            "Check the spelling and the letter case.",
+    never = f"which column {column!r} never holds"
+    if alike := misspelt(absent, rows.keys() - selected):
+        ABSENT_DECISION.announce(
+            f"positiveDecision lists {alike[0]!r}, {never}. It holds {alike[1]!r}, which would "
+            "count as not selected. Spell it as the column does."
+        )
+    elif absent:
+        ABSENT_DECISION.announce(
+            f"positiveDecision lists {listing(absent)}, {never}. Check the spelling.", "warning"
         )
     others = sorted(rows.keys() - selected, key=lambda value: (-rows[value], value))
     if counts := ", ".join(f"{value!r} ({count_of(rows[value])})" for value in others):
-        announce([note("not_selected", f"Taken as not selected in column {column!r}: {counts}.")])
+        NOT_SELECTED.announce(f"Taken as not selected in column {column!r}: {counts}.")
     return {value: float(value in selected) for value in rows}

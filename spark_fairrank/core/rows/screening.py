@@ -4,7 +4,6 @@ Either sorts its rows into strata (same segment, group, label, decision and faul
 checks read a few counts.
 """
 
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -12,21 +11,37 @@ from typing import NamedTuple, cast
 
 import numpy as np
 
-from spark_fairrank.core.errors import FairRankError, count_of, listing
+from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import check_group_count, check_segment_count
-from spark_fairrank.core.notices import Notice, note, warn
+from spark_fairrank.core.notices import Check, Notice, announce
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, parse_number
 from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
 from spark_fairrank.core.rows.faults import Fault, refuse_or_log
+from spark_fairrank.core.rows.lookalikes import looks
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, UNLABELLED, Bools, Floats, Ints
-from spark_fairrank.core.settings import AuditSettings, DataSettings
+from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 
 # Where an audit counts the rows that have no group. Until then, one that has some of several group
 # columns keeps a key with None for the others.
 UNKNOWN_GROUP: GroupKey = ()
 # A group column with so many values between 0 and 1 probably holds probabilities.
 _MANY_FRACTIONS = 5
+
+LOOKALIKE_GROUPS = Check(
+    "lookalike_groups",
+    "warning",
+    "Two groups differ only in letter case, spaces or Unicode form. An audit keeps "
+    "them apart. A fit would give them different rules, unless it is group-blind.",
+    "Clean up the column.",
+    in_fit="refusal",
+)
+PROBABILITIES_AS_GROUPS = Check(
+    "probabilities_as_groups",
+    "warning",
+    "A group column holds many numbers from 0 to 1.",
+    "If they are probabilities, use a [disparity](disparity.md#group-probabilities).",
+)
 
 
 class Stratum(NamedTuple):
@@ -47,7 +62,7 @@ class Stratum(NamedTuple):
 
 
 class Lost(NamedTuple):
-    """A stratum that was left out as invalid. ``share`` is its weight over all that is kept."""
+    """A stratum that is left out or lacks its score. ``share`` is its weight over all kept."""
 
     key: GroupKey
     label: int
@@ -55,7 +70,7 @@ class Lost(NamedTuple):
     share: float
     fault: Fault
     segment: tuple[str | None, ...]
-    # The decision in decisionCol, of rows that lack only their segment.
+    # The decision in decisionCol, of rows that lack only their segment or their score.
     selected: bool | None
 
 
@@ -94,13 +109,21 @@ class Screened:
 
     @property
     def lost(self) -> list[Lost]:
+        return self._as_lost({index: self.faults[index] for index in self._invalid})
+
+    @property
+    def lost_scores(self) -> list[Lost]:
+        """The rows that are kept for their decision, though they have no score."""
+        marked = () if self.unscored is None else (i for i in self.scope if self.unscored[i])
+        return self._as_lost(dict.fromkeys(marked, Fault.SCORE))
+
+    def _as_lost(self, faults: Mapping[int, Fault]) -> list[Lost]:
         kept = sum(self.strata[i].weight for i in self.scope if self.faults[i] == Fault.NONE)
         found = []
-        for index in self._invalid:
-            own, fault, label = self.strata[index], self.faults[index], int(self.label_of[index])
-            selected = (
-                bool(self.selected[index]) if fault == Fault.SEGMENT and own.decision else None
-            )
+        for index, fault in faults.items():
+            own, label = self.strata[index], int(self.label_of[index])
+            is_decided = own.decision and self.faults[index] in (Fault.NONE, Fault.SEGMENT)
+            selected = bool(self.selected[index]) if is_decided else None
             share = own.weight / kept
             found.append(Lost(own.key, label, own.rows, share, fault, own.segment, selected))
         return found
@@ -155,7 +178,7 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         positive_label(_codes(s.label for s in kept), settings): POSITIVE,
     }
     keys = in_order(stratum.key for stratum in kept)
-    _warn_of_lookalikes(filter(is_known, keys))
+    announce(_about_lookalikes(filter(is_known, keys), settings))
     if isinstance(settings, AuditSettings):
         _warn_of_probabilities(keys, settings.group_cols)
     index = {key: position for position, key in enumerate(keys)}
@@ -201,22 +224,17 @@ def _fault_of(
     return Fault.SEGMENT if None in stratum.segment else Fault.NONE
 
 
-def _looks(text: str) -> str:
-    """Without what a reader would not notice: case, spaces, width, and how an accent is stored."""
-    plain = unicodedata.normalize("NFKC", text).casefold()
-    return " ".join("".join(c for c in plain if unicodedata.category(c) != "Cf").split())
-
-
-def _warn_of_lookalikes(keys: Iterable[GroupKey]) -> None:
+def _about_lookalikes(keys: Iterable[GroupKey], settings: DataSettings) -> Iterator[Notice]:
+    gives_rules = isinstance(settings, FitSettings) and not settings.ignores_groups
+    say = LOOKALIKE_GROUPS.of_fit if gives_rules else LOOKALIKE_GROUPS.notice
     alike = defaultdict(list)
     for key in keys:
-        alike[tuple(map(_looks, key))].append(group_name(key))
+        alike[tuple(map(looks, key))].append(group_name(key))
     for names in alike.values():
         if len(names) > 1:
             spelt = "" if "".join(names).isascii() else f" (spelt {names!a})"
-            warn(
-                "lookalike_groups",
-                f"The groups {listing(names)}{spelt} look alike, and are kept apart. "
+            yield say(
+                f"The groups {listing(names)}{spelt} look alike, and count as different. "
                 "If they are one group, clean up their letter case, spaces and Unicode form.",
             )
 
@@ -226,41 +244,11 @@ def _warn_of_probabilities(keys: Sequence[GroupKey], columns: Sequence[str]) -> 
         texts = {key[position] for key in keys if key} - {None}
         values = np.array(list(map(parse_number, texts)))
         if np.all(abs(values - 0.5) <= 0.5) and np.sum(abs(values - 0.5) < 0.5) >= _MANY_FRACTIONS:
-            warn(
-                "probabilities_as_groups",
+            PROBABILITIES_AS_GROUPS.announce(
                 f"Column {column!r} holds {len(texts):,} numbers from 0 to 1, and each is taken as "
                 "a group. If they are the probabilities of a group, use disparity with "
                 "groupProbabilityCols.",
             )
-
-
-def about_direction(auc: float, settings: DataSettings) -> Iterator[Notice]:
-    if auc < 0.5 - 1e-9:
-        other = "low" if settings.score_direction == "high" else "high"
-        advice = f"If a {other} score means the positive label, set scoreDirection={other!r}."
-        if other == "high":
-            advice += " If low is right, name the label that it predicts as positiveLabel."
-        if isinstance(settings, AuditSettings) and settings.rank_col:
-            advice = "Check that place 1 is the first, and which labels are positive."
-        yield Notice(
-            "reversed_score",
-            f"The AUC of column {settings.score_col!r} is {auc:.2f}, under 0.5. {advice}",
-        )
-
-
-def about_rows_used(left_out: Mapping[str, int], unlabelled_rows: int) -> Iterator[Notice]:
-    """Account for the rows that count in some figures only, or in none."""
-    if unlabelled_rows:
-        yield note(
-            "unlabelled_rows",
-            f"No outcome is known for {count_of(unlabelled_rows)}: counted in selection rates, "
-            "ratios and drift, but in no figure that needs one.",
-        )
-    for fault, rows in left_out.items():
-        what = "decision" if fault == "selection" else fault
-        yield note(
-            "rows_left_out", f"Left out of every figure: {count_of(rows)} with an invalid {what}."
-        )
 
 
 def weight_unit(largest: Floats, settings: DataSettings) -> float:

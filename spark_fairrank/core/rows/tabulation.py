@@ -52,6 +52,11 @@ class Decided(NamedTuple):
     def union(cls, parts: Iterable["Decided"]) -> "Decided":
         return cls(*map(np.hstack, zip(*parts, strict=True)))
 
+    @property
+    def tossed(self) -> "Decided":
+        """The same rows with each chance as a share of people who got 1, the others getting 0."""
+        return self._replace(terms=self.terms[[0, 1, 2, 3, 3]])
+
 
 @dataclass(frozen=True)
 class Tabulation:
@@ -73,6 +78,7 @@ class Tabulation:
     segments: Mapping[GroupKey, "Tabulation | None"] = field(default_factory=dict)
     # For a fit: how each column of a coin's id is spelt.
     id_kinds: tuple[str, ...] = ()
+    lost_scores: Sequence[Lost] = ()
 
     @property
     def sizes(self) -> dict[GroupKey, GroupScores]:
@@ -81,10 +87,15 @@ class Tabulation:
 
     def renamed(self, names: Mapping[GroupKey, GroupKey]) -> "Tabulation":
         """With the groups that get one name as one group."""
-        lost = [rows._replace(key=names.get(rows.key, rows.key)) for rows in self.lost]
+        lost, scores = (
+            [rows._replace(key=names.get(rows.key, rows.key)) for rows in own]
+            for own in (self.lost, self.lost_scores)
+        )
         segments = {key: part and part.renamed(names) for key, part in self.segments.items()}
         data = self if names.keys().isdisjoint(self.table.groups) else _joined([self], names)
-        return replace(data, left_out=self.left_out, lost=lost, segments=segments)
+        return replace(
+            data, left_out=self.left_out, lost=lost, lost_scores=scores, segments=segments
+        )
 
     def with_query_counts(self, counts: Mapping[GroupKey, Sequence[QueryCounts]]) -> "Tabulation":
         """Unless the key () has the counts of all rows, those are the sums over the segments."""
@@ -130,7 +141,8 @@ def by_segment(
     if whole := parts.get(()):
         return whole
     whole = _joined(list(filter(None, parts.values())), {})
-    return replace(whole, left_out=screened.left_out, lost=screened.lost, segments=parts)
+    whole = replace(whole, left_out=screened.left_out, lost=screened.lost, segments=parts)
+    return replace(whole, lost_scores=screened.lost_scores)
 
 
 def tabulate(
@@ -156,7 +168,8 @@ def tabulate(
             strata &= ~screened.unscored
         groups[key] = _group_scores(own, strata, screened)
     table, sampled_rows = ScoreTable(groups), len(cells.low) if sampled else None
-    return Tabulation(table, screened.left_out, screened.lost, sampled_rows, decisions, all_rows)
+    found = table, screened.left_out, screened.lost, sampled_rows, decisions, all_rows
+    return Tabulation(*found, lost_scores=screened.lost_scores)
 
 
 def _group_scores(cells: Cells, strata: Bools, screened: Screened) -> GroupScores:

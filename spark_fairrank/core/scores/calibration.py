@@ -1,11 +1,11 @@
 """How far a group's scores are from being its chances of a positive label."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from spark_fairrank.core.scores.table import GroupScores, running_total
+from spark_fairrank.core.scores.table import LABELS, NEGATIVE, POSITIVE, GroupScores, running_total
 
 # A score of exactly 0 or 1 that turns out wrong costs this much, and not infinitely much.
 _LEAST_CHANCE = 1e-15
@@ -32,6 +32,25 @@ def are_chances(groups: Iterable[GroupScores], sign: float) -> bool:
 
 def expected_positives(group: GroupScores) -> float:
     return float((group.positive + group.negative) @ group.middle)
+
+
+def by_rarer_outcome(tables: Sequence[GroupScores], group: GroupScores) -> Sequence[GroupScores]:
+    """Return the tables with label and score flipped, if their group expects mostly positives."""
+    return list(map(_flipped, tables)) if expected_positives(group) > group.labelled / 2 else tables
+
+
+def _flipped(group: GroupScores) -> GroupScores:
+    swap = np.arange(len(LABELS))
+    swap[[NEGATIVE, POSITIVE]] = POSITIVE, NEGATIVE
+    squares, members = group.weight_squares, group.members
+    return GroupScores(
+        1 - group.high[::-1],
+        None if group.exact else 1 - group.low[::-1],
+        group.weights[swap, ::-1],
+        None if squares is None else squares[swap, ::-1],
+        group.label_rows[swap],
+        members and members._replace(score=1 - members.score, label=swap[members.label]),
+    ).sorted(in_runs=True)
 
 
 def worst_band(group: GroupScores) -> Band:

@@ -52,11 +52,26 @@ class QueryCounts(Sums):
     rows: np.ndarray = summed_by("group")
     # The weight of a group's rows whose query holds another group.
     contested: np.ndarray = summed_by("group")
+    # The parts of ``exposure`` and its expectation, and of ``selected``, from the other queries.
+    lone_exposure: np.ndarray = summed_by("term", "group", "bucket")
+    lone_selected: np.ndarray = summed_by("term", "label", "group", "bucket")
 
     @property
     def weight(self) -> np.ndarray:
         """Each group's."""
         return self.selected[0].sum(axis=(0, 2))
+
+    def among_rivals(self) -> "QueryCounts":
+        """Return the exposure and the first k of only the queries that hold several groups."""
+
+        def rest(whole: np.ndarray, lone: np.ndarray) -> np.ndarray:
+            return (whole - lone) * (whole - lone > 1e-9 * whole)
+
+        got, due = rest(np.array([self.exposure, self.expected_exposure]), self.lone_exposure)
+        rows = self.rows * self.contested / np.where(self.rows, self.weight, 1)
+        changed = {"exposure": got, "expected_exposure": due, "rows": rows}
+        changed["selected"] = rest(self.selected, self.lone_selected)
+        return QueryCounts(**vars(self) | changed)
 
 
 class Recounted:
@@ -127,19 +142,28 @@ class Places:
         rows, groups, query, chance = part.rows, part.groups, self._query[at], self._chance[at]
         w, slot, slots = rows.weight, rows.group * BUCKETS + rows.bucket, groups * BUCKETS
         exposures = self._exposure[at], self._expected[query]
-        got, due = (np.bincount(slot, w * each, slots) for each in exposures)
         terms = (w, w * w, w * chance, w * w * chance, (w * chance) ** 2)
-        slot += rows.label * slots
-        selected = np.array([np.bincount(slot, term, 3 * slots) for term in terms])
+        labelled, worth = slot + rows.label * slots, [w * each for each in exposures]
+
+        def sums(own: Any) -> tuple[np.ndarray, np.ndarray]:
+            exposure = [np.bincount(slot[own], each[own], slots) for each in worth]
+            selected = [np.bincount(labelled[own], term[own], 3 * slots) for term in terms]
+            return (
+                np.array(exposure, float).reshape(2, groups, BUCKETS),
+                np.array(selected, float).reshape(len(terms), 3, groups, BUCKETS),
+            )
+
+        (exposure, selected), mixed = sums(slice(None)), self._mixed[query]
         return QueryCounts(
             *part.pairs(),
-            got.reshape(-1, BUCKETS),
-            due.reshape(-1, BUCKETS),
+            exposure[0],
+            exposure[1],
             *self._by_query(query[part.starts], rows.at(part.starts)),
-            selected.reshape(len(terms), 3, -1, BUCKETS),
+            selected,
             _weight_at_places(part, self._first[at], self._last[at], depth),
             np.bincount(rows.group, minlength=groups),
-            np.bincount(rows.group, w * self._mixed[query], groups),
+            np.bincount(rows.group, w * mixed, groups),
+            *sums(np.flatnonzero(~mixed)),
         )
 
     def _by_query(self, query: np.ndarray, firsts: QueryRows) -> tuple[Any, Any, Any, Any]:

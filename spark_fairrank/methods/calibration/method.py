@@ -7,7 +7,6 @@ import numpy as np
 
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.core.rows.screening import about_direction
 from spark_fairrank.core.rules import ScoreMap
 from spark_fairrank.core.rules.grid_knots import on_grids
 from spark_fairrank.core.scores import calibration
@@ -18,7 +17,7 @@ from spark_fairrank.methods.calibration.curves import Curve, Curves
 from spark_fairrank.methods.calibration.rule import ChanceMap
 from spark_fairrank.methods.calibration.settings import CalibrationSettings
 from spark_fairrank.methods.groups import FitGroups, bounds_of
-from spark_fairrank.methods.score_maps import MovesScores
+from spark_fairrank.methods.score_maps import MovesScores, about_stored_direction
 
 # A grid may move the chances of a group's rows by this share of their sum.
 _MOST_MOVED = 0.0005
@@ -71,7 +70,7 @@ class CalibrationMethod(MovesScores[CalibrationSettings, CalibrationSummary]):
     def notices(self, model: FittedModel, groups: FitGroups | None) -> Iterator[Notice]:
         # Every fit has checked the direction already.
         if groups is None:
-            yield from about_direction(model.summary.before.auc, model.settings)
+            yield from about_stored_direction(model)
 
     def summary_text(
         self, settings: CalibrationSettings, summary: CalibrationSummary
@@ -158,7 +157,8 @@ def _strictly_rising(scores: Floats, chances: Floats) -> tuple[Floats, Floats]:
 
 
 def _figures(groups: Sequence[GroupScores], everyone: GroupScores) -> Figures:
-    counts = ((group, calibration.expected_positives(group)) for group in groups)
+    rarer = (calibration.by_rarer_outcome([group], group)[0] for group in groups)
+    counts = ((group, calibration.expected_positives(group)) for group in rarer)
     gaps = [calibration.worst_band(g).miscount / expected for g, expected in counts if expected]
     gap = max(gaps, default=np.inf)
     auc = float(area_under(roc_of(everyone)))

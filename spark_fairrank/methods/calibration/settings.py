@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.settings import FitSettings
 
@@ -19,7 +19,7 @@ class CalibrationSettings(FitSettings):
 
     output_col: str = setting(
         "fair_score",
-        checks.column,
+        validate.column,
         "The column to add for the chance of being positive.",
         at_apply=True,
     )

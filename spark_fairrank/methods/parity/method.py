@@ -14,7 +14,7 @@ from spark_fairrank.methods import protocol
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.quantiles import Matching, Move
 from spark_fairrank.methods.parity.settings import ParitySettings
-from spark_fairrank.methods.score_maps import MovesScores
+from spark_fairrank.methods.score_maps import MovesScores, rows_by_rule_and_label
 
 # With no tolerance, the straight lines between knots may leave this much.
 _GAP_SLACK = 0.005
@@ -88,10 +88,17 @@ class ParityMethod(MovesScores[ParitySettings, ParitySummary]):
     def gap(self, settings: ParitySettings) -> str:
         return "ks_gap" if settings.among == "all" else f"{settings.among}_ks_gap"
 
+    def gap_reached(self, model: FittedModel) -> float:
+        return model.summary.after.ks_gap
+
+    def one_row(self, model: FittedModel) -> float:
+        matched = rows_by_rule_and_label(model)[:, AMONG[model.summary.among]]
+        return 1 / max(float(matched.sum(axis=1).min()), 1)
+
     def shortfall(self, model: FittedModel) -> str:
         assert isinstance(model.settings, ParitySettings)
         gap, tie = model.summary.after.ks_gap, model.summary.largest_tie
-        cause = _cause(gap, tie, 1 / _fewest_matched_rows(model))
+        cause = _cause(gap, tie, self.one_row(model))
         return f"the smallest {self.gap(model.settings)} reached is {gap:.4f}. {cause}"
 
     def summary_text(
@@ -150,15 +157,6 @@ def _largest_tie(groups: FitGroups, matching: Matching, settings: ParitySettings
         score = settings.sign * group.low[shares.argmax()] + 0.0
         ties.append(Tie(name, float(score), float(shares.max())))
     return max(ties, key=lambda tie: tie.share)
-
-
-def _fewest_matched_rows(model: FittedModel) -> float:
-    """The file counts rows by group alone, so those of one label go by their share of weight."""
-    rows = np.zeros(len(model.rules))
-    for group in model.groups.values():
-        by_label = np.array([group.negative_weight, group.positive_weight, group.unlabelled_weight])
-        rows[group.rule] += group.rows * by_label[AMONG[model.summary.among]].sum() / group.total
-    return max(float(rows.min()), 1)
 
 
 def _cause(gap: float, tie: Tie, one_row: float) -> str:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.scores.table import AMONG, UNLABELLED
 from spark_fairrank.core.settings import FitSettings
@@ -14,28 +14,28 @@ class ParitySettings(FitSettings):
 
     label_col: str | None = setting(
         None,
-        checks.column,
+        validate.column,
         "The column of true outcomes. Where {among} is all, it is read only if it is set, to "
         "report AUC. Otherwise it defaults to 'label'.",
     )
     among: str = setting(
         "all",
-        checks.one_of(*AMONG),
+        validate.one_of(*AMONG),
         "The rows whose scores must match across groups: all, positives or negatives.",
     )
     reference_group: tuple[str, ...] | None = setting(
         None,
-        checks.group,
+        validate.group,
         "The group whose scores stay as they are. Unset, every group moves to the mean of all "
         "groups' quantiles.",
     )
     max_knots: int = setting(
         512,
-        checks.whole(4, or_zero=True),
+        validate.whole(4, or_zero=True),
         "The most points that a group's score map keeps. 0 is no limit.",
     )
     output_col: str = setting(
-        "fair_score", checks.column, "The column to add for the adjusted score.", at_apply=True
+        "fair_score", validate.column, "The column to add for the adjusted score.", at_apply=True
     )
 
     def __post_init__(self) -> None:

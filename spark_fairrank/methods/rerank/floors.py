@@ -4,6 +4,9 @@ A group's j-th row is due by place ceil(j / share). Taken from the lowest score 
 the last free place at which it is not late. No order that meets the floors has a larger sum of
 scores in any first k.
 
+Floors round down, so they push a small group down for a large one and seldom pull it up. Under the
+default shares, small groups therefore keep their places, and the others' floors wait for them.
+
 This module is sent to the executors by value, so it may import only numpy and others that are.
 """
 
@@ -16,6 +19,10 @@ from spark_fairrank.core.scores.queries import best_first, run_of, run_starts, s
 
 # The code of a row that has no group, and so no floor.
 NO_GROUP = -1
+# Under the default shares, these groups are placed first, in turn: those under a tiny share of the
+# query, under a small one, and under a minor one that are also so much smaller than the largest.
+_TINY, _SMALL, _MINOR, _DWARFED = 0.05, 0.15, 0.25, 0.45
+_UNPLACED = 0
 
 
 def fair_ranks(
@@ -37,16 +44,66 @@ def fair_ranks(
     if len(ties) < count:
         order = np.sort(run_of(ties, count) * count + order) % count
     start, size = starts[query], np.diff(starts, append=count)[query]
-    due = _due_places(query, group[order], size, shares)
+    group = group[order]
+    due, members = _due_places(query, group, size, shares)
     due = np.where(due > (top_k or count), size, np.minimum(due, size))
+    places = np.full(count, _UNPLACED)
+    placed_first = np.zeros(count, dtype=bool)
+    for most in _small_sizes(members, group, starts, query, size) if shares is None else ():
+        small = (members < most) & (group != NO_GROUP)
+        # Only the queries with a group of this size need the work.
+        at, placed_first = np.flatnonzero(np.bincount(query, small > placed_first)[query]), small
+        if len(at):
+            own = np.arange(len(at)) - (at - start[at])
+            kept = _filled(places[at], np.where(small, due, size)[at], own)
+            staying = _within_their_share(np.flatnonzero(small[at]), kept, own, size[at])
+            places[at[staying]] = kept[staying]
     ranks = np.empty(count, dtype=np.int64)
-    ranks[order] = _last_free_places(start + due - 1, np.arange(count) - start) - start + 1
+    ranks[order] = _filled(places, due, start)
     return ranks
+
+
+def _small_sizes(
+    members: np.ndarray, group: np.ndarray, starts: np.ndarray, query: np.ndarray, size: np.ndarray
+) -> tuple[np.ndarray, ...]:
+    """Return the numbers of rows under which a group is tiny, small, or dwarfed by another."""
+    largest = np.maximum.reduceat(members * (group != NO_GROUP), starts)[query]
+    return _TINY * size, _SMALL * size, (_DWARFED * largest).clip(_SMALL * size, _MINOR * size)
+
+
+def _within_their_share(
+    rows: np.ndarray, places: np.ndarray, start: np.ndarray, size: np.ndarray
+) -> np.ndarray:
+    """Return those of the rows that are at most a row ahead of their share, rounded up."""
+    rows = rows[np.argsort(start[rows] + places[rows])]
+    starts = run_starts(start[rows])
+    run = run_of(starts, len(rows))
+    before, members = np.arange(len(rows)) - starts[run], np.diff(starts, append=len(rows))[run]
+    return rows[places[rows] > (before - 1) * size[rows] // members]
+
+
+def _filled(places: np.ndarray, due: np.ndarray, start: np.ndarray) -> np.ndarray:
+    """Give the unplaced rows the free places. Where those are too few, a row is due at the next.
+
+    ``places`` and ``due`` count from 1 in each query, and ``start`` is the query's first row.
+    """
+    rows, due = np.flatnonzero(places == _UNPLACED), start + due - 1
+    if len(rows) in (0, len(places)):
+        return _last_free_places(due, rows - start) - start + 1 if len(rows) else places
+    is_free, filled = np.ones(len(places), dtype=bool), places.copy()
+    is_free[(start + places - 1)[places != _UNPLACED]] = False
+    free_up_to = np.cumsum(is_free)
+    own, by_due = free_up_to[due[rows]] - 1, np.argsort(due[rows], kind="stable")
+    own[by_due] = np.maximum(own[by_due], np.arange(len(rows)))
+    by_score = np.arange(len(rows)) - (free_up_to - is_free)[start[rows]]
+    filled[rows] = np.flatnonzero(is_free)[_last_free_places(own, by_score)] - start[rows] + 1
+    return filled
 
 
 def _due_places(
     query: np.ndarray, group: np.ndarray, size: np.ndarray, shares: Mapping[int, Fraction] | None
-) -> np.ndarray:
+) -> tuple[np.ndarray, np.ndarray]:
+    """Also return the size of each row's group in its query."""
     order = stable_order(group - NO_GROUP)
     starts = run_starts(group[order], query[order])
     run = run_of(starts, len(order))
@@ -54,7 +111,7 @@ def _due_places(
     nth[order] = np.arange(1, len(order) + 1) - starts[run]
     members[order] = np.diff(starts, append=len(order))[run]
     if shares is None:
-        return np.where(group == NO_GROUP, size, -(-nth * size // members))
+        return np.where(group == NO_GROUP, size, -(-nth * size // members)), members
     due, longest = size.copy(), int(size.max())
     for code, share in shares.items():
         # Python's integers, since a share of many digits overflows numpy's.
@@ -63,7 +120,7 @@ def _due_places(
         ]
         rows = np.flatnonzero((group == code) & (nth <= len(places)))
         due[rows] = np.array(places, dtype=np.int64)[nth[rows] - 1]
-    return due
+    return due, members
 
 
 def _last_free_places(due: np.ndarray, by_score: np.ndarray) -> np.ndarray:

@@ -2,32 +2,34 @@
 
 import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterator, Mapping
 from dataclasses import dataclass
 from fractions import Fraction
 from math import ceil
 from typing import Any
 
-from spark_fairrank.core import checks
+from spark_fairrank.checks.calls import ABSENT_TARGET_GROUP, TARGET_UNDER_ONE_PLACE
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import Settings, same_as, setting
 from spark_fairrank.core.errors import FairRankError, listing
-from spark_fairrank.core.notices import warn
+from spark_fairrank.core.notices import Notice, announce, recorded
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.core.rows.faults import Fault, describe_fault
-from spark_fairrank.core.settings import DataSettings, query_setting
+from spark_fairrank.core.rows.lookalikes import misspelt
+from spark_fairrank.core.settings import DataSettings, accept_setting, query_setting
 
 # Sixths and sevenths, written as decimals, can add up to this much over 1. No floor shows it.
 _ROUNDING = 1e-12
 _PART_OF_NAME = re.compile(r'(?:^| / )("(?:[^"\\]|\\.)*"|[^/"]*?)(?= / |$)')
 
 
-@checks.accepts(Mapping[Any, float], gives=dict[str, float])
+@validate.accepts(Mapping[Any, float], gives=dict[str, float])
 def shares(name: str, value: Any) -> dict[str, float]:
     """By each group's name, which a saved stage can hold as JSON."""
     if not isinstance(value, Mapping) or not value:
         raise FairRankError(f"{name} must be a dict of groups and their shares, not {value!r}.")
     checked = {
-        group_name(checks.group(f"A group of {name}", group)): checks.number(0, 1)(
+        group_name(validate.group(f"A group of {name}", group)): validate.number(0, 1)(
             f"The share of {group!r} in {name}", share
         )
         for group, share in value.items()
@@ -46,7 +48,7 @@ class RerankSettings(Settings):
     query_cols: tuple[str, ...] = query_setting()
     id_cols: tuple[str, ...] = setting(
         (),
-        checks.columns,
+        validate.columns,
         "The columns that identify a row in its query. They break ties, lowest first.",
     )
     target_shares: Mapping[str, float] | None = setting(
@@ -57,7 +59,7 @@ class RerankSettings(Settings):
     )
     top_k: int | None = setting(
         None,
-        checks.whole(1),
+        validate.whole(1),
         "The last place up to which the shares must hold. Unset, they hold at every place.",
     )
     score_direction: str = same_as(DataSettings, "score_direction")
@@ -69,8 +71,9 @@ class RerankSettings(Settings):
         "with no promised share.",
     )
     output_col: str = setting(
-        "fair_rank", checks.column, "The column to add for the rank, which starts at 1."
+        "fair_rank", validate.column, "The column to add for the rank, which starts at 1."
     )
+    accept: tuple[str, ...] = accept_setting()
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -79,7 +82,7 @@ class RerankSettings(Settings):
         if not self.id_cols:
             raise FairRankError("idCols is required, to break ties: name a column of row ids.")
         for key in self.targets or ():
-            checks.key_in(self.group_cols, "Each group of targetShares", key)
+            validate.key_in(self.group_cols, "Each group of targetShares", key)
 
     @property
     def queries(self) -> tuple[str, ...]:
@@ -124,22 +127,32 @@ class RerankSettings(Settings):
             "Remove the copy, or add a column to idCols. The query and the id are"
         )
 
-    def warn_of_idle_targets(self, present: Collection[GroupKey]) -> None:
+    def check_targets(self, present: Collection[GroupKey]) -> None:
+        """``present`` has every group in the rows, unless it has all the targets."""
+        with recorded(self.accept):
+            announce(self._about_idle_targets(present))
+
+    def _about_idle_targets(self, present: Collection[GroupKey]) -> Iterator[Notice]:
         targets = self.targets or {}
-        if absent := [group_name(key) for key in targets if key not in present]:
-            warn(
-                "absent_target_group",
-                f"targetShares names {listing(absent)}, which never appears in "
-                f"{listing(self.group_cols)}, so that floor does nothing. Check the spelling.",
+        absent = [group_name(key) for key in targets if key not in present]
+        others = (group_name(key) for key in present if key not in targets and None not in key)
+        never = f"which never appears in {listing(self.group_cols)}, so that floor does nothing"
+        if alike := misspelt(absent, others):
+            yield ABSENT_TARGET_GROUP.notice(
+                f"targetShares names {alike[0]!r}, {never}. The rows have {alike[1]!r}. Spell it "
+                "as they do."
+            )
+        elif absent:
+            yield ABSENT_TARGET_GROUP.notice(
+                f"targetShares names {listing(absent)}, {never}. Check the spelling.", "warning"
             )
         if not self.top_k:
             return
         one_place = Fraction(1, self.top_k)
         if small := [group_name(key) for key, share in targets.items() if 0 < share < one_place]:
             enough = ceil(one_place * 10_000) / 10_000
-            warn(
-                "target_under_one_place",
+            yield TARGET_UNDER_ONE_PLACE.notice(
                 f"targetShares gives {listing(small)} under one of the first {self.top_k:,} "
                 "places. A share is rounded down, so that floor does nothing. Raise the share to "
-                f"{enough:g}, or raise topK.",
+                f"{enough:g}, or raise topK."
             )

@@ -5,6 +5,7 @@ from dataclasses import asdict
 
 import numpy as np
 
+from spark_fairrank.checks.fits import TRIVIAL_RULE
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.notices import Notice
@@ -26,6 +27,8 @@ from spark_fairrank.methods.thresholds.wording import verb_for
 
 # A rule that keeps less than this share of what the score is worth is all but trivial.
 _NEARLY_TRIVIAL = 0.25
+# A threshold that saves less than this share of the loss is all but trivial itself, at these costs.
+_WORTH_HAVING = 0.05
 # A smaller group's ROC curve has so few steps that matching it can spoil every group's rule.
 _FEW_ROWS = 100
 _FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
@@ -155,7 +158,7 @@ def _about_trivial_rule(
     negatives: float,
     groups: FitGroups | None,
 ) -> Iterator[Notice]:
-    """Warn of a rule that is hardly better than one decision for all. Only a fit has ``groups``."""
+    """Find a rule that is hardly better than one decision for all. Only a fit has ``groups``."""
     selection_rate, trivial = summary.after.selection_rate, settings.false_negative_cost * positives
     if settings.budget == 1:
         trivial = min(trivial, settings.false_positive_cost * negatives)
@@ -163,17 +166,21 @@ def _about_trivial_rule(
     worth, kept = trivial - summary.before.loss, trivial - summary.after.loss
     verdict = verb_for(selection_rate >= 0.5, settings.adverse).doing
     if worth > 1e-12 and kept < _NEARLY_TRIVIAL * worth:
-        yield Notice(
-            "trivial_rule",
+        rarer, blind = (
+            min(rate, 1 - rate) for rate in (selection_rate, summary.before.selection_rate)
+        )
+        is_made_trivial = worth >= _WORTH_HAVING * trivial and rarer < _NEARLY_TRIVIAL * blind
+        yield TRIVIAL_RULE.notice(
             f"The rule selects {selection_rate:.1%} of rows, and does little better than {verdict} "
             f"everyone. {_likely_cause(groups)}{_possible_conflict(settings)}",
+            None if is_made_trivial else "warning",
         )
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
-        yield Notice(
-            "trivial_rule",
+        yield TRIVIAL_RULE.notice(
             f"At these costs no threshold does better than {verdict} everyone, so the rule does "
             "that. Check falsePositiveCost, falseNegativeCost, maxSelectionRate and "
             "minImpactRatio.",
+            "warning",
         )
 
 
@@ -191,6 +198,9 @@ def _likely_cause(groups: FitGroups | None) -> str:
     rocs = map(roc_of, groups.scores)
     weakest = int(np.argmin([area_under(roc.at(upper_corners(roc))) for roc in rocs]))
     tiny = [name for name, rows in sizes.items() if rows < _FEW_ROWS]
+    if len(sizes) > 2 and len(tiny) == 1:
+        # Alone, it has nothing to be pooled with.
+        fix = "Raise tolerance, or join the small group to another, or leave its rows out."
     if len(sizes) > 2 and tiny and groups.names[weakest] not in tiny:
         return (
             f"The noise of a small group can cause that, and there are under {_FEW_ROWS} rows in "

@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.errors import require
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.rows.canonical import as_float32, exact_text
@@ -100,7 +100,7 @@ class ThresholdRule:
             return f"{rule} {verb_for(chance, adverse).done.title()}, with no coin toss."
         if row_id is None:
             return f"{rule} A coin keyed on the row's id decides: give the id to see it."
-        coin = draw("coin", settings.seed, checks.key_in(settings.id_cols, "id", row_id))
+        coin = draw("coin", settings.seed, validate.key_in(settings.id_cols, "id", row_id))
         digits = max(4, 1 - math.floor(math.log10(abs(coin - chance) or 1e-16)))
         side, verb = "under" if coin < chance else "not under", verb_for(coin < chance, adverse)
         return (

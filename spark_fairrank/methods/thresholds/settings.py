@@ -3,11 +3,11 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from spark_fairrank.core import checks
+from spark_fairrank.checks.calls import NO_DECISION_COLUMN
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.settings import FitSettings, adverse_setting, check_costs, cost_setting
 
 # The rates that each constraint holds together across groups.
@@ -35,7 +35,7 @@ class ThresholdSettings(FitSettings):
 
     constraint: str = setting(
         "equalized_odds",
-        checks.one_of(*HELD_RATES),
+        validate.one_of(*HELD_RATES),
         "The rates that must match across groups. They are the true positive rate for "
         "equal_opportunity, the false positive rate for predictive_equality, both for "
         "equalized_odds, and the selection rate for demographic_parity. With none, each group "
@@ -45,33 +45,36 @@ class ThresholdSettings(FitSettings):
     false_negative_cost: float = cost_setting("rejecting a positive")
     max_selection_rate: float | None = setting(
         None,
-        checks.number(0, 1),
+        validate.number(0, 1),
         "The largest expected share of the fitting rows to select. New rows can exceed it.",
     )
     randomize: bool = setting(
         True,
-        checks.flag,
+        validate.flag,
         "Whether a coin toss may decide in a band of scores. The coin needs {id_cols}. Without "
         "it, each group gets one plain threshold.",
     )
     allow_flip: bool = setting(
         False,
-        checks.flag,
+        validate.flag,
         "Whether the rule may also invert a prediction. It is for 0/1 predictions only.",
     )
     probability_col: str = setting(
         "fair_probability",
-        checks.column,
+        validate.column,
         "The column to add for the chance of selection.",
         at_apply=True,
     )
     prediction_col: str = setting(
-        "fair_decision", checks.column, "The column to add for the decision, 0 or 1.", at_apply=True
+        "fair_decision",
+        validate.column,
+        "The column to add for the decision, 0 or 1.",
+        at_apply=True,
     )
     adverse: bool | None = adverse_setting()
     min_impact_ratio: float | None = setting(
         None,
-        checks.number(0, 1),
+        validate.number(0, 1),
         "The least that a group's rate of favourable decisions may be, as a share of the highest "
         "group's. The four-fifths rule asks for 0.8.",
         since=2,
@@ -118,6 +121,14 @@ class ThresholdSettings(FitSettings):
         return self.constraint == "group_blind"
 
     @property
+    def may_invert(self) -> bool:
+        return self.allow_flip
+
+    @property
+    def sets_volume(self) -> bool:
+        return self.costs != (1, 1) or self.max_selection_rate is not None
+
+    @property
     def coin_cols(self) -> tuple[str, ...]:
         return self.id_cols if self.randomize else ()
 
@@ -142,8 +153,7 @@ class ThresholdSettings(FitSettings):
 
     def warn_of_missing_outputs(self) -> None:
         if self.prediction_col not in self.output_cols:
-            warn(
-                "no_decision_column",
+            NO_DECISION_COLUMN.announce(
                 f"Only {self.probability_col!r} is written, not {self.prediction_col!r}: "
                 "a repeatable coin toss needs a row id. Set idCols, or fit with randomize=False.",
             )

@@ -8,8 +8,8 @@ from itertools import repeat
 
 import numpy as np
 
+from spark_fairrank.checks.fits import SEARCH_STOPPED
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rows.canonical import as_float32, float32_twin
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
@@ -73,8 +73,7 @@ class ThresholdSolver:
         choice = search(tolerance, better, False)
         if choice.points is not None:
             if not choice.proven:
-                warn(
-                    "search_stopped",
+                SEARCH_STOPPED.announce(
                     "The search for plain thresholds stopped at its limit. The rule meets the "
                     "tolerance, but one with a slightly lower loss may exist.",
                 )

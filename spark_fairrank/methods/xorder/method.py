@@ -12,10 +12,11 @@ from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.scores.ranking import Ranking
+from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.progress import progress
-from spark_fairrank.methods.score_maps import MovesScores
+from spark_fairrank.methods.score_maps import MovesScores, rows_by_rule_and_label
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 from spark_fairrank.methods.xorder.solve import hulls_of, on_a_grid, pose, solve
 
@@ -110,9 +111,15 @@ class XOrderMethod(MovesScores[XOrderSettings, XOrderSummary]):
         share = _SHARE_OF_RISK if settings.solver in ("dp", "hull") else 1.0
         return [limit._replace(share_of_risk=share) for limit in super().limits(settings)]
 
+    def gap_reached(self, model: FittedModel) -> float:
+        return getattr(model.summary.after, f"{model.summary.metric}_gap")
+
+    def one_row(self, model: FittedModel) -> float:
+        return 1 / max(float(rows_by_rule_and_label(model)[:, LABELLED].min()), 1)
+
     def shortfall(self, model: FittedModel) -> str:
         metric, smallest = model.summary.metric, min(model.groups.items(), key=lambda g: g[1].rows)
-        reached = getattr(model.summary.after, f"{metric}_gap")
+        reached = self.gap_reached(model)
         return (
             f"the smallest {metric} gap reached is {reached:.4f}. Few distinct scores or small "
             f"groups limit it; the smallest group is {group_name(smallest[0])!r}, with "

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from spark_fairrank.core import checks
+from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import setting
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
@@ -15,39 +15,39 @@ class XOrderSettings(FitSettings):
 
     metric: str = setting(
         "xauc",
-        checks.one_of("xauc", "prf"),
+        validate.one_of("xauc", "prf"),
         "The gap to close. With xauc, a positive is as likely to outrank another group's "
         "negative, whichever group it is in. With prf, every group's positives rank equally high "
         "among all negatives.",
     )
     lam: float | None = setting(
         None,
-        checks.number(0),
+        validate.number(0),
         "The price of the gap. The fit then maximises AUC - lam * gap, and takes no {tolerance}.",
     )
     solver: str = setting(
         "auto",
-        checks.one_of("auto", "dp", "hull", "smooth"),
+        validate.one_of("auto", "dp", "hull", "smooth"),
         "The search for the maps. The solver smooth takes any number of groups, and dp and hull "
         "take two. With auto, the fit tries those that suit and keeps the best.",
     )
     reference_group: tuple[str, ...] | None = setting(
         None,
-        checks.group,
+        validate.group,
         "The group whose scores stay as they are. Unset, it is the largest group.",
     )
     max_bins: int = setting(
         8192,
-        checks.whole(2, or_zero=True),
+        validate.whole(2, or_zero=True),
         "The most steps that the dp solver takes through a group's scores. 0 is no limit.",
     )
     max_knots: int = setting(
         1024,
-        checks.whole(4, or_zero=True),
+        validate.whole(4, or_zero=True),
         "The most points that a group's score map keeps. 0 is no limit.",
     )
     output_col: str = setting(
-        "fair_score", checks.column, "The column to add for the adjusted score.", at_apply=True
+        "fair_score", validate.column, "The column to add for the adjusted score.", at_apply=True
     )
     query_cols: tuple[str, ...] = query_setting()
 

@@ -4,8 +4,8 @@ from dataclasses import replace
 
 import numpy as np
 
+from spark_fairrank.checks.fits import UNDEFINED_PAIRS
 from spark_fairrank.core.errors import FairRankError, count_of
-from spark_fairrank.core.notices import warn
 from spark_fairrank.core.rules.grid_knots import MOST_AUC_LOST, on_grids
 from spark_fairrank.core.scores.table import LABELLED
 from spark_fairrank.methods.groups import FitGroups, is_constant
@@ -46,8 +46,7 @@ def _check_that_groups_meet(problem: Problem, names: list[str]) -> None:
         )
     if len(unknown):
         first, second = (names[index] for index in unknown[0])
-        warn(
-            "undefined_pairs",
+        UNDEFINED_PAIRS.announce(
             f"The {settings.metric} gap is undefined for {count_of(len(unknown), 'pair')} of "
             f"groups, such as {first!r} and {second!r}, which meet in too few queries. The fit "
             "levels the others. Set poolBelow to join small groups.",

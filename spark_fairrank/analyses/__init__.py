@@ -1,0 +1,1 @@
+"""The analyses. Each is a thin folder on top of the shared figures, checks, gate and report."""

@@ -1,0 +1,1 @@
+"""The search for a fairer score, without the reading of rows."""

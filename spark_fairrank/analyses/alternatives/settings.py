@@ -1,0 +1,81 @@
+"""The settings of a search for alternatives."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, Self
+
+from spark_fairrank.analyses.audit.request import without_absent_label
+from spark_fairrank.analyses.disparity.settings import (
+    OF_GROUPS,
+    OF_ROWS,
+    GroupSettings,
+    check_count,
+)
+from spark_fairrank.core import validate
+from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.core.limits import MAX_CANDIDATES, MAX_SELECTION_RATES
+from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.settings import check_costs, cost_setting
+from spark_fairrank.core.signatures import Argument, arguments_of
+
+
+@dataclass(frozen=True, kw_only=True)
+class AlternativesSettings(GroupSettings):
+    _OFFERED = (
+        *("score_cols", "selection_rates", "label_col", "positive_label", "positive_from"),
+        *("score_direction", "false_positive_cost", "false_negative_cost"),
+        *OF_GROUPS,
+        *OF_ROWS,
+    )
+
+    score_cols: tuple[str, ...] = setting(
+        (),
+        validate.columns,
+        "The columns of scores. The first is the one in use, and each other is compared with it.",
+    )
+    selection_rates: tuple[float, ...] = setting(
+        (0.5,), validate.rates, "The shares of all rows to select. Every score is compared at each."
+    )
+    false_positive_cost: float = cost_setting("selecting a negative")
+    false_negative_cost: float = cost_setting("rejecting a positive")
+    score_col: str = setting(None, validate.column, "")
+    # Found while reading, for the error that names them.
+    invalid_score_cols: tuple[str, ...] = setting((), validate.columns, "")
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if len(self.score_cols) < 2:
+            raise FairRankError(
+                "scoreCols needs at least two columns: first the score in use, then its rivals."
+            )
+        check_count("scoreCols", self.score_cols, MAX_CANDIDATES)
+        check_count("selectionRates", self.selection_rates, MAX_SELECTION_RATES)
+        check_costs(self.false_positive_cost, self.false_negative_cost)
+        for name in self.score_cols:
+            if has_column(name, [*self.group_cols, *self.probability_cols]):
+                raise FairRankError(
+                    f"{name!r} gives the group, and no candidate may use that. Take it out of "
+                    "scoreCols."
+                )
+
+    @classmethod
+    def arguments(cls, spell: Callable[[str], str] = str) -> list[Argument]:
+        """A label column that is left out may be absent, so the signature shows no default."""
+        label = spell("label_col")
+        return [
+            a._replace(placeholder=...) if a.name == label else a for a in arguments_of(cls, spell)
+        ]
+
+    @classmethod
+    def for_table(cls, given: Mapping[str, Any], columns: Sequence[str]) -> Self:
+        settings = cls.of(given)
+        return (
+            without_absent_label(settings, columns)
+            if given.get("label_col", ...) is ...
+            else settings
+        )
+
+    @property
+    def scores_at_fault(self) -> tuple[str, ...]:
+        return self.invalid_score_cols

@@ -1,0 +1,107 @@
+"""An audit's results as typed values. The gate and every output read these."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from spark_fairrank.analyses.audit.request import Request
+from spark_fairrank.analyses.audit.scenarios import Comparison, Scenario, scenarios_of
+from spark_fairrank.checks.finding import Review
+from spark_fairrank.core.model import FittedModel
+from spark_fairrank.core.model_file import checksum
+from spark_fairrank.core.notices import Notice
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.rows.tabulation import Tabulation
+from spark_fairrank.core.scores.table import ScoreTable
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.evidence.groups import Group, groups_of
+from spark_fairrank.evidence.missing import Missing
+from spark_fairrank.evidence.scored import Applied, Scored
+from spark_fairrank.evidence.study import Study
+
+
+@dataclass(frozen=True)
+class Results:
+    """The results of one audit or one segment.
+
+    ``now`` has the figures after the model, if there is one. ``table`` has the scores before it.
+    """
+
+    settings: AuditSettings
+    table: ScoreTable
+    left_out: dict[str, int]
+    groups: list[Group]
+    now: Scenario
+    comparison: Comparison | None
+    evidence: Scored
+    # The scenario before a model. One with segments has a comparison only in each of them.
+    before: Scenario | None
+    model: FittedModel | None
+    # The model as it was fitted, where its pooled groups are one group here.
+    model_as_fitted: FittedModel | None = None
+    # None for a segment whose rows are all invalid.
+    segments: Mapping[GroupKey, "Results | None"] = field(default_factory=dict)
+    # The notices from reading the rows, and from the model's fit.
+    earlier: Sequence[Notice] = ()
+
+    @cached_property
+    def review(self) -> Review:
+        parts = {key: part.evidence if part else None for key, part in self.segments.items()}
+        found = {key: part.review.of_rows for key, part in self.segments.items() if part}
+        return Review(Study(self.evidence, parts), self.earlier, found)
+
+    @property
+    def rows(self) -> int:
+        return sum(group.rows for group in self.groups)
+
+    @property
+    def unscored_rows(self) -> int:
+        """The rows that have a decision and no score."""
+        return self.rows - self.table.rows
+
+    @property
+    def unknown_group_rows(self) -> int:
+        return sum(group.rows for group in self.groups if group.key is None)
+
+    @property
+    def unlabelled_rows(self) -> int:
+        return self.evidence.missing.unlabelled_rows
+
+    @property
+    def sha256(self) -> str | None:
+        return checksum(self.model_as_fitted or self.model) if self.model else None
+
+    @property
+    def absent_groups(self) -> list[str]:
+        fitted = self.comparison.model.groups if self.comparison else ()
+        return [group_name(key) for key in fitted if key not in self.table.groups]
+
+
+def find(data: Tabulation, request: Request) -> Results:
+    (now, before, comparison), settings = scenarios_of(data, request), request.settings
+    inputs, groups = now.inputs, groups_of(data.sizes, now.inputs.known)
+    unlabelled = sum(group.rows - group.labelled_rows for group in inputs.all_rows.groups)
+    missing = Missing.of(
+        data.lost,
+        groups,
+        bool(settings.selection_col or settings.top_k) and not request.decides,
+        left_out=data.left_out,
+        scores=data.lost_scores,
+        unlabelled_rows=unlabelled if settings.label_col else 0,
+        testing=request.testing,
+    )
+    applied = None
+    if before:
+        applied = Applied(
+            request.model,
+            request.stand_in,
+            settings,
+            before.inputs,
+            request.regrouped,
+            request.model_as_fitted is not None,
+            request.is_whole,
+            request.repeats,
+        )
+    evidence = Scored(inputs, now.figures, groups, missing, data.table, applied)
+    found = groups, now, comparison, evidence, before, request.model, request.model_as_fitted
+    return Results(settings, data.table, data.left_out, *found)

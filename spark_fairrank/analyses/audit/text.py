@@ -1,0 +1,69 @@
+"""An audit's results as plain text."""
+
+from collections.abc import Mapping, Sequence
+
+from spark_fairrank.analyses.audit.results import Results
+from spark_fairrank.analyses.audit.segments import Segments, figure_in, main_figures, worst_first
+from spark_fairrank.core.errors import count_of
+from spark_fairrank.core.lines import joined, visible
+from spark_fairrank.core.notices import Notice
+from spark_fairrank.core.rows.canonical import group_name
+from spark_fairrank.figures import words
+from spark_fairrank.figures.reference import OWN_REFERENCE_RATIO, P_VALUE
+from spark_fairrank.stats.intervals import Estimate
+
+_MOST_LINES = 30
+
+
+def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) -> str:
+    rows, level = count_of(found.rows), f"{100 * found.settings.confidence:g}%"
+    groups = count_of(sum(group.key is not None for group in found.groups), "group")
+    lines = [f"Audit of {rows} in {groups}, with {level} intervals"]
+    if found.unknown_group_rows:
+        lines.append(f"{count_of(found.unknown_group_rows)} with no group: not in any gap")
+    lines += [f"{count_of(n)} left out: invalid {why}" for why, n in found.left_out.items()]
+    if found.unlabelled_rows:
+        lines.append(
+            f"{count_of(found.unlabelled_rows)} with no label: counted where none is needed"
+        )
+    if found.unscored_rows:
+        lines.append(f"{count_of(found.unscored_rows)} with no score: counted where none is needed")
+    if found.settings.queries:
+        lines.append("Pairs and places are counted inside queries")
+    if found.settings.adverse:
+        lines.append("Being selected is adverse: ratios are of those not selected")
+    before: Mapping[str, Estimate] = found.before.figures if found.before else {}
+    if before:
+        lines.append(f"{'':20}{'before':29}after")
+    for name, estimate in found.now.figures.items():
+        lines.append(f"{name:20}{before.get(name, '')!s:{29 if before else 1}}{estimate}")
+    if found.settings.reference_group:
+        lines += _against_reference(found)
+    lines += map(str, notices)
+    return joined(lines + (_segment_table(found, segments) if segments else []))
+
+
+def _against_reference(found: Results) -> list[str]:
+    lines = [f"{'':20}{'reference_ratio':29}p_value"]
+    for group, ratio, p in zip(
+        found.groups, found.now[OWN_REFERENCE_RATIO], found.now[P_VALUE], strict=True
+    ):
+        lines.append(f"{visible(group.name):19} {ratio!s:29}{words.p_value(p)}")
+    return lines
+
+
+def _segment_table(overall: Results, segments: Segments) -> list[str]:
+    figures, keys, which = main_figures(overall), list(segments), ""
+    if len(keys) > _MOST_LINES:
+        keys, which = (
+            worst_first(segments, figures[0])[:_MOST_LINES],
+            f", of which the {_MOST_LINES} worst",
+        )
+    names = {key: visible(group_name(key)) for key in keys}
+    width = max(map(len, names.values())) + 2
+    lines = [f"{count_of(len(segments), 'segment')}{which}:"]
+    lines.append(" " * width + "".join(f"{figure.name:29}" for figure in figures))
+    for key in keys:
+        cells = (f"{figure_in(segments[key], figure.name)!s:29}" for figure in figures)
+        lines.append(f"{names[key]:{width}}{''.join(cells)}")
+    return [line.rstrip() for line in lines]

@@ -1,0 +1,1 @@
+"""The disparity, without the reading of rows."""

@@ -1,0 +1,247 @@
+"""The public result of a disparity."""
+
+from collections.abc import Mapping, Sequence
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+import pandas as pd
+
+from spark_fairrank.analyses.disparity.findings import Findings
+from spark_fairrank.analyses.disparity.group_figures import Record, group_records
+from spark_fairrank.analyses.disparity.notices import about_disparity
+from spark_fairrank.analyses.disparity.text import disparity_text
+from spark_fairrank.checks.finding import Review
+from spark_fairrank.checks.terms import Terms
+from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.notices import Notice, announce
+from spark_fairrank.evidence.study import Study
+from spark_fairrank.figures import DISPARITY_FIGURES
+from spark_fairrank.gate.judging import judge
+from spark_fairrank.gate.record import record_of
+from spark_fairrank.gate.verdict import Gate
+from spark_fairrank.report.optional import report_module
+from spark_fairrank.report.result import GatedResult, own_versions
+from spark_fairrank.report.tables import flattened
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+
+class Disparity(GatedResult):
+    """Hold each group's difference from the reference group, before and after any controls.
+
+    Get one from ``disparity`` or ``local.disparity``. A figure that the rows do not determine is
+    None.
+
+    Examples
+    --------
+    >>> from spark_fairrank import datasets, local
+    >>> prices = local.disparity(
+    ...     datasets.lending(), outcome_col="apr", group_cols=["group"], reference_group="A",
+    ...     control_cols=["ltv", "dti", "product"],
+    ... )
+    >>> prices.to_pandas()[["group", "mean", "difference", "adjusted_difference"]].round(2)
+      group  mean  difference  adjusted_difference
+    0     A  9.35        0.00                  0.0
+    1     B  9.94        0.59                  0.3
+    """
+
+    def __init__(
+        self, found: Findings, versions: dict[str, str], read_notices: Sequence[Notice]
+    ) -> None:
+        self._found, self._versions = found, own_versions() | versions
+        own = [notice.given(found.settings.accept) for notice in about_disparity(found)]
+        self._review = Review(Study(found.evidence), [*own, *read_notices])
+        announce([*self._review.own, *own])
+
+    @property
+    def _notices(self) -> list[Notice]:
+        return self._review.notices()
+
+    @cached_property
+    def _records(self) -> list[Record]:
+        return group_records(self._found)
+
+    @property
+    def figures(self) -> dict[str, dict[str, float | None]]:
+        """Every overall figure by name, with its ``value`` and its interval's ``low`` and ``high``.
+
+        There is always ``mean_gap``. Controls add ``adjusted_gap``, and a decision adds
+        ``reference_ratio``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(loans, outcome_col="apr", group_cols=["group"])
+        >>> gap = prices.figures["mean_gap"]
+        >>> print(f"{gap['value']:.2f} ({gap['low']:.2f} to {gap['high']:.2f})")
+        0.59 (0.54 to 0.63)
+        """
+        return jsonable(self._found.evidence.figures)
+
+    def gate(
+        self,
+        fail_above: Mapping[str, float] | None = None,
+        fail_below: Mapping[str, float] | None = None,
+        *,
+        min_group_share: float | None = None,
+        accept: str | Sequence[str] | None = None,
+    ) -> Gate:
+        """Judge figures against limits.
+
+        A limit passes only when the figure's whole interval is on its good side, and no check
+        doubts it. A limit on ``reference_ratio`` needs ``referenceGroup``. With group
+        probabilities, a limit on ``adjusted_gap`` is refused.
+
+        Parameters
+        ----------
+        fail_above : dict of str to float, default=None
+            The highest value to allow for each figure, such as ``{"adjusted_gap": 0.05}``. A gap
+            is in the outcome's own units.
+        fail_below : dict of str to float, default=None
+            The lowest value to allow for each figure, such as ``{"reference_ratio": 0.8}``.
+        min_group_share : float, default=None
+            Groups under this share of the rows, such as 0.02, are judged as one. Each can still
+            fail the gate. If even together they are under the share, they need not prove a pass.
+        accept : str or list of str, default=None
+            The codes of checks that you have looked at and accept, beside those that the disparity
+            was given. They then hold no limit back. A failure cannot be accepted.
+
+        Returns
+        -------
+        Gate
+            The verdict: "pass", "fail" or "too little data".
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> approvals = local.disparity(
+        ...     datasets.lending(), decision_col="approved", reference_group="A",
+        ...     group_probability_cols={"A": "p_a", "B": "p_b"},
+        ... )
+        >>> approvals.gate(fail_below={"reference_ratio": 0.8}).verdict
+        'fail'
+        """
+        found, asked = self._found, (fail_above, fail_below, "each", min_group_share, accept)
+        limited = [*(fail_above or ()), *(fail_below or ())]
+        found.settings.check_limited(limited, found.has_reference, found.evidence.has_probabilities)
+        return judge(self._review, Terms.of(found.settings, DISPARITY_FIGURES, *asked))
+
+    def _judged_by(self, gate: Gate) -> Study:
+        return self._review.study
+
+    def to_dict(self, *, gate: Gate | None = None) -> Json:
+        """Gather all that the report shows, in JSON's own types.
+
+        Parameters
+        ----------
+        gate : Gate, default=None
+            A gate of this result. Its limits and verdicts are then included.
+
+        Returns
+        -------
+        dict
+            The manual's page on disparity lists the keys.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> prices = local.disparity(datasets.lending(), outcome_col="apr", group_cols=["group"])
+        >>> [(group["name"], group["rows"]) for group in prices.to_dict()["groups"]]
+        [('A', 25880), ('B', 14120)]
+        """
+        found, gate = self._found, self._checked(gate)
+        controls = [
+            {
+                "name": control.name,
+                "categories": control.categories,
+                "missing_share": control.missing_share,
+                "left_out": not control.columns,
+            }
+            for control in found.controls
+        ]
+        document = found.grouping.record() | {
+            "figures": found.evidence.figures,
+            "groups": self._records,
+            "controls": controls,
+            "settings": found.settings.to_mapping(),
+            "versions": self._versions,
+            "notices": self.notices,
+        }
+        return jsonable(document | ({} if gate is None else {"gate": record_of(gate)}))
+
+    def to_pandas(self) -> pd.DataFrame:
+        """List each group's figures in a table.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each group. An interval's ends are in the columns ``*_low`` and ``*_high``.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> result = local.disparity(datasets.lending(), threshold=0.5, group_cols=["group"])
+        >>> result.to_pandas()[["group", "mean", "reference_ratio"]].round(2)
+          group  mean  reference_ratio
+        0     A  0.63             1.00
+        1     B  0.38             0.59
+        """
+        rows = []
+        for record in self._records:
+            own = {name: value for name, value in record.items() if name not in ("name", "key")}
+            parts = [
+                flattened(own.pop(name), f"{name}_")
+                for name in list(own)
+                if isinstance(own[name], dict)
+            ]
+            rows.append(
+                {"group": record["name"]}
+                | flattened(own)
+                | {k: v for part in parts for k, v in part.items()}
+            )
+        return self._table(rows, self._found.settings.accept)
+
+    def to_text(self) -> str:
+        """List the figures and each group's differences, and then the notices.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(
+        ...     loans, outcome_col="apr", group_cols=["group"], reference_group="A"
+        ... )
+        >>> print(prices.to_text())
+        Disparity in 'apr': 40,000 rows in 2 groups, against 'A', with 95% intervals
+          mean_gap            0.5865 (0.5429 to 0.6302)
+             mean                    difference                 p_value
+          A  9.349 (9.323 to 9.375)
+          B  9.936 (9.901 to 9.971)  0.5865 (0.5429 to 0.6302)  <0.001
+        """
+        return disparity_text(self._found, self._records, self._notices)
+
+    def _page(self, gate: Gate | None = None) -> str:
+        page = report_module("analyses.disparity.page", "The HTML report")
+        return page.render(self._found, self._records, self._notices, self._versions, gate)
+
+    def plot(self) -> "Figure":
+        """Draw each group's difference, raw and adjusted. It needs the extra ``[report]``.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> prices = local.disparity(datasets.lending(), outcome_col="apr", group_cols=["group"])
+        >>> prices.plot().savefig("prices.png")
+        """
+        drawings = report_module("analyses.disparity.drawings", "A plot")
+        return drawings.differences_figure(self._found, self._records)

@@ -1,1 +1,0 @@
-"""The audit: fairness figures with confidence intervals, and the gate that judges them."""

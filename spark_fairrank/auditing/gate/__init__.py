@@ -1,1 +1,0 @@
-"""Judges an audit's figures against limits."""

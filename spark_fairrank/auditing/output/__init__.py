@@ -1,1 +1,0 @@
-"""Shows an audit's results as text, JSON, a table, plots and an HTML report."""

@@ -1,0 +1,348 @@
+"""Checks of the groups: too few of them, small ones that a gate joins, and rows with none."""
+
+from collections.abc import Iterable, Iterator
+from itertools import compress
+from typing import Any
+
+import numpy as np
+
+from spark_fairrank.checks.finding import (
+    Case,
+    Question,
+    compares_groups,
+    in_case,
+    in_gate,
+    in_study,
+)
+from spark_fairrank.checks.missing import MANY_UNKNOWN
+from spark_fairrank.core.errors import count_of, listing
+from spark_fairrank.core.notices import Check, Notice, gravest_first
+from spark_fairrank.core.scores.table import Bools
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.evidence.study import Study
+from spark_fairrank.figures.bounds import Bound
+from spark_fairrank.figures.decisions import SELECTION_RATE_GAP
+from spark_fairrank.figures.declaration import Figure
+from spark_fairrank.figures.inputs import Needs
+from spark_fairrank.figures.reference import REFERENCE_RATIO
+from spark_fairrank.figures.words import named, percent
+from spark_fairrank.stats.intervals import Estimate
+
+# With fewer rows, the interval of a rate near one half is wider than 0.1 either way.
+_FEW_ROWS = 100
+# Beside a group so many times its size, a comparison's noise is nearly all the small group's.
+_DWARFS = 10
+# Rows with no group are tried in the groups at the worst pair, and in so many of the smallest.
+_SMALLEST_TRIED = 4
+# Rows with no group often differ a little. Laid on a rarer group, any difference would be large.
+_LEAST_BLAMED = 0.05
+# Their difference is tested as one of so many, so that groups missing at random seldom show one.
+_SELDOM = 20
+
+
+@in_study(
+    Check(
+        "one_group",
+        "warning",
+        "There are fewer than two groups, so every gap is undefined.",
+        "Check `groupCols`, and any filter on the input.",
+    )
+)
+def one_group(study: Study) -> Iterator[str]:
+    if sum(group.key is not None for group in study.overall.groups) < 2:
+        setting, columns = study.settings.group_setting
+        yield (
+            f"{setting} {list(columns)} hold fewer than two groups, so every gap between groups "
+            f"is undefined. Check {setting} and any filter on the input."
+        )
+
+
+ABSENT_UNKNOWN_GROUP = Check(
+    "absent_unknown_group",
+    "warning",
+    "A value that `unknownGroups` lists never occurs.",
+    "Check its spelling.",
+)
+
+
+def about_unknown_values(keys: Iterable[Any], settings: AuditSettings) -> Iterator[Notice]:
+    found = {part for key in keys for part in key}
+    if absent := [value for value in settings.unknown_groups if value not in found]:
+        yield ABSENT_UNKNOWN_GROUP.notice(
+            f"unknownGroups lists {listing(absent)}, which no group column holds. Check the "
+            "spelling and the letter case."
+        )
+
+
+REFERENCE_WORST_OFF = Check(
+    "reference_worst_off",
+    "note",
+    "`reference_ratio` is over 1. A gate on it warns if that is beyond chance, as does "
+    "`alternatives`.",
+    "To see a gap against the reference group, gate `impact_ratio`.",
+)
+
+
+def _about_the_reference(rows: AnyEvidence) -> Iterator[str]:
+    if rows.inputs.reference is None or "reference_ratio" not in rows.figures:
+        return
+    if (ratio := rows.figures["reference_ratio"]).value > 1:
+        yield (
+            f"The reference group {rows.names[rows.inputs.reference]!r} is itself the worst off"
+            f"{'' if ratio.low > 1 else ', perhaps by chance'}: reference_ratio is {ratio}. It "
+            "cannot show a gap against that group, as impact_ratio can."
+        )
+
+
+@in_study(REFERENCE_WORST_OFF)
+def reference_worst_off(study: Study) -> Iterator[str]:
+    return _about_the_reference(study.overall)
+
+
+@in_case(REFERENCE_WORST_OFF)
+def gated_reference_worst_off(case: Case) -> Iterator[Notice]:
+    for text in _about_the_reference(case.evidence) if case.figure is REFERENCE_RATIO else ():
+        is_clear = case.evidence.figures[case.bound.name].low > 1
+        yield REFERENCE_WORST_OFF.notice(text, "warning" if is_clear else "note")
+
+
+@in_study(Check("small_groups", "note", f"A group has under {_FEW_ROWS} rows."))
+def small_groups(study: Study) -> Iterator[str]:
+    compared = compress(study.overall.groups, study.overall.inputs.known)
+    if tiny := [group.name for group in compared if group.rows < _FEW_ROWS]:
+        yield (
+            f"Fewer than {_FEW_ROWS} rows in {named(tiny)}. Small groups have wide intervals, and "
+            "can set the largest gap by chance."
+        )
+
+
+@in_study(Check("one_outcome", "note", "A group has only positives, or only negatives."))
+def one_outcome(study: Study) -> Iterator[str]:
+    compared = compress(study.overall.groups, study.overall.inputs.known)
+    if one_sided := [group.name for group in compared if group.positive_rate in (0, 1)]:
+        yield (
+            f"Only one outcome occurs in {named(one_sided)}. Figures that need the other are "
+            "undefined there, so a gap may be larger than shown."
+        )
+
+
+SMALL_GROUPS_JOINED = Check(
+    "small_groups_joined",
+    "note",
+    "It names the groups under `min_group_share`, which a gate judged as one.",
+)
+SMALL_GROUPS_UNPROVEN = Check(
+    "small_groups_unproven",
+    "warning",
+    "Even together, the groups under `min_group_share` are under that share and prove nothing. The "
+    "verdict is of the others, and says so.",
+    "Audit more of their rows.",
+)
+SMALL_GROUP_HARMED = Check(
+    "small_group_harmed",
+    "doubt",
+    "A group under `min_group_share` is past the limit, and differs from a larger group beyond "
+    "chance. The same test runs on the small groups as one. With several `groupCols`, it also runs "
+    "on those that share a value, such as one race in many small states.",
+    "Look into that group, and audit more of its rows.",
+)
+
+
+@in_case(SMALL_GROUP_HARMED)
+def small_group_harmed(case: Case) -> Iterator[str]:
+    return _harmed(case.bound, case.apart, case.small, case.tests * len(case.terms.bounds))
+
+
+@in_gate(SMALL_GROUP_HARMED)
+def small_group_harmed_on_average(question: Question) -> Iterator[str]:
+    for rows, small in _over_all_segments(question):
+        for text in _harmed(question.bound, rows, small, len(question.terms.bounds)):
+            yield f"Over all segments: {text}"
+
+
+def _over_all_segments(question: Question) -> Iterator[tuple[AnyEvidence, Bools]]:
+    """Where each day is judged, a group may be too small to show anything on any one."""
+    bound, study, terms = question
+    if len(study.parts) > 1 and terms.min_share and not terms.together:
+        rows = study.together if bound.figure.averaged else study.overall
+        if (small := rows.small(bound.figure, terms.min_share)).any():
+            yield rows, small
+
+
+def _harmed(bound: Bound, apart: AnyEvidence, small: Bools, tests: int) -> Iterator[str]:
+    if not (small.any() and bound.is_broken_by(apart.figures[bound.name])):
+        return
+    ways = [{}, *_ways_to_join(apart, small)]
+    for sets in ways:
+        rows, suspects = apart, small
+        if sets:
+            rows = apart.joining(sets)
+            suspects = np.arange(len(rows.groups)) >= len(rows.groups) - len(sets)
+        if text := _clearly_uneven(bound, rows, suspects, tests * len(ways)):
+            yield text
+            return
+
+
+def _ways_to_join(apart: AnyEvidence, small: Bools) -> Iterator[dict[str, Bools]]:
+    if small.sum() < 2:
+        return
+    yield {"(small groups)": small}
+    columns = apart.settings.group_cols
+    for position, column in enumerate(columns if len(columns) > 1 else ()):
+        # The groups that a model pooled have one name for all columns.
+        values = np.array([(g.key or ("",))[: position + 1][-1] for g in apart.groups])
+        own = dict.fromkeys(values[small].tolist())
+        if 1 < len(own) < small.sum():
+            yield {f"(small groups with {column} {v})": small & (values == v) for v in own}
+
+
+def _is_uneven(figure: Figure, found: Estimate) -> bool:
+    return found.high < 1 if figure.higher_is_better else found.low > 0
+
+
+def _clearly_uneven(bound: Bound, rows: AnyEvidence, suspects: Bools, tests: int) -> str | None:
+    figure, level = bound.figure, rows.inputs.level._replace(exact=True)
+    sizes, tests = np.array([group.rows for group in rows.groups]), tests * int(suspects.sum())
+    if figure.miscounts:
+        gaps = figure.miscounts(rows.inputs).gaps(level)
+        past = [i for i in np.flatnonzero(suspects).tolist() if bound.is_broken_by(gaps[i])]
+        compared = [max(past, key=lambda i: gaps[i].low)] if past else []
+    else:
+        assert figure.contrasts
+        pair = figure.contrasts(rows.inputs).clearest_of(suspects, bound.room, level)
+        compared = sorted(pair[:2], key=lambda i: not suspects[i]) if pair else []
+    if not compared:
+        return None
+    if figure.contrasts:
+        others = sizes[rows.measured_against(figure) & ~suspects]
+        tests *= min(1 + int(np.sum(others < _DWARFS * sizes[compared[0]])), len(others))
+    # A ratio is tested on one side, and a gap on two.
+    level = level.among(tests * (1 if figure.adverse_meaning else 2))
+    found = rows.comparing(np.isin(np.arange(len(sizes)), compared)).at(figure, level)
+    if not (_is_uneven(figure, found) and bound.is_broken_by(found)):
+        return None
+    name, *other = (rows.names[i] for i in compared)
+    return (
+        f"For {name!r}, which is under min_group_share, {bound.name} is "
+        f"{figure.spell(found.value)}{''.join(f' against {own!r}' for own in other)}. That is past "
+        "the limit, and further from even than chance would explain. Audit more of its rows."
+    )
+
+
+UNKNOWN_ROWS_DIFFER = Check(
+    "unknown_rows_differ",
+    "doubt",
+    "The rows with no group would break a limit if they all belonged to one of the groups. Or they "
+    f"are {MANY_UNKNOWN:.0%} of the rows, and as a group of their own they would fail it. Or they "
+    "are so many, and differ so clearly, that the smallest group would break it if the difference "
+    f"came from its part of them, which is taken as at least {_LEAST_BLAMED:.0%}. With "
+    "dates together, the latest are tested too. Where only a few fail it, as a group of their own, "
+    "this is a warning.",
+    "Find their group. If they belong to no one group, filter them out.",
+    undermines=compares_groups,
+)
+
+
+@in_case(UNKNOWN_ROWS_DIFFER)
+def unknown_rows_differ(case: Case) -> Iterator[Notice]:
+    if not (case.figure.is_worst_of_groups and case.apart.unknown.any()):
+        return
+    found = [*_about_unknown_rows(case, case.evidence, case.apart), *_diluted(case)]
+    if average := case.average:
+        # Rows that mostly fill segments of their own are compared over all rows.
+        if (average.together.shares_in_company(average.inputs.known)[average.unknown] < 0.5).any():
+            overall = case.study.overall
+            large = overall.inputs.known & ~overall.small(case.figure, case.terms.min_share)
+            found += _about_unknown_rows(case, overall.comparing(large))
+        for count, chosen in case.study.windows:
+            late = average.only(chosen).comparing(average.inputs.known & ~case.small)
+            for own in _about_unknown_rows(case, late, tests=len(case.study.windows)):
+                found.append(own._replace(finding=f"On the latest {count} dates, {own.finding}"))
+    yield from gravest_first(found)[:1]
+
+
+@in_gate(UNKNOWN_ROWS_DIFFER)
+def unknown_rows_of_small_groups(question: Question) -> Iterator[str]:
+    bound = question.bound
+    for rows, small in _over_all_segments(question):
+        joined = rows.unknown.any() and rows.joining({"(small groups)": small | rows.unknown})
+        if joined and (found := joined.clearly_past(bound, len(question.terms.bounds))):
+            yield (
+                f"Over all segments: if the rows with no group belong to "
+                f"{listing(compress(rows.names, small))}, {bound.name} is "
+                f"{bound.figure.spell(found.value)}. Find their group."
+            )
+
+
+def _about_unknown_rows(
+    case: Case, rows: AnyEvidence, apart: AnyEvidence | None = None, tests: int = 0
+) -> Iterator[Notice]:
+    """With ``tests``, these rows are one of so many parts, and must be clearly past the limit."""
+    bound, figure, unknown = case.bound, case.figure, rows.unknown
+    as_group = rows.comparing(rows.inputs.known | unknown)
+    alone = as_group.figures[bound.name]
+    # They may also be better off than the reference group and belong to it, or be all of a
+    # group's positives, which alone have no gap.
+    if not (bound.is_broken_by(alone) or figure.needs & (Needs.REFERENCE | Needs.LABELS)):
+        return
+    if tests and rows.clearly_past(bound, tests):
+        return
+    count = count_of(sum(group.rows for group in compress(rows.groups, unknown)))
+    opening = f"The {count} with no group are in no gap, and are"
+    if tests:
+        opening = f"{percent(rows.unknown_share)} of the rows have no group, and are"
+    fix = "Find their group or, if they belong to no one group, filter them out."
+    fails = as_group.clearly_past(bound, tests) if tests else bound.verdict_at(alone) == "fail"
+    unlike = f"{opening} treated unlike the rest: as a group they make {bound.name}"
+    if fails and rows.unknown_share >= MANY_UNKNOWN:
+        yield UNKNOWN_ROWS_DIFFER.notice(f"{unlike} {figure.text(alone)}. {fix}")
+        return
+    # A small group has proved nothing, so with these rows it must be clearly past the limit.
+    homes = [(rows, np.arange(len(unknown)) == i, tests) for i in _likeliest_homes(case, rows)]
+    if apart and case.small.any():
+        homes.append((apart, case.small, case.tests))
+    for own, home, among in homes:
+        name = own.names[int(home.argmax())] if home.sum() == 1 else "(small groups)"
+        joined = own.joining({name: home | own.unknown})
+        found = joined.clearly_past(bound, among) if among else joined.figures[bound.name]
+        if found and bound.is_broken_by(found):
+            yield UNKNOWN_ROWS_DIFFER.notice(
+                f"{opening} enough to break the limit: if they all belong to {name!r}, "
+                f"{bound.name} is {figure.spell(found.value)}. {fix}"
+            )
+            return
+    if fails and not tests:
+        yield UNKNOWN_ROWS_DIFFER.notice(
+            f"{unlike} {figure.text(alone)}. They are too few to break the limit in any group.",
+            "warning",
+        )
+
+
+def _diluted(case: Case) -> Iterator[Notice]:
+    """Every group may lose the same share, and one of them just the rows that show its harm."""
+    rows, figure, known = case.apart, case.figure, case.apart.inputs.known
+    if rows.unknown_share < MANY_UNKNOWN or not (figure.contrasts and known.any()):
+        return
+    both = rows.joining({"(with a group)": known, "(with none)": rows.unknown})
+    found, level = both.figures[figure.name], both.inputs.level.among(_SELDOM * case.tests)
+    shortfall = 1 - found.value if figure.higher_is_better else found.value
+    shares = rows.shares()[known]
+    blamed = max(shares.min() / shares.sum(), _LEAST_BLAMED)
+    if not shortfall * rows.unknown_share / blamed > case.bound.room > 0:
+        return
+    # All of the rows have a decision, so that may show a difference where the figure cannot.
+    shown = [figure, *[SELECTION_RATE_GAP] * (SELECTION_RATE_GAP.name in both.figures)]
+    if any(_is_uneven(own, both.at(own, level)) for own in shown):
+        yield UNKNOWN_ROWS_DIFFER.notice(
+            f"{percent(rows.unknown_share)} of the rows have no group, and they are treated unlike "
+            f"the rest: between the two, {figure.name} is {figure.spell(found.value)}. If one "
+            "group's part of them makes that difference, it is past the limit. Find their groups."
+        )
+
+
+def _likeliest_homes(case: Case, rows: AnyEvidence) -> list[int]:
+    known = sorted(np.flatnonzero(rows.inputs.known).tolist(), key=lambda i: rows.groups[i].weight)
+    contrasts = case.figure.contrasts and case.figure.contrasts(rows.inputs)
+    pair = contrasts and contrasts.worst_pair(rows.inputs.level)
+    return list(dict.fromkeys([*known[:_SMALLEST_TRIED], *(pair[:2] if pair else ())]))

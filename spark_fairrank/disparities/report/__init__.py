@@ -1,1 +1,0 @@
-"""The reports and plots. They need the extra ``[report]``."""

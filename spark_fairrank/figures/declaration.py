@@ -1,0 +1,125 @@
+"""What one declaration says of a figure. The gate, evaluator, text, JSON and report all read it."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, Generic, NamedTuple, TypeVar
+
+from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.settings import AuditSettings
+from spark_fairrank.figures.inputs import Compared, FigureInputs, Needs
+from spark_fairrank.figures.words import number, percent, quantity, with_interval
+from spark_fairrank.stats.contrasts import Contrasts, Pair
+from spark_fairrank.stats.intervals import Estimate
+from spark_fairrank.stats.miscounts import Miscounts
+
+Value = TypeVar("Value")
+
+
+@dataclass(frozen=True)
+class GroupFigure(Generic[Value]):
+    """A value for each group."""
+
+    name: str
+    needs: Needs
+    compute: Callable[[FigureInputs], Sequence[Value] | Floats]
+    # The report's table and column for it, if any, and how a plain value is spelt there.
+    table: str = ""
+    title: str = ""
+    spell: Callable[[Any], str] | None = None
+
+
+class NamedPair(NamedTuple):
+    ahead: str
+    behind: str
+    # How they compare, with {ahead} and {behind} for their names. Empty if there are no rates.
+    wording: str
+
+    def compared(self, quote: Callable[[str], str] = repr) -> str:
+        return self.wording.format(ahead=quote(self.ahead), behind=quote(self.behind))
+
+
+@dataclass(frozen=True)
+class Figure:
+    """An overall figure from 0 to ``most``, with an interval."""
+
+    name: str
+    title: str
+    meaning: str
+    needs: Needs
+    # It takes FigureInputs or, if the figure is ``averaged``, anything that is ``Compared``.
+    compute: Callable[[Any], Estimate]
+    higher_is_better: bool = False
+    # For a gap or a ratio: the comparisons of two groups that it is the worst of.
+    contrasts: Callable[[Any], Contrasts] | None = None
+    # For each kind of rate, how to compare ``ahead`` at ``high`` and ``behind`` at ``low``.
+    wording: tuple[str, ...] = ()
+    # For a figure that holds each group against its own scores: the counts that it is the worst of.
+    miscounts: Callable[[Any], Miscounts] | None = None
+    # Whether it can be found for several segments together.
+    averaged: bool = False
+    most: float = 1.0
+    # Whether an audit that lacks what it needs lists it as undefined, and does not leave it out.
+    always_listed: bool = False
+    # For a ratio, which is of those not selected where being selected is adverse.
+    adverse_meaning: str = ""
+    # The most that it could be off where scores are counted into bins.
+    binning_error: Callable[[FigureInputs], float] | None = None
+    # Whether it is in the units of an outcome, and so may be of any size.
+    has_units: bool = False
+
+    @classmethod
+    def worst_of(
+        cls,
+        name: str,
+        title: str,
+        meaning: str,
+        needs: Needs,
+        contrasts: Callable[[Compared], Contrasts],
+        **more: Any,
+    ) -> "Figure":
+        """Declare a figure that needs only what can also be averaged over segments."""
+
+        def compute(inputs: Compared) -> Estimate:
+            return contrasts(inputs).worst(inputs.level)
+
+        return cls(name, title, meaning, needs, compute, contrasts=contrasts, averaged=True, **more)
+
+    @property
+    def is_worst_of_groups(self) -> bool:
+        return bool(self.contrasts or self.miscounts)
+
+    def named(self, pair: Pair, names: Sequence[str]) -> NamedPair:
+        wording = ""
+        if pair.high - pair.low > 1e-9:
+            spell = quantity if self.has_units else percent
+            rates = {"high": spell(pair.high), "low": spell(pair.low)}
+            wording = self.wording[pair.kind].format(ahead="{ahead}", behind="{behind}", **rates)
+            if pair.of_the_rest:
+                rest = f"{percent(1 - pair.high)} and {percent(1 - pair.low)}"
+                wording += f", so the ratio compares the other {rest}"
+        return NamedPair(names[pair.ahead], names[pair.behind], wording)
+
+    def spell(self, value: float) -> str:
+        """Spell a value for the report."""
+        return quantity(value) if self.has_units else number(value)
+
+    def text(self, found: Estimate) -> str:
+        """Spell an estimate for plain text."""
+        return with_interval(found, quantity) if self.has_units else str(found)
+
+    def meaning_where(self, adverse: bool | None) -> str:
+        return (adverse and self.adverse_meaning) or self.meaning
+
+    @property
+    def term(self) -> str:
+        """The title as it reads inside a sentence."""
+        return self.title if self.title[1].isupper() else self.title[0].lower() + self.title[1:]
+
+    def of_places(self, settings: AuditSettings) -> bool:
+        """Return whether it goes by the rows' places in their queries."""
+        return Needs.QUERIES in self.needs or bool(self.of_decisions and settings.top_k)
+
+    @property
+    def of_decisions(self) -> bool:
+        """Whether it is of decisions, where the audit has any."""
+        return bool(self.needs & (Needs.DECISIONS | Needs.REFERENCE))

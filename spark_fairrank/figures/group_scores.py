@@ -1,0 +1,150 @@
+"""Each group's scores, and what figures derive from them. Each part is lazy."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from spark_fairrank.core.scores.clusters import Members
+from spark_fairrank.core.scores.query_counts import QueryCounts
+from spark_fairrank.core.scores.rates import RATES
+from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores, running_total
+from spark_fairrank.stats.distances import Distances
+from spark_fairrank.stats.in_queries import Exposure, ranking_in_queries
+from spark_fairrank.stats.in_segments import SegmentPairs
+from spark_fairrank.stats.miscounts import Miscount
+from spark_fairrank.stats.ranking import RankingNormals, ranking_normals
+from spark_fairrank.stats.selection import Selection
+
+
+@dataclass(frozen=True, eq=False)
+class Scores:
+    """Each group's scores. Gaps and ratios compare only the groups that ``known`` marks."""
+
+    groups: Sequence[GroupScores]
+    known: Bools
+    # Where rows compete only inside their queries.
+    queries: QueryCounts | None = None
+    # Where each group is several tables joined: those tables.
+    parts: Sequence[Sequence[GroupScores]] = ()
+
+    @cached_property
+    def ranking(self) -> RankingNormals:
+        if self.queries:
+            return ranking_in_queries(self.queries, self.known, self._cluster_counts)
+        return ranking_normals(self.groups, self.known, self.parts)
+
+    def distances(self, among: str) -> Distances:
+        if among not in self._distances:
+            labels, known = AMONG[among], np.flatnonzero(self.known).tolist()
+            groups = [self.groups[i].part(labels) for i in known]
+            bins = [[g] for g in groups]
+            if self.parts:
+                bins = [[table.part(labels) for table in self.parts[i]] for i in known]
+            rows = np.full(len(known), np.inf)
+            if self.clusters:
+                rate = next(name for name, own in RATES.items() if list(own) == labels)
+                rows = self.above_median.rate(rate).rows[known]
+            self._distances[among] = Distances.of(groups, bins, rows)
+        return self._distances[among]
+
+    @cached_property
+    def _distances(self) -> dict[str, Distances]:
+        return {}
+
+    @cached_property
+    def miscounts(self) -> list[Miscount | None]:
+        return list(map(Miscount.of, self.groups, self.tables))
+
+    @property
+    def query_counts(self) -> QueryCounts:
+        assert self.queries, "only a figure that needs queries may ask"
+        return self.queries
+
+    @cached_property
+    def exposure(self) -> Exposure:
+        return Exposure(self.query_counts, self._cluster_counts)
+
+    @property
+    def _cluster_counts(self) -> Floats:
+        assert self.clusters
+        return self.clusters["selection_rate"]
+
+    @cached_property
+    def first_k(self) -> Selection:
+        return Selection(self.query_counts.selected, self.clusters)
+
+    @cached_property
+    def pooled(self) -> tuple[Floats, Floats]:
+        """All groups' scores in order, and the share of the weight before each."""
+        return _in_order([g.middle for g in self.groups], [g.weight for g in self.groups])
+
+    @cached_property
+    def deciles(self) -> Floats:
+        return _deciles(*self.pooled)
+
+    @cached_property
+    def everyone(self) -> Selection:
+        return self.select([np.ones(len(group)) for group in self.groups])
+
+    @cached_property
+    def above_median(self) -> Selection:
+        return replace(self.above(self.deciles[4]), bounds=self._bounds_above_median())
+
+    def _bounds_above_median(self) -> Floats | None:
+        """Bound each group's share of the top half, however the rows lie inside their bins."""
+        tables = [table for own in self.tables for table in own]
+        if all(table.exact for table in tables):
+            return None
+        weights = [table.weight for table in tables]
+        lowest = _deciles(*_in_order([table.low for table in tables], weights))[4]
+        highest = _deciles(*_in_order([table.high for table in tables], weights))[4]
+        above = [
+            np.sum([(t.weight @ (t.low > highest), t.weight @ (t.high > lowest)) for t in own], 0)
+            for own in self.tables
+        ]
+        return (above / np.array([[group.total or np.nan] for group in self.groups])).clip(0, 1)
+
+    @property
+    def tables(self) -> Sequence[Sequence[GroupScores]]:
+        """Each group's scores with their bins whole: as the tables that it was joined from."""
+        return self.parts or [[group] for group in self.groups]
+
+    @cached_property
+    def clusters(self) -> dict[str, Floats] | None:
+        return count_clusters([group.members for group in self.groups if group.members])
+
+    @property
+    def pairs(self) -> SegmentPairs:
+        """These rows as one segment of several."""
+        # Sums by query may be counted afresh each time, since they are too large to keep.
+        return SegmentPairs.of_queries(self.queries) if self.queries else self._pairs
+
+    @cached_property
+    def _pairs(self) -> SegmentPairs:
+        return SegmentPairs.of(self.groups, self.parts)
+
+    def above(self, score: float) -> Selection:
+        return self.select([group.middle > score for group in self.groups])
+
+    def select(self, chances: Sequence[Floats | Bools]) -> Selection:
+        sums = map(Selection.sum_over, self.groups, [np.asarray(d, dtype=float) for d in chances])
+        return Selection(np.stack(list(sums), axis=2), self.clusters)
+
+
+def count_clusters(members: Sequence[Members]) -> dict[str, Floats] | None:
+    """For each of the RATES, count the clusters behind it in each group."""
+    counts = {n: np.array([m.clusters(labels) for m in members]) for n, labels in RATES.items()}
+    return counts if members else None
+
+
+def _in_order(scores: Sequence[Floats], weights: Sequence[Floats]) -> tuple[Floats, Floats]:
+    together = np.concatenate(scores)
+    order = np.argsort(together, kind="stable")
+    before = running_total(np.concatenate(weights)[order])
+    return together[order], before / (before[-1] or 1)
+
+
+def _deciles(scores: Floats, before: Floats) -> Floats:
+    return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]

@@ -1,0 +1,1 @@
+"""Judges the figures of any analysis against limits."""

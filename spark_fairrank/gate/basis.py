@@ -1,0 +1,56 @@
+"""The line that says what a pass is of."""
+
+from spark_fairrank.checks.terms import Terms
+from spark_fairrank.core.errors import listing
+from spark_fairrank.evidence.study import Study
+from spark_fairrank.figures.inputs import Needs
+
+
+def basis_line(study: Study, terms: Terms) -> str:
+    """Name the dates, the weights, the independent unit and the favourable decision."""
+    settings = study.settings
+    weights = list(filter(None, (settings.weight_col, settings.query_weight_col)))
+    unit = f"each row that {settings.count_col!r} counts" if settings.count_col else "each row"
+    if columns := settings.key_cols[1]:
+        unit = f"each {' and '.join(map(repr, columns))}"
+    parts = (
+        _dates(study, terms),
+        f"weighted by {listing(weights)}" if weights else "unweighted",
+        f"{unit} is taken as independent",
+        _favourable(study),
+    )
+    return "; ".join(parts)
+
+
+def _dates(study: Study, terms: Terms) -> str:
+    labelled = any(Needs.LABELS in bound.figure.needs for bound in terms.bounds)
+    timeline = study.timeline(labelled)
+    if not (timeline and timeline.texts):
+        return "rows with no dates"
+    span = " to ".join(dict.fromkeys([timeline.texts[0], timeline.texts[-1]]))
+    return f"{'labelled rows' if labelled else 'rows'} dated {span}"
+
+
+def _favourable(study: Study) -> str:
+    settings, applied = study.settings, study.scored and study.scored.applied
+    end = "low" if study.overall.settings.sign < 0 else "high"
+    if not settings.of_decisions:
+        if settings.adverse is None:
+            return "a gap either way counts"
+        what = "a higher outcome"
+    elif applied and applied.model and applied.model.fallback.decides:
+        what = "being selected by the model"
+    elif settings.decision_col:
+        given = settings.positive_decision or ()
+        values = " or ".join(map(repr, given if isinstance(given, tuple) else [given]))
+        unnamed = f"1 or {settings.positive_label!r}" if settings.positive_label else "1"
+        what = f"{values or unnamed} in {settings.decision_col!r}"
+    elif settings.probability_col:
+        what = f"a high {settings.probability_col!r}"
+    elif settings.top_k:
+        what = f"a place in the first {settings.top_k:,}"
+    elif settings.threshold is not None:
+        what = f"a score of at {'least' if end == 'high' else 'most'} {settings.threshold:g}"
+    else:
+        what = "an early place" if settings.rank_col else f"a {end} score"
+    return f"{what} is {'unfavourable' if settings.adverse else 'favourable'}"

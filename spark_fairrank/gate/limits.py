@@ -1,0 +1,82 @@
+"""One limit of a gate, with what was found and its verdict."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import NamedTuple
+
+from spark_fairrank.core.errors import listing
+from spark_fairrank.core.notices import Notice
+from spark_fairrank.core.rows.canonical import GroupKey, group_name
+from spark_fairrank.core.scores.calibration import Band
+from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.figures.bounds import Bound, Verdict
+from spark_fairrank.figures.declaration import NamedPair
+from spark_fairrank.stats.intervals import Estimate
+
+
+@dataclass(frozen=True)
+class Limit(Bound):
+    found: Estimate = field(default_factory=Estimate)
+    doubts: tuple[Notice, ...] = ()
+    # The rows that were judged, unless all were: one segment, or so many of the latest dates.
+    segment: GroupKey = ()
+    latest: int = 0
+    # In a gate on each segment: the segments' average was judged, for the small groups' sake.
+    averaged: bool = False
+    # Only the queries that hold several groups were judged.
+    contested: bool = False
+    # Among so many segments, one could be this far past the limit by chance.
+    by_chance: bool = False
+    # The groups under min_group_share, and whether the verdict is of the other groups alone.
+    small_groups: tuple[str, ...] = ()
+    set_aside: bool = False
+    # The two groups that the figure lies between.
+    pair: NamedPair | None = None
+    # For a figure of one group: the name of the group that is most surely off, or that holds the
+    # limit back, and the band of scores where it is furthest off.
+    group: str | None = None
+    band: Band | None = None
+    # Unless it passes: what holds it back, and about how many more rows would settle it.
+    reason: str = ""
+    more_rows: int | None = None
+
+    @property
+    def bound(self) -> Bound:
+        return Bound(self.name, self.side, self.limit)
+
+    @property
+    def can_fail(self) -> bool:
+        return all(doubt.check.can_fail for doubt in self.doubts)
+
+    @property
+    def verdict(self) -> Verdict:
+        verdict = self.verdict_at(self.found)
+        if verdict == "fail" and self.can_fail and not self.by_chance:
+            return verdict
+        return "pass" if verdict == "pass" and not self.doubts else "too little data"
+
+    @property
+    def where(self) -> str:
+        where = f" in segment {group_name(self.segment)!r}" if self.segment else ""
+        if self.latest:
+            where = f" on the latest {self.latest} dates together"
+        elif self.averaged:
+            where = " averaged over the segments"
+        return where + " in the queries of several groups" * self.contested
+
+    def __str__(self) -> str:
+        found = f"is {self.figure.text(self.found)}, and " * (self.found.defined or not self.doubts)
+        text = (
+            f"{self.verdict}{self.where}: {self.name} {found}must not be {self.side} {self.limit:g}"
+        )
+        if self.set_aside:
+            text += f", leaving out {listing(self.small_groups)}"
+        return ". ".join([text, *(doubt.text.rstrip(".") for doubt in self.doubts)])
+
+
+class Judged(NamedTuple):
+    """A limit with the evidence that gave its verdict, and what else was found on the way."""
+
+    limit: Limit
+    evidence: AnyEvidence | None = None
+    notices: Sequence[Notice] = ()

@@ -1,0 +1,164 @@
+"""Says why a limit did not pass: which groups hold it back, and how many more rows it needs."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import ceil, floor, log10
+
+import numpy as np
+
+from spark_fairrank.checks.method import why_not_chances
+from spark_fairrank.core.errors import listing
+from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.evidence.scored import Scored
+from spark_fairrank.figures.calibration import band_text
+from spark_fairrank.figures.declaration import NamedPair
+from spark_fairrank.gate.limits import Judged, Limit
+from spark_fairrank.stats.contrasts import Contrasts, Pair
+from spark_fairrank.stats.intervals import Estimate
+from spark_fairrank.stats.miscounts import Miscounts
+
+# Past so many times the rows, no number is given. The search finds it to within 2%.
+_MOST_TIMES, _STEPS = 10_000, 9
+# That search is slow, so of a year of days only the first get a number.
+_MOST_COUNTED = 40
+
+
+def explained(judged: Sequence[Judged]) -> Iterator[Limit]:
+    """Add the pair that each figure lies between and, unless its limit passes, the reason."""
+    unsettled = 0
+    for limit, evidence, _ in judged:
+        unsettled += bool(limit.segment) and limit.verdict == "too little data"
+        yield _explained(
+            limit, evidence, count_rows=not limit.segment or unsettled <= _MOST_COUNTED
+        )
+
+
+def _explained(limit: Limit, evidence: AnyEvidence | None, count_rows: bool) -> Limit:
+    if evidence is None:
+        return limit
+    figure, sentences = limit.figure, []
+    # The groups that hold the limit back, and whether more rows of them would help.
+    behind: list[int] = []
+    defined = True
+    if figure.miscounts and evidence.inputs.has(figure.needs):
+        miscounts = figure.miscounts(evidence.inputs)
+        if (position := _group_behind(limit, miscounts, evidence)) is not None:
+            own = miscounts.groups[position]
+            limit = replace(limit, group=evidence.names[position], band=own.band if own else None)
+            behind, defined = [position], bool(own and (own.flipped or own).expected)
+        if limit.verdict != "pass":
+            sentences.append(_about_the_group(limit, evidence))
+    if figure.contrasts and evidence.inputs.has(figure.needs):
+        contrasts = figure.contrasts(evidence.inputs)
+        if limit.found.defined and (worst := contrasts.worst_pair(evidence.inputs.level)):
+            limit = replace(limit, pair=figure.named(worst, evidence.names))
+        if limit.verdict != "pass":
+            holding = _holding_back(limit, contrasts, evidence)
+            sentences.append(_about_the_pair(limit, holding, evidence))
+            if holding:
+                behind, defined = [holding.behind, holding.ahead], holding.defined
+    # More rows of the same kind would not remove a doubt.
+    if (
+        count_rows
+        and limit.verdict == "too little data"
+        and limit.found.defined
+        and defined
+        and not limit.doubts
+    ):
+        more_rows, sentence = _rows_to_settle(limit, behind, evidence)
+        limit, sentences = replace(limit, more_rows=more_rows), [*sentences, sentence]
+    return replace(limit, reason=" ".join(filter(None, sentences)))
+
+
+def _holding_back(limit: Limit, contrasts: Contrasts, evidence: AnyEvidence) -> Pair | None:
+    level = evidence.inputs.level
+    if (limit.side == "above") == limit.figure.higher_is_better:
+        return contrasts.worst_pair(level)
+    if limit.verdict_at(limit.found) == "fail":
+        return contrasts.clearest_pair(level)
+    if limit.found.defined and not limit.allows(limit.found.value):
+        return contrasts.worst_pair(level)
+    return contrasts.least_sure_pair(level)
+
+
+def _about_the_pair(limit: Limit, pair: Pair | None, evidence: AnyEvidence) -> str:
+    if pair is None:
+        names = [
+            name for name, known in zip(evidence.names, evidence.inputs.known, strict=True) if known
+        ]
+        if len(names) > 1:
+            return "The reference group has no rows here."
+        return f"There are not two groups to compare{f', only {listing(names)}' if names else ''}."
+    named = limit.figure.named(pair, evidence.names)
+    both, rates = f"{named.behind!r} and {named.ahead!r}", _rates(named)
+    if not (pair.defined and limit.found.defined):
+        return f"The groups {both} cannot be compared: the figure needs rows that they lack."
+    verdict = limit.verdict_at(limit.found)
+    if verdict == "pass":
+        return f"The doubt holds it back. The groups nearest to the limit are {both}{rates}."
+    text = f"The groups {both} {'break it' if verdict == 'fail' else 'hold it back'}{rates}."
+    if (own := limit.pair) and {own.behind, own.ahead} != {named.behind, named.ahead}:
+        text += f" The value shown is between {own.behind!r} and {own.ahead!r}."
+    return text
+
+
+def _group_behind(limit: Limit, miscounts: Miscounts, evidence: AnyEvidence) -> int | None:
+    if not (isinstance(evidence, Scored) and evidence.inputs.scores_are_chances):
+        return None
+    if limit.verdict_at(limit.found) == "fail":
+        return miscounts.clearest(evidence.inputs.level)
+    return miscounts.least_sure(evidence.inputs.level)
+
+
+def _about_the_group(limit: Limit, evidence: AnyEvidence) -> str:
+    if limit.group is None:
+        return why_not_chances(evidence.inputs.settings) if evidence.inputs.known.any() else ""
+    if limit.band is None:
+        return f"The group {limit.group!r} has no positives, seen or expected, or no negatives."
+    verdict, where = limit.verdict_at(limit.found), band_text(limit.band)
+    if verdict == "pass":
+        return f"The doubt holds it back. The group nearest to the limit is {limit.group!r}."
+    does = "breaks it" if verdict == "fail" else "holds it back"
+    return f"The group {limit.group!r} {does}: {where}."
+
+
+def _rates(pair: NamedPair) -> str:
+    return f": {pair.compared()}" if pair.wording else ""
+
+
+def _rows_to_settle(
+    limit: Limit, behind: list[int], evidence: AnyEvidence
+) -> tuple[int | None, str]:
+    # Noise alone gives a calibration gap, and more rows would shrink that part of it.
+    is_noise = bool(limit.figure.miscounts) and limit.found.low == 0
+
+    def verdict_with(times: float) -> str:
+        found = evidence.at(limit.figure, evidence.inputs.level._replace(rows_times=times))
+        if is_noise:
+            value = found.value / np.sqrt(times)
+            found = Estimate(value, 0, found.high - found.value + value)
+        return limit.verdict_at(found)
+
+    if (verdict := verdict_with(_MOST_TIMES)) == "too little data":
+        return None, evidence.unsettled_by_rows(limit.figure, limit.allows)
+    few, enough = 1.0, float(_MOST_TIMES)
+    for _ in range(_STEPS):
+        times = np.sqrt(few * enough)
+        few, enough = (few, times) if verdict_with(times) == verdict else (times, enough)
+    more_rows = _rounded_up(sum(group.rows for group in evidence.groups) * (enough - 1))
+    assumed = "the gap is all chance" if is_noise else "the figures stayed as they are"
+    text = f"If {assumed}, about {more_rows:,} more rows would make it {verdict}"
+    if not behind:
+        return more_rows, f"{text}."
+    smaller = min((evidence.groups[position] for position in behind), key=lambda group: group.rows)
+    own = _rounded_up(max(smaller.rows, 1) * (enough - 1))
+    return (
+        more_rows,
+        f"{text}: {own:,} more of {smaller.name!r}, which has {smaller.rows:,}.",
+    )
+
+
+def _rounded_up(rows: float) -> int:
+    """Round up to two significant digits."""
+    unit = 10 ** max(floor(log10(rows)) - 1, 0)
+    return int(ceil(rows / unit) * unit)

@@ -1,0 +1,125 @@
+"""Estimates of AUC, xAUC and PRF, each with its variance and a bound on its binning error."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from spark_fairrank.core.scores.ranking import Ranking, rank
+from spark_fairrank.core.scores.table import (
+    Bools,
+    Floats,
+    GroupScores,
+    running_total,
+)
+from spark_fairrank.stats.intervals import Estimate, Level, Normals, pairwise
+from spark_fairrank.stats.variances import Variances, delong, jackknife
+
+
+class RankingNormals(NamedTuple):
+    xauc: Floats
+    auc: Normals
+    # By group.
+    own_auc: Normals
+    prf: Normals
+    # By pair of compared groups.
+    xauc_gaps: Normals
+    prf_gaps: Normals
+
+    def gaps(self, metric: str) -> Normals:
+        return self.xauc_gaps if metric == "xauc" else self.prf_gaps
+
+
+def ranking_normals(
+    groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()
+) -> RankingNormals:
+    """Estimate the ranking figures.
+
+    Gaps compare only the groups that ``known`` marks, but every group counts towards AUC and PRF.
+    Where a group was joined from several binned tables, ``bins`` has those tables.
+    """
+    ranking = rank(groups)
+    with np.errstate(all="ignore"):
+        clustered = groups[0].members is not None
+        variance = jackknife(groups) if clustered else delong(groups, ranking)
+        return normals_of(ranking, variance, xauc_errors(groups, bins), known)
+
+
+def xauc_errors(groups: Sequence[GroupScores], bins: Sequence[Sequence[GroupScores]]) -> Floats:
+    """Bound the error of each xAUC, however the rows lie inside their bins."""
+    return _errors_of_middles(groups, bins) if bins else _binning_errors(groups)
+
+
+def normals_of(
+    ranking: Ranking, variance: Variances, error: Floats, known: Bools
+) -> RankingNormals:
+    prf_error = np.nansum(error * ranking.rival_shares, axis=1)
+    auc_error = prf_error @ ranking.pair_shares.sum(axis=1)
+    among = np.ix_(known, known)
+
+    def gaps(metric: str, variance: Floats, slack: Floats) -> Normals:
+        return pairwise(ranking.differences(metric)[among], variance[among], slack[among])
+
+    return RankingNormals(
+        ranking.xauc,
+        Normals(np.array([ranking.auc]), np.array([variance.auc]), auc_error),
+        Normals(np.diag(ranking.xauc), variance.own_auc, np.diag(error)),
+        Normals(ranking.prf, variance.prf, prf_error),
+        gaps("xauc", variance.xauc_gaps, error + error.T),
+        gaps("prf", variance.prf_gaps, prf_error[:, None] + prf_error),
+    )
+
+
+def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
+    errors = np.zeros((len(groups), len(groups)))
+    if all(group.exact for group in groups):
+        return errors
+    held = [np.flatnonzero(group.positive) for group in groups]
+    owner = np.repeat(np.arange(len(groups)), [len(cells) for cells in held])
+    low, high, middle, shares = np.concatenate(
+        [
+            (g.low[c], g.high[c], g.middle[c], g.positive[c] / (g.positives or 1))
+            for g, c in zip(groups, held, strict=True)
+        ],
+        axis=1,
+    )
+    for h, group in enumerate(groups):
+        negative = group.negative / (group.negatives or 1)
+        before, estimate = running_total(negative), group.weight_below(middle, negative)
+        first, last = np.searchsorted(group.high, low), np.searchsorted(group.low, high, "right")
+        doubt = np.maximum(estimate - before[first], before[last] - estimate)
+        single = (group.low == group.high)[np.minimum(first, len(group) - 1)]
+        doubt[(low == high) & single] = 0
+        errors[:, h] = np.bincount(owner, weights=shares * doubt, minlength=len(groups))
+    return errors
+
+
+def _errors_of_middles(
+    groups: Sequence[GroupScores], bins: Sequence[Sequence[GroupScores]]
+) -> Floats:
+    """Bound that error for bins that overlap, from the negatives surely and maybe under each."""
+    errors = np.zeros((len(groups), len(groups)))
+    if all(part.exact for parts in bins for part in parts):
+        return errors
+    spans = [
+        np.hstack([(p.low, p.high, p.middle, p.positive, p.negative) for p in parts])
+        for parts in bins
+    ]
+    for h, (lows, highs, _, _, negative) in enumerate(spans):
+        by_low, by_high, total = np.argsort(lows), np.argsort(highs), negative.sum() or 1
+        surely, maybe = (running_total(negative[order] / total) for order in (by_high, by_low))
+        for g, (low, high, middle, positive, _) in enumerate(spans):
+            estimate = groups[h].weight_below(middle, groups[h].negative / total)
+            least = surely[np.searchsorted(highs[by_high], low)]
+            most = maybe[np.searchsorted(lows[by_low], high, "right")]
+            doubt = np.maximum(estimate - least, most - estimate)
+            errors[g, h] = doubt @ positive / (positive.sum() or 1)
+    return errors
+
+
+def auc_of_guessing(auc: float, negatives: float, positives: float) -> Estimate:
+    """Give an AUC the 95% interval that it would have if the score were noise, by its rows."""
+    margin = Level(0.95).critical() * np.sqrt(
+        (negatives + positives + 1) / (12 * negatives * positives)
+    )
+    return Estimate.of(auc, auc - margin, auc + margin)
