@@ -51,7 +51,11 @@ def counted(rows, score="score", weight=None):
 def true_figures(truth, centre):
     score = expit(centre + norm.ppf((np.arange(200_000) + 0.5) / 200_000))
     chance = TRUTHS[truth](score)
-    return np.ptp(np.append(0, np.cumsum(chance - score))) / score.sum(), chance.sum() / score.sum()
+    miscount, rarer = (
+        np.ptp(np.append(0, np.cumsum(chance - score))),
+        min(score.sum(), sum(1 - score)),
+    )
+    return miscount / rarer, chance.sum() / score.sum()
 
 
 def as_drawn(rng, rows):

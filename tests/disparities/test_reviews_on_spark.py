@@ -101,7 +101,8 @@ def test_any_partitions_are_read_twice(counted, settings, in_sql, monkeypatch):
     frame, reads = counted
     monkeypatch.setattr(comparing, "_FEW_NUMBERS", 24 * in_sql)
     assert_as_in_local("disparity", frame, settings, 1e-6)
-    assert reads.value == 2 * len(HOLED)
+    # Weighted or clustered decisions are also counted as an audit counts them.
+    assert reads.value == (3 if settings is DISPARITIES[1] else 2) * len(HOLED)
 
 
 def test_what_the_first_pass_cannot_hold_is_read_again(counted, monkeypatch):

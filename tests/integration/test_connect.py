@@ -210,7 +210,7 @@ def test_the_command_line_on_the_client_package_alone(connect_url, tmp_path):
     fit = ["--method", "xorder", "--group-cols", "group", "--engine", "native"]
     assert "Set SPARK_REMOTE" in job("fit", *fit, status=2, server=None)
     job("fit", *fit)
-    job("audit", "--json", "a.json", "--fail-above", "xauc_gap=0.1")
+    job("audit", "--json", "a.json", "--fail-above", "xauc_gap=0.1", "--accept", "fitted_rows")
     job("apply", "--require-audit", "a.json", "--output", tmp_path / "out")
     written = pd.read_parquet(tmp_path / "out").astype({"label": int})
     assert len(written) == len(ROWS) and xauc_gap(written, "fair_score") < 0.002

@@ -154,7 +154,8 @@ def test_the_command_line(spark, tmp_path, capsys):
     keys = ["--group-cols", "group", "--query-cols", "query"]
     assert run("fit", *keys, "--method", "xorder", "--model", model, "--sample-size", 0) == 0
     gate = ["--top-k", 5, "--fail-below", "exposure_ratio=0.8"]
-    assert (run("audit", *keys, *gate), run("audit", "--model", model, *gate)) == (3, 0)
+    assert (run("audit", *keys, *gate), run("audit", "--model", model, *gate)) == (3, 4)
+    assert run("audit", "--model", model, *gate, "--accept", "fitted_rows") == 0
     assert run("audit", "--model", model, "--no-queries", "--json", report) == 0
     assert json.loads(report.read_text())["frontier"]
 

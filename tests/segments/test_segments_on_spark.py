@@ -113,11 +113,12 @@ def test_many_segments_and_the_command_line(spark, stored, tmp_path, capsys):
     keys = ["--group-cols", "group", "--segment-cols", "product", "--id-cols", "id"]
     assert main(["fit", *shared, *keys, "--method", "thresholds", "--engine", "native"]) == 0
     reports = ["--json", report, "--csv", table, "--reference-group", "A"]
-    assert main(["audit", *shared, *reports, "--fail-above", "error_rate=0.9"]) == 0
+    reports += ["--fail-above", "error_rate=0.9", "--accept", "fitted_rows"]
+    assert main(["audit", *shared, *reports]) == 0
     assert len(pd.read_csv(table)) == 300
-    assert (
-        main(["apply", *shared, "--require-audit", report, "--output", str(tmp_path / "out")]) == 0
-    )
+    applying = ["apply", *shared, "--require-audit", report, "--output", str(tmp_path / "out")]
+    assert main(applying) == 3
+    assert main([*applying, "--accept", "weak_audit"]) == 0
     expected = local.load(model).transform(rows)["fair_decision"]
     assert pd.read_parquet(tmp_path / "out")["fair_decision"].equals(expected)
     capsys.readouterr()

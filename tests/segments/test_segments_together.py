@@ -277,7 +277,7 @@ def test_doubts_are_corrected_for_the_number_of_segments(segments):
     # No one day shows this, and all of them together do.
     slight = missing_labels(2, lambda rows: np.where(rows["group"] == "C", 0.4, 0.3))
     assert doubts(slight) == {"labels_uneven_by_group"}
-    assert not any(part._results.doubts for part in slight.segments.values())
+    assert not any(part._results.review.doubts for part in slight.segments.values())
 
 
 def test_labels_that_follow_the_segment_are_no_doubt():
