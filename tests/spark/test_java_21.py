@@ -22,6 +22,6 @@ def test_fit_audit_and_apply(tmp_path):
         return run(*command, *shared, cwd=tmp_path, env={"JAVA_HOME": JAVA})
 
     job("fit", "--method", "xorder", "--group-cols", "group", "--solver", "smooth")
-    job("audit", "--fail-above", "xauc_gap=0.1")
+    job("audit", "--fail-above", "xauc_gap=0.1", "--accept", "fitted_rows")
     assert "--engine native is used" in job("apply", "--output", "out")
     assert xauc_gap(pd.read_parquet(tmp_path / "out"), "fair_score") < 0.002
