@@ -13,6 +13,7 @@ from spark_fairrank.core.errors import count_of, require
 from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import unused_name
 from spark_fairrank.core.scores.table import Ints
+from spark_fairrank.evidence.evidence import SMALL_GROUPS
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.inputs import Needs
 
@@ -80,7 +81,7 @@ def group_vanished(question: Question) -> Iterator[str]:
         counts = {name: np.array([each[name] for each in rows.values()]) for name in names}
         most = question.terms.min_share * totals.sum()
         if len(small := [own for own in counts.values() if own.sum() < most]) > 1:
-            counts[unused_name("(small groups)", names)] = np.sum(small, axis=0)
+            counts[unused_name(SMALL_GROUPS, names)] = np.sum(small, axis=0)
         for name, own in counts.items():
             if gone := _since_when(own, totals):
                 away, seen, expected = gone

@@ -162,8 +162,11 @@ def same_decision(case: Case) -> Iterator[str]:
 
 
 def _deciding(is_declined: bool, part: Scored) -> Share | None:
-    own = part.selected()
-    return own and own._replace(value=1 - own.value if is_declined else own.value)
+    return _declined(part.selected()) if is_declined else part.selected()
+
+
+def _declined(selected: Share | None) -> Share | None:
+    return selected and selected._replace(value=1 - selected.value)
 
 
 @in_case(
@@ -207,17 +210,19 @@ def labels_follow_decision(case: Case) -> Iterator[str]:
 
 
 def _declined_among(label: int, part: Scored) -> Share | None:
-    weight, squares, selected = part.plain.selection.sums[[W, WW, WD], label].sum(axis=(1, 2))
-    return Share(1 - selected / weight, weight**2 / squares) if weight else None
+    return _declined(_selected_among(label, part.plain.selection))
+
+
+def _selected_among(label: int, selection: Selection) -> Share | None:
+    weight, squares, selected = selection.sums[[W, WW, WD], label].sum(axis=(1, 2))
+    return Share(selected / weight, weight**2 / squares) if weight else None
 
 
 def _followed(case: Case, selection: Selection, label: int, is_part: bool) -> str | None:
     """Say how many of a label are selected, if that is so many or so few as to be suspect."""
-    sums = selection.sums.sum(axis=(2, 3))
-    weight, squares, selected = sums[[W, WW, WD], label]
-    if not weight:
+    if not (own := _selected_among(label, selection)):
         return None
-    share, rows = selected / weight, weight**2 / squares
+    (share, rows), sums = own, selection.sums.sum(axis=(2, 3))
     rate = sums[WD, LABELLED].sum() / sums[W, LABELLED].sum()
     is_own_rate = label in _RATES_OF.get(case.bound.name, ())
     most = _NEARLY_ALL_SHOWN if case.evidence.settings.top_k else _NEARLY_ALL_OF_A_LABEL
@@ -227,7 +232,7 @@ def _followed(case: Case, selection: Selection, label: int, is_part: bool) -> st
     least = share
     if is_part:
         critical = case.evidence.inputs.level.critical(case.tests)
-        least = Rates(np.array(share), np.array(rows)).ends(critical)[0]
+        least = float(Rates(np.array(share), np.array(rows)).ends(critical)[0])
     if least >= most - 1e-12:
         return "Every" if share > 1 - 1e-12 else "Nearly every"
     is_handful = share < min(1 - _NEARLY_ALL_OF_A_LABEL, (_HANDFUL_OF_A_LABEL + 0.5) / rows)

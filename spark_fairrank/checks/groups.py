@@ -19,7 +19,7 @@ from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Check, Notice, gravest_first
 from spark_fairrank.core.scores.table import Bools
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.evidence.evidence import SMALL_GROUPS, AnyEvidence
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.bounds import Bound
 from spark_fairrank.figures.decisions import SELECTION_RATE_GAP
@@ -187,7 +187,7 @@ def _harmed(bound: Bound, apart: AnyEvidence, small: Bools, tests: int) -> Itera
 def _ways_to_join(apart: AnyEvidence, small: Bools) -> Iterator[dict[str, Bools]]:
     if small.sum() < 2:
         return
-    yield {"(small groups)": small}
+    yield {SMALL_GROUPS: small}
     columns = apart.settings.group_cols
     for position, column in enumerate(columns if len(columns) > 1 else ()):
         # The groups that a model pooled have one name for all columns.
@@ -266,7 +266,7 @@ def unknown_rows_differ(case: Case) -> Iterator[Notice]:
 def unknown_rows_of_small_groups(question: Question) -> Iterator[str]:
     bound = question.bound
     for rows, small in _over_all_segments(question):
-        joined = rows.unknown.any() and rows.joining({"(small groups)": small | rows.unknown})
+        joined = rows.unknown.any() and rows.joining({SMALL_GROUPS: small | rows.unknown})
         if joined and (found := joined.clearly_past(bound, len(question.terms.bounds))):
             yield (
                 f"Over all segments: if the rows with no group belong to "
@@ -303,7 +303,7 @@ def _about_unknown_rows(
     if apart and case.small.any():
         homes.append((apart, case.small, case.tests))
     for own, home, among in homes:
-        name = own.names[int(home.argmax())] if home.sum() == 1 else "(small groups)"
+        name = own.names[int(home.argmax())] if home.sum() == 1 else SMALL_GROUPS
         joined = own.joining({name: home | own.unknown})
         found = joined.clearly_past(bound, among) if among else joined.figures[bound.name]
         if found and bound.is_broken_by(found):

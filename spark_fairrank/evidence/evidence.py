@@ -21,6 +21,9 @@ from spark_fairrank.figures.inputs import Needs
 from spark_fairrank.figures.lazy import Figures
 from spark_fairrank.stats.intervals import Estimate, Level
 
+# The name of the groups under min_group_share, as one.
+SMALL_GROUPS = "(small groups)"
+
 
 class Measured(Protocol):
     """What a gate asks of the inputs of any figure. They are a dataclass."""
@@ -171,7 +174,7 @@ class Evidence(ABC, Generic[Inputs]):
         return self._with(self._regrouped(targets.tolist(), known), groups=groups, missing=missing)
 
     def joining_small(self, small: Bools) -> Self:
-        name = unused_name("(small groups)", self.names)
+        name = unused_name(SMALL_GROUPS, self.names)
         return self.joining({name: small}) if small.sum() > 1 else self
 
     def holes(self, lacking: Iterable[Lost], are_kept: bool = False) -> Holes:
