@@ -165,7 +165,7 @@ def _over_all_segments(question: Question) -> Iterator[tuple[AnyEvidence, Bools]
     """Where each day is judged, a group may be too small to show anything on any one."""
     bound, study, terms = question
     if len(study.parts) > 1 and terms.min_share and not terms.together:
-        rows = study.together if bound.figure.averaged else study.overall
+        rows = study.together if study.can_average(bound.figure) else study.overall
         if (small := rows.small(bound.figure, terms.min_share)).any():
             yield rows, small
 
@@ -321,7 +321,11 @@ def _about_unknown_rows(
 
 def _diluted(case: Case) -> Iterator[Notice]:
     """Every group may lose the same share, and one of them just the rows that show its harm."""
-    rows, figure, known = case.apart, case.figure, case.apart.inputs.known
+    rows, figure, known = (
+        case.apart,
+        case.figure,
+        case.apart.inputs.known & (case.apart.shares() > 0),
+    )
     if rows.unknown_share < MANY_UNKNOWN or not (figure.contrasts and known.any()):
         return
     both = rows.joining({"(with a group)": known, "(with none)": rows.unknown})

@@ -105,7 +105,9 @@ def fitted_rows(study: Study) -> list[Notice]:
     )
     if _are_the_fitted_rows(study.scored):
         return [found]
-    return across_segments((k, found) for k, p in study.parts.items() if _are_the_fitted_rows(p))
+    return across_segments(
+        (k, found) for k, p in study.scored_parts.items() if _are_the_fitted_rows(p)
+    )
 
 
 def _are_the_fitted_rows(rows: Scored | None) -> bool:

@@ -2,8 +2,17 @@
 
 from collections.abc import Iterator
 
-from spark_fairrank.checks.finding import Question, in_gate
+import numpy as np
+
+from spark_fairrank.checks.finding import Question, Reach, in_gate, in_rows, reaching
+from spark_fairrank.core.errors import listing
 from spark_fairrank.core.notices import Check
+from spark_fairrank.core.scores.table import Bools
+from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.figures.means import ADJUSTED_GAP
+from spark_fairrank.figures.words import percent
+
+_MOST_UNLIKE, _FEWEST_LIKE_ROWS = 0.05, 20
 
 LARGEST_AS_REFERENCE = Check(
     "largest_as_reference",
@@ -46,10 +55,16 @@ ADJUSTED_WITH_PROBABILITIES = Check(
     "note",
     "With probabilities, an adjusted difference can be biased, and cannot be gated.",
 )
+REGRESSION_DIFFERS = Check(
+    "regression_differs",
+    "note",
+    "A [plain regression](disparity.md#the-plain-regressions) tells another story than the "
+    "adjusted difference does.",
+)
 CONTROL_LEFT_OUT = Check(
     "control_left_out",
     "warning",
-    "A control is constant, or repeats the controls before it.",
+    "A control is constant, or repeats other controls.",
     "Take it out of `controlCols`.",
 )
 CONTROL_MISSING = Check(
@@ -101,6 +116,64 @@ ANOTHER_GROUP_FALLS = Check(
 AUC_FROM_SAMPLE = Check(
     "auc_from_sample", "note", "The table is large, so each candidate's AUC is from a sample."
 )
+
+
+def _of_like_rows(code: str, when: str) -> Check:
+    remedy = "Use wider categories or `bands`, or review those rows on their own."
+    check = Check(code, "doubt", when, remedy, undermines=lambda figure, _: figure is ADJUSTED_GAP)
+    return reaching(Reach.COMPARED, check)
+
+
+def _compared(rows: AnyEvidence) -> Bools:
+    return rows.inputs.known & (np.arange(len(rows.groups)) != rows.inputs.reference)
+
+
+@in_rows(
+    _of_like_rows(
+        "no_like_rows",
+        f"Over {_MOST_UNLIKE:.0%} of a group has [no like rows](disparity.md#like-rows) in the "
+        "reference group. Its adjusted difference says nothing of those.",
+    )
+)
+def no_like_rows(rows: AnyEvidence) -> Iterator[str]:
+    if (likeness := rows.likeness()) is None:
+        return
+    unlike = np.where(_compared(rows), np.nan_to_num(1 - likeness.shares), 0).round(9)
+    if (marked := unlike > _MOST_UNLIKE).any():
+        worst = int(unlike.argmax())
+        yield (
+            f"In {rows.names[worst]!r}, {percent(unlike[worst])} of the rows have no like rows in "
+            f"the reference group, most of all by {likeness.causes[worst]!r}. They are in no "
+            f"adjusted difference.{_likewise(rows, marked, worst)} Use wider categories or bands, "
+            "or review those rows on their own."
+        )
+
+
+@in_rows(
+    _of_like_rows(
+        "few_like_rows",
+        f"The reference rows that are like a group's are worth under {_FEWEST_LIKE_ROWS} equal "
+        "ones, though both groups have over twice as many rows.",
+    )
+)
+def few_like_rows(rows: AnyEvidence) -> Iterator[str]:
+    if (likeness := rows.likeness()) is None or (reference := rows.inputs.reference) is None:
+        return
+    enough = np.minimum(
+        np.minimum(likeness.rows, rows.groups[reference].rows) / 2, _FEWEST_LIKE_ROWS
+    )
+    if (marked := _compared(rows) & (likeness.reference_rows < enough)).any():
+        worst = int(np.where(marked, likeness.reference_rows, np.inf).argmin())
+        yield (
+            f"The reference rows that are like those of {rows.names[worst]!r} are worth only "
+            f"{likeness.reference_rows[worst]:.0f}, too few for an interval to be trusted."
+            f"{_likewise(rows, marked, worst)} Use fewer controls, or more rows."
+        )
+
+
+def _likewise(rows: AnyEvidence, marked: Bools, first: int) -> str:
+    others = [rows.names[group] for group in np.flatnonzero(marked) if group != first]
+    return f" Likewise in {listing(others, 3)}." if others else ""
 
 
 @in_gate(

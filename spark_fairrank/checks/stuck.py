@@ -23,7 +23,7 @@ def where_stuck(study: Study, exceptions: Callable[[Scored], Share | None]) -> s
 
     ``exceptions`` gives their share of a segment's rows.
     """
-    shares = {key: own for key, part in study.parts.items() if (own := exceptions(part))}
+    shares = {key: own for key, part in study.scored_parts.items() if (own := exceptions(part))}
     rows = np.array([own.rows for own in shares.values()])
     seen = rows * [own.value for own in shares.values()]
     for dates in study.date_columns:

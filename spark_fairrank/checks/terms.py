@@ -93,7 +93,7 @@ class Terms:
 
 
 NO_DATES = (
-    "as_of needs the rows' dates. Give an audit a column of dates, such as 2026-03-14, in "
+    "as_of needs the rows' dates. Name a column of dates, such as 2026-03-14, in "
     "segmentCols. Or unset as_of."
 )
 

@@ -77,15 +77,23 @@ def _text(node: yaml.Node, name: str) -> str:
     return node.value
 
 
+def _items(node: yaml.Node, name: str) -> list[str]:
+    return [
+        _text(own, name) for own in (node.value if isinstance(node, yaml.SequenceNode) else [node])
+    ]
+
+
 def _value(option: Option, node: yaml.Node, name: str) -> Any:
     if option.shape == "one":
         return option.parse(name, _text(node, name))
     if option.shape == "pairs" and isinstance(node, yaml.MappingNode):
         pairs = [(key, _text(value, name)) for key, value in _entries(node, name)]
         return option.read_pairs(name, pairs)
+    if option.shape == "lists" and isinstance(node, yaml.MappingNode):
+        return option.read_lists(name, [(k, _items(own, name)) for k, own in _entries(node, name)])
     if not isinstance(node, yaml.SequenceNode):
         return option.read(name, [_text(node, name)])
-    items = [_text(item, name) for item in node.value]
+    items = _items(node, name)
     if option.shape in ("columns", "one or list"):
         # In a real list, a comma is part of the item, and one item is still a list.
         return [option.parse(name, item) for item in items]

@@ -62,8 +62,8 @@ _READING = {"Reading the input": "input_table input_format input_options where d
 _WRITING = {"Writing the output": "output_table output_format output_options partition_by"}
 _COLUMNS = {
     "What the columns hold": "score_col score_direction label_col positive_label positive_from "
-    "no_labels group_cols unknown_groups id_cols cluster_cols weight_col no_weights count_col "
-    "handle_invalid"
+    "no_labels group_cols unknown_groups bands id_cols cluster_cols weight_col no_weights "
+    "count_col handle_invalid"
 }
 _DECISIONS = {"Decisions": "decision_col positive_decision probability_col threshold adverse"}
 _GATE = {"The gate": "min_group_share gate_segments gate_levelled confidence"}
@@ -144,11 +144,12 @@ GUIDES = {
         "input outcome_col decision_col adverse group_cols group_probability_cols "
         "reference_group control_cols html",
         {
-            "The gate": "fail_above fail_below min_group_share confidence",
+            "The gate": "fail_above fail_below min_group_share as_of max_lag_days confidence",
             **_REPORTS,
             "Decisions": "positive_decision threshold score_col score_direction",
-            "What the columns hold": "category_cols unknown_groups cluster_cols weight_col "
-            "count_col handle_invalid",
+            "What the columns hold": "segment_cols log_outcome category_cols missing_values bands "
+            "unknown_groups cluster_cols weight_col count_col handle_invalid",
+            **_WRITING,
             **_READING,
         },
     ),

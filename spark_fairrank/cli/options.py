@@ -31,15 +31,15 @@ class Option:
     """A flag and its config key.
 
     ``shape`` says how it takes several values: not at all, as column names (split at commas),
-    as a list (one for each use of the flag), as a list only if it is given several, or as
-    NAME=VALUE pairs.
+    as a list (one for each use of the flag), as a list only if it is given several, as
+    NAME=VALUE pairs, or as NAME=A,B lists.
     """
 
     key: str
     help: str
     metavar: str = "VALUE"
     parse: values.Parse = values.text
-    shape: Literal["one", "columns", "list", "one or list", "pairs"] = "one"
+    shape: Literal["one", "columns", "list", "one or list", "pairs", "lists"] = "one"
 
     @property
     def flag(self) -> str:
@@ -56,9 +56,18 @@ class Option:
             if self.parse is values.column:
                 typed = [pair for text in typed for pair in values.split_pairs(text)]
             return self.read_pairs(name, [values.key_and_value(name, text) for text in typed])
+        if self.shape == "lists":
+            pairs = (values.key_and_value(name, text) for text in typed)
+            return self.read_lists(name, [(key, text.split(",")) for key, text in pairs])
         if len(set(typed)) > 1 and self.key in _NEVER_OVERRIDDEN:
             raise FairRankError(f"{name} is given twice, and only one would count. Give it once.")
         return self.parse(name, typed[-1])
+
+    def read_lists(self, name: str, lists: list[tuple[str, list[str]]]) -> dict[str, Any]:
+        read: dict[str, list[Any]] = {}
+        for key, texts in lists:
+            read.setdefault(key, []).extend(self.parse(f"{name} {key}", t.strip()) for t in texts)
+        return read
 
     def read_pairs(self, name: str, pairs: list[tuple[str, str]]) -> dict[str, Any]:
         read: dict[str, Any] = {}
@@ -121,6 +130,10 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return Option(key, meaning, "NUMBER,NUMBER", values.number, "columns")
     if check is validate.column_of_each_group:
         return Option(key, meaning, "GROUP=COLUMN,...", values.column, "pairs")
+    if check is validate.edges_by_column:
+        return Option(key, f"{meaning}; repeatable", "COLUMN=EDGE,EDGE", values.number, "lists")
+    if check is validate.values_by_column:
+        return Option(key, f"{meaning}; repeatable", "COLUMN=A,B", shape="lists")
     if check is shares:
         return _pairs(key, meaning, values.number)
     if get_origin(check.accepts) is Literal and len(get_args(check.accepts)) <= _MOST_CHOICES_SHOWN:
@@ -205,6 +218,15 @@ _MIN_GROUP_SHARE = Option(
     "NUMBER",
     values.number,
 )
+_AGE = [
+    Option("as_of", "the date that the verdict is for, or today; old rows cannot pass", "DATE"),
+    Option(
+        "max_lag_days",
+        "how old the newest rows may be (default twice the usual step between dates)",
+        "NUMBER",
+        values.number,
+    ),
+]
 
 
 @dataclass(frozen=True)
@@ -266,15 +288,7 @@ COMMANDS = {
                 "together",
             ),
             _MIN_GROUP_SHARE,
-            Option(
-                "as_of", "the date that the verdict is for, or today; old rows cannot pass", "DATE"
-            ),
-            Option(
-                "max_lag_days",
-                "how old the newest rows may be (default twice the usual step between dates)",
-                "NUMBER",
-                values.number,
-            ),
+            *_AGE,
             *_options(fields(AuditSettings)),
         ],
     ),
@@ -283,15 +297,12 @@ COMMANDS = {
         [
             *_INPUT,
             *_options(DisparitySettings.offered()),
-            Option(
-                "category_cols",
-                "the controls whose numbers or dates are categories",
-                "A,B",
-                shape="columns",
-            ),
             *_REPORTS,
+            Option("output", "write the rows here, with expected_outcome and excess", "PATH"),
+            *_OUTPUT[1:],
             *_LIMITS,
             _MIN_GROUP_SHARE,
+            *_AGE,
         ],
     ),
     "alternatives": Command(

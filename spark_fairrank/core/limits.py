@@ -26,8 +26,9 @@ MAX_STRATA = 100_000
 MAX_DECISIONS = 100
 # Counts are summed as doubles, which hold whole numbers exactly up to 9e15.
 MAX_COUNT = 10**12
-# A disparity's sums of products are a square matrix of the controls' columns, once coded.
-MAX_CODED_CONTROLS = 2_000
+# A disparity has a sum for every two of its controls' columns, once coded. The control with the
+# most categories is kept apart, and has a sum for each of those and each other column.
+MAX_CODED_CONTROLS, MAX_CATEGORIES, MAX_CATEGORY_SUMS = 2_000, 50_000, 20_000_000
 # Every two group probabilities have sums of their own.
 MAX_PROBABILITY_COLUMNS = 30
 MAX_CANDIDATES, MAX_SELECTION_RATES = 100, 20

@@ -1,8 +1,8 @@
 """The settings that fits and audits share. Stored pickles name this module, so none may move."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, fields
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self
 
 from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import Settings, camel_case, same_as, setting
@@ -11,7 +11,7 @@ from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin
-from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.rows.columns import check_among, entry_for, has_column
 from spark_fairrank.core.scores.table import LABELLED
 
 FLOAT32_ID = Check(
@@ -119,6 +119,10 @@ class DataSettings(Settings):
     def score_name(self) -> str:
         """The setting that an error about ``score_col`` names."""
         return "scoreCol"
+
+    def edges_of(self, column: str) -> tuple[float, ...] | None:
+        """Return where a group, segment or control is cut into bands, if it is."""
+        return None
 
     @property
     def lowest_positive(self) -> float | None:
@@ -331,6 +335,13 @@ class AuditSettings(DataSettings):
         "day. If false, a row keeps its place in the whole query. Unset, it is true.",
         since=3,
     )
+    bands: Mapping[str, tuple[float, ...]] | None = setting(
+        None,
+        validate.edges_by_column,
+        "For a group, segment or control that is a number, such as an age: the edges at which to "
+        "cut it into bands. A band includes its lower edge.",
+        since=4,
+    )
     accept: tuple[str, ...] = accept_setting()
 
     _MAY_BE_ABSENT = ("label_col", "score_col")
@@ -352,6 +363,24 @@ class AuditSettings(DataSettings):
             )
         if self.reference_group and not self.is_known(self.reference_group):
             raise FairRankError("referenceGroup is also in unknownGroups. Keep it in one.")
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        found = super().from_mapping(values)
+        # Only as they are given: the settings of one segment no longer name its columns.
+        found._check_named_columns()
+        return found
+
+    def _check_named_columns(self) -> None:
+        check_among("bands", self.bands or (), self._keys, "a group, a segment or a control")
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        """The columns that say who a row is compared with."""
+        return (*self.group_cols, *self.segment_cols)
+
+    def edges_of(self, column: str) -> tuple[float, ...] | None:
+        return entry_for(column, self.bands)
 
     def _check_queries(self) -> None:
         if self.top_k and not self.query_cols:

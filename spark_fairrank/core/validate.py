@@ -101,6 +101,31 @@ def column_of_each_group(name: str, value: Any) -> dict[str, str]:
     return dict(zip(groups, names, strict=True))
 
 
+def _by_column(name: str, value: Any, example: str) -> dict[str, Any]:
+    if not isinstance(value, Mapping):
+        raise FairRankError(f"{name} must be a dict such as {example}, not {value!r}.")
+    return {column(name, key): own for key, own in value.items()}
+
+
+@accepts(Mapping[str, Sequence[float]])
+def edges_by_column(name: str, value: Any) -> dict[str, tuple[float, ...]]:
+    found = {}
+    for key, own in _by_column(name, value, "{'age': [25, 40, 62]}").items():
+        parts = list(own) if isinstance(own, list | tuple | range | np.ndarray) else [own]
+        found[key] = edges = tuple(number()(f"An edge in {name}", part) for part in parts)
+        if not edges or list(edges) != sorted(set(edges)):
+            raise FairRankError(
+                f"{name} needs rising edges for {key!r}, such as [25, 40, 62], not {own!r}."
+            )
+    return found
+
+
+@accepts(Mapping[str, object])
+def values_by_column(name: str, value: Any) -> dict[str, tuple[str, ...]]:
+    given = _by_column(name, value, "{'ltv': ['Exempt'], 'fico': [8888]}")
+    return {key: data_values(name, own) for key, own in given.items()}
+
+
 @accepts(float | Sequence[float], gives=list[float])
 def rates(name: str, value: Any) -> tuple[float, ...]:
     parts = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]

@@ -157,6 +157,12 @@ def _year_month_day(keys: Sequence[GroupKey], first: int) -> dict[GroupKey, date
     return found if any(instant.day > 12 for instant in found.values()) else {}
 
 
+def unix_times(texts: Sequence[str]) -> dict[str, float]:
+    """Read those texts that are dates, in any form that segments take."""
+    instants = _read(frozenset(texts))[0]
+    return {text: own.replace(tzinfo=UTC).timestamp() for text, own in instants.items()}
+
+
 def dates_of(keys: Sequence[GroupKey]) -> Dates:
     """Read the segments as dates, if they have one column."""
     columns = date_columns(keys)

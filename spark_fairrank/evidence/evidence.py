@@ -14,6 +14,7 @@ from spark_fairrank.core.rows.screening import Lost
 from spark_fairrank.core.scores.table import LABELS, UNLABELLED, Bools, Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.evidence.groups import Group
+from spark_fairrank.evidence.likeness import Likeness
 from spark_fairrank.evidence.missing import UNDECIDED, Holes, Missing
 from spark_fairrank.figures.bounds import Bound
 from spark_fairrank.figures.declaration import Figure
@@ -76,6 +77,10 @@ class Evidence(ABC, Generic[Inputs]):
     @abstractmethod
     def selected(self) -> Share | None:
         """Return the share of all rows that is selected, if there are decisions."""
+
+    def likeness(self) -> Likeness | None:
+        """Return how much of each group has like rows, where controls are held equal."""
+        return None
 
     def among_rivals(self, figure: Figure) -> Self | None:
         """Return the queries of several groups alone, where others dilute the figure."""

@@ -19,6 +19,7 @@ from spark_fairrank.evidence.groups import Group
 from spark_fairrank.evidence.missing import Missing
 from spark_fairrank.evidence.scored import Applied, Scored
 from spark_fairrank.evidence.together import Cells, Together
+from spark_fairrank.figures.declaration import Figure
 
 LATEST = (7, 30, 90)
 
@@ -27,11 +28,18 @@ LATEST = (7, 30, 90)
 class Study:
     overall: AnyEvidence
     # None for a segment whose rows are all invalid.
-    segments: Mapping[GroupKey, Scored | None] = field(default_factory=dict)
+    segments: Mapping[GroupKey, AnyEvidence | None] = field(default_factory=dict)
 
     @cached_property
-    def parts(self) -> dict[GroupKey, Scored]:
+    def parts(self) -> dict[GroupKey, AnyEvidence]:
         return {key: part for key, part in self.segments.items() if part}
+
+    @cached_property
+    def scored_parts(self) -> dict[GroupKey, Scored]:
+        return {key: part for key, part in self.parts.items() if isinstance(part, Scored)}
+
+    def can_average(self, figure: Figure) -> bool:
+        return figure.averaged and self.scored is not None
 
     @property
     def settings(self) -> AuditSettings:
@@ -52,7 +60,7 @@ class Study:
         """The rows of each model: all of them or, if it has one for each segment, a segment's."""
         if not (self.scored and (applied := self.scored.applied) and applied.model):
             return []
-        parts = self.parts if applied.model.segments else {(): self.scored}
+        parts = self.scored_parts if applied.model.segments else {(): self.scored}
         return [(key, p, p.applied) for key, p in parts.items() if p.applied and p.applied.model]
 
     @cached_property
@@ -69,7 +77,7 @@ class Study:
     def timeline(self, needs_labels: bool) -> Timeline | None:
         """Count the rows that a figure can use on each date, by the finest column of dates."""
 
-        def usable(part: Scored) -> int:
+        def usable(part: AnyEvidence) -> int:
             return part.rows - part.missing.unlabelled_rows * needs_labels
 
         rows = {key: usable(part) for key, part in self.parts.items()}
@@ -84,7 +92,7 @@ class Study:
     @cached_property
     def together(self) -> Scored:
         """The evidence in which groups are compared inside each segment, and then averaged."""
-        parts = list(self.parts.values())
+        parts = list(self.scored_parts.values())
         # The segments' own groups, since a model may pool other groups in each.
         own_keys = [list(part.table.groups) for part in parts if part.table]
         members = defaultdict(list)
@@ -110,7 +118,7 @@ class Study:
             Missing.of(lost, groups, self.overall.missing.decided_anyway),
         )
 
-    def with_unplaced(self, part: Scored) -> Scored:
+    def with_unplaced(self, part: AnyEvidence) -> AnyEvidence:
         """Count a group's rows with no segment as left out of each segment, by its weight there."""
         if not (by_key := self._unplaced_per_weight):
             return part

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from math import expm1
 from typing import Any, Generic, NamedTuple, TypeVar
 
 from spark_fairrank.core.scores.table import Floats
@@ -93,6 +94,7 @@ class Figure:
         if pair.high - pair.low > 1e-9:
             spell = quantity if self.has_units else percent
             rates = {"high": spell(pair.high), "low": spell(pair.low)}
+            rates["less"] = percent(-expm1(pair.low - pair.high))
             wording = self.wording[pair.kind].format(ahead="{ahead}", behind="{behind}", **rates)
             if pair.of_the_rest:
                 rest = f"{percent(1 - pair.high)} and {percent(1 - pair.low)}"

@@ -6,7 +6,7 @@ from spark_fairrank.figures.declaration import Figure
 from spark_fairrank.figures.inputs import Needs
 
 
-def _gap(name: str, title: str, meaning: str, wording: str, adjusted: bool) -> Figure:
+def _gap(name: str, title: str, meaning: str, opening: str, verb: str, adjusted: bool) -> Figure:
     return Figure(
         name,
         title,
@@ -14,7 +14,11 @@ def _gap(name: str, title: str, meaning: str, wording: str, adjusted: bool) -> F
         Needs.REFERENCE,
         lambda inputs: inputs.mean_gaps(adjusted).worst(inputs.level),
         contrasts=lambda inputs: inputs.mean_gaps(adjusted),
-        wording=(wording,),
+        # The second is for an outcome in logarithms.
+        wording=(
+            f"{opening}the mean of {{ahead}} {verb} {{high}}, against {{low}} for {{behind}}",
+            f"{opening}{{behind}} gets {{less}} less than {{ahead}}",
+        ),
         most=np.inf,
         has_units=True,
     )
@@ -24,13 +28,15 @@ MEAN_GAP = _gap(
     "mean_gap",
     "Mean gap",
     "The largest difference between a group's mean and the reference group's.",
-    "the mean of {ahead} is {high}, against {low} for {behind}",
+    "",
+    "is",
     adjusted=False,
 )
 ADJUSTED_GAP = _gap(
     "adjusted_gap",
     "Adjusted gap",
     "The largest difference from the reference group among rows with the same controls.",
-    "with the same controls, the mean of {ahead} would be {high}, against {low} for {behind}",
+    "with the same controls, ",
+    "would be",
     adjusted=True,
 )

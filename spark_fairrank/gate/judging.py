@@ -41,7 +41,9 @@ def judge(review: Review, terms: Terms) -> Gate:
     said = [(each.limit.segment, notice) for each in judged for notice in each.notices]
     said += [
         ((), notice)
-        for notice in chain(*of_all, _about_small_segments(judged, len(study.segments)))
+        for notice in chain(
+            *of_all, _about_small_segments(judged, len(study.scored_parts) and len(study.segments))
+        )
     ]
     own = tuple(across_segments((key, notice.given(terms.accept)) for key, notice in said))
     announce(notice for notice in own if not notice.stops)

@@ -12,6 +12,7 @@ from spark_fairrank.core.errors import listing
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.scores.table import Bools
 from spark_fairrank.evidence.evidence import AnyEvidence
+from spark_fairrank.evidence.scored import Scored
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.bounds import Bound
 from spark_fairrank.figures.words import percent
@@ -74,8 +75,8 @@ def _allowing_for_chance(judged: Judged, tests: int) -> Judged:
     if limit.verdict_at(evidence.at(limit.figure, evidence.inputs.level.among(tests))) == "fail":
         return judged
     chance = PAST_LIMIT_BY_CHANCE.notice(
-        f"Among {tests:,} segments, one could be this far past it by chance. Audit more of its "
-        "rows, or set segments='together'."
+        f"Among {tests:,} segments, one could be this far past it by chance. Use more of its rows"
+        + (", or set segments='together'." if isinstance(evidence, Scored) else ".")
     )
     return judged._replace(limit=replace(limit, doubts=(*limit.doubts, chance), by_chance=True))
 

@@ -9,7 +9,6 @@ from spark_fairrank.checks.segments import INVALID_SEGMENT
 from spark_fairrank.checks.terms import Terms
 from spark_fairrank.core.notices import Notice, across_segments
 from spark_fairrank.evidence.evidence import AnyEvidence
-from spark_fairrank.evidence.scored import Scored
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.bounds import Bound
 
@@ -47,7 +46,7 @@ def refuting(study: Study, terms: Terms, bound: Bound, has_small: bool) -> Itera
 
     Each list is one set of rows, with small groups apart and then joined.
     """
-    if not (study.segments and bound.figure.averaged and (terms.together or has_small)):
+    if not (study.segments and study.can_average(bound.figure) and (terms.together or has_small)):
         return
     average = study.together
     small = average.small(bound.figure, terms.min_share)
@@ -79,7 +78,7 @@ def _doubts_of_average(review: Review, terms: Terms) -> list[Notice]:
     study = review.study
     strays = stray_groups(study.overall, terms.min_share)
 
-    def distorts(found: Notice, part: Scored) -> bool:
+    def distorts(found: Notice, part: AnyEvidence) -> bool:
         if found.check is GROUP_LEFT_OUT and lost_by_chance(part.excusing(strays)):
             return False
         return found.stops and reach_of(found.check) is Reach.SEGMENTS

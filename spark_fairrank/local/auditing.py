@@ -12,9 +12,8 @@ from spark_fairrank.core.notices import recorded
 from spark_fairrank.core.signatures import audit_arguments, takes
 from spark_fairrank.evidence.scored import Repeats
 from spark_fairrank.fitting.frontier import refit_frontier
-from spark_fairrank.local.columns import texts
 from spark_fairrank.local.frames import Frame, frame_of
-from spark_fairrank.local.reading import count_every_row, groups_in
+from spark_fairrank.local.reading import count_every_row, groups_in, segments_in
 from spark_fairrank.local.serving import ServedModel
 
 
@@ -67,8 +66,8 @@ def count_repeats(frame: Frame, request: Request) -> Repeats | None:
         return None
     settings, keys = request.settings, ["group", *ids]
     rows = ids.assign(group=groups_in(frame, settings)[0][ids.index])
-    for index, name in enumerate(settings.segment_cols):
-        rows[f"segment_{index}"] = texts(frame.column(name, "segmentCols"))[0][ids.index]
+    if settings.segment_cols:
+        rows["segment"] = segments_in(frame, settings)[0][ids.index]
 
     def pairs(same: list[Any]) -> pd.Series:
         sizes = rows.groupby(same, observed=True).size().astype(float)

@@ -10,6 +10,7 @@ from pandas.api import types
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows import id_kinds
+from spark_fairrank.core.rows.bands import band_names, cannot_band, lowest_values
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.local.frames import Frame
 from spark_fairrank.local.values import no_text_error, number, text
@@ -50,6 +51,20 @@ def texts(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[str | Non
     """Each row's index into the texts of the distinct values, or of the first ``most``."""
     codes, items = factorized(values, most)
     return codes, [*(text(item, values.name) for item in items), None]
+
+
+def banded(values: pd.Series, edges: Sequence[float] | None) -> pd.Series:
+    """Put each number's band in its place. Other text, such as 'Declined', stays as it is."""
+    if not edges:
+        return values
+    if types.infer_dtype(values, skipna=True) in (*TIME_TYPES, "boolean"):
+        raise cannot_band(str(values.name))
+    names, found = band_names(edges), numbers(values)
+    codes = np.where(np.isnan(found), -1, np.searchsorted(lowest_values(edges), found, "right"))
+    result = pd.Series(pd.Categorical.from_codes(codes, names), values.index, name=values.name)
+    if types.is_numeric_dtype(values):
+        return result
+    return result.astype(object).where(codes >= 0, values.to_numpy(dtype=object))
 
 
 def factorized(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[Any]]:

@@ -1,45 +1,40 @@
 """The disparity without Spark."""
 
+from functools import partial
 from typing import Any
 
 import numpy as np
 import pandas as pd
-from pandas.api import types
 
-from spark_fairrank.analyses.audit.request import Request
-from spark_fairrank.analyses.disparity.coded_rows import Coded, Rows
+from spark_fairrank.analyses.disparity.census import Census, Chances
 from spark_fairrank.analyses.disparity.disparity import Disparity
-from spark_fairrank.analyses.disparity.findings import find, too_many_categories
-from spark_fairrank.analyses.disparity.influences import Plan
-from spark_fairrank.analyses.disparity.products import Tally
+from spark_fairrank.analyses.disparity.findings import find
+from spark_fairrank.analyses.disparity.grouping import Sizes
+from spark_fairrank.analyses.disparity.rowwise.design import Factor
+from spark_fairrank.analyses.disparity.rowwise.plan import Plan
+from spark_fairrank.analyses.disparity.rowwise.rows import Coding, Columns
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
-from spark_fairrank.core.limits import MAX_STRATA
 from spark_fairrank.core.notices import recorded
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.coin import cluster_hash
 from spark_fairrank.core.rows.faults import Fault
-from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.rows.screening import Stratum
+from spark_fairrank.core.scores.table import Floats, Ints, sums_by
 from spark_fairrank.core.signatures import arguments_of, takes
-from spark_fairrank.local.columns import (
-    NUMBER_TYPES,
-    TIME_TYPES,
-    amounts,
-    combine,
-    holds_durations,
-    keys_of,
-    texts,
-)
+from spark_fairrank.local.columns import combine, keys_of
+from spark_fairrank.local.controls import ControlColumns, outcomes_in, without_missing_values
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
-from spark_fairrank.local.reading import count_every_row, decisions_in, groups_in
+from spark_fairrank.local.reading import decisions_in, groups_in, segments_in
 
 
 @takes(arguments_of(DisparitySettings))
 def disparity(frame: Any, **settings: Any) -> Disparity:
     """Compare a price or a decision across groups, before and after legitimate factors.
 
-    Each group's mean is compared with the reference group's. With ``control_cols``, a regression
-    also gives the difference among rows with the same controls. Groups may be known, or given as
-    probabilities.
+    Each group's mean is compared with the reference group's. With ``control_cols``, it also gives
+    how much more a group gets than the reference group would with the same controls. Groups may be
+    known, or given as probabilities.
 
     Parameters
     ----------
@@ -64,64 +59,74 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     """
     chosen = DisparitySettings.of(settings)
     with recorded(chosen.accept) as notices:
-        found = find(_Passes(frame_of(frame), chosen), chosen)
-    return Disparity(found, {"pandas": pd.__version__}, notices)
+        found = find(_Passes(without_missing_values(frame_of(frame), chosen), chosen), chosen)
+    return Disparity(*found, {"pandas": pd.__version__}, notices)
 
 
 class _Passes:
     def __init__(self, frame: Frame, settings: DisparitySettings) -> None:
-        self._frame, self._settings, outcome = frame, settings, np.zeros(len(frame))
-        if settings.outcome_col:
-            outcome = amounts(frame.column(settings.outcome_col, "outcomeCol"))
-        rows = grouped_rows(frame, settings, np.isnan(outcome), Fault.OUTCOME)
-        if cuts := [settings.sign * cut for cut in settings.thresholds]:
-            outcome = ((rows.scores >= cuts[0]) | (rows.scores == cuts[-1])).astype(float)
-        decisions: Coded = np.zeros(1, dtype=np.int64), [None]
+        outcome = outcomes_in(frame, settings)
+        if settings.log_outcome:
+            outcome = np.log(np.where(outcome > 0, outcome, np.nan))
+        self._rows = rows = grouped_rows(frame, settings, np.isnan(outcome), Fault.OUTCOME)
+        decisions: Any = np.zeros(1, dtype=np.int64), [None]
         if settings.decision_col:
             decisions = decisions_in(frame, settings.decision_col)
-        strata = combine([groups_in(frame, settings), decisions, (rows.faults, range(len(Fault)))])
-        controls = dict(enumerate(_control(frame, name) for name in settings.control_cols))
-        self._rows = Rows(
-            strata,
-            rows.weight,
-            rows.copies,
-            np.nan_to_num(outcome),
-            rows.probabilities,
-            {place: own for place, own in controls.items() if isinstance(own, np.ndarray)},
-            {place: own for place, own in controls.items() if isinstance(own, tuple)},
-            keys_of(frame, settings.cluster_cols, "clusterCols")[0] if settings.clustered else None,
-        )
+        keys = segments_in(frame, settings), groups_in(frame, settings), decisions
+        stratum, self._strata = combine([*keys, (rows.faults, range(len(Fault)))])
+        self._controls = ControlColumns.of(frame, settings)
+        self.kinds = self._controls.kinds
+        self._columns = {
+            "stratum": stratum,
+            "outcome": np.nan_to_num(outcome),
+            **self._controls.columns,
+        }
+        self._columns |= {f"probability_{g}": own for g, own in enumerate(rows.probabilities.T)}
+        self._columns |= {"weight": rows.weight} if settings.weight_col else {}
+        self._columns |= {"copies": rows.copies} if settings.count_col else {}
+        if settings.clustered:
+            self._columns["cluster"] = _clusters_in(frame, settings)
 
-    def tabulation(self, request: Request) -> Tabulation:
-        return count_every_row(self._frame, request)
+    def census(self) -> Census:
+        stratum, rows = Factor(self._columns["stratum"], len(self._strata)), self._rows
+        total = partial(sums_by, stratum.codes, size=stratum.levels)
+        shares, outcome = rows.probabilities.T, self._columns["outcome"]
+        with np.errstate(all="ignore"):
+            mass = rows.weight * rows.copies
+            sizes = zip(
+                self._strata, total(rows.copies).tolist(), total(mass).tolist(), strict=True
+            )
+            strata = [
+                Stratum(segment, group, None, decision, False, fault, round(count), weight)
+                for (segment, group, decision, fault), count, weight in sizes
+            ]
+            products = [stratum.sums(shares, mass * own).T for own in shares]
+            return Census(
+                Sizes(strata, stratum.sums(shares, rows.copies).T, stratum.sums(shares, mass).T),
+                total(None),
+                total(mass * outcome),
+                stratum.sums(shares, mass * outcome).T,
+                np.stack(products, axis=1) if products else np.zeros((len(strata), 0, 0)),
+                self._controls.levels,
+                self._level_rows,
+            )
 
-    def tally(self) -> Tally:
-        tally = Tally(self._settings.unknown_groups)
-        tally.add(self._rows)
-        return tally
+    def _level_rows(self, control: int, group: GroupKey) -> Floats:
+        side = np.array([own[1] != group for own in self._strata])[self._columns["stratum"]]
+        count, level = len(self._controls.levels[control]), self._columns[f"control_{control}"]
+        return sums_by(side * count + level, self._rows.copies, 2 * count).reshape(2, count)
 
-    def influences(self, plan: Plan) -> Floats:
-        rows = self._rows
-        return plan.summed([rows if rows.cluster is None else rows.at(np.argsort(rows.cluster))])
+    def columns(self, coding: Coding, chances: Chances | None) -> Columns:
+        return self._columns
 
-
-def _control(frame: Frame, name: str) -> Floats | Coded:
-    """Read a control as numbers or as categories. A date or a time is a Unix time."""
-    values = frame.column(name, "controlCols")
-    kind = types.infer_dtype(values, skipna=True)
-    if kind in NUMBER_TYPES or holds_durations(values):
-        return amounts(values)
-    if kind in TIME_TYPES:
-        return (_times(values) - np.datetime64(0, "us")) / np.timedelta64(1, "s")
-    codes, levels = texts(values, MAX_STRATA)
-    if len(levels) > MAX_STRATA:
-        raise too_many_categories(name, MAX_STRATA)
-    return codes, levels
+    def summed(self, plan: Plan) -> None:
+        return None
 
 
-def _times(values: pd.Series) -> np.ndarray:
-    """In UTC, and in microseconds, since nanoseconds cannot reach the year 9999."""
-    if types.is_datetime64_any_dtype(values):
-        return values.to_numpy(dtype="datetime64[us]")
-    codes, spelt = texts(values)
-    return np.array(spelt, dtype="datetime64[us]")[codes]
+def _clusters_in(frame: Frame, settings: DisparitySettings) -> Ints:
+    codes, keys = keys_of(frame, settings.cluster_cols, "clusterCols")
+    if not settings.of_decisions:
+        return codes
+    # The low bits give the bucket that an audit gives, and the high ones keep clusters apart.
+    hashes = np.array([0 if None in key else cluster_hash(key) for key in keys], dtype=np.int64)
+    return codes << 32 | hashes[codes]

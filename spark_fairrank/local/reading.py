@@ -1,5 +1,6 @@
 """From a frame to a ScoreTable."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
@@ -30,6 +31,7 @@ from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.local.columns import (
+    banded,
     combine,
     holds_float32,
     id_kind,
@@ -143,10 +145,20 @@ def check_rows(
 
 
 def groups_in(frame: Frame, settings: DataSettings) -> Coded:
-    group_columns = [frame.column(name, "groupCols") for name in settings.group_cols]
-    groups = combine([texts(values, MAX_STRATA) for values in group_columns])
+    groups = _keys_in(frame, settings, settings.group_cols, "groupCols")
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
     return groups
+
+
+def segments_in(frame: Frame, settings: DataSettings) -> Coded:
+    segments = _keys_in(frame, settings, settings.segment_cols, "segmentCols")
+    check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
+    return segments
+
+
+def _keys_in(frame: Frame, settings: DataSettings, names: Sequence[str], setting: str) -> Coded:
+    columns = (banded(frame.column(name, setting), settings.edges_of(name)) for name in names)
+    return combine([texts(values, MAX_STRATA) for values in columns])
 
 
 def labels_in(frame: Frame, settings: DataSettings) -> Coded:
@@ -187,9 +199,7 @@ def _read(
     groups = groups_in(frame, settings)
     labels = labels_in(frame, settings)
     absent = np.zeros(1, dtype=np.int64), [None]
-    parts = [frame.column(name, "segmentCols") for name in settings.segment_cols]
-    segments = combine([texts(values, MAX_STRATA) for values in parts])
-    check_segment_count(len(set(segments[1])), 0, settings.segment_cols)
+    segments = segments_in(frame, settings)
     coded = labels, decisions or absent, unscored, (faults, list(Fault))
     stratum, kinds = combine([segments, groups, *coded])
     rows = np.bincount(stratum, counts).astype(np.int64)

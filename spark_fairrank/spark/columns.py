@@ -6,6 +6,9 @@ import numpy as np
 from pyspark.sql import Column, DataFrame, functions, types
 
 from spark_fairrank.core.errors import FairRankError, kind_of
+from spark_fairrank.core.rows.bands import band_names, cannot_band, lowest_values
+from spark_fairrank.core.settings import DataSettings
+from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.columns import BARRIER, VECTOR, Columns
 from spark_fairrank.dialects.spark.sql import Input, Steps, identifier
 from spark_fairrank.runtime.spark_internals import packed_array
@@ -63,6 +66,22 @@ class Inputs(Columns):
             kind = types.ArrayType(types.DoubleType())
         self._copies[working] = copy.alias(working)
         return Input(working, kind)
+
+    def key(self, name: str, setting: str, settings: DataSettings) -> Input:
+        """Read a group, a segment or a category, with each number's band in its place."""
+        [column] = self.texts([name], setting)
+        if not (edges := settings.edges_of(name)):
+            return column
+        if column.is_a("date", "timestamp", "timestamp_ntz", "boolean"):
+            raise cannot_band(name)
+        number, names = self.steps.add("number", sql.number(column)), band_names(edges)
+        other = "NULL" if column.is_a(*sql.NUMBERS) else f"CAST({column.sql} AS BINARY)"
+        under = zip(map(sql.double, lowest_values(edges)), map(sql.binary, names), strict=False)
+        cases = " ".join(f"WHEN {number} < {edge} THEN {band}" for edge, band in under)
+        band = (
+            f"IF({sql.is_finite(number)}, CASE {cases} ELSE {sql.binary(names[-1])} END, {other})"
+        )
+        return Input(self.steps.add("band", f"CAST({band} AS STRING)"), types.StringType())
 
     def frame(self) -> DataFrame:
         """The DataFrame with the working columns and all steps so far."""

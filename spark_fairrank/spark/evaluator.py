@@ -52,6 +52,7 @@ class FairnessEvaluator(
     Persistent,
     settings=EvaluatorSettings,
     without=(
+        "bands",
         "confidence",
         "cluster_cols",
         "segment_cols",

@@ -5,6 +5,7 @@ from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from pyspark.sql import DataFrame
 
 from spark_fairrank.core.errors import READ_DIFFERENTLY, FairRankError
 from spark_fairrank.core.limits import (
@@ -84,6 +85,13 @@ def count_strata(
 
     One of those keys must be ``part``.
     """
+    counting = totals_by_stratum(source, within, measures, many_cells)
+    return with_sizes(source, collect(counting.limit(most), "count every row"))
+
+
+def totals_by_stratum(
+    source: Source, within: dict[str, str], measures: dict[str, str], many_cells: bool = False
+) -> DataFrame:
     texts = _texts(source)
     # Groups and labels are compared as they are stored, and spelt out only once aggregated.
     keys = {name: sql.stored_key(column) for name, column in texts.items()} | within
@@ -100,10 +108,13 @@ def count_strata(
         measures |= {"weight": source.total(source.weight), "heaviest": f"max({source.weight})"}
     stored = [Input(name, column.type) for name, column in texts.items()]
     spelt = [f"{sql.canonical_text(column)} AS {column.sql}" for column in stored]
-    counting = source.aggregate(keys, measures).selectExpr(
+    return source.aggregate(keys, measures).selectExpr(
         *spelt, *within, "greatest(-part, 0) AS fault", f"{_hash(stored)} AS hash", *measures
     )
-    totals = collect(counting.limit(most), "count every row")
+
+
+def with_sizes(source: Source, totals: pd.DataFrame) -> pd.DataFrame:
+    """Fill in the rows and the weight, where no column gives them."""
     totals = totals if source.count else totals.assign(rows=totals["count"])
     return totals if source.weight else totals.assign(weight=totals["rows"])
 

@@ -6,14 +6,17 @@ from spark_fairrank.analyses.disparity.grouping import LIKE_A_PERCENTAGE, SUM_TO
 from spark_fairrank.analyses.disparity.settings import GroupSettings
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.dialects.spark import sql
+from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.source import Source
 
 
 class GroupedSource(Source):
     """A source with group probabilities. The last of them is what the others leave."""
 
-    def __init__(self, frame: DataFrame, settings: GroupSettings) -> None:
-        super().__init__(frame, settings)
+    def __init__(
+        self, frame: DataFrame, settings: GroupSettings, inputs: Inputs | None = None
+    ) -> None:
+        super().__init__(frame, settings, inputs=inputs)
         self._probability_cols = settings.probability_cols
         self.probabilities: list[str] = []
         self.add = self.inputs.steps.add

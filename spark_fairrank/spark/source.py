@@ -18,9 +18,13 @@ class Source:
     """Making one checks the schema and runs no job. In ``score``, high is positive."""
 
     def __init__(
-        self, frame: DataFrame, settings: DataSettings, keeps_unscored: bool = False
+        self,
+        frame: DataFrame,
+        settings: DataSettings,
+        keeps_unscored: bool = False,
+        inputs: Inputs | None = None,
     ) -> None:
-        self.settings, self.inputs = settings, Inputs(frame)
+        self.settings, self.inputs = settings, inputs or Inputs(frame)
         if frame.isStreaming:
             raise FairRankError("A fit or an audit needs a batch DataFrame, not a stream.")
         inputs, steps = self.inputs, self.inputs.steps
@@ -28,8 +32,8 @@ class Source:
         if settings.score_col:
             score = sql.number(inputs.number(settings.score_col, settings.score_name))
         self.score = as_read = steps.add("score", score if settings.sign > 0 else f"-({score})")
-        self.groups = inputs.texts(settings.group_cols, "groupCols")
-        self.segments = inputs.texts(settings.segment_cols, "segmentCols")
+        self.groups = [inputs.key(n, "groupCols", settings) for n in settings.group_cols]
+        self.segments = [inputs.key(n, "segmentCols", settings) for n in settings.segment_cols]
         # What a stratum has besides its group, by the name of its field.
         self.coded: dict[str, Input] = {}
         if keeps_unscored:

@@ -129,7 +129,7 @@ class Gaps(Contrasts):
 
     def worst(self, level: Level) -> Estimate:
         """Estimate the largest gap. Of two rates, it is undefined if the gap in either is."""
-        defined = np.bincount(self.kind, ~np.isnan(self.differences.values))
+        defined = np.bincount(self.kind, ~np.isnan(self.differences.values))[self.kind]
         return largest_gap(self.differences, level, self.bound) if defined.all() else Estimate()
 
     def _badness(self, z: float) -> tuple[Floats, Floats, Floats]:

@@ -16,6 +16,7 @@ from spark_fairrank.stats.intervals import (
     Rates,
     allowing_for_heavy,
 )
+from spark_fairrank.stats.tails import Tails
 
 Ends = tuple[Floats, Floats]
 # With fewer degrees of freedom, an estimate rests on one draw and could be anything.
@@ -48,11 +49,12 @@ def estimates(values: Floats, ends: Ends) -> list[Estimate]:
 
 def joined_draws(draws: Floats, targets: Sequence[int], weights: Floats, apart: float) -> Floats:
     """Return the draws of joined groups. ``apart`` is under 1 where groups share clusters."""
-    shares, most = weights / np.bincount(targets, weights)[targets], np.zeros(max(targets) + 1)
+    most = np.zeros(max(targets) + 1)
     np.maximum.at(most, targets, draws)
-    with np.errstate(divide="ignore"):
+    with np.errstate(all="ignore"):
+        shares = weights / np.bincount(targets, weights)[targets]
         unshared = 1 / np.bincount(targets, shares**2 / draws)
-    return np.maximum(apart * unshared, np.minimum(most, unshared))
+    return np.fmax(np.maximum(apart * unshared, np.minimum(most, unshared)), 1)
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,9 +69,8 @@ class Means:
     reference: int
     defined: Bools
     comparable: Bools
-    # The correction of HC1, or that for clusters, and the part of it that is due to controls.
+    # The correction of HC1, or that for clusters.
     correction: float = 1.0
-    for_controls: Floats | float = 1.0
     clustered: bool = False
     # For shares of rows, which get Wilson's interval: the draws that their weights alone are worth.
     even_draws: Floats | None = None
@@ -77,8 +78,7 @@ class Means:
     cubes: Floats | None = None
     # Another estimator, whose intervals this one's also span.
     rival: "Means | None" = None
-    # The means before the controls, whose allowance for a group with no spread is kept.
-    raw: "Means | None" = None
+    tails: Tails | None = None
     # A variance that is no more than rounding.
     noise: float = 0.0
     # For known groups' shares: the rates as an audit has them, which then give every interval.
@@ -106,8 +106,7 @@ class Means:
         return replace(self, means=1 - self.means, rival=rival, rates=rates)
 
     def shifted(self, by: Floats) -> "Means":
-        rival, raw = (own and own.shifted(by) for own in (self.rival, self.raw))
-        return replace(self, means=self.means + by, rival=rival, raw=raw)
+        return replace(self, means=self.means + by, rival=self.rival and self.rival.shifted(by))
 
     @property
     def standard_errors(self) -> Floats:
@@ -119,7 +118,7 @@ class Means:
         if rates := self._rates(z):
             low, high = np.clip(rates.ends(self._critical(z)), 0, 1)
         else:
-            margin = margins(z, np.diag(self._widened), self.draws - 1)
+            margin = margins(z, np.diag(self._corrected) + self._borrowed[0], self.draws - 1)
             down, up = margin + self._for_skew(z, of_differences=False)
             low, high = self.means - down, self.means + up
         return self._spanning((low, high), self.defined, lambda rival: rival.mean_ends(z))
@@ -128,8 +127,8 @@ class Means:
         if rates := self._rates(z):
             low, high = self._pairs(rates).difference_ends(self._critical(z))
         else:
-            sides = self._margins(z, self._widened) + self._for_skew(z, of_differences=True)
-            down, up = np.hypot(sides, self.raw._allowance(z)) if self.raw else sides
+            margin = margins(z, self._of_differences(self._widened), self._freedom(self._widened))
+            down, up = margin + self._for_skew(z, of_differences=True)
             low, high = self.differences - down, self.differences + up
         low[self.reference] = high[self.reference] = 0
         return self._spanning((low, high), self.comparable, lambda rival: rival.difference_ends(z))
@@ -163,9 +162,10 @@ class Means:
         return np.where(self.comparable, found, np.nan)
 
     def joined(self, targets: Sequence[int], weights: Floats, apart: float) -> "Means":
-        """Return the means once the groups with one target are one group."""
-        members = np.eye(max(targets) + 1)[:, targets]
-        mix = members * weights / (members @ weights)[:, None]
+        """Return the means once the groups with one target are one. Those of no weight drop out."""
+        members = np.eye(max(targets) + 1)[:, targets] * (weights > 0)
+        totals = members @ weights
+        mix = members * weights / np.where(totals > 0, totals, 1)[:, None]
         means = mix @ self.means
         # A joined group's rows also differ by which group they came from.
         between = (mix * (self.means - means[:, None])) ** 2 @ (1 / self.draws)
@@ -176,13 +176,12 @@ class Means:
             covariance=mix @ self.covariance @ mix.T + np.diag(between),
             draws=joined_draws(self.draws, targets, weights, apart),
             reference=targets[self.reference],
-            for_controls=np.max(members * self.for_controls, axis=1),
-            defined=members @ ~self.defined == 0,
-            comparable=members @ ~self.comparable == 0,
+            defined=(members @ ~self.defined == 0) & (totals > 0),
+            comparable=(members @ ~self.comparable == 0) & (totals > 0),
             even_draws=None if even is None else joined_draws(even, targets, weights, apart),
             cubes=None if self.cubes is None else mix**3 @ self.cubes,
             rival=self.rival and self.rival.joined(targets, weights, apart),
-            raw=self.raw and self.raw.joined(targets, weights, apart),
+            tails=self.tails and self.tails.joined(mix),
         )
 
     def _spanning(self, own: Ends, defined: Bools, of_rival: Callable[["Means"], Ends]) -> Ends:
@@ -200,19 +199,20 @@ class Means:
     def _corrected(self) -> Floats:
         """The covariance, corrected for the draws that each group's own mean uses up."""
         with np.errstate(all="ignore"):
-            factors = np.fmax(self.for_controls / (1 - 1 / self.draws), self.correction)
+            factors = np.fmax(1 / (1 - 1 / self.draws), self.correction)
         scales = np.sqrt(np.where(np.isfinite(factors), factors, 1))
-        return self.covariance * np.outer(scales, scales)
+        return self.covariance * np.outer(scales, scales) + self.noise * np.eye(len(scales))
+
+    @cached_property
+    def _borrowed(self) -> Floats:
+        if not self.tails:
+            return np.zeros((2, len(self.means)))
+        return self.tails.borrowed * (np.arange(len(self.means)) != self.reference)
 
     @cached_property
     def _widened(self) -> Floats:
-        """A group whose rows all agree may do so by chance, so it borrows the others' spread."""
-        own = np.diag(self._corrected)
-        if self.raw:
-            return self._corrected + self.noise * np.eye(len(own))
-        of_a_draw = own * self.draws @ self.draws / self.draws.sum()
-        borrowed = np.where(own * self.draws < 1e-12 * of_a_draw, of_a_draw / self.draws, 0)
-        return self._corrected + np.diag(borrowed + self.noise)
+        """The covariance that the differences' intervals go by."""
+        return self._corrected + np.diag(self._borrowed.sum(axis=0))
 
     def _freedom(self, covariance: Floats) -> Floats:
         """Welch's degrees of freedom for each difference or, if the two are linked, the fewer."""
@@ -222,9 +222,6 @@ class Means:
             welch = (own + own[at]) ** 2 / (own**2 / freedom + own[at] ** 2 / freedom[at])
         linked = (covariance[at] != 0) | (fewer < _LEAST_FREEDOM)
         return np.where(linked, fewer, np.fmax(welch, fewer))
-
-    def _margins(self, z: float, covariance: Floats) -> Floats:
-        return margins(z, self._of_differences(covariance), self._freedom(covariance))
 
     def _for_skew(self, z: float, of_differences: bool) -> Floats:
         """Return what each side adds where the numbers have a long tail, as fees do.
@@ -247,13 +244,6 @@ class Means:
             skew = np.where(variances > self.noise, cubes / variances**1.5, 0)
             skew = np.where(abs(skew) * draws > _CLEAR_SKEW * 6**0.5, skew, 0)
         return np.maximum([-skew, skew], 0) * (2 * z**2 + 1) / 6 * np.sqrt(variances)
-
-    def _allowance(self, z: float) -> Floats:
-        """Return how much each side of an interval adds, in squares, to that of Student's t."""
-        low, high = replace(self, rival=None, cubes=None).difference_ends(z)
-        sides = np.array([self.differences - low, high - self.differences])
-        with np.errstate(invalid="ignore"):
-            return np.sqrt(np.fmax(sides**2 - self._margins(z, self._corrected) ** 2, 0))
 
     def _critical(self, z: float) -> float:
         """An audit's rates of clusters come from a jackknife over buckets, and take Student's t."""

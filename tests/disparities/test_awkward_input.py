@@ -102,9 +102,15 @@ def test_a_constant_or_repeated_control_is_left_out_by_name():
     result = prices(frame, control_cols=["ltv", "branch", *idle])
     assert [own["name"] for own in result.to_dict()["controls"] if own["left_out"]] == idle
     assert all(repr(name) in text_of(result, "control_left_out") for name in idle)
-    expected = prices(control_cols=["ltv", "branch"])
-    for name in ("adjusted_difference", "adjusted_standard_error"):
-        assert_alike(of_groups(result, name), of_groups(expected, name))
+    expected, flat = (prices(frame, control_cols=["ltv", "branch", *own]) for own in ([], idle[:3]))
+    assert_alike(of_groups(result, "linear_difference"), of_groups(expected, "linear_difference"))
+    assert_alike(*(of_groups(own, "adjusted_difference") for own in (flat, expected)))
+    # A sum of two controls may have a cut-off of its own, so the like rows go by repeats too.
+    found, alone = (own.to_pandas()[1:] for own in (result, expected))
+    assert (
+        abs(found["adjusted_difference"] - alone["adjusted_difference"])
+        < alone["adjusted_standard_error"] / 4
+    ).all()
 
 
 @pytest.mark.parametrize("kind", [bool, float, str])
@@ -116,11 +122,9 @@ def test_a_control_that_gives_a_group_away_undefines_that_difference_alone(kind)
         of_groups(each, "adjusted_difference") for each in (result, prices(control_cols="ltv"))
     )
     assert found.pop("c")["value"] is None and expected.pop("c")
-    assert_alike(
-        *({name: own["value"] for name, own in each.items()} for each in (found, expected))
-    )
-    # The intervals allow for one more category.
-    assert_alike(found, expected, 1e-3)
+    assert of_groups(result, "linear_difference")["c"]["value"] is None
+    assert of_groups(result, "comparable_share")["c"] == 0
+    assert_alike(found, expected, 0.02)
     assert "'proxy'" in text_of(result, "control_reveals_group") and "“c”" in text_of(
         result, "control_reveals_group"
     )
@@ -157,7 +161,16 @@ def test_an_id_as_a_control_is_refused(rows):
         (GUESSED | {"unknown_groups": "x"}, "no meaning with groupProbabilityCols"),
         ({"control_cols": ["PRICE"]}, "would explain itself"),
         ({"control_cols": ["lvt"]}, r"no column 'lvt' \(controlCols\). Did you mean 'ltv'"),
-        ({"segment_cols": ["product"]}, "no setting 'segment_cols'"),
+        ({"query_cols": ["product"]}, "no setting 'query_cols'"),
+        ({"segment_cols": ["product"]}, "474 rows with a null segment in column 'product'"),
+        ({"category_cols": ["ltv"]}, "categoryCols has 'ltv', which is not in controlCols"),
+        ({"missing_values": {"ltv": [1]}}, "missingValues has 'ltv', which is not a control"),
+        ({"missing_values": ["Exempt"]}, "missingValues must be a dict such as"),
+        ({"bands": {"ltv": [1]}}, "bands has 'ltv', which is not a group, a segment or a"),
+        ({"control_cols": "ltv", "bands": {"ltv": [2, 1]}}, "needs rising edges for 'ltv'"),
+        ({"control_cols": "insured", "bands": {"insured": [1]}}, "bands cuts numbers"),
+        ({"outcome_col": "s0", "log_outcome": True}, "rows with a zero, negative, null or"),
+        ({"outcome_col": None, "decision_col": "approved", "log_outcome": True}, "logarithm of"),
         ({"reference_group": "A"}, "not in the data. Did you mean 'a'"),
         (
             {"outcome_col": "income"},

@@ -3,10 +3,12 @@
 import numpy as np
 import pandas as pd
 import pytest
+import statsmodels.api as sm
 from scipy import stats
 
 from spark_fairrank import local
-from spark_fairrank.analyses.disparity import coded_rows
+from spark_fairrank.analyses.disparity import regression
+from spark_fairrank.analyses.disparity.rowwise import rows as rowwise_rows
 from tests.disparities import twins
 from tests.disparities.twins import CONTROLS, PROBABILITIES, assert_alike, codes
 
@@ -20,10 +22,14 @@ WAYS = [(None, None), ("weight", None), (None, "person"), ("weight", "person")]
 
 def assert_equals_statsmodels(result, frame, outcome, members, controls, weight, cluster):
     others = [own for own in result.to_dict()["groups"][1:] if own["key"]]
-    for prefix, own in (("", ()), ("adjusted_", controls)):
+    for prefix, own in (("", ()), ("linear_", controls)):
         expected = twins.by_statsmodels(frame, outcome, members, own, weight, cluster)
         found = [(g[f"{prefix}difference"]["value"], g[f"{prefix}standard_error"]) for g in others]
         np.testing.assert_allclose(np.transpose(found), expected, rtol=1e-8, atol=1e-11)
+    if "odds_ratio" in others[0]:
+        expected = twins.odds_ratios(frame, outcome, members, controls, weight, cluster)
+        found = [list(group["odds_ratio"].values()) for group in others]
+        np.testing.assert_allclose(found, expected, rtol=1e-5)
 
 
 @pytest.mark.parametrize("weight, cluster", WAYS)
@@ -35,7 +41,7 @@ def test_coefficients_and_errors_are_those_of_statsmodels(
     setting, outcome, groups, weight, cluster, monkeypatch
 ):
     # Several chunks, so that sums are merged and a cluster goes on from one to the next.
-    monkeypatch.setattr(coded_rows, "_CHUNK_NUMBERS", 1)
+    monkeypatch.setattr(rowwise_rows, "_CHUNK_NUMBERS", 1)
     frame = twins.loans(7000, seed=1)
     result = local.disparity(
         frame,
@@ -68,6 +74,59 @@ def test_on_adult(dataset, weight, cluster):
     )
     members = pd.get_dummies(adult["race"]).to_numpy(dtype=float)
     assert_equals_statsmodels(result, adult, "label", members, controls, weight, cluster)
+
+
+@pytest.mark.parametrize("weight, cluster", [WAYS[0], WAYS[3]])
+def test_the_widest_control_can_be_taken_out_of_the_others(weight, cluster, monkeypatch):
+    settings = {"decision_col": "approved", "weight_col": weight, "cluster_cols": cluster, **KNOWN}
+    listed = local.disparity(LOANS, control_cols=CONTROLS, **settings).to_dict()
+    monkeypatch.setattr(regression, "_MOST_LISTED", 5)
+    taken_out = local.disparity(LOANS, control_cols=CONTROLS, **settings).to_dict()
+    assert_alike(taken_out["groups"], listed["groups"], 1e-5)
+    for model, terms in listed["coefficients"].items():
+        kept = [own for own in terms if own["control"] != "branch" and own["kind"] != "intercept"]
+        assert_alike(taken_out["coefficients"][model], kept, 1e-5)
+
+
+def test_both_models_coefficients_are_in_the_controls_own_units():
+    result = local.disparity(
+        LOANS, decision_col="approved", control_cols=["ltv", "income", "insured"], **KNOWN
+    )
+    columns = pd.DataFrame(
+        {
+            "intercept": 1.0,
+            "ltv": LOANS["ltv"],
+            "income": LOANS["income"].fillna(0),
+            "no income": LOANS["income"].isna(),
+            "insured": LOANS["insured"],
+            **{group: LOANS["group"] == group for group in "bcd"},
+        }
+    ).astype(float)
+    fits = {
+        "linear": sm.OLS(LOANS["approved"], columns).fit(cov_type="HC1"),
+        "logistic": sm.Logit(LOANS["approved"], columns).fit(disp=False),
+    }
+    for model, terms in result.to_dict()["coefficients"].items():
+        assert [(own["kind"], own["control"], own["category"]) for own in terms] == [
+            ("intercept", None, None),
+            ("number", "ltv", None),
+            ("number", "income", None),
+            ("missing", "income", None),
+            ("category", "insured", "true"),
+            *(("group", None, group) for group in "bcd"),
+        ]
+        found = [(own["value"], own["standard_error"]) for own in terms]
+        np.testing.assert_allclose(np.transpose(found), [fits[model].params, fits[model].bse], 1e-5)
+
+
+def test_an_odds_ratio_that_runs_off_to_infinity_is_undefined():
+    def odds(approved):
+        rows = LOANS.assign(approved=approved)
+        found = local.disparity(rows, decision_col="approved", control_cols="ltv", **KNOWN)
+        return found.to_pandas()["odds_ratio"].isna().tolist()[1:]
+
+    assert odds(LOANS["approved"].mask(LOANS["group"] == "d", 1)) == [False, False, True]
+    assert odds(LOANS["ltv"] < 0.8) == [True] * 3
 
 
 def test_a_thousand_columns_and_many_groups():
@@ -162,7 +221,9 @@ def test_each_controls_part_adds_up_and_has_no_order():
     assert own["explained"] == pytest.approx(
         own["difference"]["value"] - own["adjusted_difference"]["value"]
     )
-    assert sum(own["explained_by"].values()) == pytest.approx(own["explained"])
+    assert sum(own["explained_by"].values()) == pytest.approx(
+        own["difference"]["value"] - own["linear_difference"]["value"]
+    )
     assert parts(CONTROLS[::-1])["explained_by"] == pytest.approx(own["explained_by"])
     # The price rises by 4 for each unit of ltv, and the group's ltv is 0.09 higher.
     assert own["explained_by"]["ltv"] == pytest.approx(0.36, abs=0.08)

@@ -10,12 +10,11 @@ from pyspark.sql import functions
 
 import spark_fairrank
 from spark_fairrank import FairRankError, local
+from spark_fairrank.analyses.disparity import census
 from spark_fairrank.cli.main import main
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.spark import alternatives as searching
-from spark_fairrank.spark import disparity as comparing
-from spark_fairrank.spark import disparity_sums
-from tests.disparities import twins
+from tests.disparities import lenders, twins
 from tests.disparities.twins import CONTROLS, PROBABILITIES, SCORES, assert_alike, codes
 from tests.marks import slow_on_every_stack
 from tests.released.test_release_0_1 import assert_holds
@@ -36,6 +35,10 @@ HOLED = LOANS.assign(
     day=pd.to_datetime(LOANS["time"] % 999, unit="D").dt.date,
     later=LOANS["time"] + 3000 * LOANS["s0"],
     flat=0.1,
+    filed=LOANS["s3"].astype(str).mask(_SOME == 10, "Exempt").mask(_SOME == 11, "8888.0"),
+    month=pd.to_datetime(LOANS["time"] % 999, unit="D").dt.strftime("%b %Y").mask(_SOME == 12),
+    age=(LOANS["person"] % 60).astype("float32").mask(_SOME == 13),
+    site=(LOANS["person"] % 3).astype(str).mask(_SOME == 14),
     id="L" + LOANS.index.astype(str),
 )
 KNOWN = {"group_cols": ["group"], "unknown_groups": ["Declined"], "handle_invalid": "null"}
@@ -54,6 +57,16 @@ DISPARITIES = [
     GUESSED
     | WEIGHTED
     | {"score_col": "s2", "threshold": 0.1, "score_direction": "low", "control_cols": CONTROLS},
+    KNOWN
+    | {
+        "outcome_col": "price",
+        "log_outcome": True,
+        "control_cols": ["ltv", "filed", "month", "age", "count", "product"],
+        "category_cols": ["count"],
+        "segment_cols": ["site"],
+        "missing_values": {"filed": ["Exempt", 8888], "age": [59], "product": ["used"]},
+        "bands": {"age": [25, 40]},
+    },
 ]
 
 
@@ -88,33 +101,94 @@ def assert_as_in_local(name, frame, settings, tolerance=1e-7):
 
 @pytest.mark.parametrize("settings", DISPARITIES)
 @slow_on_every_stack
-def test_few_controls_need_no_python(table, settings, monkeypatch):
+def test_a_table_that_fits_the_sample_needs_no_python(table, settings, monkeypatch):
     monkeypatch.setattr(type(table), "mapInArrow", None)
     assert_as_in_local("disparity", table, settings)
 
 
-@pytest.mark.parametrize(
-    "settings, in_sql", [(DISPARITIES[1], False), (DISPARITIES[2], False), (DISPARITIES[2], True)]
-)
+@pytest.mark.parametrize("settings", DISPARITIES[1:])
 @slow_on_every_stack
-def test_any_partitions_are_read_twice(counted, settings, in_sql, monkeypatch):
-    frame, reads = counted
-    monkeypatch.setattr(comparing, "_FEW_NUMBERS", 24 * in_sql)
-    assert_as_in_local("disparity", frame, settings, 1e-6)
-    # Weighted or clustered decisions are also counted as an audit counts them.
-    assert reads.value == (3 if settings is DISPARITIES[1] else 2) * len(HOLED)
+def test_any_partitions_are_read_three_times(counted, settings, monkeypatch):
+    """The sample is made to hold every row, so that the executors' sums must equal the driver's."""
+    (frame, reads), chances_of = counted, census.Chances.of
+
+    def certain(*given):
+        chances = chances_of(*given)
+        return chances._replace(of_strata=np.sign(chances.of_strata))
+
+    monkeypatch.setattr(census, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(census.Chances, "of", certain)
+    settings = settings | {
+        "control_cols": [own for own in settings["control_cols"] if own != "filed"],
+        "missing_values": None,
+    }
+    found, expected = (
+        own.to_pandas()
+        for own in (on_spark("disparity", frame, **settings), local.disparity(HOLED, **settings))
+    )
+    # One step of Newton's method stands in for the logistic regression on every row.
+    odds = [name for name in found if "odds" in name]
+    pd.testing.assert_frame_equal(found.drop(columns=odds), expected.drop(columns=odds), rtol=1e-6)
+    pd.testing.assert_frame_equal(found[odds], expected[odds], rtol=0.02)
+    assert reads.value == 3 * len(HOLED)
 
 
-def test_what_the_first_pass_cannot_hold_is_read_again(counted, monkeypatch):
+def test_plain_decisions_are_read_once(counted):
     frame, reads = counted
-    assert_as_in_local(
-        "disparity", frame, KNOWN | {"outcome_col": "price", "control_cols": ["time", "later"]}
+    by_age = {"segment_cols": ["age"], "bands": {"age": [30]}}
+    assert_as_in_local("disparity", frame, KNOWN | by_age | {"threshold": 0.2, "score_col": "s2"})
+    assert reads.value == len(HOLED)
+
+
+def test_past_the_sample_spark_is_near_local(spark, tmp_path, monkeypatch):
+    rows, _ = lenders.loans(
+        "hard cut-offs", "lumpy", 100_000, 0, 0.03, more=lenders.with_categories
     )
-    monkeypatch.setattr(disparity_sums, "_MOST_SUMS", 200)
-    assert_as_in_local(
-        "disparity", frame, KNOWN | {"outcome_col": "price", "control_cols": ["branch"]}
+    rows.assign(product=rows.index % 3).to_parquet(tmp_path / "loans.parquet")
+    settings = {
+        "decision_col": "y",
+        "group_cols": ["group"],
+        "control_cols": [*lenders.CONTROLS, "branch"],
+    }
+    expected = local.disparity(rows, **settings).to_pandas().loc[1]
+    monkeypatch.setattr(census, "SAMPLE_ROWS", 10_000)
+    table = spark.read.parquet(str(tmp_path / "loans.parquet"))
+    found = on_spark("disparity", table, **settings).to_pandas().loc[1]
+    for name, share in (
+        ("adjusted_difference", 1.5),
+        ("odds_ratio", 0.5),
+        ("linear_difference", 1e-6),
+    ):
+        error = (expected[f"{name}_high"] - expected[name]) / 1.96
+        assert found[name] == pytest.approx(expected[name], abs=share * error), name
+    assert found["comparable_share"] == pytest.approx(expected["comparable_share"], abs=0.005)
+    raw = {"outcome_col": "ltv", "group_cols": ["group"], "segment_cols": ["product"]}
+    assert_alike(
+        on_spark("disparity", table, **raw).to_dict(),
+        local.disparity(rows.assign(product=rows.index % 3), **raw).to_dict(),
     )
-    assert reads.value == 6 * len(HOLED)
+
+
+@pytest.mark.parametrize("settings", DISPARITIES[1:])
+@slow_on_every_stack
+def test_expected_outcomes_are_those_of_local(table, settings):
+    result = local.disparity(HOLED[:1500], **settings)
+    added = result.with_expected(table)
+    assert added.columns == [*table.columns, "expected_outcome", "excess"]
+    found = added.select("id", "expected_outcome", "excess").toPandas().set_index("id")
+    expected = result.with_expected(HOLED).set_index("id")[found.columns]
+    pd.testing.assert_frame_equal(found.loc[expected.index], expected, check_index_type=False)
+
+
+def test_an_audit_has_bands(table):
+    settings = {
+        "group_cols": ["filed"],
+        "segment_cols": ["age"],
+        "decision_col": "insured",
+        "label_col": None,
+    }
+    settings |= {"bands": {"filed": [-1, 0.5], "age": [30]}, "handle_invalid": "null"}
+    assert_as_in_local("audit", table, settings)
 
 
 @pytest.mark.parametrize(
@@ -170,13 +244,15 @@ def test_refusals(table):
             "disparity",
             table,
             KNOWN | {"outcome_col": "price", "control_cols": ["id"]},
-            "'id' makes the most",
+            "'id' .* another category in every row",
         ),
         (
             "disparity",
-            table.repartition(2),
+            table.sparkSession.range(60_000).selectExpr(
+                "id AS price", "string(id) AS id", "'a' AS group"
+            ),
             KNOWN | {"outcome_col": "price", "control_cols": ["id"]},
-            "'id' makes the most",
+            "'id' .* more than 50,000 categories",
         ),
         ("disparity", percent, GUESSED | {"outcome_col": "price"}, "divide them by 100"),
         (
@@ -274,11 +350,68 @@ def test_the_commands_on_a_csv_file(spark, tmp_path, capsys):
     )
     assert main(compare) == 2
     assert "The control 'ltv' holds numbers, and also 'high'" in capsys.readouterr().err
-    for name, spelling in (("income", "{:,.2f}"), ("day", "{:%d %b %Y}")):
+    for name, spelling in (("income", "{:,.2f}"), ("day", "{:%d/%m/%y}")):
         spelt = rows[name].map(spelling.format, na_action="ignore")
         rows.assign(**{name: spelt}).to_csv(tmp_path / "loans.csv", index=False)
         assert main(compare) == 2
         assert f"The control {name!r} holds values such as" in capsys.readouterr().err
+
+
+@slow_on_every_stack
+def test_a_mortgage_file_on_the_command_line(spark, tmp_path, capsys):
+    clean = LOANS[["group", "price", "ltv", "s1"]].assign(
+        day=HOLED["day"], site=LOANS["person"] % 3, age=HOLED["age"]
+    )
+    clean = clean.assign(ltv=clean["ltv"].mask(_SOME == 0), s1=clean["s1"].mask(_SOME == 1))
+    filed = clean.assign(
+        ltv=clean["ltv"].astype(object).mask(_SOME == 0, "Exempt"),
+        s1=clean["s1"].astype(object).mask(_SOME == 1, "?"),
+        day=clean["day"].map("{:%m/%d/%Y}".format),
+    )
+    withdrawn = filed[:50].assign(site=9, ltv="withdrawn")
+    pd.concat([withdrawn, filed]).to_csv(tmp_path / "loans.csv", index=False)
+    (tmp_path / "review.yaml").write_text("bands: {age: [25, 40]}\nsegment_cols: [site]\n")
+    command = [
+        "disparity",
+        "--input",
+        str(tmp_path / "loans.csv"),
+        "--config",
+        str(tmp_path / "review.yaml"),
+    ]
+    command += [
+        "--outcome-col",
+        "price",
+        "--log-outcome",
+        "--group-cols",
+        "group",
+        "--where",
+        "site < 9",
+    ]
+    command += ["--control-cols", "ltv,s1,day,age", "--input-option", "nullValue=?"]
+    assert main(command) == 2
+    assert (
+        "also 'Exempt'. If that means no value, list it in --missing-values"
+        in capsys.readouterr().err
+    )
+    files = ["--json", str(tmp_path / "out.json"), "--output", str(tmp_path / "files")]
+    assert main([*command, *files, "--missing-values", "ltv=Exempt,1111"]) == 0
+    settings = {
+        "control_cols": ["ltv", "s1", "day", "age"],
+        "segment_cols": "site",
+        "bands": {"age": [25, 40]},
+    }
+    expected = local.disparity(
+        clean, outcome_col="price", log_outcome=True, group_cols="group", **settings
+    )
+    found = json.loads((tmp_path / "out.json").read_text())
+    assert_alike(found["segments"], expected.to_dict()["segments"], 1e-6)
+    written = pd.read_parquet(tmp_path / "files")
+    assert list(written.columns) == [
+        *filed.columns,
+        "expected_outcome",
+        "excess",
+    ] and "Exempt" in set(written["ltv"])
+    assert written["excess"].sum() == pytest.approx(expected.with_expected(clean)["excess"].sum())
 
 
 def test_a_duration_is_read_as_its_seconds(spark):

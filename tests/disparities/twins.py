@@ -1,5 +1,7 @@
 """Tables with every kind of control, and plain twins of a disparity and of a search."""
 
+import warnings
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -69,6 +71,21 @@ def by_statsmodels(frame, outcome, members, controls=(), weight=None, cluster=No
     if cluster:
         fitted = model.fit(cov_type="cluster", cov_kwds={"groups": pd.factorize(frame[cluster])[0]})
     return np.array([fitted.params, fitted.bse])[:, 1 : members.shape[1]]
+
+
+def odds_ratios(frame, outcome, members, controls, weight, cluster):
+    """Return each group's odds ratio to the first, and the ends of its interval."""
+    columns = np.hstack([np.ones((len(frame), 1)), members[:, 1:], design(frame, controls)])
+    weights = {"var_weights": frame[weight].to_numpy()} if weight else {}
+    model = sm.GLM(frame[outcome].to_numpy(dtype=float), columns, sm.families.Binomial(), **weights)
+    errors = {"cov_type": "HC0"} if weight else {}
+    if cluster:
+        errors = {"cov_type": "cluster", "cov_kwds": {"groups": pd.factorize(frame[cluster])[0]}}
+    with warnings.catch_warnings():
+        # It warns of any robust errors beside weights.
+        warnings.simplefilter("ignore")
+        fitted = model.fit(tol=1e-12, **errors)
+    return np.exp(np.column_stack([fitted.params, fitted.conf_int()]))[1 : members.shape[1]]
 
 
 def decisions(scores, weights, rate):

@@ -9,10 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.coded_rows import Coded
 from spark_fairrank.core.errors import READ_DIFFERENTLY, FairRankError
 from spark_fairrank.core.rows.tabulation import Cells
-from spark_fairrank.core.scores.table import Floats, running_total
+from spark_fairrank.core.scores.table import Floats, Ints, running_total
 
 # Where the cuts lie round a sample's threshold, in standard errors of its share.
 _OFFSETS = np.array([-6, -1.5, 0, 0, 1.5, 6])
@@ -25,7 +24,8 @@ class Sample(NamedTuple):
 
     # By [candidate, row].
     scores: Floats
-    labels: Coded
+    # Each row's index into the labels' texts, and those.
+    labels: tuple[Ints, Sequence[str | None]]
     # The rows' weights, their squares and their clusters. Its strata and scores are not used.
     cells: Cells
     is_whole: bool

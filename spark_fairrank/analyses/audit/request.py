@@ -59,6 +59,11 @@ def audit_settings(given: Mapping[str, Any], model: FittedModel | None) -> Audit
             )
         model.with_settings(group_cols=settings.group_cols)
         own = model.settings.segment_cols
+        if cut := [name for name in (*model.settings.group_cols, *own) if settings.edges_of(name)]:
+            raise FairRankError(
+                f"The model has a rule for each value of {cut[0]!r}, so bands cannot cut it. Audit "
+                "the model's output as scoreCol or decisionCol, without the model."
+            )
         if not all(has_column(name, settings.segment_cols) for name in own):
             raise FairRankError(
                 f"The model has a rule for each segment of {list(own)}, so segmentCols must hold "

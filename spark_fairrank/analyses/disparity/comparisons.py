@@ -7,10 +7,12 @@ from typing import Any, NamedTuple, Self
 
 import numpy as np
 
+from spark_fairrank.analyses.disparity.least_squares import reciprocals
 from spark_fairrank.analyses.disparity.settings import GroupSettings
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.evidence.evidence import Evidence, Share
 from spark_fairrank.evidence.joining import regrouped
+from spark_fairrank.evidence.likeness import Likeness
 from spark_fairrank.evidence.scored import cluster_sizes
 from spark_fairrank.figures.declaration import Figure
 from spark_fairrank.figures.inputs import FigureInputs, Needs
@@ -63,6 +65,8 @@ class Comparisons:
     clusters: Clusters | None
     # For a decision of known groups: the rows as an audit counts them, so that the two agree.
     shares: FigureInputs | None = None
+    likeness: Likeness | None = None
+    is_log: bool = False
 
     @cached_property
     def raw(self) -> Means:
@@ -120,7 +124,8 @@ class Comparisons:
         first = self._others
         second = np.full_like(first, self.reference)
         sides = shown[first], shown[second]
-        return {"first": first, "second": second, "sides": sides, "kind": np.zeros_like(first)}
+        kind = np.full_like(first, self.is_log)
+        return {"first": first, "second": second, "sides": sides, "kind": kind}
 
 
 class MeansEvidence(Evidence[Comparisons]):
@@ -139,7 +144,7 @@ class MeansEvidence(Evidence[Comparisons]):
             return figure.compute(replace(inputs, shares=replace(inputs.shares, lost=lost * unit)))
         if not (inputs.settings.of_decisions and lost.any()):
             return None
-        missing = lost.sum(axis=0) / (lost.sum(axis=0) + weights)
+        missing = lost.sum(axis=0) * reciprocals(lost.sum(axis=0) + weights)
         rates, sides = np.clip(inputs.raw.means, 0, 1), np.arange(len(missing)) == inputs.reference
         found = []
         # The reference group's lost rows were all selected and no other's, or the reverse.
@@ -159,11 +164,13 @@ class MeansEvidence(Evidence[Comparisons]):
         if clusters:
             counts, even = (joined_draws(own, targets, weights, apart) for own in clusters[:2])
             clusters = Clusters(counts, even, apart)
+        like = inputs.likeness.like_weights if inputs.likeness else weights
         return replace(
             inputs,
             known=known,
             means=inputs.means.joined(targets, weights, apart),
-            adjusted=inputs.adjusted and inputs.adjusted.joined(targets, weights, apart),
+            adjusted=inputs.adjusted and inputs.adjusted.joined(targets, like, apart),
+            likeness=inputs.likeness and inputs.likeness.joined(targets),
             clusters=clusters,
             shares=inputs.shares and regrouped(inputs.shares, targets, known),
         )
@@ -172,6 +179,9 @@ class MeansEvidence(Evidence[Comparisons]):
         if self.inputs.shares:
             return cluster_sizes(self.inputs.shares.everyone)
         return self.inputs.clusters and self.inputs.clusters[:2]
+
+    def likeness(self) -> Likeness | None:
+        return self.inputs.likeness
 
     def selected(self) -> Share | None:
         if not self.inputs.settings.of_decisions:

@@ -1,19 +1,25 @@
 """The public result of a disparity."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from datetime import date
 from functools import cached_property
-from typing import TYPE_CHECKING
+from importlib import import_module
+from typing import TYPE_CHECKING, TypeVar
 
 import pandas as pd
 
-from spark_fairrank.analyses.disparity.findings import Findings
+from spark_fairrank.analyses.disparity.findings import Model
 from spark_fairrank.analyses.disparity.group_figures import Record, group_records
 from spark_fairrank.analyses.disparity.notices import about_disparity
+from spark_fairrank.analyses.disparity.review import Findings
+from spark_fairrank.analyses.disparity.segments import Segment, segments_of
 from spark_fairrank.analyses.disparity.text import disparity_text
-from spark_fairrank.checks.finding import Review
+from spark_fairrank.checks.finding import Review, in_rows
 from spark_fairrank.checks.terms import Terms
 from spark_fairrank.core.json_values import Json, jsonable
 from spark_fairrank.core.notices import Notice, announce
+from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures import DISPARITY_FIGURES
 from spark_fairrank.gate.judging import judge
@@ -25,6 +31,8 @@ from spark_fairrank.report.tables import flattened
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+Table = TypeVar("Table")
 
 
 class Disparity(GatedResult):
@@ -47,12 +55,29 @@ class Disparity(GatedResult):
     """
 
     def __init__(
-        self, found: Findings, versions: dict[str, str], read_notices: Sequence[Notice]
+        self,
+        found: Findings,
+        model: Model,
+        versions: dict[str, str],
+        read_notices: Sequence[Notice],
+        is_segment: bool = False,
     ) -> None:
-        self._found, self._versions = found, own_versions() | versions
-        own = [notice.given(found.settings.accept) for notice in about_disparity(found)]
-        self._review = Review(Study(found.evidence), [*own, *read_notices])
-        announce([*self._review.own, *own])
+        self._found, self._model, self._read_notices = found, model, read_notices
+        self._versions = versions if is_segment else own_versions() | versions
+        if not is_segment:
+            announce([*self._review.own, *self._own_notices])
+
+    @cached_property
+    def _own_notices(self) -> list[Notice]:
+        found = about_disparity(self._found, self._records)
+        return [notice.given(self._found.settings.accept) for notice in found]
+
+    @cached_property
+    def _review(self) -> Review:
+        parts = {key: part.evidence if part else None for key, part in self._found.segments.items()}
+        of_rows = {key: in_rows.find(own) for key, own in parts.items() if own}
+        earlier = [*self._own_notices, *self._read_notices]
+        return Review(Study(self._found.evidence, parts), earlier, of_rows)
 
     @property
     def _notices(self) -> list[Notice]:
@@ -61,6 +86,74 @@ class Disparity(GatedResult):
     @cached_property
     def _records(self) -> list[Record]:
         return group_records(self._found)
+
+    @cached_property
+    def _segments(self) -> list[Segment]:
+        records = {key: part._records for key, part in self.segments.items()}
+        return segments_of(self._found, records) if self._found.segments else []
+
+    @cached_property
+    def segments(self) -> dict[tuple[str, ...], "Disparity"]:
+        """The review of each segment. A key is the segment's values, as text.
+
+        One segment's intervals and gate do not allow for the number of segments. Those of the
+        whole result do.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(
+        ...     loans, outcome_col="apr", group_cols=["group"], segment_cols=["product"]
+        ... )
+        >>> list(prices.segments)
+        [('new_car',), ('refinance',), ('used_car',)]
+        """
+        named = self._found.has_reference
+        return {
+            key: Disparity(
+                replace(part, has_reference=named),
+                self._model,
+                self._versions,
+                self._read_notices,
+                True,
+            )
+            for key, part in self._found.segments.items()
+            if part
+        }
+
+    def with_expected(self, rows: Table) -> Table:
+        """Add each row's ``expected_outcome`` and its ``excess``, which is the outcome minus that.
+
+        The expected outcome is what the reference group gets with the row's controls, in its
+        segment. It never reads the row's group. Both are null for a row with no like rows. With
+        ``logOutcome``, both are amounts.
+
+        Parameters
+        ----------
+        rows : Spark, pandas or polars DataFrame, Arrow table, or dict of columns
+            Rows with the outcome, the controls and any segments.
+
+        Returns
+        -------
+        The same kind of table, with the two columns added.
+
+        Examples
+        --------
+        >>> from spark_fairrank import datasets, local
+        >>> loans = datasets.lending()
+        >>> prices = local.disparity(
+        ...     loans, outcome_col="apr", group_cols=["group"], reference_group="A",
+        ...     control_cols=["ltv", "dti", "product"],
+        ... )
+        >>> files = prices.with_expected(loans)
+        >>> print(f"{files[files.group == 'B'].excess.mean():.2f}")
+        0.30
+        """
+        # Named and not imported, since both build on this module, and Spark may be absent.
+        on_spark = type(rows).__module__.startswith("pyspark.sql")
+        reader = import_module(f"spark_fairrank.{'spark' if on_spark else 'local'}.controls")
+        return reader.with_expected(rows, self._model)
 
     @property
     def figures(self) -> dict[str, dict[str, float | None]]:
@@ -87,18 +180,21 @@ class Disparity(GatedResult):
         *,
         min_group_share: float | None = None,
         accept: str | Sequence[str] | None = None,
+        as_of: date | str | None = None,
+        max_lag_days: float | None = None,
     ) -> Gate:
         """Judge figures against limits.
 
         A limit passes only when the figure's whole interval is on its good side, and no check
         doubts it. A limit on ``reference_ratio`` needs ``referenceGroup``. With group
-        probabilities, a limit on ``adjusted_gap`` is refused.
+        probabilities, a limit on ``adjusted_gap`` is refused. With ``segmentCols``, every segment
+        must pass, and a failure allows for their number.
 
         Parameters
         ----------
         fail_above : dict of str to float, default=None
             The highest value to allow for each figure, such as ``{"adjusted_gap": 0.05}``. A gap
-            is in the outcome's own units.
+            is in the outcome's own units or, with ``logOutcome``, in logarithms.
         fail_below : dict of str to float, default=None
             The lowest value to allow for each figure, such as ``{"reference_ratio": 0.8}``.
         min_group_share : float, default=None
@@ -107,6 +203,11 @@ class Disparity(GatedResult):
         accept : str or list of str, default=None
             The codes of checks that you have looked at and accept, beside those that the disparity
             was given. They then hold no limit back. A failure cannot be accepted.
+        as_of : date or str, default=None
+            The date that the verdict is for, or ``"today"``. The gate then cannot pass if the
+            newest rows are too old for it. It needs dates in ``segmentCols``.
+        max_lag_days : float, default=None
+            How old the newest rows may be. Unset, it is twice the usual step between dates.
 
         Returns
         -------
@@ -123,7 +224,8 @@ class Disparity(GatedResult):
         >>> approvals.gate(fail_below={"reference_ratio": 0.8}).verdict
         'fail'
         """
-        found, asked = self._found, (fail_above, fail_below, "each", min_group_share, accept)
+        found = self._found
+        asked = fail_above, fail_below, "each", min_group_share, accept, as_of, max_lag_days
         limited = [*(fail_above or ()), *(fail_below or ())]
         found.settings.check_limited(limited, found.has_reference, found.evidence.has_probabilities)
         return judge(self._review, Terms.of(found.settings, DISPARITY_FIGURES, *asked))
@@ -152,24 +254,32 @@ class Disparity(GatedResult):
         [('A', 25880), ('B', 14120)]
         """
         found, gate = self._found, self._checked(gate)
-        controls = [
-            {
-                "name": control.name,
-                "categories": control.categories,
-                "missing_share": control.missing_share,
-                "left_out": not control.columns,
-            }
-            for control in found.controls
-        ]
-        document = found.grouping.record() | {
-            "figures": found.evidence.figures,
-            "groups": self._records,
-            "controls": controls,
+        document = self._document() | {
             "settings": found.settings.to_mapping(),
             "versions": self._versions,
             "notices": self.notices,
         }
+        if found.segments:
+            differs = {own.key: own.differs for own in self._segments}
+            document["segments"] = [
+                {"key": key, "name": group_name(key), "differs": differs[key]}
+                | (self.segments[key]._document() if part else {"rows": 0})
+                for key, part in found.segments.items()
+            ]
         return jsonable(document | ({} if gate is None else {"gate": record_of(gate)}))
+
+    def _document(self) -> Json:
+        found, listed = self._found, ("name", "categories", "missing_share", "left_out")
+        models = found.regressions.models if found.regressions else {}
+        return found.grouping.record() | {
+            "figures": found.evidence.figures,
+            "groups": self._records,
+            "controls": [{key: getattr(own, key) for key in listed} for own in found.controls],
+            "coefficients": {
+                name: [own._asdict() for own in model.coefficients]
+                for name, model in models.items()
+            },
+        }
 
     def to_pandas(self) -> pd.DataFrame:
         """List each group's figures in a table.
@@ -177,7 +287,9 @@ class Disparity(GatedResult):
         Returns
         -------
         pandas.DataFrame
-            A row for each group. An interval's ends are in the columns ``*_low`` and ``*_high``.
+            A row for each group, or for each group of each segment. An interval's ends are in
+            the columns ``*_low`` and ``*_high``. ``segment_differs`` says whether a group differs
+            there by more than chance would give among so many segments.
 
         Examples
         --------
@@ -188,6 +300,16 @@ class Disparity(GatedResult):
         0     A  0.63             1.00
         1     B  0.38             0.59
         """
+        settings, rows = self._found.settings, [] if self._found.segments else self._rows()
+        differs = {own.key: own.differs for own in self._segments}
+        for key, part in self.segments.items():
+            values = dict(zip(settings.segment_cols, key, strict=True)) | {
+                "segment": group_name(key)
+            }
+            rows += [values | row | {"segment_differs": differs[key]} for row in part._rows()]
+        return self._table(rows, settings.accept)
+
+    def _rows(self) -> list[Json]:
         rows = []
         for record in self._records:
             own = {name: value for name, value in record.items() if name not in ("name", "key")}
@@ -201,7 +323,7 @@ class Disparity(GatedResult):
                 | flattened(own)
                 | {k: v for part in parts for k, v in part.items()}
             )
-        return self._table(rows, self._found.settings.accept)
+        return rows
 
     def to_text(self) -> str:
         """List the figures and each group's differences, and then the notices.
@@ -224,11 +346,13 @@ class Disparity(GatedResult):
           A  9.349 (9.323 to 9.375)
           B  9.936 (9.901 to 9.971)  0.5865 (0.5429 to 0.6302)  <0.001
         """
-        return disparity_text(self._found, self._records, self._notices)
+        return disparity_text(self._found, self._records, self._segments, self._notices)
 
     def _page(self, gate: Gate | None = None) -> str:
         page = report_module("analyses.disparity.page", "The HTML report")
-        return page.render(self._found, self._records, self._notices, self._versions, gate)
+        return page.render(
+            self._found, self._records, self._segments, self._notices, self._versions, gate
+        )
 
     def plot(self) -> "Figure":
         """Draw each group's difference, raw and adjusted. It needs the extra ``[report]``.

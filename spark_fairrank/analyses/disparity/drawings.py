@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from spark_fairrank.analyses.disparity.findings import Findings
 from spark_fairrank.analyses.disparity.group_figures import Record
+from spark_fairrank.analyses.disparity.review import Findings
 from spark_fairrank.figures import words
 from spark_fairrank.report.canvas import INK, STYLES, NotebookFigure, styled
 from spark_fairrank.stats.intervals import Estimate
@@ -29,7 +29,7 @@ def drawn_groups(found: Findings, records: Sequence[Record]) -> list[int]:
 
 
 def draw_differences(
-    axes: Axes, records: Sequence[Record], labels: Sequence[str]
+    axes: Axes, records: Sequence[Record], labels: Sequence[str], is_log: bool
 ) -> list[tuple[str, Line2D]]:
     names, marks = [name for name in DIFFERENCES if records and name in records[0]], []
     axes.axvline(0, color=INK, linewidth=0.7)
@@ -44,6 +44,8 @@ def draw_differences(
             [own.value for own in found], places, style.marker, color=style.colour, ms=4
         )
         marks.append((title, mark))
+    if is_log:
+        axes.xaxis.set_major_formatter(lambda value, _: f"{np.expm1(value):+z.1%}")
     axes.set_yticks(range(len(records)), labels, parse_math=False)
     axes.set_ylim(max(len(records), 1) - 0.5, -0.5)
     return marks
@@ -63,7 +65,9 @@ def differences_figure(found: Findings, records: Sequence[Record]) -> Figure:
         found.grouping.names[found.grouping.reference],
     )
     axes = styled(figure.add_subplot(), "", "")
-    marks = draw_differences(axes, shown, [words.shortened(own["name"]) for own in shown])
+    marks = draw_differences(
+        axes, shown, [words.shortened(own["name"]) for own in shown], found.settings.log_outcome
+    )
     if len(marks) > 1:
         figure.name_lines(marks)
     level = f"{100 * found.settings.confidence:g}%"

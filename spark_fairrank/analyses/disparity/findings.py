@@ -1,189 +1,195 @@
-"""A disparity from start to end: two passes over the rows, and what they find."""
+"""A disparity from start to end: it counts the rows, fits models to a sample, and sums them all."""
 
-from collections import Counter
-from dataclasses import dataclass, replace
-from functools import reduce
-from typing import Protocol
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from spark_fairrank.analyses.audit.request import Request
-from spark_fairrank.analyses.disparity.as_audited import as_audited
-from spark_fairrank.analyses.disparity.coded_rows import OUTCOME
-from spark_fairrank.analyses.disparity.comparisons import Comparisons, MeansEvidence
-from spark_fairrank.analyses.disparity.controls import Control
-from spark_fairrank.analyses.disparity.grouping import Grouping, Sizes, grouping_of
-from spark_fairrank.analyses.disparity.influences import Plan
-from spark_fairrank.analyses.disparity.least_squares import Memberships
-from spark_fairrank.analyses.disparity.products import Products, Tally
-from spark_fairrank.analyses.disparity.regression import Regression, Ungrouped
+from spark_fairrank.analyses.disparity.census import Census, Chances, Level, sample_rows
+from spark_fairrank.analyses.disparity.controls import Kind, check_categories, controls_of
+from spark_fairrank.analyses.disparity.grouping import Grouping, grouping_of
+from spark_fairrank.analyses.disparity.review import Findings, Review
+from spark_fairrank.analyses.disparity.rowwise.expected import Expected
+from spark_fairrank.analyses.disparity.rowwise.plan import Part, Plan
+from spark_fairrank.analyses.disparity.rowwise.rows import SEGMENT, Coding, Columns, Rows
+from spark_fairrank.analyses.disparity.rowwise.sums import Totals
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.checks.rows import about_cluster_cols
 from spark_fairrank.core.errors import READ_DIFFERENTLY, FairRankError
-from spark_fairrank.core.limits import (
-    MAX_CODED_CONTROLS,
-    MAX_DECISIONS,
-    MAX_STRATA,
-    check_group_count,
-)
-from spark_fairrank.core.notices import Notice, announce
+from spark_fairrank.core.notices import announce
+from spark_fairrank.core.rows.canonical import GroupKey
+from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.rows.faults import Fault
-from spark_fairrank.core.rows.screening import Stratum
-from spark_fairrank.core.rows.tabulation import Tabulation
-from spark_fairrank.core.scores.table import Floats
-from spark_fairrank.evidence.groups import Group
-from spark_fairrank.evidence.missing import Missing
-from spark_fairrank.figures.lazy import Figures
-from spark_fairrank.figures.means import ADJUSTED_GAP, MEAN_GAP
-from spark_fairrank.figures.reference import REFERENCE_RATIO
-from spark_fairrank.stats.intervals import Level
+from spark_fairrank.core.rows.sampling import generator_seed
+from spark_fairrank.core.scores.table import sums_by
+from spark_fairrank.evidence.missing import ALONE, Testing
 
-# From so many rows on, a control with a category for each is an id.
-_FEWEST_IDS = 30
+ADDED = ("expected_outcome", "excess")
 
 
 class Passes(Protocol):
-    """The two passes over a table, as Spark or pandas makes them."""
+    """The passes over a table, as Spark or pandas makes them."""
 
-    def tally(self) -> Tally: ...
+    # How each control is read.
+    kinds: dict[int, Kind]
 
-    def influences(self, plan: Plan) -> Floats: ...
+    def census(self) -> Census: ...
 
-    def tabulation(self, request: Request) -> Tabulation:
-        """Count the rows as an audit does. Only a decision with weights or clusters needs that."""
+    def columns(self, coding: Coding, chances: Chances | None) -> Columns:
+        """Fetch the rows. With ``chances``, it may fetch a sample, which has a column chance."""
+
+    def summed(self, plan: Plan) -> list[Totals] | None:
+        """Make the last pass where the rows are, or return None if that is the driver."""
 
 
-@dataclass(frozen=True, eq=False)
-class Findings:
+class Model(NamedTuple):
+    """What gives any row its expected outcome."""
+
     settings: DisparitySettings
-    grouping: Grouping
-    evidence: MeansEvidence
-    memberships: Memberships
-    controls: list[Control]
-    # By [group, control]: the part of the group's difference that the control accounts for.
-    explained: Floats
-    # About controls that give a group away.
-    notices: list[Notice]
-    # Whether the user named the reference group.
-    has_reference: bool
+    kinds: Mapping[int, Kind]
+    levels: Mapping[int, Sequence[Level]]
+    segments: list[GroupKey]
+    # With a decision column: the outcome of each valid decision.
+    decisions: dict[str, float]
+    expected: Expected
 
-    @property
-    def inputs(self) -> Comparisons:
-        return self.evidence.inputs
-
-
-def find(passes: Passes, settings: DisparitySettings) -> Findings:
-    announce(about_cluster_cols(settings))
-    has_reference = bool(settings.reference_group)
-    with np.errstate(all="ignore"):
-        tally = passes.tally()
-    check_limits(tally, settings)
-    width = len(settings.probability_cols) + 1 if settings.probability_cols else 0
-    totals = np.reshape(list(tally.strata.values()), (-1, 3 + 2 * width))
-    strata = [
-        Stratum((), group, None, decision, False, fault, round(rows), weight)
-        for (group, decision, fault), (rows, weight) in zip(
-            tally.strata, totals[:, :2].tolist(), strict=True
-        )
-    ]
-    grouping = grouping_of(Sizes(strata, *np.split(totals[:, 3:], 2, axis=1)), settings)
-    settings = replace(settings, reference_group=grouping.settings.reference_group)
-    if tally.is_past_a_limit:
-        raise FairRankError(
-            f"There are over {MAX_DECISIONS} different decisions, or over {MAX_STRATA:,} "
-            "combinations of group and decision. Check decisionCol and groupCols."
-        )
-    screened, outcomes = grouping.screened, None
-    compared_rows = int(screened.rows[grouping.position_of >= 0].sum())
-    _check_no_id(tally, settings, compared_rows)
-    if settings.decision_col:
-        usable = np.flatnonzero(screened.group_of >= 0)
-        outcomes = {str(strata[i].decision): float(screened.selected[i]) for i in usable}
-    ungrouped = _ungrouped(grouping, totals, outcomes)
-    with np.errstate(all="ignore"):
-        regression = Regression(_products(tally, outcomes), grouping, settings, ungrouped)
-    plan = regression.plan(outcomes)
-    (rows, draws), spreads = plan.filled(passes.influences(plan))
-    if round(rows) != compared_rows:
-        raise FairRankError(READ_DIFFERENTLY)
-    raw, adjusted, clusters = regression.means(rows, draws, spreads)
-
-    groups = list(grouping.groups)
-    if ungrouped:
-        share = ungrouped.weight / (ungrouped.weight + sum(group.weight for group in groups))
-        invalid = Group("(invalid)", None, ungrouped.rows, ungrouped.weight, share, np.nan)
-        groups.append(grouping.unknown or invalid)
-    known = np.pad(grouping.compared, (0, len(groups) - len(grouping.groups)))
-    level, shares = Level(settings.confidence), None
-    if settings.of_decisions and regression.memberships.are_known:
-        shares = as_audited(passes.tabulation, grouping, totals[:, 2], known)
-    inputs = Comparisons(settings, level, known, raw, adjusted, clusters, shares)
-    listed = [
-        MEAN_GAP,
-        *[ADJUSTED_GAP] * bool(adjusted),
-        *[REFERENCE_RATIO] * settings.of_decisions,
-    ]
-    missing = Missing.of(
-        grouping.lost, groups, bool(settings.decision_col), left_out=screened.left_out
-    )
-    evidence = MeansEvidence(inputs, Figures(inputs, listed), groups, missing)
-    about_controls = regression.controls, regression.explained(), list(regression.notices())
-    found = evidence, regression.memberships, *about_controls
-    return Findings(settings, grouping, *found, has_reference)
-
-
-def check_limits(tally: Tally, settings: DisparitySettings) -> None:
-    """Refuse too many groups or categories, which the first rows may show already."""
-    groups = {group for group, _, _ in tally.strata if None not in group}
-    check_group_count(len(groups), settings.group_cols)
-    if tally.coded_controls > MAX_CODED_CONTROLS:
-        [(widest, count)] = Counter(name[1] for name in tally.controls).most_common(1)
-        raise too_many_categories(settings.control_cols[widest], count)
-
-
-def too_many_categories(column: str, count: int) -> FairRankError:
-    return FairRankError(
-        f"controlCols make more than {MAX_CODED_CONTROLS:,} columns once each category has one, "
-        f"which is the limit. Column {column!r} makes the most: at least {count:,}. If it is an "
-        "id, leave it out. If it holds numbers as text, convert it to numbers. Otherwise join its "
-        "rare categories."
-    )
-
-
-def _check_no_id(tally: Tally, settings: DisparitySettings, rows: int) -> None:
-    for control, levels in Counter(name[1] for name in tally.controls).items():
-        if levels == rows >= _FEWEST_IDS:
+    def check_can_add(self, columns: Sequence[str]) -> None:
+        if not self.settings.control_cols:
             raise FairRankError(
-                f"Column {settings.control_cols[control]!r} (controlCols) has another category in "
-                "every row. If it is an id, leave it out. If it holds numbers as text, convert it "
-                "to numbers."
+                "An expected outcome is what the reference group gets with the same controls. Set "
+                "controlCols."
             )
+        if taken := [name for name in ADDED if has_column(name, columns)]:
+            raise FairRankError(f"The rows already have a column {taken[0]!r}. Drop or rename it.")
 
 
-def _products(tally: Tally, outcomes: dict[str, float] | None) -> Products:
-    if outcomes is None:
-        return tally.products[None]
-    # The rows of a decision were summed with an outcome of 0.
-    return reduce(
-        Products.plus,
-        (
-            own._replace(centres=own.centres | {OUTCOME: outcomes[decision]})
-            for decision, own in tally.products.items()
-            if decision in outcomes
-        ),
+def find(passes: Passes, settings: DisparitySettings) -> tuple[Findings, Model]:
+    announce(about_cluster_cols(settings))
+    has_reference, census = bool(settings.reference_group), passes.census()
+    whole = grouping_of(census.sizes, settings)
+    settings = replace(settings, reference_group=whole.settings.reference_group)
+    coding, decisions = _coding(census, whole, settings)
+    segments = dict(whole.by_segment(census.sizes)) if settings.segment_cols else {}
+    alone = replace(settings, segment_cols=())
+    review = Review(census, whole, whole, coding, settings)
+    parts = [
+        Review(census, own, whole, coding, alone) if own else None for own in segments.values()
+    ]
+    with np.errstate(all="ignore"):
+        rows = _fit(passes, census, whole, coding, review, parts)
+        idle = Part(review.part.places, [])
+        plan = Plan(coding, [review.part, *(own.part if own else idle for own in parts)])
+        if (totals := None if rows else passes.summed(plan)) is None:
+            totals = _summed(plan, rows or coding.rows(passes.columns(coding, None)))
+        found = review.finish(totals[0], ALONE)
+        worth = found.inputs.means.draws.sum() / found.evidence.rows
+        testing = Testing(len(parts), min(worth, 1)) if len(parts) > 1 else ALONE
+        each = [
+            own.finish(sums, testing) if own else None
+            for own, sums in zip(parts, totals[1:], strict=True)
+        ]
+    expected = Expected(
+        coding.controls, [own.expectation if own else None for own in parts or [review]]
     )
-
-
-def _ungrouped(
-    grouping: Grouping, totals: Floats, outcomes: dict[str, float] | None
-) -> Ungrouped | None:
-    screened = grouping.screened
-    decided = np.array(
-        [outcomes.get(str(s.decision), np.nan) if outcomes else 0 for s in screened.strata]
+    model = Model(
+        settings, passes.kinds, census.levels, list(segments) or [()], decisions, expected
     )
-    chosen = grouping.is_ungrouped | (np.array(screened.faults) == Fault.PROBABILITY)
-    rows, weights, sums = totals[(chosen := chosen & ~np.isnan(decided)), :3].T
-    if not chosen.any():
+    return replace(
+        found, has_reference=has_reference, segments=dict(zip(segments, each, strict=True))
+    ), model
+
+
+def _coding(
+    census: Census, whole: Grouping, settings: DisparitySettings
+) -> tuple[Coding, dict[str, float]]:
+    screened, controls = whole.screened, controls_of(census.levels, settings)
+    usable, segments = screened.group_of >= 0, np.full(len(screened.rows), -1)
+    for index, members in enumerate(screened.segments.values()):
+        segments[members] = index
+    decisions = {
+        str(screened.strata[i].decision): float(screened.selected[i])
+        for i in np.flatnonzero(usable).tolist()
+    }
+    outcomes = np.array([decisions.get(str(own.decision), np.nan) for own in screened.strata])
+    # Rows that lack nothing but their probabilities are set beside those with no group.
+    strays = (
+        (np.array(screened.faults) == Fault.PROBABILITY) & ~np.isnan(outcomes) & (segments >= 0)
+    )
+    groups = np.where(whole.is_ungrouped | strays, len(whole.groups), whole.position_of)
+    counts = {settings.control_cols[own]: len(census.levels[own]) for own in controls.categories}
+    check_categories(counts, len(controls.numbers) + len(whole.groups), int(screened.rows.sum()))
+    unit = whole.weights[usable].sum() / screened.rows[usable].sum()
+    by_column = outcomes if settings.decision_col else None
+    return Coding(
+        groups, segments, by_column, float(unit), whole.probabilities, controls
+    ), decisions
+
+
+def _fit(
+    passes: Passes,
+    census: Census,
+    whole: Grouping,
+    coding: Coding,
+    review: Review,
+    parts: Sequence[Review | None],
+) -> Rows | None:
+    """Fit any models of the controls. Return every row, if the driver now has them."""
+    settings, size = whole.settings, sample_rows(len(census.levels) + len(coding.controls.numbers))
+    has_controls = bool(coding.controls.numbers or coding.controls.categories)
+    if settings.of_decisions and not (
+        has_controls or settings.weighted or settings.clustered or whole.probabilities
+    ):
+        return _strata_as_rows(census, whole, coding)
+    fits = census.table_rows[coding.groups >= 0].sum() <= size
+    if not (fits or has_controls):
         return None
-    mean = (sums.sum() + weights @ decided[chosen]) / weights.sum()
-    return Ungrouped(round(rows.sum()), float(weights.sum()), float(mean))
+    chances = None if fits else Chances.of(census, whole, coding, size)
+    columns = drawn = passes.columns(coding, chances)
+    if chances and "chance" not in columns:
+        chance = chances(columns)
+        taken = np.flatnonzero(
+            np.random.default_rng(generator_seed(0)).random(len(chance)) < chance
+        )
+        drawn = {name: own[taken] for name, own in {**columns, "chance": chance}.items()}
+    sample = coding.rows(_evened(drawn, whole, coding))
+    held = sample if drawn is columns else coding.rows(columns)
+    if has_controls:
+        review.fit(sample, held, None)
+    if has_controls and parts:
+        shared = review.shared(sample)
+        split = (own.split(own.levels[SEGMENT], len(parts)) for own in (sample, held))
+        for part, *rows in zip(parts, *split, strict=True):
+            if part:
+                part.fit(*rows, shared)
+    return held if held.chance is None else None
+
+
+def _evened(columns: Columns, whole: Grouping, coding: Coding) -> Columns:
+    """Check that the rows are those that were counted, or make a sample's sizes meet the counts."""
+    usable, stratum = coding.groups >= 0, columns["stratum"]
+    rows = sums_by(
+        stratum,
+        columns.get("copies", 1) / columns.get("chance", np.ones(len(stratum))),
+        len(usable),
+    )
+    cell = (coding.segments * (len(whole.groups) + 1) + coding.groups) * usable
+    drawn, counted = (sums_by(cell, own * usable) for own in (rows, whole.screened.rows))
+    if not np.array_equal(drawn > 0, counted > 0):
+        raise FairRankError(READ_DIFFERENTLY)
+    if "chance" not in columns:
+        return columns
+    return {**columns, "chance": columns["chance"] * (drawn / counted)[cell[stratum]]}
+
+
+def _strata_as_rows(census: Census, whole: Grouping, coding: Coding) -> Rows:
+    """The first pass has counted plain decisions already."""
+    selected = census.outcomes.round()
+    copies = np.concatenate([selected, whole.screened.rows - selected])
+    outcome, stratum = np.divmod(np.flatnonzero(copies), len(selected))
+    return coding.rows({"stratum": stratum, "outcome": 1.0 - outcome, "copies": copies[copies > 0]})
+
+
+def _summed(plan: Plan, rows: Rows) -> list[Totals]:
+    rows = rows if rows.cluster is None else rows.at(np.argsort(rows.cluster, kind="stable"))
+    return plan.summed(rows.chunks(2))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 
 from spark_fairrank.analyses.disparity.comparisons import Comparisons
-from spark_fairrank.analyses.disparity.findings import Findings
+from spark_fairrank.analyses.disparity.review import Findings
+from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.evidence.groups import Group
 from spark_fairrank.figures.reference import P_VALUE
 from spark_fairrank.stats.intervals import Estimate
@@ -29,6 +30,32 @@ def raw_figures(inputs: Comparisons) -> dict[str, list[Estimate]]:
     return found
 
 
+def _total(difference: Estimate, compared: float, is_log: bool) -> Estimate:
+    """With logarithms, it is the amounts less what they would be without the difference."""
+    ends = np.array([difference.value, difference.low, difference.high])
+    with np.errstate(all="ignore"):
+        return Estimate(*(compared * (-np.expm1(-ends) if is_log else ends) + 0.0).tolist())
+
+
+def _of_regressions(found: Findings, z: float) -> dict[str, Any]:
+    """Their intervals are the normal ones that a statistics package gives."""
+
+    def of(model: str) -> tuple[Floats, Floats]:
+        if not found.regressions:
+            return (np.full(len(found.grouping.groups), np.nan),) * 2
+        return found.regressions.models[model][:2]
+
+    values, errors = of("linear")
+    linear = estimates(values, (values - z * errors, values + z * errors))
+    columns = {"linear_difference": linear, "linear_standard_error": errors}
+    if found.settings.of_decisions:
+        values, errors = of("logistic")
+        columns["odds_ratio"] = estimates(
+            np.exp(values), (np.exp(values - z * errors), np.exp(values + z * errors))
+        )
+    return columns
+
+
 def group_records(found: Findings) -> list[Record]:
     """A group that is not known has its size and its mean, and is compared with no other."""
     inputs = found.inputs
@@ -41,23 +68,32 @@ def group_records(found: Findings) -> list[Record]:
     if inputs.shares:
         columns["p_value"] = P_VALUE.compute(inputs.shares)
     if adjusted := inputs.adjusted:
-        ends = adjusted.difference_ends(inputs.level.critical())
-        columns["adjusted_difference"] = estimates(adjusted.differences, ends)
-        columns |= tests(adjusted, "adjusted_")
+        z = inputs.level.critical()
+        differences = estimates(adjusted.differences, adjusted.difference_ends(z))
+        columns |= {"adjusted_difference": differences, **tests(adjusted, "adjusted_")}
+        unknown = np.full(len(differences), np.nan)
+        columns["comparable_share"] = inputs.likeness.shares if inputs.likeness else unknown
+        is_log = found.settings.log_outcome
+        columns["total_excess"] = [
+            _total(*own, is_log) for own in zip(differences, found.compared, strict=False)
+        ]
         columns["explained"] = inputs.raw.differences - adjusted.differences
+        columns |= _of_regressions(found, z)
     others = {name: raw_figures(own) for name, own in inputs.by_estimator().items()}
 
     def record(position: int, group: Group) -> Record:
-        own = {name: values[position] for name, values in columns.items()}
+        own: Record
         if group.key is None:
-            blank = {n: Estimate() if isinstance(v, Estimate) else np.nan for n, v in own.items()}
-            own = blank | {"mean": own["mean"]}
+            own = {
+                n: Estimate() if isinstance(v[0], Estimate) else np.nan for n, v in columns.items()
+            }
+            own["mean"] = columns["mean"][position]
+        else:
+            own = {name: values[position] for name, values in columns.items()}
         if adjusted:
-            parts = (
-                np.full(len(found.controls), np.nan)
-                if np.isnan(own["explained"])
-                else found.explained[position]
-            )
+            parts = np.full(len(found.settings.control_cols), np.nan)
+            if found.regressions and own["linear_difference"].defined:
+                parts = found.regressions.explained[position]
             own["explained_by"] = dict(
                 zip(found.settings.control_cols, parts.tolist(), strict=True)
             )

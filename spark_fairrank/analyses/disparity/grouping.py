@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from itertools import compress
 from typing import NamedTuple
 
 import numpy as np
@@ -12,12 +13,12 @@ from spark_fairrank.checks.reviews import EMPTY_GROUP, LARGEST_AS_REFERENCE, OTH
 from spark_fairrank.core import validate
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.json_values import Json
-from spark_fairrank.core.notices import Notice, announce
+from spark_fairrank.core.notices import Notice, announce, recorded
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, unused_name
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import UNKNOWN_GROUP, Lost, Screened, Stratum, screen
-from spark_fairrank.core.scores.table import Bools, Floats, Ints
+from spark_fairrank.core.scores.table import Bools, Floats, Ints, sums_by
 from spark_fairrank.evidence.groups import Group
 from spark_fairrank.figures.words import named, percent
 
@@ -55,6 +56,8 @@ class Grouping:
     lost: list[Lost]
     # False for a rest of the probabilities that is no more than their rounding.
     compared: Bools
+    # By stratum.
+    weights: Floats
 
     @property
     def listed(self) -> list[Group]:
@@ -82,14 +85,34 @@ class Grouping:
         """Mark the usable strata that have no group."""
         return (self.screened.group_of >= 0) & (self.position_of < 0)
 
+    def by_segment(self, sizes: Sizes) -> list[tuple[GroupKey, "Grouping | None"]]:
+        """Group each segment that has a valid row. Each lists the reference group, even empty."""
+        with recorded(silent=True):
+            return [
+                (key, _grouped(own, sizes, self.weights, self.settings, self) if own.keys else None)
+                for key, own in self.screened.by_segment()
+            ]
+
 
 def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
     """Screen the strata, and announce what is odd about the groups."""
     screened = screen(_without_percentages(sizes.strata, settings), settings)
-    usable, weights = screened.group_of >= 0, np.array([own.weight for own in sizes.strata])
-    if not np.isfinite(total := weights[usable].sum()):
+    weights = np.array([own.weight for own in sizes.strata])
+    if not np.isfinite(weights[screened.group_of >= 0].sum()):
         raise FairRankError(f"The weights in column {settings.weight_col!r} are too large to sum.")
     announce(about_unknown_values((own.group for own in sizes.strata), settings))
+    return _grouped(screened, sizes, weights, settings, None)
+
+
+def _grouped(
+    screened: Screened,
+    sizes: Sizes,
+    weights: Floats,
+    settings: GroupSettings,
+    whole: Grouping | None,
+) -> Grouping:
+    usable = screened.group_of >= 0
+    total, always = weights[usable].sum(), [settings.reference_group or ()] if whole else []
     lost = [
         own if settings.is_known(own.key) else own._replace(key=UNKNOWN_GROUP)
         for own in screened.lost
@@ -97,9 +120,7 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
     columns, slight = [], None
     if settings.group_probability_cols:
         all_keys = _keys_of_probabilities(settings)
-        keys = in_order(
-            k for k, own in zip(all_keys, sizes.weights[usable].T, strict=True) if own.any()
-        )
+        keys = in_order([*compress(all_keys, sizes.weights[usable].sum(axis=0)), *always])
         columns, position_of = list(map(all_keys.index, keys)), np.where(usable, 0, -1)
         rows, own_weights = (each[usable][:, columns].sum(axis=0) for each in sizes[1:])
         lost = list(_lost_by_probability(sizes, screened, all_keys, total))
@@ -108,13 +129,13 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
             slight = all_keys[-1]
         announce(_about_probabilities(all_keys, keys, rest, is_slight=bool(slight)))
     else:
-        keys = list(filter(settings.is_known, screened.keys))
+        keys = in_order([*filter(settings.is_known, screened.keys), *always])
         place = {key: index for index, key in enumerate(keys)}
         position_of = np.array([*(place.get(key, -1) for key in screened.keys), -1])[
             screened.group_of
         ]
         rows, own_weights = (
-            np.bincount(position_of + 1, each * usable)[1:]
+            sums_by(position_of + 1, each * usable, len(keys) + 1)[1:]
             for each in (screened.rows, np.where(usable, weights, 0))
         )
     if not keys:
@@ -135,13 +156,22 @@ def grouping_of(sizes: Sizes, settings: GroupSettings) -> Grouping:
     settings = replace(settings, reference_group=keys[reference])
     compared = np.array([key != slight for key in keys])
     return Grouping(
-        settings, screened, groups, unknown, reference, position_of, columns, lost, compared
+        settings,
+        screened,
+        groups,
+        unknown,
+        reference,
+        position_of,
+        columns,
+        lost,
+        compared,
+        weights,
     )
 
 
 def _without_percentages(strata: Sequence[Stratum], settings: GroupSettings) -> list[Stratum]:
     """Refuse probabilities that are percentages. A few such rows are just invalid."""
-    rows = np.bincount([own.fault for own in strata], [own.rows for own in strata], len(Fault))
+    rows = sums_by([own.fault for own in strata], [own.rows for own in strata], len(Fault))
     if (large := rows[Fault.PERCENTAGE]) > _MANY_PERCENTAGES * (large + rows[Fault.NONE]):
         raise FairRankError(
             f"groupProbabilityCols {settings.probability_cols} hold values over "
@@ -161,14 +191,14 @@ def _lost_by_probability(
     sizes: Sizes, screened: Screened, keys: Sequence[GroupKey], total: float
 ) -> Iterator[Lost]:
     """Share out each invalid stratum among the groups, as far as its probabilities are valid."""
-    for index, fault in enumerate(screened.faults):
-        if fault not in (Fault.NONE, Fault.ZERO_WEIGHT):
-            label = int(screened.label_of[index])
+    for index in screened.scope:
+        if (fault := screened.faults[index]) not in (Fault.NONE, Fault.ZERO_WEIGHT):
+            label, segment = int(screened.label_of[index]), screened.strata[index].segment
             for key, rows, weight in zip(
                 keys, sizes.rows[index], sizes.weights[index], strict=True
             ):
                 if weight:
-                    yield Lost(key, label, rows, weight / total, fault, (), None)
+                    yield Lost(key, label, rows, weight / total, fault, segment, None)
 
 
 def _about_probabilities(

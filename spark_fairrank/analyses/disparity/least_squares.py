@@ -1,5 +1,6 @@
 """Least squares from sums of products, where some columns may repeat others."""
 
+from contextlib import suppress
 from typing import NamedTuple
 
 import numpy as np
@@ -7,19 +8,27 @@ import numpy as np
 from spark_fairrank.core.scores.table import Bools, Floats
 
 # A column repeats those before it if they leave under this share of its sum of squares.
-_REPEATED = 1e-10
+REPEATED = 1e-10
 # A coefficient under this many standard deviations of a repeated column is rounding.
 _ROUNDING = 1e-4
 # Probabilities hardly vary if they tell under this share of what known groups would.
 _LEAST_INFORMATION = 0.01
 
 
+def reciprocals(values: Floats) -> Floats:
+    """With 0 for 0."""
+    return np.divide(1, values, out=np.zeros(np.shape(values)), where=values > 0)
+
+
 def independent(sums: Floats) -> Bools:
     """Mark the columns that do not repeat earlier ones: Cholesky's method, which skips the rest."""
+    with suppress(np.linalg.LinAlgError):
+        if (kept := np.diag(np.linalg.cholesky(sums)) ** 2 > REPEATED * np.diag(sums)).all():
+            return kept
     factor, kept = np.zeros_like(sums), np.zeros(len(sums), dtype=bool)
     for column, own in enumerate(np.diag(sums)):
         rest = sums[column, column:] - factor[:column, column] @ factor[:column, column:]
-        if own > 0 and rest[0] > _REPEATED * own:
+        if own > 0 and rest[0] > REPEATED * own:
             kept[column], factor[column, column:] = True, rest / np.sqrt(rest[0])
     return kept
 
@@ -38,8 +47,13 @@ class Inverse(NamedTuple):
         both, sizes = np.ix_(kept, kept), np.sqrt(np.diag(sums))
         scales = np.outer(sizes[kept], sizes[kept])
         matrix[both] = np.linalg.inv(sums[both] / scales) / scales
-        ties = (np.eye(len(sums)) - sums @ matrix)[~kept]
-        return cls(matrix, kept, ties / (sizes[~kept, None] / np.sqrt(sums[0, 0])))
+        ties = np.eye(len(sums))[~kept] - sums[~kept] @ matrix
+        return cls(
+            matrix,
+            kept,
+            ties * reciprocals(sizes[~kept, None]) * sizes.max(initial=0)
+            + (sizes[~kept, None] == 0) * ties,
+        )
 
     def undetermined_by(self, contrasts: Floats) -> Bools:
         """Mark, by [contrast, repeated column], what leaves a sum of coefficients undetermined."""
@@ -51,9 +65,9 @@ class Inverse(NamedTuple):
         return np.where(self.undetermined_by(contrasts).any(axis=1), np.inf, found)
 
 
-def from_reference(groups: int, reference: int, columns: int = 0) -> Floats:
-    """Return the contrast of each group with the reference. The groups are the first columns."""
-    contrasts = np.eye(groups, max(columns, groups))
+def from_reference(groups: int, reference: int) -> Floats:
+    """Return the contrast of each group with the reference."""
+    contrasts = np.eye(groups)
     contrasts[:, reference] -= 1
     return contrasts
 
@@ -74,9 +88,13 @@ class Memberships(NamedTuple):
         """``sums`` are those of the products of two groups' probabilities."""
         weights = sums.sum(axis=1)
         are_known = bool(np.all(weights - np.diag(sums) <= 1e-12 * weights))
-        inverse = Inverse.of(np.diag(weights) if are_known else sums)
+        if are_known:
+            defined = compared & (weights > 0)
+            inverse = Inverse(np.diag(reciprocals(weights)), weights > 0, sums[:0])
+            return cls(weights, inverse, True, defined, defined & defined[reference])
+        inverse = Inverse.of(sums)
         defined, comparable = (
-            _LEAST_INFORMATION * inverse.variances(contrasts) <= contrasts**2 @ (1 / weights)
+            _LEAST_INFORMATION * inverse.variances(contrasts) <= contrasts**2 @ reciprocals(weights)
             for contrasts in (np.eye(len(sums)), from_reference(len(sums), reference))
         )
-        return cls(weights, inverse, are_known, defined & compared, comparable & compared)
+        return cls(weights, inverse, False, defined & compared, comparable & compared)

@@ -1,259 +1,305 @@
-"""From the first pass to coefficients and a plan for the second, and from that to their errors."""
+"""The plain linear and logistic regressions, which an examiner can repeat in statsmodels."""
 
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.coded_rows import OUTCOME, Name
-from spark_fairrank.analyses.disparity.comparisons import Clusters
-from spark_fairrank.analyses.disparity.controls import controls_in
+from spark_fairrank.analyses.disparity.bending import categories_in
+from spark_fairrank.analyses.disparity.census import Level
+from spark_fairrank.analyses.disparity.controls import Control
 from spark_fairrank.analyses.disparity.grouping import Grouping
-from spark_fairrank.analyses.disparity.influences import Block, Plan, Spread
-from spark_fairrank.analyses.disparity.least_squares import Inverse, Memberships, from_reference
-from spark_fairrank.analyses.disparity.products import Products
+from spark_fairrank.analyses.disparity.least_squares import Memberships, reciprocals
+from spark_fairrank.analyses.disparity.newton import LINEAR, LOGISTIC, Solver, fitted
+from spark_fairrank.analyses.disparity.rowwise.bases import Straight
+from spark_fairrank.analyses.disparity.rowwise.design import Design
+from spark_fairrank.analyses.disparity.rowwise.estimators import PlainFit, PlainRegressions
+from spark_fairrank.analyses.disparity.rowwise.rows import Controls, Rows
+from spark_fairrank.analyses.disparity.rowwise.sums import Totals
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.checks.reviews import CONTROL_PREDICTS_GROUP, CONTROL_REVEALS_GROUP
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.core.rows.faults import Fault
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.rows.canonical import parse_number
+from spark_fairrank.core.scores.table import Bools, Floats
 from spark_fairrank.figures.words import named
-from spark_fairrank.stats.means import Means
 
+# A number is constant if its standard deviation is under this share of its mean.
+_CONSTANT = 1e-12
+# With more categories, the widest control is taken out of the others, and lists no coefficients.
+_MOST_LISTED = 500
 # The controls nearly give a group away if they multiply its difference's variance by this much.
 _NEAR_MISS = 5.0
-# The shares of several controls' categories can add up to over 1.
-_MOST_TAKEN = 0.75
+# Log-odds with so large a standard error run off to infinity: some rows are told apart exactly.
+_ENDLESS = 100.0
+# A sample's logistic fit gets this penalty, and must come this near, in log-odds, to all rows' own.
+_SAMPLE_RIDGE, _LONGEST_STEP = 0.1, 0.5
+_INTERCEPT, _GROUP = -1, -2
 
 
-class Ungrouped(NamedTuple):
-    """The rows that have an outcome and no usable group."""
+class Term(NamedTuple):
+    """A column of the regression. ``control`` is its position in controlCols, if it is of one."""
 
-    rows: int
-    weight: float
-    mean: float
+    control: int
+    kind: str
+    category: Level = None
 
 
-class Estimator(NamedTuple):
-    means: Floats
-    block: Block
-    # The number of coefficients that its regression has.
-    rank: int
+class Coefficient(NamedTuple):
+    # intercept, group, number, missing or category
+    kind: str
+    control: str | None
+    # A group's name, or a category.
+    category: str | None
+    value: float
+    standard_error: float
+
+
+class Plain(NamedTuple):
+    # By group: its coefficient, and that one's standard error. NaN where it is undefined.
+    values: Floats
+    errors: Floats
+    coefficients: list[Coefficient]
+
+
+class Regressions(NamedTuple):
+    controls: list[Control]
+    # The model named "linear" and, for a decision, the one named "logistic".
+    models: dict[str, Plain]
+    # By [group, control]: the part of the group's difference that the linear model gives a control.
+    explained: Floats
+    notices: list[Notice]
+
+
+def too_large() -> FairRankError:
+    return FairRankError(
+        "The outcome, a control or the weights are too large to be squared and summed. Divide them "
+        "by a constant."
+    )
+
+
+def _straight(rows: Rows, groups: int) -> Straight:
+    missing = np.isnan(rows.numbers)
+    values, mass = np.where(missing, 0, rows.numbers), rows.mass
+    per_weight = reciprocals(~missing @ mass)
+    centres = values @ mass * per_weight
+    scales = np.sqrt(np.where(missing, 0, values - centres[:, None]) ** 2 @ mass * per_weight)
+    if not np.isfinite([*scales, rows.outcome**2 @ mass]).all():
+        raise too_large()
+    scales[scales <= _CONSTANT * abs(centres)] = np.inf
+    categories = categories_in(rows, range(len(rows.levels) - 1))
+    wide = categories.pop() if categories and len(categories[-1].seen) > _MOST_LISTED else None
+    known = 0 if len(rows.probabilities) else groups
+    return Straight(centres, scales, np.flatnonzero(missing.any(axis=1)), known, categories, wide)
 
 
 class Regression:
-    """Making one solves for the coefficients. ``products`` are those of the compared rows."""
+    """Making one fits the models to ``rows``: those of a review that have a group, or a sample."""
 
     def __init__(
         self,
-        products: Products,
+        rows: Rows,
         grouping: Grouping,
+        controls: Controls,
+        levels: Mapping[int, Sequence[Level]],
         settings: DisparitySettings,
-        ungrouped: Ungrouped | None,
     ) -> None:
-        self._products, self._grouping, self._settings = products.centred(), grouping, settings
-        self._sums, self._ungrouped = self._products.sums, ungrouped
-        if not np.isfinite(self._sums).all():
-            raise FairRankError(
-                "The outcome, a control or the weights are too large to be squared and summed. "
-                "Divide them by a constant."
+        self._grouping, self._settings, self._is_sample = (
+            grouping,
+            settings,
+            rows.chance is not None,
+        )
+        self._basis = basis = _straight(rows, len(grouping.groups))
+        design, mass = basis.design(rows), rows.mass
+        self._terms = list(self._terms_of(design, controls, levels))
+        self._owners = np.array([term.control for term in self._terms])
+        self._members, self._narrow = np.flatnonzero(self._owners == _GROUP), design.narrow
+        self._order = self._columns(design, design.summed(mass))
+        self._penalty, start = np.zeros((2, design.size))
+        self._penalty[design.narrow :] = 0 if basis.wide else np.inf
+        centre = float(np.average(rows.outcome, weights=mass))
+        target = design.summed(mass * (rows.outcome - centre))
+        found, solver = fitted(LINEAR, design, mass, target, self._penalty, start, self._order)
+        fits = {"linear": PlainFit(found, solver.means if basis.wide else None, True)}
+        if settings.of_decisions:
+            penalty = self._penalty + _SAMPLE_RIDGE * self._is_sample
+            order, target = (
+                self._order[solver.kept[self._order]],
+                design.summed(mass * rows.outcome),
             )
-        members: list[Name] = [("probability", column) for column in grouping.probabilities]
-        members = members or [("group", group.key) for group in grouping.groups]
-        *self._members, self._outcome = self._products.places([*members, OUTCOME])
-        self.memberships = Memberships.of(
-            self._among(self._members), grouping.reference, grouping.compared
+            found, solver = fitted(LOGISTIC, design, mass, target, penalty, start, order)
+            is_robust = settings.weighted or settings.clustered
+            fits["logistic"] = PlainFit(found, solver.means if basis.wide else None, is_robust)
+        self.estimator = PlainRegressions(len(grouping.groups), basis, centre, fits)
+
+    def _terms_of(
+        self, design: Design, controls: Controls, levels: Mapping[int, Sequence[Level]]
+    ) -> Iterator[Term]:
+        basis = self._basis
+        yield Term(_INTERCEPT, "intercept")
+        yield from (Term(control, "number") for control in controls.numbers)
+        yield from (Term(controls.numbers[place], "missing") for place in basis.flagged)
+        yield from (Term(_GROUP, "group", name) for name in self._grouping.names)
+        for own in filter(None, [*basis.categories, basis.wide]):
+            control = controls.categories[own.place]
+            yield from (Term(control, "category", levels[control][code]) for code in own.seen)
+            yield Term(control, "category", "(not in the sample)")
+        yield from [] if basis.wide else [Term(_INTERCEPT, "intercept")]
+
+    def _columns(self, design: Design, weights: Floats) -> np.ndarray:
+        """List the columns that get a coefficient: the controls in their order, then the groups."""
+        idle = [self._members[self._grouping.reference], *[0] * bool(self._basis.wide)]
+        # A control's heaviest category is its base. Rounded, so that no order of sums breaks a tie.
+        shares = (weights / weights[0]).round(9)
+        idle += [s.start + shares[s].argmax() for s in design.spans[bool(self._basis.groups) : -1]]
+        columns = np.delete(np.arange(design.narrow), idle)
+        ranks = np.where(self._owners == _GROUP, np.inf, self._owners)
+        return columns[np.argsort(ranks[columns], kind="stable")]
+
+    def finish(self, totals: Totals, memberships: Memberships, draws: float) -> Regressions:
+        models, products = {}, totals["linear curvature"]
+        if not np.isfinite(products).all():
+            raise too_large()
+        linear = Solver.of(products, self._penalty, self._order)
+        rank, rows = linear.kept.sum() + np.count_nonzero(linear.rarities), totals["rows"][1]
+        correction = (
+            draws / (draws - 1) * (rows - 1) / (rows - rank)
+            if min(rows - rank, draws - 1) > 0
+            else np.nan
         )
-        self.controls = controls_in(self._products, settings.control_cols)
-        self._columns = [*self._members, *(c for own in self.controls for c in own.columns)]
-        self._inverse = Inverse.of(self._among(self._columns))
-        self._contrasts = from_reference(len(members), grouping.reference, len(self._columns))
-        self._estimators = self._solved()
-
-    def _among(self, columns: list[int]) -> Floats:
-        return self._sums[np.ix_(columns, columns)]
-
-    def _coefficients(self, columns: list[int], inverse: Inverse) -> Floats:
-        return inverse.matrix @ self._sums[columns, self._outcome]
-
-    def _form(self, columns: list[int], factors: Floats) -> Floats:
-        """Spread factors of some columns over all of them."""
-        form = np.zeros((*factors.shape[:-1], len(self._sums)))
-        form[..., columns] = factors
-        return form
-
-    def _fit(self, columns: list[int], inverse: Inverse, contrasts: Floats) -> Estimator:
-        coefficients = self._coefficients(columns, inverse)
-        residual = self._form([self._outcome, *columns], np.append(1, -coefficients))
-        leverages = self._form(columns, contrasts @ inverse.matrix)
-        block = Block(leverages, residual, np.zeros(len(contrasts)))
-        return Estimator(contrasts @ coefficients, block, int(inverse.kept.sum()))
-
-    def _solved(self) -> dict[str, Estimator]:
-        members, memberships = self._members, self.memberships
-        outcome = self._form([self._outcome], np.ones(1))
-        means = self._sums[members, self._outcome] / memberships.weights
-        apart = memberships.are_known and not self._settings.clustered
-        block = Block(
-            self._form(members, np.diag(1 / memberships.weights)), outcome, means, apart=apart
+        comparable = memberships.comparable & (
+            linear.determined[self._members] | self._is_reference
         )
-        found = {"weighted": Estimator(means, block, len(members))}
-        if not memberships.are_known:
-            found["regression"] = self._fit(members, memberships.inverse, np.eye(len(members)))
-        if self.controls:
-            found["adjusted"] = self._fit(self._columns, self._inverse, self._contrasts)
-        if not self._ungrouped:
-            return found
-        # They take no part in any regression, and are only compared with what it predicts.
-        share = self._form([0], np.array([[1 / self._ungrouped.weight]]))
-        mean = np.array([self._ungrouped.mean - self._products.centres[OUTCOME]])
-        found["ungrouped"] = Estimator(mean, Block(share, outcome, mean, ungrouped=True), 0)
-        if self.controls:
-            residual = found["adjusted"].block.residual.copy()
-            base, residual[members] = -residual[[members[self._grouping.reference]]], 0
-            found["ungrouped adjusted"] = Estimator(
-                0 * base, Block(share, residual, base, ungrouped=True), 0
-            )
-        return found
+        for name, fit in self.estimator.fits.items():
+            solver = linear
+            if name == "logistic":
+                solver = Solver.of(totals["logistic curvature"], self._penalty, self._order)
+                correction = correction if self._settings.clustered else 1.0
+            step = solver.solve(totals[f"{name} gradient"])
+            values, determined = fit.coefficients + step, solver.determined & linear.determined
+            covariance = solver.inverse
+            if fit.is_robust:
+                covariance = correction * covariance @ _middle(totals, name, solver) @ covariance
+            if name == "logistic":
+                determined &= np.diag(solver.inverse) < _ENDLESS**2
+                moved = step @ totals["logistic gradient"] / totals["logistic curvature"][0, 0]
+                determined &= not (self._is_sample and moved > _LONGEST_STEP**2)
+            else:
+                explained = self._by_control(self._differences(products, memberships) * values)
+            models[name] = self._plain(name, values, covariance, determined, comparable)
+        notices = list(self._notices(products, linear, memberships))
+        return Regressions(list(self._controls(products, linear)), models, explained, notices)
 
-    def plan(self, outcomes: dict[str, float] | None) -> Plan:
-        keys = [group.key or () for group in self._grouping.groups]
-        keys = [()] if self._grouping.probabilities else keys
-        blocks = [estimator.block for estimator in self._estimators.values()]
-        faults = Fault.PROBABILITY.value, Fault.PERCENTAGE.value
-        names, rarities = self._products.names, np.zeros(len(self._sums))
-        # A cluster usually holds its small categories whole, and so loses nothing to them.
-        if not self._settings.clustered:
-            used = {("level", place) for place, own in enumerate(self.controls) if own.columns}
-            levels = np.array([name[:2] in used for name in names])
-            rarities[levels] = 1 / self._sums[0, levels]
-        return Plan(names, self._products.centres, blocks, keys, outcomes, faults, rarities)
+    @property
+    def _is_reference(self) -> Bools:
+        return np.arange(len(self._members)) == self._grouping.reference
 
-    def means(
-        self, rows: float, draws: float, found: list[Spread]
-    ) -> tuple[Means, Means | None, Clusters | None]:
-        """Return the means before and after the controls. Any ungrouped rows come last."""
-        spreads = dict(zip(self._estimators, found, strict=True))
-        raw = self._means("weighted", spreads, rows, draws)
-        reach = self._with_ungrouped("weighted", spreads)
-        clusters = None
-        if self._settings.clustered:
-            apart = draws / spreads["weighted"].reached.sum()
-            clusters = Clusters(reach.reached, 1 / reach.squares, apart)
-        if self._settings.of_decisions:
-            raw = replace(raw, even_draws=1 / reach.squares)
-        if "regression" in spreads:
-            raw = replace(self._means("regression", spreads, rows, draws), rival=raw)
-        raw = self._where_defined(raw)
-        if not self.controls:
-            return raw, None, clusters
-        adjusted = self._means("adjusted", spreads, rows, draws)
-        comparable = raw.comparable.copy()
-        comparable[: len(self._members)] &= np.isfinite(self._inverse.variances(self._contrasts))
-        # A group of one draw leaves no residual, whatever the controls.
-        alone = np.minimum(raw.draws, raw.draws[raw.reference]) < 1.5
-        own_draws = np.where(alone, 1, adjusted.draws)
-        own_draws[raw.reference] = np.inf
-        adjusted = replace(
-            adjusted, draws=own_draws, defined=comparable, comparable=comparable, raw=raw
+    def _plain(
+        self, name: str, values: Floats, covariance: Floats, determined: Bools, comparable: Bools
+    ) -> Plain:
+        """List the coefficients in the controls' own units, with 0 for a missing number."""
+        basis, count = self._basis, len(self._basis.centres)
+        shifts, size = basis.centres / basis.scales, 1 + count + len(basis.flagged)
+        units = np.diag([1, *(1 / basis.scales), *[1] * len(basis.flagged)])
+        units[0, 1 : 1 + count] = -shifts
+        units[np.arange(1 + count, size), 1 + basis.flagged] = shifts[basis.flagged]
+        values, variances = values[: self._narrow].copy(), np.diag(covariance).copy()
+        values[:size], variances[:size] = (
+            units @ values[:size],
+            np.diag(units @ covariance[:size, :size] @ units.T),
         )
-        return raw, adjusted, clusters
+        values[0] += self.estimator.centre * (name == "linear")
+        determined[self._members] &= comparable
+        values, errors = np.where(determined, [values, np.sqrt(np.maximum(variances, 0))], np.nan)
+        names = dict(enumerate(self._settings.control_cols))
+        listed = [
+            Coefficient(term.kind, names.get(term.control), term.category, values[at], errors[at])
+            for at in self._order
+            if (term := self._terms[at]).category != "(not in the sample)" or determined[at]
+        ]
+        at = self._is_reference & comparable
+        values, errors = (np.where(at, 0, own[self._members]) for own in (values, errors))
+        return Plain(values, errors, listed)
 
-    def _where_defined(self, means: Means) -> Means:
-        more = np.ones(1 if self._ungrouped else 0, dtype=bool)
-        defined = np.append(self.memberships.defined, more)
-        comparable = np.append(self.memberships.comparable, more & defined[means.reference])
-        rival = means.rival and self._where_defined(means.rival)
-        return replace(means, defined=defined, comparable=comparable, rival=rival)
+    def _sums_by_group(self, products: Floats) -> Floats:
+        return products[:, self._members].T * (self._owners >= 0)
 
-    def _with_ungrouped(self, name: str, spreads: dict[str, Spread]) -> Spread:
-        own = spreads[name]
-        if not (more := spreads.get("ungrouped adjusted" if name == "adjusted" else "ungrouped")):
-            return own
-        products = np.pad(own.products, (0, 1))
-        products[-1, -1] = more.products[0, 0]
-        return Spread(products, *map(np.append, own[1:], more[1:]))
-
-    def _means(self, name: str, spreads: dict[str, Spread], rows: float, draws: float) -> Means:
-        estimator, spread = self._estimators[name], self._with_ungrouped(name, spreads)
-        means, groups = estimator.means, self._estimators["weighted"].rank
-        if self._ungrouped:
-            last = spread.totals[-1:] if name == "adjusted" else self._estimators["ungrouped"].means
-            means = np.append(means, last)
-        with np.errstate(all="ignore"):
-            free = np.float64(max(rows - estimator.rank, 0))
-            correction = draws / np.float64(draws - 1) * (rows - 1) / free
-            even = np.fmax(spread.squares**2 / spread.fourths, 1)
-            for_controls = np.full(len(means), max((rows - groups) / free, 1))
-            if name == "adjusted":
-                # A small category's own coefficient takes up much of its rows' residuals.
-                taken = np.minimum(spread.crowded / spread.squares, _MOST_TAKEN)
-                for_controls = np.fmax(for_controls, 1 / (1 - taken))
-        everyone = np.ones(len(means), dtype=bool)
-        return Means(
-            means + (0 if name == "adjusted" else self._products.centres[OUTCOME]),
-            spread.products,
-            even if np.isfinite(correction) else np.ones(len(means)),
-            self._grouping.reference,
-            everyone,
-            everyone,
-            correction if np.isfinite(correction) else np.nan,
-            for_controls,
-            self._settings.clustered,
-            cubes=None if self._settings.of_decisions else spread.cubes,
-            noise=1e-20 * self._sums[self._outcome, self._outcome] / self._sums[0, 0],
+    def _differences(self, products: Floats, memberships: Memberships) -> Floats:
+        """Return each group's difference in each control's columns."""
+        sums = self._sums_by_group(products)
+        means = (
+            sums * reciprocals(memberships.weights)[:, None]
+            if memberships.are_known
+            else memberships.inverse.matrix @ sums
         )
-
-    def explained(self) -> Floats:
-        """Return, by [group, control], how much of a group's difference a control accounts for.
-
-        It is the group's difference in the control, times the control's coefficient (Gelbach).
-        """
-        groups = len(self._members)
-        coefficients = self._coefficients(self._columns, self._inverse)[groups:]
-        return self._by_control(self._differences_in_controls() * coefficients)
-
-    def _differences_in_controls(self) -> Floats:
-        groups = len(self._members)
-        cross = self._sums[np.ix_(self._members, self._columns[groups:])]
-        return self._contrasts[:, :groups] @ self.memberships.inverse.matrix @ cross
+        return means - means[self._grouping.reference]
 
     def _by_control(self, values: Floats) -> Floats:
-        owners = np.repeat(np.arange(len(self.controls)), [len(c.columns) for c in self.controls])
-        return values @ np.eye(len(self.controls))[owners]
+        return values @ (self._owners[:, None] == np.arange(len(self._settings.control_cols)))
 
-    def notices(self) -> Iterator[Notice]:
-        """Name each control that gives a group away, or nearly does."""
-        if not self.controls:
-            return
-        groups, inverse = len(self._members), self._inverse
-        with np.errstate(all="ignore"):
-            before = self.memberships.inverse.variances(self._contrasts[:, :groups])
-            inflation = np.where(
-                self.memberships.comparable, inverse.variances(self._contrasts) / before, 1
+    def _controls(self, products: Floats, solver: Solver) -> Iterator[Control]:
+        shares, narrow = products[:, 0] / products[0, 0], self._narrow
+        squares = np.append(np.diag(products), products[narrow:, -1])
+        for control, name in enumerate(self._settings.control_cols):
+            own = [at for at in np.flatnonzero(self._owners == control) if squares[at] > 0]
+            terms = [self._terms[at] for at in own]
+            texts = [term.category for term in terms if term.kind == "category"]
+            is_missing = [term.kind != "number" and term.category is None for term in terms]
+            missing = float(shares[own][is_missing].sum())
+            numbers = np.isfinite([parse_number(text or "") for text in texts]).sum()
+            yield Control(
+                name,
+                len(texts) or None,
+                missing,
+                not any(at >= narrow or solver.kept[at] for at in own),
+                len(texts) == 1 or not own or missing > 1 - 1e-12,
+                0 if self._settings.is_category(name) else int(numbers),
             )
-        tied = np.zeros(self._contrasts.shape)
-        tied[:, ~inverse.kept] = inverse.undetermined_by(self._contrasts)
-        added = -(self._contrasts @ inverse.matrix)[:, groups:] * self._differences_in_controls()
-        blame = self._by_control(np.where(np.isinf(inflation)[:, None], tied[:, groups:], added))
-        for index, control in enumerate(self.controls):
-            own = blame.argmax(axis=1) == index
-            alone = " alone or with other controls," if len(self.controls) > 1 else ""
-            if (chosen := own & np.isinf(inflation)).any():
+
+    def _notices(
+        self, products: Floats, solver: Solver, memberships: Memberships
+    ) -> Iterator[Notice]:
+        """Name each control that gives a group away, or nearly does."""
+        inverse, at = memberships.inverse.matrix, self._grouping.reference
+        before = np.diag(inverse) + inverse[at, at] - 2 * inverse[at]
+        after = np.where(solver.determined, np.diag(solver.inverse), np.inf)[self._members]
+        compared = memberships.comparable & ~self._is_reference
+        inflation = np.where(compared, after, 0) * reciprocals(before)
+        if not (inflation >= _NEAR_MISS).any():
+            return
+        of_controls = Solver.of(
+            products, self._penalty, self._order[self._owners[self._order] != _GROUP]
+        )
+        predicting = of_controls.solve(products[:, self._members].T)
+        blame = self._by_control(self._differences(products, memberships) * predicting).argmax(
+            axis=1
+        )
+        for index, name in enumerate(self._settings.control_cols):
+            alone = " alone or with other controls," if len(self._settings.control_cols) > 1 else ""
+            if (chosen := (blame == index) & np.isinf(inflation)).any():
                 yield CONTROL_REVEALS_GROUP.notice(
-                    f"The control {control.name!r} gives the group away,{alone} so the adjusted "
+                    f"The control {name!r} gives the group away,{alone} so the adjusted "
                     f"difference of {self._named(chosen)} is undefined. Leave it out, or use "
                     "fewer categories.",
                 )
-            if (chosen := own & np.isfinite(inflation) & (inflation >= _NEAR_MISS)).any():
+            if (
+                chosen := (blame == index) & np.isfinite(inflation) & (inflation >= _NEAR_MISS)
+            ).any():
                 yield CONTROL_PREDICTS_GROUP.notice(
-                    f"The control {control.name!r} nearly gives the group away,{alone} so few rows "
+                    f"The control {name!r} nearly gives the group away,{alone} so few rows "
                     f"can be compared. That makes the standard error of {self._named(chosen)} up "
                     f"to {np.sqrt(inflation[chosen].max()):,.1f} times as large. If the control "
                     "stands in for the group, it hides the gap: leave it out.",
                 )
 
-    def _named(self, chosen: Floats) -> str:
+    def _named(self, chosen: Bools) -> str:
         return named(self._grouping.names[index] for index in np.flatnonzero(chosen))
+
+
+def _middle(totals: Totals, name: str, solver: Solver) -> Floats:
+    """Return the middle of the sandwich, for the narrow columns less the wide factor's means."""
+    if f"{name} products" in totals:
+        return totals[f"{name} products"]
+    sums, means, narrow = totals[f"{name} middle"], solver.means, len(solver.left)
+    cross = sums[narrow:, :-1].T @ means
+    return sums[:narrow, :-1] - cross - cross.T + (means.T * sums[narrow:, -1]) @ means

@@ -14,10 +14,10 @@ from spark_fairrank.core.limits import (
     MAX_CODED_CONTROLS,
     MAX_PROBABILITY_COLUMNS,
 )
-from spark_fairrank.core.rows.columns import has_column
+from spark_fairrank.core.rows.columns import check_among, entry_for, has_column
 from spark_fairrank.core.settings import AuditSettings
 
-OF_GROUPS = ("group_cols", "group_probability_cols", "reference_group", "unknown_groups")
+OF_GROUPS = ("group_cols", "group_probability_cols", "reference_group", "unknown_groups", "bands")
 OF_ROWS = (
     "adverse",
     "weight_col",
@@ -100,10 +100,10 @@ def check_count(setting: str, values: Iterable[object], most: int) -> None:
 @dataclass(frozen=True, kw_only=True)
 class DisparitySettings(GroupSettings):
     _OFFERED = (
-        *("outcome_col", "decision_col", "positive_decision"),
+        *("outcome_col", "log_outcome", "decision_col", "positive_decision"),
         *("score_col", "threshold", "score_direction"),
         *OF_GROUPS,
-        "control_cols",
+        *("control_cols", "category_cols", "missing_values", "segment_cols"),
         *OF_ROWS,
     )
     FOR_CHANCES = "outcomeCol"
@@ -112,6 +112,12 @@ class DisparitySettings(GroupSettings):
         None,
         validate.column,
         "The column of numbers to compare, such as a price, a limit or a wage.",
+    )
+    log_outcome: bool = setting(
+        False,
+        validate.flag,
+        "Whether to compare the logarithms of {outcome_col}, as is usual for pay. Differences are "
+        "then shown as percentages.",
     )
     decision_col: str | None = setting(
         None, validate.column, "In place of {outcome_col}: the column of decisions to compare."
@@ -134,8 +140,24 @@ class DisparitySettings(GroupSettings):
     control_cols: tuple[str, ...] = setting(
         (),
         validate.columns,
-        "The legitimate factors to hold equal. Numbers, dates and times enter as they are. Text "
-        "and booleans enter as categories.",
+        "The legitimate factors to hold equal. Numbers, dates and times may act in any curve. "
+        "Other text, and booleans, are categories.",
+    )
+    category_cols: tuple[str, ...] = setting(
+        (),
+        validate.columns,
+        "Those of {control_cols} whose numbers or dates are codes, such as a branch.",
+    )
+    missing_values: Mapping[str, tuple[str, ...]] | None = setting(
+        None,
+        validate.values_by_column,
+        "For a control, or the outcome, a group or a segment: the values that stand for none, such "
+        "as Exempt or 8888. They are read as null.",
+    )
+    segment_cols: tuple[str, ...] = same_as(
+        AuditSettings,
+        "segment_cols",
+        "Columns such as a loan officer or a country. Each segment then gets a review of its own.",
     )
     adverse: bool | None = setting(
         None,
@@ -157,12 +179,35 @@ class DisparitySettings(GroupSettings):
         if self.threshold is not None and self.score_col is None:
             object.__setattr__(self, "score_col", "score")
         super().__post_init__()
+        if self.log_outcome and self.outcome_col is None:
+            raise FairRankError(
+                "logOutcome takes the logarithm of outcomeCol. Set that, or unset it."
+            )
         check_count("controlCols", self.control_cols, MAX_CODED_CONTROLS)
         if has_column(outcome := self.outcome_col or self.decision_col or "", self.control_cols):
             raise FairRankError(
                 f"{outcome!r} is the outcome and also in controlCols, so it would explain itself. "
                 "Take it out of controlCols."
             )
+
+    @property
+    def _keys(self) -> tuple[str, ...]:
+        return (*super()._keys, *self.control_cols)
+
+    def _check_named_columns(self) -> None:
+        super()._check_named_columns()
+        check_among("categoryCols", self.category_cols, self.control_cols, "in controlCols")
+        read = (*self._keys, self.outcome_col or self.decision_col or self.score_col)
+        kinds = "a control, the outcome, a group or a segment"
+        check_among("missingValues", self.missing_values or (), read, kinds)
+
+    def is_category(self, control: str) -> bool:
+        """Return whether the user made a control's values categories, whatever they are."""
+        return has_column(control, self.category_cols) or bool(self.edges_of(control))
+
+    def is_untyped(self, control: str) -> bool:
+        """Return whether a control that is stored as text may be numbers with a word among them."""
+        return entry_for(control, self.missing_values) is not None and not self.is_category(control)
 
     @property
     def of_decisions(self) -> bool:

@@ -10,6 +10,7 @@ def run(given: steps.Given, session: Session) -> int:
     chosen = steps.settings_in(given, AlternativesSettings)
     settings = AlternativesSettings.of(chosen)
     numbers = [*steps.numeric_columns(settings), *settings.score_cols, settings.count_col]
+    numbers += settings.bands or ()
     keys = (*settings.group_cols, *settings.cluster_cols)
     with recorded() as notices:
         source = steps.open_source(

@@ -1,11 +1,11 @@
+from spark_fairrank.analyses.disparity.findings import ADDED
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.checks.terms import Terms
 from spark_fairrank.cli.commands import reports, steps
 from spark_fairrank.cli.reading.controls import typed_controls
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.notices import recorded
-from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.figures import DISPARITY_FIGURES
 from spark_fairrank.spark.disparity import disparity_with
 
@@ -21,19 +21,21 @@ def run(given: steps.Given, session: Session) -> int:
         )
         settings.check_limited(limited, bool(settings.reference_group), by_probabilities)
         Terms.of(settings, DISPARITY_FIGURES, **terms)
-    categories = given.get("category_cols", [])
-    for name in categories:
-        if not has_column(name, settings.control_cols):
-            raise FairRankError(
-                f"--category-cols has {name!r}, and --control-cols does not. Add it there."
-            )
+    if writes := bool(given.keys() & {"output", "output_table", "output_format"}):
+        steps.require_place(given, "output")
+        steps.require(given, "control_cols")
 
     numbers = [settings.outcome_col, settings.score_col, settings.decision_col, settings.weight_col]
-    numbers += [settings.count_col, *settings.probability_cols]
-    keys = (*settings.group_cols, *settings.cluster_cols)
+    numbers += [settings.count_col, *settings.probability_cols, *(settings.bands or ())]
+    keys = (*settings.group_cols, *settings.cluster_cols, *settings.segment_cols)
     with recorded() as notices:
-        source = steps.open_source(given, session, numbers, keys, others=settings.control_cols)
+        source = steps.open_source(
+            given, session, numbers, keys, others=settings.control_cols, copies_rows=writes
+        )
     steps.check_files_to_write(given, reports.KINDS, session, source)
-    rows = typed_controls(source, settings.control_cols, categories, given.get("decimal"))
-    result = disparity_with(rows, settings, notices)
+    sink = Sink(session, given, source, []) if writes else None
+    rows, kinds = typed_controls(source, settings, given.get("decimal"))
+    result = disparity_with(rows, settings, notices, kinds)
+    if sink:
+        steps.write_output(sink, result.with_expected(rows), list(ADDED), may_be_null=[ADDED[0]])
     return reports.finish(result, given, lambda: result.gate(**terms))

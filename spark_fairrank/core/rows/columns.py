@@ -1,8 +1,11 @@
 """Finding columns by name, the same way in Spark and pandas."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from typing import TypeVar
 
 from spark_fairrank.core.errors import FairRankError, listing, suggest
+
+Entry = TypeVar("Entry")
 
 
 def find_column(name: str, available: Sequence[str], setting: str) -> int:
@@ -23,6 +26,19 @@ def find_column(name: str, available: Sequence[str], setting: str) -> int:
 
 def has_column(name: str, available: Iterable[str]) -> bool:
     return name.casefold() in {column.casefold() for column in available}
+
+
+def entry_for(name: str, entries: Mapping[str, Entry] | None) -> Entry | None:
+    """What a setting that goes by column has for this one, in any letter case."""
+    return {key.casefold(): own for key, own in (entries or {}).items()}.get(name.casefold())
+
+
+def check_among(setting: str, names: Iterable[str], among: Sequence[str], kinds: str) -> None:
+    for name in names:
+        if not has_column(name, among):
+            raise FairRankError(
+                f"{setting} has {name!r}, which is not {kinds}. Name it there too, or take it out."
+            )
 
 
 def is_present(name: str, available: Sequence[str]) -> bool:

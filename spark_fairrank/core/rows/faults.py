@@ -61,7 +61,8 @@ def describe_fault(fault: Fault, settings: Any) -> str:
     if fault == Fault.SCORE:
         return f"a null, NaN, infinite or unparsable score in {_columns(settings.scores_at_fault)}"
     if fault == Fault.OUTCOME:
-        return f"a null, NaN, infinite or unparsable outcome in column {settings.outcome_col!r}"
+        kinds = "zero, negative, null" if settings.log_outcome else "null, NaN, infinite"
+        return f"a {kinds} or unparsable outcome in column {settings.outcome_col!r}"
     if fault == Fault.PROBABILITY:
         columns = _columns(list(settings.group_probability_cols.values()))
         return f"a null or negative probability, or a sum of over 1, in {columns}"

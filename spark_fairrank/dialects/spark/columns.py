@@ -84,16 +84,9 @@ class Columns:
             return sql.duration(self._use(column, name, setting))
         return sql.number(self.number(name, setting))
 
-    def number_or_text(self, name: str, setting: str) -> tuple[Input, bool]:
-        """Return a column, and whether it holds numbers. A date or a time is a Unix time."""
-        if (found := self._find(name, setting)).is_a(*sql.DURATIONS):
-            return Input(self.amount(name, setting), found.type), True
-        [column] = self.texts([name], setting)
-        if column.is_a("date", "timestamp", "timestamp_ntz"):
-            return Input(sql.unix_time(column), column.type), True
-        if column.is_a(*sql.NUMBERS) and not column.is_a("boolean"):
-            return Input(sql.number(column), column.type), True
-        return column, False
+    def stored(self, name: str, setting: str) -> Input:
+        """Return a column as the table has it, to tell its type."""
+        return self._find(name, setting)
 
     def _find(self, name: str, setting: str) -> Input:
         if self._schema is None:

@@ -1,0 +1,142 @@
+"""The adjusted difference of known groups, which is right if either of two models is.
+
+One model gives the reference group's outcome from the controls. The other weighs the reference
+group's rows so that their controls are like a group's.
+"""
+
+import numpy as np
+
+from spark_fairrank.analyses.disparity.bending import (
+    bent,
+)
+from spark_fairrank.analyses.disparity.least_squares import reciprocals
+from spark_fairrank.analyses.disparity.overlapping import overlap_of
+from spark_fairrank.analyses.disparity.reference_rows import NEVER, ReferenceRows
+from spark_fairrank.analyses.disparity.rowwise.bases import Bent, Beside
+from spark_fairrank.analyses.disparity.rowwise.estimators import LikeRows
+from spark_fairrank.analyses.disparity.rowwise.expected import Expectation, smearing_of
+from spark_fairrank.analyses.disparity.rowwise.rows import SEGMENT, Rows
+from spark_fairrank.analyses.disparity.rowwise.sums import Spread, Totals
+from spark_fairrank.analyses.disparity.settings import DisparitySettings
+from spark_fairrank.analyses.disparity.shared import Shared
+from spark_fairrank.core.scores.table import Floats, sums_by
+from spark_fairrank.evidence.likeness import Likeness
+from spark_fairrank.stats.means import Means
+from spark_fairrank.stats.tails import Tails
+
+
+class Adjustment:
+    """Making one fits both models to ``rows``, which are a review's own or a sample of them."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        sizes: tuple[int, int],
+        reference: int,
+        settings: DisparitySettings,
+        shared: Shared | None,
+    ) -> None:
+        """``sizes`` counts the groups, without and with that of the rows that have none."""
+        (groups, size), self._settings, self._reference = sizes, settings, reference
+        grouped = rows.at(rows.group < groups)
+        theirs = grouped.group == reference
+        basis: Bent | Beside
+        if shared and (segment := rows.levels[SEGMENT, 0]) in shared.bases:
+            basis, self.overlap = shared.bases[segment], shared.overlap
+        else:
+            shared, basis = None, bent(grouped, theirs, range(len(rows.levels) - 1))
+            self.overlap = overlap_of(basis, grouped, theirs)
+        unlike = [sums_by(rows.group, rows.mass * own, size) for own in self.overlap.unlike(rows)]
+        # By group: the position, among the numbers and then the categories, of the control that
+        # most often leaves it no like rows.
+        self._causes = np.round(unlike, 6).argmax(axis=0)
+        self.estimator: LikeRows | None = None
+        self.expectation: Expectation | None = None
+        rows = rows.at(self.overlap(rows))
+        parts = list(rows.split(rows.group, size))
+        if not parts[reference].size:
+            return
+        fit = ReferenceRows(basis, parts[reference], settings.of_decisions)
+        self._solver, self._pull = fit.solver, fit.pull
+        tilts, imbalances = np.zeros((2, size, len(fit.pull)))
+        highest, residuals, self._shared_variances = np.zeros((3, size))
+        tilts[:, 0], weights = NEVER, np.full(size, np.inf)
+        of_theirs = shared.mean_columns(parts[reference]) if shared else 0
+        for group, own in enumerate(parts):
+            if own.size and group != reference:
+                tilts[group], highest[group], imbalances[group], residuals[group] = fit.weighed_for(
+                    own
+                )
+                weights[group] = own.mass.sum()
+            if own.size and shared:
+                self._shared_variances[group] = shared.variance_of(
+                    shared.mean_columns(own) - of_theirs
+                )
+        models = fit.model, self.overlap, fit.leverage(), tilts, fit.solver.solve(imbalances)
+        is_sample, is_log = rows.chance is not None, settings.log_outcome
+        self.estimator = LikeRows(
+            reference, *models, highest, weights, residuals, is_sample, is_log
+        )
+        smearing = smearing_of(parts[reference], fit.means) if is_log else None
+        self.expectation = Expectation(fit.model, self.overlap, smearing)
+
+    def finish(
+        self, totals: Totals, raw: Means, weights: Floats, names: list[str]
+    ) -> tuple[Means, Likeness]:
+        """``weights`` are the groups' whole weights, and ``names`` are those of the ``causes``."""
+        causes, size = [names[own] for own in self._causes], len(weights)
+        if self.estimator is None or "adjusted powers" not in totals:
+            return no_differences(raw), Likeness.none(weights, causes)
+        own, like, spread = (
+            totals["own moments"],
+            totals["like moments"],
+            Spread.of(totals, "adjusted"),
+        )
+        per_own, per_like = reciprocals(own[0]), reciprocals(like[0])
+        differences = self.estimator.residuals + own[1] * per_own - like[1] * per_like
+        if self.estimator.is_sample:
+            # What a fit on every row would have changed.
+            *balance, gradient = totals["like columns"]
+            imbalances = totals["own columns"] * per_own[:, None] - balance * per_like[:, None]
+            differences -= imbalances @ self._solver.solve(gradient - self._pull)
+        reach, unclustered, unseen = totals["like spread"]
+        unseen = unseen + self._shared_variances
+        own_shares = own[4] * per_own**2
+        tails = Tails.of(
+            np.array([own[2] * per_own, like[2] * per_like]),
+            np.array([own[3] * per_own, like[3] * per_like]),
+            np.array([own_shares, reach]),
+            np.diag(spread.covariance) * reciprocals(own[5] * per_own**2 + unclustered),
+            self._settings.of_decisions,
+        )
+        is_reference = np.arange(size) == self._reference
+        comparable = raw.comparable & (is_reference | ((own[0] > 0) & (like[0] > 0)))
+        # A group of one draw leaves no residual, whatever the controls.
+        alone = (np.minimum(raw.draws, raw.draws[self._reference]) < 1.5) | (
+            totals["own sizes"][0] < 1.5
+        )
+        draws = np.where(alone, 1, np.fmax(spread.squares**2 * reciprocals(spread.fourths), 1))
+        means = Means(
+            np.where(comparable & ~is_reference, differences, 0),
+            spread.covariance + np.diag(unseen),
+            np.where(is_reference, np.inf, draws),
+            self._reference,
+            comparable,
+            comparable,
+            clustered=raw.clustered,
+            cubes=spread.cubes,
+            tails=tails,
+            noise=raw.noise,
+        )
+        rows, amounts = totals["own sizes"]
+        like_weights = np.where(is_reference, weights, own[0] * comparable)
+        return means, Likeness(weights, like_weights, rows, reciprocals(reach), amounts, causes)
+
+
+def no_differences(raw: Means) -> Means:
+    """Return differences that are all undefined."""
+    size = len(raw.means)
+    nobody = np.zeros(size, dtype=bool)
+    return Means(
+        np.zeros(size), np.zeros((size, size)), np.ones(size), raw.reference, nobody, nobody
+    )
