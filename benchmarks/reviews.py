@@ -3,7 +3,7 @@
 from functools import partial
 
 from pyspark.ml.feature import VectorAssembler
-from pyspark.ml.regression import LinearRegression
+from pyspark.ml.regression import GeneralizedLinearRegression, LinearRegression
 from pyspark.sql import DataFrame
 
 from benchmarks.data import spark_loans
@@ -24,21 +24,25 @@ def _loans(bench: Bench) -> DataFrame:
 
 
 def regression(bench: Bench) -> None:
-    """The baseline has its quickest solver, the normal equations, and gives no robust errors."""
-    table, dummies = _loans(bench), [f"group_{i}" for i in (1, 2, 3)]
+    """The baselines have their quickest solvers, and give no robust errors."""
+    table = _loans(bench).selectExpr("*", "CAST(price > 9 AS DOUBLE) AS denied")
+    dummies = [f"group_{i}" for i in (1, 2, 3)]
     coded = (f"CAST(group = 'group-{name[-1]}' AS DOUBLE) AS {name}" for name in dummies)
     assembler = VectorAssembler(inputCols=[*dummies, *_CONTROLS], outputCol="features")
-    features = assembler.transform(table.selectExpr("price", *_CONTROLS, *coded))
-    jobs = {
-        "baseline": partial(LinearRegression(labelCol="price", solver="normal").fit, features),
-        "ours": partial(
-            disparity, table, outcomeCol="price", groupCols=GROUPS, controlCols=_CONTROLS
+    features = assembler.transform(table.selectExpr("price", "denied", *_CONTROLS, *coded))
+    review = partial(disparity, table, groupCols=GROUPS, controlCols=_CONTROLS)
+    for baseline, outcome, most in (
+        (LinearRegression(labelCol="price", solver="normal"), {"outcomeCol": "price"}, 0.75),
+        (
+            GeneralizedLinearRegression(labelCol="denied", family="binomial"),
+            {"decisionCol": "denied"},
+            0.5,
         ),
-    }
-    times = medians(jobs, bench.repeats)
-    show_ratio(
-        "disparity / LinearRegression, 10 controls", times["ours"], times["baseline"], most=0.75
-    )
+    ):
+        jobs = {"baseline": partial(baseline.fit, features), "ours": partial(review, **outcome)}
+        times = medians(jobs, bench.repeats)
+        title = f"disparity / {type(baseline).__name__}, 10 controls"
+        show_ratio(title, times["ours"], times["baseline"], most=most)
 
 
 def candidates(bench: Bench) -> None:

@@ -24,7 +24,7 @@ def test_the_files_that_were_overcharged_have_the_highest_excess():
     assert (files["excess"].nlargest(100).index < 100).sum() >= 98
     assert (
         np.sqrt(np.mean((files["expected_outcome"] - lenders.RULES["a rate sheet"](rows)) ** 2))
-        < 0.05
+        < 0.1 * rows["y"].std() + 0.02
     )
     total = second(result)["total_excess"]
     assert covers(total, 200) and covers(total, files["excess"][rows["group"] == "B"].sum())

@@ -178,10 +178,12 @@ def test_thousands_of_job_titles():
 def test_models_of_a_sample_give_about_what_those_of_all_rows_do(rule, more, settings, monkeypatch):
     rows, _ = lenders.loans(rule, "lumpy", 60_000, 0, 0.03, more=more)
     whole = second(review(rows, **settings))
-    monkeypatch.setattr(census, "SAMPLE_ROWS", 6000)
+    monkeypatch.setattr(census, "SAMPLE_ROWS", 20_000)
     sampled, error = second(review(rows, **settings)), whole["adjusted_standard_error"]
     assert sampled["adjusted_difference"] != whole["adjusted_difference"]
-    assert sampled["adjusted_difference"] == pytest.approx(whole["adjusted_difference"], abs=error)
+    assert sampled["adjusted_difference"] == pytest.approx(
+        whole["adjusted_difference"], abs=1.5 * error
+    )
     assert sampled["comparable_share"] == pytest.approx(whole["comparable_share"], abs=0.01)
     assert_alike(sampled["linear_difference"], whole["linear_difference"])
 

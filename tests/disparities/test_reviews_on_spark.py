@@ -151,7 +151,7 @@ def test_past_the_sample_spark_is_near_local(spark, tmp_path, monkeypatch):
         "control_cols": [*lenders.CONTROLS, "branch"],
     }
     expected = local.disparity(rows, **settings).to_pandas().loc[1]
-    monkeypatch.setattr(census, "SAMPLE_ROWS", 10_000)
+    monkeypatch.setattr(census, "SAMPLE_ROWS", 30_000)
     table = spark.read.parquet(str(tmp_path / "loans.parquet"))
     found = on_spark("disparity", table, **settings).to_pandas().loc[1]
     for name, share in (

@@ -14,7 +14,7 @@ from spark_fairrank.core.scores.table import Bools, Floats, Ints, sums_by
 
 # All numbers share so many ramps, and each ramp or product needs so many rows to be fitted on.
 _MOST_RAMPS, _MOST_PIECES, _ROWS_PER_RAMP = 100, 24, 80
-_MOST_TERMS, _ROWS_PER_PRODUCT = 11, 60
+_MOST_PRODUCTS, _ROWS_PER_PRODUCT = 170, 60
 # A number with so few values has a knot at each, and so enters as categories do.
 _FEW_VALUES, _ROWS_PER_VALUE = 40, 25
 # A value stands out if it has this share of the rows, and so many times that of its neighbour.
@@ -156,7 +156,8 @@ def bent(rows: Rows, modelled: Bools, places: Sequence[int]) -> Bent:
         if not _add_jumps(numbers, basis, own, modelled):
             break
         basis = basis._replace(bends=[each.bend() for each in numbers])
-    most = min(int((1 + np.sqrt(1 + 8 * count / _ROWS_PER_PRODUCT)) / 2), _MOST_TERMS)
+    products = min(count / _ROWS_PER_PRODUCT, max(_MOST_PRODUCTS - basis.ends[-1] / 2, 55))
+    most = int((1 + np.sqrt(1 + 8 * products)) / 2)
     return basis._replace(terms=_terms(numbers, basis, rows, modelled, most))
 
 
@@ -186,26 +187,25 @@ def _add_jumps(numbers: list[_Values], basis: Bent, own: Rows, modelled: Bools) 
 
 
 def _terms(numbers: list[_Values], basis: Bent, rows: Rows, modelled: Bools, most: int) -> Terms:
-    """Choose the columns that go most with the outcome, or differ most between the sides."""
-    steps = [
-        start + sorted(each.knots).index(low)
-        for each, start in zip(numbers, basis.ends, strict=False)
-        for low in dict.fromkeys(each.jumps)
-    ]
+    """Choose the columns that go most with the outcome, or differ most between the sides.
+
+    A jump or a fold says again much of what its number says. So they come in turns: the numbers,
+    the flags and each number's clearest jump, its second, the folds, and its other jumps.
+    """
     first = basis.mains - len(numbers)
-    scores, curved = (
-        [first + place for place, each in enumerate(numbers) if len(each.distinct) > fewest]
-        for fewest in (1, 2)
-    )
-    columns = np.array([*range(1, first), *scores, *steps, *curved], dtype=np.int64)
-    order = np.arange(len(columns))
-    every = Terms(columns, order >= len(columns) - len(curved), np.zeros(len(columns)))
+    listed = [(1.0, column, False) for column in range(1, first)]
+    for place, (each, start) in enumerate(zip(numbers, basis.ends, strict=False)):
+        knots = sorted(each.knots)
+        listed += [(0.0, first + place, False)] * (len(knots) > 1)
+        listed += [(2.5, first + place, True)] * (len(knots) > 2)
+        jumps = enumerate(dict.fromkeys(each.jumps), 1)
+        listed += [(float(turn), start + knots.index(low), False) for turn, low in jumps]
+    turns, columns, folded = np.reshape(listed, (-1, 3)).T
+    every = Terms(columns.astype(np.int64), folded > 0, np.zeros(len(columns)))
     values = np.hstack([every.of(basis.design(own).dense) for own in rows.chunks(basis.ends[-1])])
     centres, strengths = strengths_of(values, rows, modelled)
-    # A jump or a fold says again much of what its number says, so every number comes first.
-    ranks = strengths.round(9) + 10 * (np.isin(columns, scores) & ~every.folded)
-    chosen = np.argsort(-ranks, kind="stable")[:most]
-    return Terms(columns[chosen], every.folded[chosen], centres[chosen])
+    chosen = np.lexsort([-strengths.round(9), turns])[:most]
+    return Terms(every.columns[chosen], every.folded[chosen], centres[chosen])
 
 
 def strengths_of(values: Floats, rows: Rows, modelled: Bools) -> tuple[Floats, Floats]:

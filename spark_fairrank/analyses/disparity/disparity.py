@@ -69,7 +69,7 @@ class Disparity(GatedResult):
 
     @cached_property
     def _own_notices(self) -> list[Notice]:
-        found = about_disparity(self._found, self._records)
+        found = about_disparity(self._found, self._records if self._found.regressions else [])
         return [notice.given(self._found.settings.accept) for notice in found]
 
     @cached_property

@@ -57,21 +57,19 @@ class Adjustment:
         if not parts[reference].size:
             return
         fit = ReferenceRows(basis, parts[reference], settings.of_decisions)
-        self._solver, self._pull = fit.solver, fit.pull
-        tilts, imbalances = np.zeros((2, size, len(fit.pull)))
+        tilts, imbalances = np.zeros((2, size, len(fit.model.coefficients)))
         highest, residuals, self._shared_variances = np.zeros((3, size))
         tilts[:, 0], weights = NEVER, np.full(size, np.inf)
+        self._sample = None if rows.chance is None else fit
         of_theirs = shared.mean_columns(parts[reference]) if shared else 0
-        for group, own in enumerate(parts):
-            if own.size and group != reference:
-                tilts[group], highest[group], imbalances[group], residuals[group] = fit.weighed_for(
-                    own
-                )
-                weights[group] = own.mass.sum()
-            if own.size and shared:
-                self._shared_variances[group] = shared.variance_of(
-                    shared.mean_columns(own) - of_theirs
-                )
+        for at, own in enumerate(parts):
+            if not own.size or at == reference:
+                continue
+            tilts[at], highest[at], imbalances[at], residuals[at] = fit.weighed_for(own)
+            weights[at] = own.mass.sum()
+            if shared:
+                imbalance = shared.mean_columns(own) - of_theirs
+                self._shared_variances[at] = shared.variance_of(imbalance)
         models = fit.model, self.overlap, fit.leverage(), tilts, fit.solver.solve(imbalances)
         is_sample, is_log = rows.chance is not None, settings.log_outcome
         self.estimator = LikeRows(
@@ -87,18 +85,18 @@ class Adjustment:
         causes, size = [names[own] for own in self._causes], len(weights)
         if self.estimator is None or "adjusted powers" not in totals:
             return no_differences(raw), Likeness.none(weights, causes)
-        own, like, spread = (
-            totals["own moments"],
-            totals["like moments"],
-            Spread.of(totals, "adjusted"),
-        )
+        own, like = totals["own moments"], totals["like moments"]
+        spread, (rows, amounts) = Spread.of(totals, "adjusted"), totals["own sizes"]
         per_own, per_like = reciprocals(own[0]), reciprocals(like[0])
         differences = self.estimator.residuals + own[1] * per_own - like[1] * per_like
-        if self.estimator.is_sample:
-            # What a fit on every row would have changed.
-            *balance, gradient = totals["like columns"]
-            imbalances = totals["own columns"] * per_own[:, None] - balance * per_like[:, None]
-            differences -= imbalances @ self._solver.solve(gradient - self._pull)
+        if self._sample:
+            ours, theirs = (
+                totals["own columns"] * per_own[:, None],
+                totals["like columns"] * per_like[:, None],
+            )
+            differences -= self._sample.shifts(
+                self.estimator.tilts, ours, theirs, totals["gradient"]
+            )
         reach, unclustered, unseen = totals["like spread"]
         unseen = unseen + self._shared_variances
         own_shares = own[4] * per_own**2
@@ -112,9 +110,7 @@ class Adjustment:
         is_reference = np.arange(size) == self._reference
         comparable = raw.comparable & (is_reference | ((own[0] > 0) & (like[0] > 0)))
         # A group of one draw leaves no residual, whatever the controls.
-        alone = (np.minimum(raw.draws, raw.draws[self._reference]) < 1.5) | (
-            totals["own sizes"][0] < 1.5
-        )
+        alone = (np.minimum(raw.draws, raw.draws[self._reference]) < 1.5) | (rows < 1.5)
         draws = np.where(alone, 1, np.fmax(spread.squares**2 * reciprocals(spread.fourths), 1))
         means = Means(
             np.where(comparable & ~is_reference, differences, 0),
@@ -128,7 +124,6 @@ class Adjustment:
             tails=tails,
             noise=raw.noise,
         )
-        rows, amounts = totals["own sizes"]
         like_weights = np.where(is_reference, weights, own[0] * comparable)
         return means, Likeness(weights, like_weights, rows, reciprocals(reach), amounts, causes)
 

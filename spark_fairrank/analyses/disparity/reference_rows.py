@@ -6,8 +6,9 @@ import numpy as np
 
 from spark_fairrank.analyses.disparity.bending import FOR_DECISIONS, FOR_NUMBERS, Ridge
 from spark_fairrank.analyses.disparity.least_squares import reciprocals
-from spark_fairrank.analyses.disparity.newton import EXPONENTIAL, LINEAR, LOGISTIC, fitted
+from spark_fairrank.analyses.disparity.newton import EXPONENTIAL, LINEAR, LOGISTIC, Solver, fitted
 from spark_fairrank.analyses.disparity.rowwise.bases import Bent, Beside, OutcomeModel
+from spark_fairrank.analyses.disparity.rowwise.design import Design
 from spark_fairrank.analyses.disparity.rowwise.estimators import Leverage
 from spark_fairrank.analyses.disparity.rowwise.rows import Rows
 from spark_fairrank.core.scores.table import Floats, sums_by
@@ -17,6 +18,9 @@ _FOR_WEIGHTS = Ridge(0.5, 10.0, 30.0, 1.0, 0.0)
 _ROWS_FOR_BENT_WEIGHTS = 300
 # With more rows for each column, fitting takes up too little of a residual to matter.
 _ROWS_FOR_LEVERAGE, _COLUMNS_FOR_LEVERAGE = 100, 600
+# A step from a sample's fit overshoots where the table has rows of a kind that the sample lacks. So
+# the outcome's step allows for so many, and the weights' is damped by their columns per row.
+_UNSEEN_ROWS, _ROWS_FOR_STEP = 20, 850
 # The logarithm of a share that is 0.
 NEVER = -1e4
 
@@ -54,8 +58,7 @@ class ReferenceRows:
         )
         coefficients, self.solver = fitted(family, design, mass, target, penalty, start)
         self.model = OutcomeModel(basis, coefficients, is_logistic, centre)
-        # The penalty's gradient.
-        self.pull = penalty * (coefficients - start)
+        self._penalty, self._pull = penalty, penalty * (coefficients - start)
         self.means = self.model.means(design.times(coefficients))
         self._slopes, self._effective = self.model.slopes(self.means), _effective_rows(rows)
         self._of_levels = sums_by(design.factors[-1].codes, mass, design.factors[-1].levels)
@@ -106,8 +109,32 @@ class ReferenceRows:
         tilt[columns] = fitted(EXPONENTIAL, part, trust * mass, *given)[0]
         tilt[wide][~met] = NEVER
         logarithms, means = whole.times(tilt), model.means(design.times(model.coefficients))
-        balance = whole.summed(np.exp(logarithms) * self._mass * self._slopes)
+        weights = np.exp(logarithms) * self._mass
+        balance = whole.summed(weights * self._slopes)
         imbalance = design.summed(shares * model.slopes(means)) - balance
-        return Weighed(
-            tilt, float(logarithms.max()), imbalance, float(shares @ (group.outcome - means))
+        residual = float(shares @ (group.outcome - means))
+        return Weighed(tilt, float(logarithms.max()), imbalance, residual)
+
+    def shifts(self, tilts: Floats, own: Floats, theirs: Floats, gradient: Floats) -> Floats:
+        """Where these rows are a sample: return what fits on all rows would take off each estimate.
+
+        ``own`` and ``theirs`` are the means, over all rows, of a group and of the weighted reference
+        rows, by [factor, group, column]. The factors are the outcome's slope, 1 and, for ``theirs``,
+        the residual. ``gradient`` is the outcome model's.
+        """
+        design, count, curved = self._design, len(self._design.dense), self._mass * self._slopes
+        penalty = self._penalty.copy()
+        penalty[:count] += (
+            _UNSEEN_ROWS * (curved @ self._mass) / self._mass.sum() / self._rows.copies.mean()
         )
+        step = Solver.of(design.products(curved), penalty).solve(gradient - self._pull)
+        found, moved = (own[0] - theirs[0]) @ step, self._slopes * design.times(step)
+        for group in np.flatnonzero(theirs[1, :, 0]):
+            # What is left of the residuals may go with columns in which the weights are off.
+            weights = np.exp(design.times(tilts[group])) * self._mass
+            products = Design.of(design.dense, [], None).products(weights)[:-1, :-1]
+            per_row = (weights**2 / self._rows.copies).sum()
+            products += (_ROWS_FOR_STEP * count * per_row) ** 2 * per_row * np.eye(count)
+            left = theirs[2, group, :count] - design.dense @ (weights * moved)
+            found[group] += (own[1] - theirs[1])[group, :count] @ np.linalg.solve(products, left)
+        return found

@@ -79,11 +79,12 @@ def too_large() -> FairRankError:
 
 
 def _straight(rows: Rows, groups: int) -> Straight:
-    missing = np.isnan(rows.numbers)
-    values, mass = np.where(missing, 0, rows.numbers), rows.mass
-    per_weight = reciprocals(~missing @ mass)
-    centres = values @ mass * per_weight
-    scales = np.sqrt(np.where(missing, 0, values - centres[:, None]) ** 2 @ mass * per_weight)
+    missing, mass = np.isnan(rows.numbers), rows.mass
+    centres, scales = np.zeros((2, len(missing)))
+    for place, (values, lacking) in enumerate(zip(rows.numbers, missing, strict=True)):
+        values, shares = (values[~lacking], mass[~lacking]) if lacking.any() else (values, mass)
+        centres[place] = values @ shares / (shares.sum() or 1)
+        scales[place] = np.sqrt((values - centres[place]) ** 2 @ shares / (shares.sum() or 1))
     if not np.isfinite([*scales, rows.outcome**2 @ mass]).all():
         raise too_large()
     scales[scales <= _CONSTANT * abs(centres)] = np.inf

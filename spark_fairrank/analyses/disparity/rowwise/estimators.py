@@ -170,8 +170,9 @@ class LikeRows(NamedTuple):
         amounts = rows.weight * np.exp(rows.outcome * self.is_log)
         sums.add("own sizes", group.sums(np.array([np.ones(rows.size), amounts]), rows.copies))
         if self.is_sample:
-            members = rows.group == np.arange(group.levels)[:, None]
-            sums.add("own columns", design.summed(members * (rows.mass * self.model.slopes(means))))
+            members = (rows.group == np.arange(group.levels)[:, None]) * rows.mass
+            lines = np.vstack([members * self.model.slopes(means), members])
+            sums.add("own columns", design.summed(lines).reshape(2, group.levels, -1))
         reach = rows.weight / self.weights[rows.group]
         return reach * residuals, reach
 
@@ -192,8 +193,12 @@ class LikeRows(NamedTuple):
             "like spread", (np.array([powers[0], squares, unseen]) * rows.copies) @ (reach**2).T
         )
         if self.is_sample:
-            weighted = np.vstack([shares * slopes, rows.weight * residuals]) * rows.copies
-            sums.add("like columns", design.summed(weighted))
+            lines = np.vstack(
+                [shares * slopes, shares, shares * residuals, rows.weight * residuals]
+            )
+            columns = design.summed(lines * rows.copies)
+            sums.add("like columns", columns[:-1].reshape(3, size, -1))
+            sums.add("gradient", columns[-1])
         return -reach * whole, reach
 
 
