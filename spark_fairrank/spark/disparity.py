@@ -20,6 +20,7 @@ from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.signatures import arguments_of, from_camel_case, takes
 from spark_fairrank.spark import disparity_tasks
 from spark_fairrank.spark.disparity_source import DisparitySource
+from spark_fairrank.spark.disparity_sums import summed_in_sql
 from spark_fairrank.spark.queries import by_query
 from spark_fairrank.spark.query_batches import SIZE
 from spark_fairrank.spark.session import collect, require_arrow, row_errors
@@ -90,8 +91,10 @@ class _Passes(DisparitySource):
         return {name: rows[name].to_numpy() for name in rows.columns}
 
     def summed(self, plan: Plan) -> list[Totals]:
-        require_arrow(self.inputs.spark, "A disparity of so many rows")
         rows = self.rows(plan.coding)
+        if (totals := summed_in_sql(rows, plan)) is not None:
+            return [totals]
+        require_arrow(self.inputs.spark, "This disparity of so many rows")
         if self.settings.clustered:
             rows = by_query(rows, ["cluster"], ["cluster"], [], SIZE)
         parts = rows.mapInArrow(

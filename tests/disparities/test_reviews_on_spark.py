@@ -133,6 +133,22 @@ def test_any_partitions_are_read_three_times(counted, settings, monkeypatch):
     assert reads.value == 3 * len(HOLED)
 
 
+@pytest.mark.parametrize(
+    "settings",
+    [
+        KNOWN | WEIGHTED | {"decision_col": "approved"},
+        KNOWN | WEIGHTED | {"outcome_col": "price", "cluster_cols": ["person"]},
+        KNOWN | {"outcome_col": "price", "group_cols": ["age"]},
+        GUESSED | WEIGHTED | {"outcome_col": "price"},
+        GUESSED | {"decision_col": "approved", "cluster_cols": ["person"]},
+    ],
+)
+def test_a_large_table_with_no_controls_needs_no_python(table, settings, monkeypatch):
+    monkeypatch.setattr(census, "SAMPLE_ROWS", 100)
+    monkeypatch.setattr(type(table), "mapInArrow", None)
+    assert_as_in_local("disparity", table, settings)
+
+
 def test_plain_decisions_are_read_once(counted):
     frame, reads = counted
     by_age = {"segment_cols": ["age"], "bands": {"age": [30]}}

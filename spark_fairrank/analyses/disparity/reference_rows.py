@@ -118,9 +118,9 @@ class ReferenceRows:
     def shifts(self, tilts: Floats, own: Floats, theirs: Floats, gradient: Floats) -> Floats:
         """Where these rows are a sample: return what fits on all rows would take off each estimate.
 
-        ``own`` and ``theirs`` are the means, over all rows, of a group and of the weighted reference
-        rows, by [factor, group, column]. The factors are the outcome's slope, 1 and, for ``theirs``,
-        the residual. ``gradient`` is the outcome model's.
+        ``own`` and ``theirs`` are a group's means and the weighted reference rows', over all rows,
+        by [factor, group, column]. The factors are the outcome's slope, 1 and, for ``theirs``, the
+        residual. ``gradient`` is the outcome model's.
         """
         design, count, curved = self._design, len(self._design.dense), self._mass * self._slopes
         penalty = self._penalty.copy()
