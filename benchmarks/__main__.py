@@ -42,6 +42,9 @@ ON_DRIVER = {
         verdicts.verdicts,
         queries.score_given_up,
         reviews.review_errors,
+        reviews.like_rows,
+        reviews.small_groups_and_officers,
+        reviews.disparity_groups,
         serving.one_row,
         serving.warehouse_knots,
     )

@@ -1,7 +1,12 @@
 """A lender's review: the speed of ``disparity`` and ``alternatives``, and how often they err."""
 
+import warnings
+from collections.abc import Callable, Iterator, Mapping
+from concurrent.futures import ProcessPoolExecutor
 from functools import partial
+from typing import Any
 
+import numpy as np
 from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.regression import GeneralizedLinearRegression, LinearRegression
 from pyspark.sql import DataFrame
@@ -9,11 +14,11 @@ from pyspark.sql import DataFrame
 from benchmarks.data import spark_loans
 from benchmarks.measure import medians, show, show_ratio
 from benchmarks.tables import GROUPS, Bench
-from spark_fairrank import alternatives, audit, disparity
-from tests.disparities import simulations
+from spark_fairrank import alternatives, audit, disparity, local
+from tests.disparities import lenders, simulations
 
 _CONTROLS, _SCORES = ([f"{kind}_{i}" for i in range(10)] for kind in ("control", "score"))
-_TRIALS = 2000
+_TRIALS, _DRAWS = 2000, 400
 
 
 def _loans(bench: Bench) -> DataFrame:
@@ -93,3 +98,114 @@ def review_errors() -> None:
             show(f"noise called fairer, {groups} groups, {lag:g} behind", called, most=0.05)
         found, gain = simulations.true_gain(60, groups)
         show(f"a true gain found, {groups} groups", found, f"gain {gain:.4f}", least=0.9)
+
+
+def _false_findings(rule: str, applicants: str, rows: int) -> np.ndarray:
+    """Return how often the estimate, the linear regression and the logistic one find a gap."""
+    found = []
+    for seed in range(_DRAWS):
+        own = lenders.review(lenders.loans(rule, applicants, rows, seed)[0]).to_pandas().loc[1]
+        found.append(
+            [
+                (own.get(f"{name}_low") or even) > even or (own.get(f"{name}_high") or even) < even
+                for name, even in (
+                    ("adjusted_difference", 0),
+                    ("linear_difference", 0),
+                    ("odds_ratio", 1),
+                )
+            ]
+        )
+    return np.mean(found, axis=0)
+
+
+def _quietly(job: Callable[[], Any]) -> Any:
+    warnings.simplefilter("ignore")
+    return job()
+
+
+def _each(jobs: Mapping[str, Callable[[], Any]]) -> Iterator[tuple[str, Any]]:
+    with ProcessPoolExecutor() as pool:
+        yield from zip(jobs, pool.map(_quietly, jobs.values()), strict=True)
+
+
+def like_rows() -> None:
+    """Set OMP_NUM_THREADS=1, since each core runs draws of its own."""
+    cases = {
+        f"{rule}, {kind}": (rule, kind) for rule in lenders.RULES for kind in lenders.APPLICANTS
+    }
+    for rows, most, overall in ((8000, 0.10, 0.07), (1000, 0.15, 0.09)):
+        found = dict(
+            _each({name: partial(_false_findings, *own, rows) for name, own in cases.items()})
+        )
+        for name, (ours, linear, logistic) in found.items():
+            detail = f"linear {linear:.3f}, logistic {logistic:.3f}"
+            show(f"false findings, {rows:,} rows, {name}", ours, detail, most=most)
+        show(
+            f"false findings, {rows:,} rows, overall",
+            np.mean([own[0] for own in found.values()]),
+            most=overall,
+        )
+    for name, found in _each(
+        {name: partial(lenders.estimates, 1, *own, 10**6) for name, own in cases.items()}
+    ):
+        show(f"error at a million rows, {name}", abs(found[0, 0]), most=0.01)
+    drawn = partial(lenders.estimates, _DRAWS, applicants="normal", rows=8000)
+    for rule, found in _each(
+        {rule: partial(drawn, rule, effect=0.05) for rule in list(lenders.RULES)[:3]}
+    ):
+        show(f"an effect of 5 points found, {rule}", np.mean(found[:, 1] > -0.05), least=0.75)
+    designs = {
+        "weights": {"more": lenders.weighted, "settings": {"weight_col": "weight"}},
+        "100 clusters": {"more": lenders.clustered, "settings": {"cluster_cols": "dealer"}},
+        "200 categories": {
+            "more": lenders.with_categories,
+            "settings": {"control_cols": [*lenders.CONTROLS, "branch"]},
+        },
+        "a group of 50": {"share": 50 / 8000},
+    }
+    rules = ("hard cut-offs", "a rate sheet")
+    for name, found in _each(
+        {
+            f"{name}, {rule}": partial(drawn, rule, **own)
+            for name, own in designs.items()
+            for rule in rules
+        }
+    ):
+        show(f"coverage, {name}", 1 - lenders.missed(found), least=0.93)
+
+
+def small_groups_and_officers() -> None:
+    """Set OMP_NUM_THREADS=1, since each core runs draws of its own."""
+    failing = {
+        f"{name}, {figure}": partial(lenders.small_groups_failing, _DRAWS, name, **settings)
+        for name in lenders.SMALL_GROUPS
+        for figure, settings in (("raw", {}), ("adjusted", {"control_cols": "x"}))
+    }
+    for name, share in _each(failing):
+        show(f"a fair system fails, {name}", share, most=0.05)
+    rules = ("hard cut-offs", "a rate sheet")
+    for rule, (named, failed) in _each(
+        {rule: partial(lenders.officers_named, _DRAWS, rule, 8000) for rule in rules}
+    ):
+        show(
+            f"any of 60 fair officers is named, {rule}",
+            named,
+            f"a limit of 0 fails {failed:.3f}",
+            most=0.05,
+        )
+
+
+def disparity_groups() -> None:
+    rng, rows = np.random.default_rng(0), 30_000
+    jobs = {}
+    for groups in (100, 1000):
+        table = {
+            "group": np.arange(rows) % groups,
+            "x": rng.normal(size=rows),
+            "y": rng.normal(size=rows),
+        }
+        jobs[str(groups)] = partial(
+            local.disparity, table, group_cols="group", outcome_col="y", control_cols="x"
+        )
+    times = medians(jobs, 3)
+    show_ratio("disparity of 1,000 groups / of 100", times["1000"], times["100"], most=15)

@@ -4959,6 +4959,7 @@ def alternatives(
     groupProbabilityCols: Mapping[Any, str] | None = None,
     referenceGroup: object = None,
     unknownGroups: object = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     adverse: bool | None = None,
     weightCol: str | None = None,
     countCol: str | None = None,
@@ -5008,6 +5009,9 @@ def alternatives(
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     adverse : bool, default=None
         Whether being selected is bad for the person, as a decline or a fraud hold is.
     weightCol : str, default=None
@@ -5074,6 +5078,7 @@ def audit(
     rankCol: str | None = None,
     queryWeightCol: str | None = None,
     rankWithinSegments: bool | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     accept: str | Sequence[str] | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
@@ -5148,6 +5153,9 @@ def audit(
     rankWithinSegments : bool, default=None
         Whether a query's rows compete only inside their segment, as when it is run again
         each day. If false, a row keeps its place in the whole query. Unset, it is true.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     accept : str or list of str, default=None
         The codes of checks that you have looked at and accept. They then stop nothing, and
         every output lists them.
@@ -5172,6 +5180,7 @@ def disparity(
     dataset: DataFrame,
     *,
     outcomeCol: str | None = None,
+    logOutcome: bool | None = False,
     decisionCol: str | None = None,
     positiveDecision: object = None,
     scoreCol: str | None = None,
@@ -5181,7 +5190,11 @@ def disparity(
     groupProbabilityCols: Mapping[Any, str] | None = None,
     referenceGroup: object = None,
     unknownGroups: object = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     controlCols: str | Sequence[str] | None = None,
+    categoryCols: str | Sequence[str] | None = None,
+    missingValues: Mapping[str, object] | None = None,
+    segmentCols: str | Sequence[str] | None = None,
     adverse: bool | None = None,
     weightCol: str | None = None,
     countCol: str | None = None,
@@ -5192,9 +5205,9 @@ def disparity(
 ) -> Disparity:
     """Compare a price or a decision across groups, before and after legitimate factors.
 
-    Each group's mean is compared with the reference group's. With ``controlCols``, a regression
-    also gives the difference among rows with the same controls. Groups may be known, or given as
-    probabilities. The table is read twice.
+    Each group's mean is compared with the reference group's. With ``controlCols``, it also
+    gives how much more a group gets than the reference group would with the same controls. Groups
+    may be known, or given as probabilities. The table is read at most three times.
 
     Parameters
     ----------
@@ -5202,6 +5215,9 @@ def disparity(
         The rows.
     outcomeCol : str, default=None
         The column of numbers to compare, such as a price, a limit or a wage.
+    logOutcome : bool, default=False
+        Whether to compare the logarithms of outcomeCol, as is usual for pay. Differences
+        are then shown as percentages.
     decisionCol : str, default=None
         In place of outcomeCol: the column of decisions to compare.
     positiveDecision : value or list of values, default=None
@@ -5224,9 +5240,20 @@ def disparity(
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     controlCols : str or list of str, default=None
-        The legitimate factors to hold equal. Numbers, dates and times enter as they are.
-        Text and booleans enter as categories.
+        The legitimate factors to hold equal. Numbers, dates and times may act in any curve.
+        Other text, and booleans, are categories.
+    categoryCols : str or list of str, default=None
+        Those of controlCols whose numbers or dates are codes, such as a branch.
+    missingValues : dict, default=None
+        For a control, or the outcome, a group or a segment: the values that stand for none,
+        such as Exempt or 8888. They are read as null.
+    segmentCols : str or list of str, default=None
+        Columns such as a loan officer or a country. Each segment then gets a review of its
+        own.
     adverse : bool, default=None
         Whether more is worse for the person: a higher price, or being selected for a
         decline.

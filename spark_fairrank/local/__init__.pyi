@@ -149,6 +149,7 @@ def alternatives(
     group_probability_cols: Mapping[Any, str] | None = None,
     reference_group: object = None,
     unknown_groups: object = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     adverse: bool | None = None,
     weight_col: str | None = None,
     count_col: str | None = None,
@@ -195,6 +196,9 @@ def alternatives(
     unknown_groups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     adverse : bool, default=None
         Whether being selected is bad for the person, as a decline or a fraud hold is.
     weight_col : str, default=None
@@ -258,6 +262,7 @@ def audit(
     rank_col: str | None = None,
     query_weight_col: str | None = None,
     rank_within_segments: bool | None = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     accept: str | Sequence[str] | None = None,
 ) -> Audit:
     """Measure how scores, and the decisions made from them, treat each group.
@@ -331,6 +336,9 @@ def audit(
     rank_within_segments : bool, default=None
         Whether a query's rows compete only inside their segment, as when it is run again
         each day. If false, a row keeps its place in the whole query. Unset, it is true.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     accept : str or list of str, default=None
         The codes of checks that you have looked at and accept. They then stop nothing, and
         every output lists them.
@@ -355,6 +363,7 @@ def disparity(
     frame: Any,
     *,
     outcome_col: str | None = None,
+    log_outcome: bool | None = False,
     decision_col: str | None = None,
     positive_decision: object = None,
     score_col: str | None = None,
@@ -364,7 +373,11 @@ def disparity(
     group_probability_cols: Mapping[Any, str] | None = None,
     reference_group: object = None,
     unknown_groups: object = None,
+    bands: Mapping[str, Sequence[float]] | None = None,
     control_cols: str | Sequence[str] | None = None,
+    category_cols: str | Sequence[str] | None = None,
+    missing_values: Mapping[str, object] | None = None,
+    segment_cols: str | Sequence[str] | None = None,
     adverse: bool | None = None,
     weight_col: str | None = None,
     count_col: str | None = None,
@@ -375,9 +388,9 @@ def disparity(
 ) -> Disparity:
     """Compare a price or a decision across groups, before and after legitimate factors.
 
-    Each group's mean is compared with the reference group's. With ``control_cols``, a regression
-    also gives the difference among rows with the same controls. Groups may be known, or given as
-    probabilities.
+    Each group's mean is compared with the reference group's. With ``control_cols``, it also gives
+    how much more a group gets than the reference group would with the same controls. Groups may be
+    known, or given as probabilities.
 
     Parameters
     ----------
@@ -385,6 +398,9 @@ def disparity(
         The rows.
     outcome_col : str, default=None
         The column of numbers to compare, such as a price, a limit or a wage.
+    log_outcome : bool, default=False
+        Whether to compare the logarithms of outcome_col, as is usual for pay. Differences
+        are then shown as percentages.
     decision_col : str, default=None
         In place of outcome_col: the column of decisions to compare.
     positive_decision : value or list of values, default=None
@@ -408,9 +424,20 @@ def disparity(
     unknown_groups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
+    bands : dict, default=None
+        For a group, segment or control that is a number, such as an age: the edges at which
+        to cut it into bands. A band includes its lower edge.
     control_cols : str or list of str, default=None
-        The legitimate factors to hold equal. Numbers, dates and times enter as they are.
-        Text and booleans enter as categories.
+        The legitimate factors to hold equal. Numbers, dates and times may act in any curve.
+        Other text, and booleans, are categories.
+    category_cols : str or list of str, default=None
+        Those of control_cols whose numbers or dates are codes, such as a branch.
+    missing_values : dict, default=None
+        For a control, or the outcome, a group or a segment: the values that stand for none,
+        such as Exempt or 8888. They are read as null.
+    segment_cols : str or list of str, default=None
+        Columns such as a loan officer or a country. Each segment then gets a review of its
+        own.
     adverse : bool, default=None
         Whether more is worse for the person: a higher price, or being selected for a
         decline.

@@ -11,7 +11,7 @@ from spark_fairrank.core.scores.table import ScoreTable
 from spark_fairrank.local import searching
 from spark_fairrank.local.reading import count_every_row, sample
 from tests import naive
-from tests.disparities import twins
+from tests.disparities import lenders, twins
 
 ROWS = naive.scored_rows(1000).assign(query=lambda rows: rows["id"] // 10)
 IN_B = ROWS["group"] == "B"
@@ -374,6 +374,11 @@ def a_search_without_outcomes_of_the_declined():
     )
     with patch.object(searching._Passes, "sample", lambda own: whole(own)._replace(is_whole=False)):
         return local.alternatives(rows, score_cols=["s0", "s1"], **KEYS, **LENIENT)
+
+
+@gives("regression_differs")
+def a_disparity_with_a_cut_off():
+    return lenders.review(lenders.loans("hard cut-offs", "normal", 4000, 0)[0])
 
 
 @gives("control_numbers_as_text")

@@ -322,6 +322,23 @@ def a_table_of_counts(kind, accept):
     return gated(result, accept, fail_above={"mean_gap": 0.1})
 
 
+@stops("no_like_rows", 0.2, fair=[0.02])
+def a_branch_serves_one_group(share, accept):
+    apart = (LOANS["group"] == "B") & (LOANS["id"] % 100 < 100 * share)
+    rows = LOANS.assign(branch=np.where(apart, "south", "north"))
+    result = local.disparity(rows, outcome_col="apr", group_cols="group", control_cols="branch")
+    return gated(result, accept, fail_above={"adjusted_gap": 1})
+
+
+@stops("few_like_rows", 0.1, fair=[1])
+def two_controls_together_tell_the_group(blur, accept):
+    rng, in_b = np.random.default_rng(0), np.arange(4000) >= 2000
+    x, noise, y = rng.normal(size=(3, 4000))
+    rows = {"group": in_b, "x": x, "z": x + 0.5 * in_b + blur * noise, "y": y}
+    result = local.disparity(rows, outcome_col="y", group_cols="group", control_cols=["x", "z"])
+    return gated(result, accept, fail_above={"adjusted_gap": 9})
+
+
 # Refusals
 
 

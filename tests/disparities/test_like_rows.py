@@ -120,17 +120,6 @@ def test_a_large_group_has_like_rows_in_a_small_reference_group():
     assert second(review(rows, control_cols=["dti"]))["comparable_share"] > 0.99
 
 
-def test_controls_that_together_leave_few_like_rows_stop_a_pass():
-    rng = np.random.default_rng(0)
-    in_b, x = np.arange(4000) >= 2000, rng.normal(size=4000)
-    z = x + 0.5 * in_b + rng.normal(0, 0.1, 4000)
-    rows = pd.DataFrame(
-        {"group": np.where(in_b, "B", "A"), "x": x, "z": z, "y": rng.normal(size=4000)}
-    )
-    gate = review(rows, control_cols=["x", "z"]).gate(fail_above={"adjusted_gap": 9})
-    assert gate.verdict == "too little data" and "few_like_rows" in codes(gate)
-
-
 def staff(rows, titles, seed=0):
     """Women hold the worse paid jobs, and are paid 3% less in each."""
     rng = np.random.default_rng(seed)

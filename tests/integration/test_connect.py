@@ -120,7 +120,7 @@ CONTROLS = {f"x{i}": (ROWS["id"] % (i + 2)).astype(str) for i in range(7)}
 
 
 def review(spark):
-    """The first disparity runs in SQL, and the second in Python."""
+    """The first disparity fits the sample, and the second runs Python on the executors."""
     rows, groups = spark.createDataFrame(ROWS.assign(**CONTROLS)), {"groupCols": ["group"]}
     gaps = [
         disparity(rows, outcomeCol="score", controlCols=names, **groups).figures["adjusted_gap"]

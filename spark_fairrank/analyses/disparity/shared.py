@@ -84,4 +84,4 @@ class Shared:
         reach, middle = self._solver.solve(imbalance), self._middle
         narrow, wide = np.split(reach, [middle.shape[1] - 1])
         cross = np.append(narrow, 2 * wide) @ middle[:, :-1] @ narrow
-        return float(max(cross + wide**2 @ middle[len(narrow) :, -1], 0))
+        return max(float(cross + wide**2 @ middle[len(narrow) :, -1]), 0)
