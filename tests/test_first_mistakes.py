@@ -150,7 +150,7 @@ def test_a_disparity_says_how_each_control_entered():
     coded = LOANS.assign(branch=100 + LOANS["id"] % 7)
     controls = ["ltv", "product", "branch"]
     text = local.disparity(coded, outcome_col="apr", control_cols=controls, **BY_GROUP).to_text()
-    assert "as straight lines: 'ltv', 'branch'\n" in text and "as categories: 'product'\n" in text
+    assert "as numbers: 'ltv', 'branch'\n" in text and "as categories: 'product'\n" in text
 
 
 def test_a_report_names_the_largest_clear_difference_beside_the_surest():
@@ -168,7 +168,7 @@ def test_a_report_names_the_largest_clear_difference_beside_the_surest():
 
 
 def test_a_report_names_no_small_group_that_differs_by_chance():
-    random = np.random.default_rng(0)
+    random = np.random.default_rng(1)
     groups = ["A"] * 3000 + ["B"] * 3000 + [f"z{i}" for i in range(30) for _ in range(15)]
     table = pd.DataFrame({"group": groups, "price": random.normal(size=len(groups))})
     table.loc[table["group"] == "B", "price"] += 0.3

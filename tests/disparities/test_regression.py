@@ -119,6 +119,14 @@ def test_both_models_coefficients_are_in_the_controls_own_units():
         np.testing.assert_allclose(np.transpose(found), [fits[model].params, fits[model].bse], 1e-5)
 
 
+def test_a_rare_categorys_coefficient_is_not_listed():
+    rows = LOANS.assign(job=["chief", *["clerk"] * 11, *["teller"] * (len(LOANS) - 12)])
+    result = local.disparity(rows, outcome_col="price", control_cols="job", **KNOWN)
+    assert all(
+        "clerk" in own and "chief" not in own for own in (result.to_json(), result.to_html())
+    )
+
+
 def test_an_odds_ratio_that_runs_off_to_infinity_is_undefined():
     def odds(approved):
         rows = LOANS.assign(approved=approved)

@@ -115,5 +115,13 @@ def assert_alike(found, expected, tolerance=1e-7, where=""):
         assert found == expected, where
 
 
+def assert_as_if_whole(found, expected):
+    """The tables of two disparities, of which one fitted its models to a sample."""
+    exact = ["difference", "standard_error", "linear_difference"]
+    pd.testing.assert_frame_equal(found[exact], expected[exact], rtol=1e-6)
+    apart = abs(found["adjusted_difference"] - expected["adjusted_difference"])
+    assert (apart <= 1.5 * expected["adjusted_standard_error"]).all()
+
+
 def codes(result):
     return [notice["code"] for notice in result.notices]

@@ -20,7 +20,9 @@ from spark_fairrank import (
     disparity,
     local,
 )
+from spark_fairrank.analyses.disparity import census
 from spark_fairrank.spark.session import runs_spark_plans
+from tests.disparities.twins import assert_as_if_whole
 from tests.integration.support import (
     JOBS,
     auc,
@@ -120,24 +122,24 @@ CONTROLS = {f"x{i}": (ROWS["id"] % (i + 2)).astype(str) for i in range(7)}
 
 
 def review(spark):
-    """The first disparity fits the sample, and the second runs Python on the executors."""
+    """The disparity is made too large for its sample, so that the executors sum its rows."""
     rows, groups = spark.createDataFrame(ROWS.assign(**CONTROLS)), {"groupCols": ["group"]}
-    gaps = [
-        disparity(rows, outcomeCol="score", controlCols=names, **groups).figures["adjusted_gap"]
-        for names in (["x1", "id"], list(CONTROLS))
-    ]
-    return gaps, alternatives(rows, scoreCols=["score", "id"], **groups).to_pandas()
+    census.SAMPLE_ROWS = len(ROWS) - 1
+    found = disparity(rows, outcomeCol="score", controlCols=list(CONTROLS), **groups)
+    excess = found.with_expected(rows).selectExpr("stddev(excess)").first()[0]
+    return (
+        found.to_pandas(),
+        excess,
+        alternatives(rows, scoreCols=["score", "id"], **groups).to_pandas(),
+    )
 
 
 def test_a_review(on_connect):
-    (gaps, search), rows, groups = (
-        on_connect(review),
-        ROWS.assign(**CONTROLS),
-        {"group_cols": ["group"]},
-    )
-    for gap, names in zip(gaps, (["x1", "id"], list(CONTROLS)), strict=True):
-        expected = local.disparity(rows, outcome_col="score", control_cols=names, **groups)
-        assert gap == pytest.approx(expected.figures["adjusted_gap"])
+    found, excess, search = on_connect(review)
+    rows, groups = ROWS.assign(**CONTROLS), {"group_cols": ["group"]}
+    expected = local.disparity(rows, outcome_col="score", control_cols=list(CONTROLS), **groups)
+    assert_as_if_whole(found, expected.to_pandas())
+    assert excess == pytest.approx(expected.with_expected(rows)["excess"].std(), rel=0.1)
     pd.testing.assert_frame_equal(
         search, local.alternatives(rows, score_cols=["score", "id"], **groups).to_pandas()
     )

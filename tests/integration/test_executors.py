@@ -14,6 +14,8 @@ from pyspark.sql import functions
 
 import spark_fairrank
 from spark_fairrank import local
+from spark_fairrank.analyses.disparity import census
+from tests.disparities.twins import assert_as_if_whole
 from tests.integration.support import PATIENCE, biased_rows, by_id, python_with, spark_process
 
 pytestmark = pytest.mark.integration
@@ -100,14 +102,18 @@ def wide_disparity(spark, folder):
     columns = {f"x{i}": functions.col("id") % (i + 2) for i in range(30)}
     rows = spark.read.parquet(f"{folder}/rows.parquet").withColumns(columns)
     keys = {"groupCols": ["group"], "controlCols": list(columns), "clusterCols": ["x29"]}
-    return spark_fairrank.disparity(rows, outcomeCol="score", **keys).figures["adjusted_gap"]
+    census.SAMPLE_ROWS = len(ROWS) - 1
+    found = spark_fairrank.disparity(rows, outcomeCol="score", **keys)
+    return found.to_pandas(), found.with_expected(rows).selectExpr("count(excess)").first()[0]
 
 
 def test_a_wide_disparity_needs_no_package_on_executors(on_cluster, folder):
     columns = {f"x{i}": ROWS["id"] % (i + 2) for i in range(30)}
     keys = {"group_cols": ["group"], "control_cols": list(columns), "cluster_cols": ["x29"]}
     expected = local.disparity(ROWS.assign(**columns), outcome_col="score", **keys)
-    assert on_cluster(wide_disparity, folder) == pytest.approx(expected.figures["adjusted_gap"])
+    found, with_excess = on_cluster(wide_disparity, folder)
+    assert_as_if_whole(found, expected.to_pandas())
+    assert with_excess > 0.9 * len(ROWS)
 
 
 def stalling(marker):

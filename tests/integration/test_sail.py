@@ -16,7 +16,9 @@ import pytest
 
 import spark_fairrank
 from spark_fairrank import local
+from spark_fairrank.analyses.disparity import census
 from spark_fairrank.cli.main import main
+from tests.disparities.twins import assert_as_if_whole
 from tests.integration.support import ROOT, biased_rows, by_id, run
 from tests.queries import twins
 from tests.released.test_release_0_1 import assert_holds
@@ -69,6 +71,7 @@ def a_wide_disparity_keeps_its_clusters(spark):
     rows = pd.DataFrame({"branch": random.integers(0, 300, count), **controls})
     rows["group"] = np.where(rows["branch"] % 2, "A", "B")
     rows["price"] = random.normal(random.normal(0, 2, 300)[rows["branch"]])
+    census.SAMPLE_ROWS = count // 2
     found = spark_fairrank.disparity(
         stored(spark, rows),
         outcomeCol="price",
@@ -77,7 +80,8 @@ def a_wide_disparity_keeps_its_clusters(spark):
         clusterCols=["branch"],
     )
     given = {"outcome_col": "price", "group_cols": ["group"], "control_cols": list(controls)}
-    assert_holds(found.figures, local.disparity(rows, cluster_cols=["branch"], **given).figures)
+    expected = local.disparity(rows, cluster_cols=["branch"], **given)
+    assert_as_if_whole(found.to_pandas(), expected.to_pandas())
 
 
 def apply_writes_delta_and_loses_nothing(spark):

@@ -28,6 +28,8 @@ from spark_fairrank.figures.words import named
 _CONSTANT = 1e-12
 # With more categories, the widest control is taken out of the others, and lists no coefficients.
 _MOST_LISTED = 500
+# The coefficient of a category with fewer rows would tell those people's outcomes.
+_FEWEST_LISTED = 11
 # The controls nearly give a group away if they multiply its difference's variance by this much.
 _NEAR_MISS = 5.0
 # Log-odds with so large a standard error run off to infinity: some rows are told apart exactly.
@@ -116,6 +118,7 @@ class Regression:
         self._owners = np.array([term.control for term in self._terms])
         self._members, self._narrow = np.flatnonzero(self._owners == _GROUP), design.narrow
         self._order = self._columns(design, design.summed(mass))
+        self._is_common = design.summed(rows.copies) >= _FEWEST_LISTED
         self._penalty, start = np.zeros((2, design.size))
         self._penalty[design.narrow :] = 0 if basis.wide else np.inf
         centre = float(np.average(rows.outcome, weights=mass))
@@ -144,7 +147,7 @@ class Regression:
         for own in filter(None, [*basis.categories, basis.wide]):
             control = controls.categories[own.place]
             yield from (Term(control, "category", levels[control][code]) for code in own.seen)
-            yield Term(control, "category", "(not in the sample)")
+            yield Term(control, "category", "(any other)")
         yield from [] if basis.wide else [Term(_INTERCEPT, "intercept")]
 
     def _columns(self, design: Design, weights: Floats) -> np.ndarray:
@@ -216,7 +219,7 @@ class Regression:
         listed = [
             Coefficient(term.kind, names.get(term.control), term.category, values[at], errors[at])
             for at in self._order
-            if (term := self._terms[at]).category != "(not in the sample)" or determined[at]
+            if (term := self._terms[at]).kind not in ("category", "missing") or self._is_common[at]
         ]
         at = self._is_reference & comparable
         values, errors = (np.where(at, 0, own[self._members]) for own in (values, errors))

@@ -21,7 +21,7 @@ class Factor(NamedTuple):
             return values @ (members * (1.0 if weights is None else weights)).T
         lines = values if weights is None else (own * weights for own in values)
         sums = [np.bincount(self.codes, own, self.levels) for own in lines]
-        return np.reshape(sums, (len(values), self.levels))
+        return np.array(sums, dtype=float).reshape(len(values), self.levels)
 
 
 class Categories(NamedTuple):

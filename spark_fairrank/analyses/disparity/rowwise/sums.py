@@ -14,7 +14,7 @@ from numpy.typing import NDArray
 from spark_fairrank.analyses.disparity.rowwise.design import Factor
 from spark_fairrank.analyses.disparity.rowwise.rows import Floats, Ints, Rows
 
-# Floats add up, and whole numbers are masks of bits.
+# All add up but "masks", whose bits are joined.
 Totals = dict[str, NDArray[Any]]
 
 
@@ -62,10 +62,9 @@ class Sums:
         self._held: dict[str, tuple[int, Floats]] = {}
 
     def add(self, name: str, values: Any) -> None:
-        values = np.asarray(values)
         if name not in self._totals:
-            self._totals[name] = values.copy()
-        elif values.dtype.kind == "i":
+            self._totals[name] = np.array(values, dtype=np.int64 if name == "masks" else float)
+        elif name == "masks":
             self._totals[name] |= values
         else:
             self._totals[name] += values
