@@ -143,7 +143,7 @@ def no_like_rows(rows: AnyEvidence) -> Iterator[str]:
         worst = int(unlike.argmax())
         yield (
             f"In {rows.names[worst]!r}, {percent(unlike[worst])} of the rows have no like rows in "
-            f"the reference group, most of all by {likeness.causes[worst]!r}. They are in no "
+            f"the reference group, most of all by {likeness.causes[worst]}. They are in no "
             f"adjusted difference.{_likewise(rows, marked, worst)} Use wider categories or bands, "
             "or review those rows on their own."
         )

@@ -201,9 +201,9 @@ def _untied(rows: Scored) -> Share:
     )
 )
 def constant_outcome(case: Case) -> Iterator[str]:
-    found = case.evidence.figures[case.bound.name]
     is_of_outcome = case.figure.has_units and not case.evidence.settings.of_decisions
-    if is_of_outcome and found.high < _NO_SPREAD * case.bound.limit:
+    # The raw gap, since an exact pay scale leaves no spread after the controls either.
+    if is_of_outcome and case.evidence.figures["mean_gap"].high < _NO_SPREAD * case.bound.limit:
         yield "The outcome has one value in all rows, so no gap can show. Check outcomeCol."
 
 

@@ -159,7 +159,11 @@ def _year_month_day(keys: Sequence[GroupKey], first: int) -> dict[GroupKey, date
 
 def unix_times(texts: Sequence[str]) -> dict[str, float]:
     """Read those texts that are dates, in any form that segments take."""
-    instants = _read(frozenset(texts))[0]
+    instants = dict(_read(frozenset(texts))[0])
+    # Such as 9999-12-31, which stands for no end.
+    for text in set(texts) - instants.keys() if instants else ():
+        with suppress(ValueError):
+            instants[text] = datetime.strptime(text.strip(), "%Y-%m-%d")
     return {text: own.replace(tzinfo=UTC).timestamp() for text, own in instants.items()}
 
 

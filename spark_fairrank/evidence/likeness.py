@@ -19,7 +19,7 @@ class Likeness(NamedTuple):
     reference_rows: Floats
     # With an outcome in logarithms: the weighted sum of those rows' amounts.
     amounts: Floats
-    # The control that most often leaves a row of the group no like rows.
+    # The controls, in quotes, that most often leave a row of the group no like rows.
     causes: Sequence[str]
 
     @classmethod

@@ -1,9 +1,13 @@
 """The line that says what a pass is of."""
 
+import numpy as np
+
 from spark_fairrank.checks.terms import Terms
 from spark_fairrank.core.errors import listing
 from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.inputs import Needs
+from spark_fairrank.figures.means import ADJUSTED_GAP
+from spark_fairrank.figures.words import percent
 
 
 def basis_line(study: Study, terms: Terms) -> str:
@@ -18,8 +22,20 @@ def basis_line(study: Study, terms: Terms) -> str:
         f"weighted by {listing(weights)}" if weights else "unweighted",
         f"{unit} is taken as independent",
         _favourable(study),
+        _compared(study, terms),
     )
-    return "; ".join(parts)
+    return "; ".join(filter(None, parts))
+
+
+def _compared(study: Study, terms: Terms) -> str:
+    """Name the group of which the adjusted gap leaves out most."""
+    rows, likeness = study.overall, study.overall.likeness()
+    if likeness is None or ADJUSTED_GAP not in (bound.figure for bound in terms.bounds):
+        return ""
+    unlike = np.where(rows.inputs.known, np.nan_to_num(1 - likeness.shares), 0)
+    worst = int(unlike.round(9).argmax())
+    text = f"{percent(unlike[worst])} of {rows.names[worst]!r} have no like rows"
+    return f"{text}, and were not compared" if unlike[worst] >= 0.001 else ""
 
 
 def _dates(study: Study, terms: Terms) -> str:

@@ -73,6 +73,14 @@ def test_dates_as_text_take_the_forms_of_segments(spelling, unit):
     assert as_codes["categories"] == starts.nunique() + 1
 
 
+def test_a_far_date_stays_a_date_and_a_word_among_dates_is_refused():
+    days = (np.datetime64("2024-01-01") + LOANS["dti"].to_numpy(dtype=int) * 11).astype(str)
+    far = review(LOANS.assign(dti=np.where(SOME == 0, "9999-12-31", days)))
+    assert far.to_dict()["controls"][2]["categories"] is None
+    with pytest.raises(FairRankError, match=r"holds dates, and also 'open'.*missingValues"):
+        review(LOANS.assign(dti=np.where(SOME == 0, "open", days)))
+
+
 def test_category_cols_make_numbers_codes():
     assert_same(
         review(LOANS, category_cols="dti"),

@@ -120,6 +120,61 @@ def test_a_large_group_has_like_rows_in_a_small_reference_group():
     assert second(review(rows, control_cols=["dti"]))["comparable_share"] > 0.99
 
 
+def test_a_pass_says_how_much_of_a_group_it_leaves_out():
+    rng = np.random.default_rng(0)
+    in_b, steered = np.arange(9000) >= 6000, np.arange(9000) >= 8880
+    result = prices(np.where(steered, "own", "usual"), 5 * steered + rng.normal(0, 0.1, 9000), in_b)
+    gate = result.gate(fail_above={"adjusted_gap": 0.05})
+    assert gate.passed and "4.0% of 'B' have no like rows, and were not compared" in str(gate)
+
+
+def test_an_exact_pay_scale_passes():
+    grade = np.resize([0, 1, 2, 2, 1], 3000)
+    result = prices(grade, 50_000.0 + 10_000 * grade, np.arange(3000) % 3 == 0, category_cols="c")
+    assert result.gate(fail_above={"adjusted_gap": 100}).passed
+
+
+@pytest.mark.parametrize(
+    "states, products, rows", [(8, 5, 8000), (50, 20, 12_000), (900, 3, 30_000)]
+)
+def test_a_table_of_prices_by_two_categories_hides_no_gap(states, products, rows):
+    rng = np.random.default_rng(0)
+    state, product = rng.integers(states, size=rows), rng.integers(products, size=rows)
+    price = rng.normal(size=(states, products))[state, product]
+    in_b = rng.random(rows) < 1 / (1 + np.exp(1 + 0.5 * price))
+    table = pd.DataFrame({"group": np.where(in_b, "B", "A"), "state": state, "product": product})
+    table["y"] = 0.3 * price + 0.1 * in_b + rng.normal(0, 0.1, rows)
+    settings = dict.fromkeys(["control_cols", "category_cols"], ("state", "product"))
+    found = second(review(table, **settings))
+    assert found["adjusted_difference"]["value"] == pytest.approx(0.1, abs=0.006)
+    assert found["linear_difference"]["value"] < 0.04
+    only_b = table.assign(product=table["product"].mask(in_b & (state < states / 2), 0))
+    only_b = only_b[in_b | (state >= states / 2) | (product > 0)]
+    assert "by 'state' with 'product'" in review(only_b, **settings).to_text()
+
+
+def test_each_job_may_have_its_own_return_on_the_years():
+    rng = np.random.default_rng(0)
+    job, in_b = rng.integers(40, size=10_000), rng.random(10_000) < 0.4
+    slope = rng.uniform(0, 0.04, 40)[job]
+    years = rng.gamma(4, (10 - 3 * in_b * (slope > 0.02)) / 4)
+    rows = pd.DataFrame({"group": np.where(in_b, "B", "A"), "job": job, "years": years})
+    rows["y"] = job / 40 + slope * years + rng.normal(0, 0.05, 10_000)
+    found = second(review(rows, control_cols=["job", "years"], category_cols="job"))
+    assert covers(found["adjusted_difference"], 0) and found["linear_difference"]["high"] < -0.005
+
+
+def test_round_amounts_may_have_a_price_of_their_own():
+    rng = np.random.default_rng(0)
+    in_b = rng.random(20_000) < 0.3
+    is_round = rng.random(20_000) < np.where(in_b, 0.1, 0.4)
+    amount = np.where(
+        is_round, 1000 * rng.integers(1, 50, 20_000), rng.uniform(1000, 50_000, 20_000)
+    )
+    found = second(prices(amount, 5 - 0.25 * is_round + rng.normal(0, 0.1, 20_000), in_b))
+    assert covers(found["adjusted_difference"], 0) and found["linear_difference"]["low"] > 0.05
+
+
 def staff(rows, titles, seed=0):
     """Women hold the worse paid jobs, and are paid 3% less in each."""
     rng = np.random.default_rng(seed)

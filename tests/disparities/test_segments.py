@@ -79,6 +79,26 @@ def test_small_segments_with_rules_of_their_own_give_no_gap():
     assert table["adjusted_difference"].abs().max() < 0.06 and not table["segment_differs"].any()
 
 
+def test_small_segments_may_price_each_product_their_own_way():
+    rng = np.random.default_rng(0)
+    branch, in_b = rng.integers(10, size=10_000), rng.random(10_000) < 0.3
+    product = rng.integers(np.where(rng.random(10_000) < 0.4 * in_b, 3, 12))
+    rows = pd.DataFrame({"group": np.where(in_b, "B", "A"), "branch": branch, "product": product})
+    rows["y"] = rng.normal(0, 0.3, (10, 12))[branch, product] + rng.normal(0, 0.1, 10_000)
+    result = review(rows, control_cols="product", category_cols="product", segment_cols="branch")
+    assert result.to_pandas()["adjusted_difference"].abs().max() < 0.025
+
+
+def test_a_group_beyond_its_segments_range_borrows_no_other_segments_rule():
+    rng = np.random.default_rng(0)
+    branch, in_b = rng.integers(10, size=10_000), rng.random(10_000) < 0.3
+    x = rng.normal(3.0 * ((branch == 1) | ((branch == 0) & in_b)))
+    rows = pd.DataFrame({"group": np.where(in_b, "B", "A"), "branch": branch, "x": x})
+    rows["y"] = 0.5 * ((x > 2.5) & (branch > 0)) + rng.normal(0, 0.1, 10_000)
+    table = review(rows, control_cols="x", segment_cols="branch").to_pandas()
+    assert not table["segment_differs"].any() and table["comparable_share"][1] < 0.7
+
+
 @pytest.mark.parametrize("outcome", [{"outcome_col": "price"}, {"decision_col": "approved"}])
 @pytest.mark.parametrize(
     "groups", [{"group_cols": "group"}, {"group_probability_cols": PROBABILITIES}]

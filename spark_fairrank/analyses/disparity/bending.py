@@ -6,10 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.analyses.disparity.crossing import Residuals, crossed, with_slopes
 from spark_fairrank.analyses.disparity.newton import LINEAR, fitted
 from spark_fairrank.analyses.disparity.rowwise.bases import Bend, Bent, Terms
 from spark_fairrank.analyses.disparity.rowwise.design import Categories, Design
-from spark_fairrank.analyses.disparity.rowwise.rows import Rows
+from spark_fairrank.analyses.disparity.rowwise.rows import SEGMENT, Rows
 from spark_fairrank.core.scores.table import Bools, Floats, Ints, sums_by
 
 # All numbers share so many ramps, and each ramp or product needs so many rows to be fitted on.
@@ -34,11 +35,17 @@ class Ridge(NamedTuple):
     ramp: float
     product: float
     level: float
-    wide: float
+    # Of crossed categories or a number's heaps, and of the wide factor if it is plain or crossed.
+    cell: float
+    wide: tuple[float, float]
 
     def by_column(self, basis: Bent, design: Design) -> Floats:
-        ends = [0, basis.ends[0], basis.ends[-1], len(design.dense), design.narrow, design.size]
-        return np.repeat(self, np.diff(ends))
+        dense = np.repeat(self[:3], np.diff([0, basis.ends[0], basis.ends[-1], len(design.dense)]))
+        kinds = [
+            self.cell if own.of_number or own.places[1:] else self.level for own in basis.categories
+        ]
+        kinds.append(self.wide[bool(basis.wide and basis.wide.places[1:])])
+        return np.append(dense, np.repeat(kinds, [own.levels for own in design.factors]))
 
     def of(self, basis: Bent, design: Design, rows: Rows) -> Floats:
         """A sampled row stands for many, but rare categories are drawn whole."""
@@ -47,8 +54,8 @@ class Ridge(NamedTuple):
         return penalty + 1e-11 * mass
 
 
-FOR_NUMBERS = Ridge(1e-3, 0.05, 0.05, 1e-3, 1e-6)
-FOR_DECISIONS = Ridge(0.05, 0.2, 1.0, 0.25, 0.25)
+FOR_NUMBERS = Ridge(1e-3, 0.05, 0.05, 1e-3, 0.2, (1e-6, 0.05))
+FOR_DECISIONS = Ridge(0.05, 0.2, 1.0, 0.25, 1.0, (0.25, 1.0))
 
 
 def quantiles_at(shares: Floats, levels: Sequence[float] | Floats) -> Ints:
@@ -125,7 +132,7 @@ def _largest(sizes: Floats) -> Ints:
 
 def categories_in(rows: Rows, places: Sequence[int]) -> list[Categories]:
     """List the levels that the rows have. The control with the most comes last."""
-    found = (Categories(place, np.unique(rows.levels[place])) for place in places)
+    found = (Categories.of(rows, place) for place in places)
     return sorted(found, key=lambda own: len(own.seen))
 
 
@@ -152,13 +159,18 @@ def bent(rows: Rows, modelled: Bools, places: Sequence[int]) -> Bent:
         categories[:-1],
         categories[-1] if categories else None,
     )
-    for _ in range(_JUMP_ROUNDS if numbers else 0):
-        if not _add_jumps(numbers, basis, own, modelled):
+    residuals = _residuals(basis, own, modelled)
+    for _ in range(_JUMP_ROUNDS):
+        if not _add_jumps(numbers, residuals):
             break
         basis = basis._replace(bends=[each.bend() for each in numbers])
+        residuals = _residuals(basis, own, modelled)
     products = min(count / _ROWS_PER_PRODUCT, max(_MOST_PRODUCTS - basis.ends[-1] / 2, 55))
     most = int((1 + np.sqrt(1 + 8 * products)) / 2)
-    return basis._replace(terms=_terms(numbers, basis, rows, modelled, most))
+    terms, lines = _terms(numbers, basis, rows, modelled, most)
+    if SEGMENT not in places:
+        basis = with_slopes(basis, lines, rows, modelled, residuals)
+    return crossed(basis._replace(terms=terms), rows, residuals)
 
 
 def _common(codes: Ints, shares: Floats) -> list[int]:
@@ -168,8 +180,7 @@ def _common(codes: Ints, shares: Floats) -> list[int]:
     return order[sizes[order] >= _COMMON_SHARE].tolist()
 
 
-def _add_jumps(numbers: list[_Values], basis: Bent, own: Rows, modelled: Bools) -> bool:
-    """Put knots on both sides of the clearest jumps in the outcome, such as a cut-off makes."""
+def _residuals(basis: Bent, own: Rows, modelled: Bools) -> Residuals:
     design, mass = basis.design(own), own.mass
     outcome = own.outcome - np.average(own.outcome, weights=mass)
     penalty, start = FOR_NUMBERS.of(basis, design, own), np.zeros(design.size)
@@ -178,7 +189,14 @@ def _add_jumps(numbers: list[_Values], basis: Bent, own: Rows, modelled: Bools) 
     # Rounding and the ridge leave a trace of residual even where the fit is exact.
     squares = residuals**2 + 1e-4 * np.average(outcome**2, weights=mass)
     terms[:, modelled] = own.weight * own.copies * [residuals, own.weight * squares]
-    found = [(*jump, place) for place, each in enumerate(numbers) for jump in each.jumps_in(*terms)]
+    return Residuals(terms[0], terms[1], float(own.copies.sum()))
+
+
+def _add_jumps(numbers: list[_Values], residuals: Residuals) -> bool:
+    """Put knots on both sides of the clearest jumps in the outcome, such as a cut-off makes."""
+    found = [
+        (*jump, at) for at, each in enumerate(numbers) for jump in each.jumps_in(*residuals[:2])
+    ]
     clear = [jump for jump in sorted(found, reverse=True) if jump[0] > _CLEAR_JUMP]
     for _, low, high, place in clear[:_JUMPS_IN_ROUND]:
         numbers[place].knots |= {low, high}
@@ -186,11 +204,14 @@ def _add_jumps(numbers: list[_Values], basis: Bent, own: Rows, modelled: Bools) 
     return bool(clear)
 
 
-def _terms(numbers: list[_Values], basis: Bent, rows: Rows, modelled: Bools, most: int) -> Terms:
+def _terms(
+    numbers: list[_Values], basis: Bent, rows: Rows, modelled: Bools, most: int
+) -> tuple[Terms, Floats]:
     """Choose the columns that go most with the outcome, or differ most between the sides.
 
     A jump or a fold says again much of what its number says. So they come in turns: the numbers,
-    the flags and each number's clearest jump, its second, the folds, and its other jumps.
+    the flags and each number's clearest jump, its second, the folds, and its other jumps. Also
+    return each number's straight line.
     """
     first = basis.mains - len(numbers)
     listed = [(1.0, column, False) for column in range(1, first)]
@@ -202,10 +223,14 @@ def _terms(numbers: list[_Values], basis: Bent, rows: Rows, modelled: Bools, mos
         listed += [(float(turn), start + knots.index(low), False) for turn, low in jumps]
     turns, columns, folded = np.reshape(listed, (-1, 3)).T
     every = Terms(columns.astype(np.int64), folded > 0, np.zeros(len(columns)))
-    values = np.hstack([every.of(basis.design(own).dense) for own in rows.chunks(basis.ends[-1])])
+    chunks = (basis.design(own).dense for own in rows.chunks(basis.ends[-1]))
+    both = np.hstack(
+        [np.vstack([every.of(own), own[basis.mains : basis.ends[0]]]) for own in chunks]
+    )
+    values, lines = np.split(both, [len(columns)])
     centres, strengths = strengths_of(values, rows, modelled)
     chosen = np.lexsort([-strengths.round(9), turns])[:most]
-    return Terms(every.columns[chosen], every.folded[chosen], centres[chosen])
+    return Terms(every.columns[chosen], every.folded[chosen], centres[chosen]), lines
 
 
 def strengths_of(values: Floats, rows: Rows, modelled: Bools) -> tuple[Floats, Floats]:

@@ -80,6 +80,9 @@ def controls_of(levels: Mapping[int, Sequence[Level]], settings: DisparitySettin
     for control, own in levels.items():
         texts = [text for text in own if text and text.strip().lower() not in NO_VALUE]
         times = {} if settings.is_category(settings.control_cols[control]) else unix_times(texts)
+        if len(texts) > len(times) > max(_MANY_VALUES, len(texts) / 2):
+            stray = min(set(texts) - times.keys())
+            raise FairRankError(stray_value(settings.control_cols[control], "dates", stray))
         if 0 < len(times) == len(texts):
             # The last is for a date that these rows lack, which has no like rows.
             instants[control] = np.array([*(times.get(t or "", np.nan) for t in own), 1e300])

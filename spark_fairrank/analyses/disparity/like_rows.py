@@ -42,17 +42,22 @@ class Adjustment:
         theirs = grouped.group == reference
         basis: Bent | Beside
         if shared and (segment := rows.levels[SEGMENT, 0]) in shared.bases:
-            basis, self.overlap = shared.bases[segment], shared.overlap
+            basis, overlap = shared.bases[segment], shared.overlap_in(grouped, theirs)
         else:
             shared, basis = None, bent(grouped, theirs, range(len(rows.levels) - 1))
-            self.overlap = overlap_of(basis, grouped, theirs)
-        unlike = [sums_by(rows.group, rows.mass * own, size) for own in self.overlap.unlike(rows)]
-        # By group: the position, among the numbers and then the categories, of the control that
-        # most often leaves it no like rows.
-        self._causes = np.round(unlike, 6).argmax(axis=0)
+            overlap = overlap_of(basis, grouped, theirs)
+        unlike = [sums_by(rows.group, rows.mass * own, size) for own in overlap.unlike(rows)]
+        # By group: the positions, among the numbers and then the categories, of the controls that
+        # most often leave it no like rows.
+        count = len(rows.numbers)
+        controls = [[place] for place in range(count)]
+        controls += [
+            [count + at for at in own.places if at != SEGMENT] for own, _ in overlap.categories
+        ]
+        self._causes = [controls[own] for own in np.round(unlike, 6).argmax(axis=0)]
         self.estimator: LikeRows | None = None
         self.expectation: Expectation | None = None
-        rows = rows.at(self.overlap(rows))
+        rows = rows.at(overlap(rows))
         parts = list(rows.split(rows.group, size))
         if not parts[reference].size:
             return
@@ -70,19 +75,22 @@ class Adjustment:
             if shared:
                 imbalance = shared.mean_columns(own) - of_theirs
                 self._shared_variances[at] = shared.variance_of(imbalance)
-        models = fit.model, self.overlap, fit.leverage(), tilts, fit.solver.solve(imbalances)
+        models = fit.model, overlap, fit.leverage(), tilts, fit.solver.solve(imbalances)
         is_sample, is_log = rows.chance is not None, settings.log_outcome
         self.estimator = LikeRows(
             reference, *models, highest, weights, residuals, is_sample, is_log
         )
         smearing = smearing_of(parts[reference], fit.means) if is_log else None
-        self.expectation = Expectation(fit.model, self.overlap, smearing)
+        self.expectation = Expectation(fit.model, overlap, smearing)
 
     def finish(
         self, totals: Totals, raw: Means, weights: Floats, names: list[str]
     ) -> tuple[Means, Likeness]:
         """``weights`` are the groups' whole weights, and ``names`` are those of the ``causes``."""
-        causes, size = [names[own] for own in self._causes], len(weights)
+        causes, size = (
+            [" with ".join(repr(names[at]) for at in own) for own in self._causes],
+            len(weights),
+        )
         if self.estimator is None or "adjusted powers" not in totals:
             return no_differences(raw), Likeness.none(weights, causes)
         own, like = totals["own moments"], totals["like moments"]

@@ -35,8 +35,8 @@ def overlap_of(basis: Bent, rows: Rows, theirs: Bools) -> Overlap:
         held = theirs & ~np.isnan(values)
         holes = np.vstack([cells, _far_from(values[held], rows.copies[held])])
         ranges.append(Range(holes, bool(empty[-1] or thin[-1])))
-    each = (Categories(place, np.unique(own)) for place, own in enumerate(rows.levels[:-1]))
-    categories = [(own, np.logical_or(*lacking(*own.factor(rows.levels)))) for own in each]
+    each = (*(Categories.of(rows, place) for place in range(len(rows.levels) - 1)), *basis.needed)
+    categories = [(own, np.logical_or(*lacking(*own.factor(rows)))) for own in each]
     patterns, codes = np.unique(patterns_of(rows.numbers), return_inverse=True)
     return Overlap(ranges, categories, patterns[lacking(codes, len(patterns))[1]])
 

@@ -13,7 +13,7 @@ from spark_fairrank.analyses.disparity.rowwise.estimators import Leverage
 from spark_fairrank.analyses.disparity.rowwise.rows import Rows
 from spark_fairrank.core.scores.table import Floats, sums_by
 
-_FOR_WEIGHTS = Ridge(0.5, 10.0, 30.0, 1.0, 0.0)
+_FOR_WEIGHTS = Ridge(0.5, 10.0, 30.0, 1.0, 2.0, (0.0, 0.0))
 # A smaller group's weights go by the main columns alone.
 _ROWS_FOR_BENT_WEIGHTS = 300
 # With more rows for each column, fitting takes up too little of a residual to matter.

@@ -145,7 +145,7 @@ class Regression:
         yield from (Term(controls.numbers[place], "missing") for place in basis.flagged)
         yield from (Term(_GROUP, "group", name) for name in self._grouping.names)
         for own in filter(None, [*basis.categories, basis.wide]):
-            control = controls.categories[own.place]
+            control = controls.categories[own.places[0]]
             yield from (Term(control, "category", levels[control][code]) for code in own.seen)
             yield Term(control, "category", "(any other)")
         yield from [] if basis.wide else [Term(_INTERCEPT, "intercept")]

@@ -108,7 +108,7 @@ class Review:
         rows = rows.at(rows.group < len(self._grouping.groups))
         if not small_segments(rows, reference):
             return None
-        return Shared(rows, reference, self.adjustment.overlap, self._settings.of_decisions)
+        return Shared(rows, reference, self._settings.of_decisions)
 
     @property
     def expectation(self) -> Expectation | None:

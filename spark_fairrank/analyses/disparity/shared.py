@@ -3,11 +3,12 @@
 import numpy as np
 
 from spark_fairrank.analyses.disparity.bending import bent, strengths_of
+from spark_fairrank.analyses.disparity.overlapping import overlap_of
 from spark_fairrank.analyses.disparity.reference_rows import ReferenceRows
 from spark_fairrank.analyses.disparity.rowwise.bases import Beside
-from spark_fairrank.analyses.disparity.rowwise.overlap import Overlap
+from spark_fairrank.analyses.disparity.rowwise.overlap import Overlap, Range
 from spark_fairrank.analyses.disparity.rowwise.rows import SEGMENT, Rows
-from spark_fairrank.core.scores.table import Floats
+from spark_fairrank.core.scores.table import Bools, Floats
 
 # A segment with so many reference rows has models of its own.
 _ROWS_FOR_OWN_MODEL, _ROWS_PER_COLUMN = 1000, 10
@@ -15,6 +16,8 @@ _ROWS_FOR_OWN_MODEL, _ROWS_PER_COLUMN = 1000, 10
 _LOOSE, _FIXED = 2.0, 1e9
 # So many segments can show that they share one rule, as a lender's officers do.
 _MANY_SEGMENTS, _FALSE_DEPARTURE = 10, 0.01
+# Where more of its groups lie beyond a segment's own reference rows, its rule there is unknown.
+_MOST_BORROWING, _FEW_BORROWING = 0.2, 10
 
 
 def small_segments(rows: Rows, reference: int) -> list[int]:
@@ -25,11 +28,12 @@ def small_segments(rows: Rows, reference: int) -> list[int]:
 class Shared:
     """Making one fits the reference group's outcome in all segments, each with its own level."""
 
-    def __init__(self, rows: Rows, reference: int, overlap: Overlap, is_logistic: bool) -> None:
+    def __init__(self, rows: Rows, reference: int, is_logistic: bool) -> None:
         from scipy.special import chdtrc
 
-        theirs, self.overlap = rows.group == reference, overlap
+        theirs = rows.group == reference
         basis = bent(rows, theirs, [*range(len(rows.levels) - 1), SEGMENT])
+        self._basis, self._overlap = basis, overlap_of(basis, rows, theirs)
         fit = ReferenceRows(basis, rows.at(theirs), is_logistic)
         self._model, self._solver, self._middle = fit.model, fit.solver, fit.middle()
         parts = list(rows.split(rows.levels[SEGMENT], rows.levels[SEGMENT].max() + 1))
@@ -72,6 +76,22 @@ class Shared:
         influence = reach * (rows.outcome - means)
         error = np.sqrt(influence**2 @ (1 / rows.copies))
         return basis, float(influence.sum() / error) if error > 0 else 0.0
+
+    def overlap_in(self, rows: Rows, theirs: Bools) -> Overlap:
+        """A segment borrows the others' like rows, unless much of it lies beyond its own ranges."""
+        ranges = overlap_of(self._basis._replace(needed=()), rows, theirs).ranges
+        own = self._overlap._replace(
+            ranges=[
+                Range(each.holes, shared.lacks_missing)
+                for each, shared in zip(ranges, self._overlap.ranges, strict=True)
+            ]
+        )
+        beyond = float(rows.copies @ (~own(rows) & self._overlap(rows)))
+        return (
+            own
+            if beyond > max(_MOST_BORROWING * float(rows.copies @ ~theirs), _FEW_BORROWING)
+            else self._overlap
+        )
 
     def mean_columns(self, rows: Rows) -> Floats:
         """Return how the mean of these rows' expected outcomes goes with each coefficient."""

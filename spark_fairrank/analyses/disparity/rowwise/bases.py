@@ -29,8 +29,8 @@ class Straight(NamedTuple):
         numbers[missing] = 0
         dense = np.vstack([np.ones(rows.size), numbers, missing[self.flagged], rows.probabilities])
         factors = [Factor(rows.group, self.groups)] if self.groups else []
-        factors += [own.factor(rows.levels) for own in self.categories]
-        return Design.of(dense, factors, self.wide and self.wide.factor(rows.levels))
+        factors += [own.factor(rows) for own in self.categories]
+        return Design.of(dense, factors, self.wide and self.wide.factor(rows))
 
 
 class Bend(NamedTuple):
@@ -63,11 +63,26 @@ class Terms(NamedTuple):
         return values - self.centres[:, None]
 
 
+class Slope(NamedTuple):
+    """A dense column whose slope differs by category, in one given pattern."""
+
+    column: int
+    categories: Categories
+    # By level.
+    centres: Floats
+    factors: Floats
+
+    def of(self, dense: Floats, rows: Rows) -> Floats:
+        codes = self.categories.factor(rows).codes
+        return (dense[self.column] - self.centres[codes]) * self.factors[codes]
+
+
 class Bent(NamedTuple):
     """Controls that may bend, jump and act together.
 
     The dense columns are a constant, flags of missing numbers, flags of common categories, normal
-    scores, straight lines, ramps and products. Those up to the normal scores are the main ones.
+    scores, straight lines, ramps, products and slopes. Those up to the normal scores are the main
+    ones.
     """
 
     bends: list[Bend]
@@ -77,6 +92,9 @@ class Bent(NamedTuple):
     terms: Terms
     categories: list[Categories]
     wide: Categories | None
+    slopes: tuple[Slope, ...] = ()
+    # The crossed categories that clearly matter, so that like rows must share them.
+    needed: tuple[Categories, ...] = ()
 
     @property
     def mains(self) -> int:
@@ -90,7 +108,7 @@ class Bent(NamedTuple):
 
     def design(self, rows: Rows) -> Design:
         ends, count, mains = self.ends, len(self.terms.columns), self.mains
-        dense = np.empty((ends[-1] + count * (count - 1) // 2, rows.size))
+        dense = np.empty((ends[-1] + count * (count - 1) // 2 + len(self.slopes), rows.size))
         missing, flags = np.isnan(rows.numbers), 1 + len(self.flagged)
         dense[0], dense[1:flags] = 1, missing[self.flagged]
         for at, (place, code) in enumerate(self.common, flags):
@@ -103,8 +121,10 @@ class Bent(NamedTuple):
         for index in range(1, count):
             np.multiply(terms[:index], terms[index], out=dense[at : at + index])
             at += index
-        factors = [own.factor(rows.levels) for own in self.categories]
-        return Design.of(dense, factors, self.wide and self.wide.factor(rows.levels))
+        for place, slope in enumerate(self.slopes, at):
+            dense[place] = slope.of(dense, rows)
+        factors = [own.factor(rows) for own in self.categories]
+        return Design.of(dense, factors, self.wide and self.wide.factor(rows))
 
 
 class OutcomeModel(NamedTuple):

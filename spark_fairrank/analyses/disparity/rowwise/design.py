@@ -4,10 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.rowwise.rows import Floats, Ints
+from spark_fairrank.analyses.disparity.rowwise.rows import Floats, Ints, Rows
 
 # So many levels are quicker as plain columns, and so many numbers stay in the processor's cache.
 _FEW_LEVELS, _BLOCK_NUMBERS = 12, 400_000
+_OVER_ANY_LEVEL = 65_537
 
 
 class Factor(NamedTuple):
@@ -25,17 +26,31 @@ class Factor(NamedTuple):
 
 
 class Categories(NamedTuple):
-    """One of ``Rows.levels`` as a factor. The levels that a fit did not see share the last code."""
+    """A control, or several crossed, as a factor. What a fit did not see shares the last code."""
 
-    place: int
+    # In ``Rows.levels`` or, for the values of one number, in ``Rows.numbers``.
+    places: tuple[int, ...]
     seen: Ints
+    of_number: bool = False
 
-    def factor(self, levels: Ints) -> Factor:
-        own, count = levels[self.place], len(self.seen)
-        if self.seen[-1] == count - 1:
-            return Factor(np.minimum(own, count), count + 1)
-        codes = np.searchsorted(self.seen, own)
-        return Factor(np.where(self.seen.take(codes, mode="clip") == own, codes, count), count + 1)
+    @classmethod
+    def of(cls, rows: Rows, *places: int) -> "Categories":
+        return cls(places, np.unique(cls(places, rows.group[:0]).keys(rows)))
+
+    def keys(self, rows: Rows) -> Ints:
+        if self.of_number:
+            return (rows.numbers[self.places[0]] + 0.0).view(np.int64)
+        keys = rows.levels[self.places[0]]
+        for place in self.places[1:]:
+            keys = keys * _OVER_ANY_LEVEL + rows.levels[place]
+        return keys
+
+    def factor(self, rows: Rows) -> Factor:
+        keys, count = self.keys(rows), len(self.seen)
+        if len(self.places) == 1 and not self.of_number and self.seen[-1] == count - 1:
+            return Factor(np.minimum(keys, count), count + 1)
+        codes = np.searchsorted(self.seen, keys)
+        return Factor(np.where(self.seen.take(codes, mode="clip") == keys, codes, count), count + 1)
 
 
 class Design(NamedTuple):

@@ -24,7 +24,7 @@ def patterns_of(numbers: Floats) -> Ints:
 
 class Overlap(NamedTuple):
     ranges: list[Range]
-    # Each control of categories, with whether the reference group lacks each level.
+    # Each control of categories, and any crossed ones, with the levels that lack reference rows.
     categories: list[tuple[Categories, Bools]]
     patterns: Ints
 
@@ -37,7 +37,7 @@ class Overlap(NamedTuple):
                 marked |= (values >= low) & (values < high)
             yield marked
         for own, lacking in self.categories:
-            yield lacking[own.factor(rows.levels).codes]
+            yield lacking[own.factor(rows).codes]
 
     def __call__(self, rows: Rows) -> Bools:
         return ~np.any(list(self.unlike(rows)), axis=0)
