@@ -48,10 +48,15 @@ class Ridge(NamedTuple):
         return np.append(dense, np.repeat(kinds, [own.levels for own in design.factors]))
 
     def of(self, basis: Bent, design: Design, rows: Rows) -> Floats:
-        """A sampled row stands for many, but rare categories are drawn whole."""
+        """A sampled row stands for many."""
         penalty, mass = self.by_column(basis, design), rows.mass.sum()
-        penalty[: len(design.dense)] *= mass / (rows.weight @ rows.copies)
+        penalty[thinned(basis, design)] *= mass / (rows.weight @ rows.copies)
         return penalty + 1e-11 * mass
+
+
+def thinned(basis: Bent, design: Design) -> Bools:
+    """Mark the columns of which a sample may lack rows. A rare category is drawn whole."""
+    return Ridge(1, 1, 1, 0, 1, (0, 1)).by_column(basis, design) > 0
 
 
 FOR_NUMBERS = Ridge(1e-3, 0.05, 0.05, 1e-3, 0.2, (1e-6, 0.05))
@@ -185,11 +190,14 @@ def _residuals(basis: Bent, own: Rows, modelled: Bools) -> Residuals:
     outcome = own.outcome - np.average(own.outcome, weights=mass)
     penalty, start = FOR_NUMBERS.of(basis, design, own), np.zeros(design.size)
     coefficients, _ = fitted(LINEAR, design, mass, design.summed(mass * outcome), penalty, start)
-    residuals, terms = outcome - design.times(coefficients), np.zeros((2, len(modelled)))
+    residuals, terms = outcome - design.times(coefficients), np.zeros((3, len(modelled)))
     # Rounding and the ridge leave a trace of residual even where the fit is exact.
     squares = residuals**2 + 1e-4 * np.average(outcome**2, weights=mass)
-    terms[:, modelled] = own.weight * own.copies * [residuals, own.weight * squares]
-    return Residuals(terms[0], terms[1], float(own.copies.sum()))
+    usual = np.average(squares, weights=mass)
+    terms[:, modelled] = (
+        own.weight * own.copies * [residuals, own.weight * squares, own.weight * usual]
+    )
+    return Residuals(terms[0], terms[1], terms[2], float(own.copies.sum()))
 
 
 def _add_jumps(numbers: list[_Values], residuals: Residuals) -> bool:

@@ -28,12 +28,16 @@ class Residuals(NamedTuple):
 
     weighted: Floats
     variances: Floats
+    # What the variances would be if every residual were of the usual size.
+    usual: Floats
     rows: float
 
     def stray(self, categories: Categories, rows: Rows) -> float:
         """Return how far past chance the cells' means lie from 0, or 0 unless that is clear."""
         codes = categories.factor(rows).codes
-        sums, variances = sums_by(codes, self.weighted), sums_by(codes, self.variances)
+        sums, *both = (sums_by(codes, own) for own in (self.weighted, self.variances, self.usual))
+        # A cell in which every decision agrees shows too little spread.
+        variances = np.max(both, axis=0)
         cells = np.count_nonzero(variances)
         excess = sums**2 @ reciprocals(variances) - cells
         clear = excess > max(_CLEAR * np.sqrt(2 * cells), _MATERIAL * self.rows)
@@ -131,7 +135,8 @@ def with_slopes(
                         Slope(basis.mains + number, categories, own, pattern / size),
                     )
                 )
-    few = sum(is_cheap for _, is_cheap, _ in found) <= _MOST_SLOPES
+    # A sample's pattern is mostly its own noise, and would only unsettle the weights.
+    few = rows.chance is None and sum(is_cheap for _, is_cheap, _ in found) <= _MOST_SLOPES
     chosen = [
         own
         for z, is_cheap, own in sorted(found, key=lambda each: -each[0])

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.bending import FOR_DECISIONS, FOR_NUMBERS, Ridge
+from spark_fairrank.analyses.disparity.bending import FOR_DECISIONS, FOR_NUMBERS, Ridge, thinned
 from spark_fairrank.analyses.disparity.least_squares import reciprocals
 from spark_fairrank.analyses.disparity.newton import EXPONENTIAL, LINEAR, LOGISTIC, Solver, fitted
 from spark_fairrank.analyses.disparity.rowwise.bases import Bent, Beside, OutcomeModel
@@ -123,9 +123,10 @@ class ReferenceRows:
         residual. ``gradient`` is the outcome model's.
         """
         design, count, curved = self._design, len(self._design.dense), self._mass * self._slopes
-        penalty = self._penalty.copy()
-        penalty[:count] += (
-            _UNSEEN_ROWS * (curved @ self._mass) / self._mass.sum() / self._rows.copies.mean()
+        unseen = _UNSEEN_ROWS * (curved @ self._mass) / self._mass.sum() / self._rows.copies.mean()
+        basis, lacking = self.model.basis, np.arange(design.size) < count
+        penalty = self._penalty + unseen * (
+            thinned(basis, design) if isinstance(basis, Bent) else lacking
         )
         step = Solver.of(design.products(curved), penalty).solve(gradient - self._pull)
         found, moved = (own[0] - theirs[0]) @ step, self._slopes * design.times(step)
