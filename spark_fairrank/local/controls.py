@@ -37,18 +37,15 @@ from spark_fairrank.local.reading import decisions_in, segments_in
 
 def without_missing_values(frame: Frame, settings: DisparitySettings) -> Frame:
     for name, listed in (settings.missing_values or {}).items():
-        values, codes = (
-            frame.column(name, "missingValues"),
-            np.array(list(map(parse_number, listed))),
-        )
+        values = frame.column(name, "missingValues")
+        codes = np.array(list(map(parse_number, listed)))
         if types.is_numeric_dtype(values) and not types.is_bool_dtype(values):
             absent = np.isin(numbers(values), [*codes, *map(float32_twin, codes[~np.isnan(codes)])])
         else:
             places, spelt = texts(values)
             trimmed = [(text or "").strip(" ") for text in spelt]
-            absent = (np.isin(trimmed, listed) | np.isin(list(map(parse_number, trimmed)), codes))[
-                places
-            ]
+            is_listed = np.isin(trimmed, listed) | np.isin(list(map(parse_number, trimmed)), codes)
+            absent = is_listed[places]
         # As floats, long whole numbers would lose their last digits.
         values = values.astype("Int64") if values.dtype.kind == "i" else values
         frame.replace(
@@ -80,30 +77,20 @@ class ControlColumns(NamedTuple):
         found = cls({}, {}, {})
         for control, name in enumerate(settings.control_cols):
             values = frame.column(name, "controlCols")
-            held = (
-                "category" if settings.is_category(name) else types.infer_dtype(values, skipna=True)
-            )
-            is_text = (
-                not (held in (*NUMBER_TYPES, *TIME_TYPES) or holds_durations(values))
-                or held == "category"
-            )
-            kind: Kind = "categories" if is_text else "times" if held in TIME_TYPES else "numbers"
+            held = _held_in(values)
+            kind = "categories" if settings.is_category(name) else held
             if model:
                 kind = model.kinds[control]
-            elif is_text and settings.is_untyped(name):
+            elif kind == "categories" and settings.is_untyped(name):
                 places, spelt = texts(values.dropna().iloc[:FIRST_VALUES])
                 kind = kind_of(name, [spelt[place] or "" for place in places])
             found.kinds[control] = kind
             if kind == "categories":
                 own = found._coded(control, banded(values, settings.edges_of(name)), model)
+            elif held == "categories":
+                own = _from_text(values, kind)
             else:
-                own = (
-                    _from_text(values, kind)
-                    if is_text
-                    else _times(values)
-                    if held in TIME_TYPES
-                    else amounts(values)
-                )
+                own = _times(values) if held == "times" else amounts(values)
             found.columns[f"control_{control}"] = own
         return found
 
@@ -114,6 +101,13 @@ class ControlColumns(NamedTuple):
         present = (spelt[code] for code in np.flatnonzero(np.bincount(codes)))
         self.levels[control] = model.levels[control] if model else levels_in_order(present)
         return _places(spelt, self.levels[control])[codes]
+
+
+def _held_in(values: pd.Series) -> Kind:
+    held = types.infer_dtype(values, skipna=True)
+    if held in NUMBER_TYPES or holds_durations(values):
+        return "numbers"
+    return "times" if held in TIME_TYPES else "categories"
 
 
 def _places(values: Sequence[Any], among: Sequence[Any]) -> Any:

@@ -43,12 +43,11 @@ class DisparitySource(GroupedSource):
         self._reader = reader = ControlInputs(frame, settings)
         super().__init__(frame, settings, reader)
         given = reader.outcome()
-        given = self.add("logarithm", f"ln({given})") if settings.log_outcome else given
+        if settings.log_outcome:
+            given = self.add("logarithm", f"IF({given} > 0D, ln({given}), NULL)")
         self.complete(f"{given} IS NOT NULL", Fault.OUTCOME)
-        self._outcome, self._names = (
-            self.add("outcome", f"coalesce({given}, 0D)"),
-            settings.control_cols,
-        )
+        self._outcome = self.add("outcome", f"coalesce({given}, 0D)")
+        self._names = settings.control_cols
         self.kinds = reader.kinds(of_texts)
         self._controls = [
             reader.control(name, self.kinds[at]) for at, name in enumerate(self._names)
@@ -60,10 +59,8 @@ class DisparitySource(GroupedSource):
 
     def census(self) -> Census:
         self._refuse_ids()
-        shares, pairs = (
-            self.probabilities,
-            list(combinations_with_replacement(range(len(self.probabilities)), 2)),
-        )
+        shares = self.probabilities
+        pairs = list(combinations_with_replacement(range(len(self.probabilities)), 2))
         measures = self.rows_by_probability() | {"outcome": f"sum({self.mass} * {self._outcome})"}
         for g, share in enumerate(shares):
             measures[f"weight_{g}"] = f"sum({self.mass} * {share})"
@@ -185,10 +182,8 @@ class DisparitySource(GroupedSource):
             columns[f"control_{at}"] = self._reader.as_number(own, self._levels.get(at))
         taken = f"{stratum} IS NOT NULL"
         if chances:
-            rates, side = (
-                [steps.item(chances.of_strata, "DOUBLE", stratum)],
-                steps.item(chances.sides, "INT", stratum),
-            )
+            rates = [steps.item(chances.of_strata, "DOUBLE", stratum)]
+            side = steps.item(chances.sides, "INT", stratum)
             for at, table in chances.of_levels.items():
                 rates.append(
                     steps.item(

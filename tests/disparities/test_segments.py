@@ -145,6 +145,15 @@ def test_a_segment_that_lacks_a_side_cannot_pass(outcome, groups, more):
     assert all(part.to_html() and part.to_text() for part in result.segments.values())
 
 
+def test_the_segment_may_be_a_control_too():
+    rows, _ = lenders.loans("a rate sheet", "normal", 6000, 0, more=lenders.with_officers)
+    settings = {"control_cols": [*lenders.CONTROLS, "officer"], "category_cols": "officer"}
+    both, alone = (review(rows, segment_cols="officer", **own) for own in (settings, {}))
+    assert both.figures == review(rows, **settings).figures
+    found, expected = (own.to_pandas() for own in (both, alone))
+    assert (found["adjusted_difference"] - expected["adjusted_difference"]).abs().median() < 0.01
+
+
 def test_old_rows_cannot_pass_for_today():
     rows, _ = lenders.loans("a rate sheet", "normal", 9000, 0)
     rows["month"] = np.resize(["2026-01", "2026-02", "2026-03"], len(rows))

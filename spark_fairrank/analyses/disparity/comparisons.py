@@ -150,10 +150,8 @@ class MeansEvidence(Evidence[Comparisons]):
         # The reference group's lost rows were all selected and no other's, or the reverse.
         for selected in (sides, ~sides):
             by = missing * (selected - rates)
-            means, adjusted = (
-                inputs.means.shifted(by),
-                inputs.adjusted and inputs.adjusted.shifted(by),
-            )
+            means = inputs.means.shifted(by)
+            adjusted = inputs.adjusted and inputs.adjusted.shifted(by)
             found.append(figure.compute(replace(inputs, means=means, adjusted=adjusted)))
         low, high = np.min([own.low for own in found]), np.max([own.high for own in found])
         return Estimate(self.figures[figure.name].value, float(low), float(high))

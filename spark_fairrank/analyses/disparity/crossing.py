@@ -47,10 +47,8 @@ class Residuals(NamedTuple):
 def crossed(basis: Bent, rows: Rows, residuals: Residuals) -> Bent:
     """Cross the widest control with others, and give cells to other pairs and heaps that stray."""
     narrow, wide, needed = list(basis.categories), basis.wide, []
-    left, room = (
-        [own.places[0] for own in narrow],
-        _MOST_NARROW - sum(len(own.seen) for own in narrow),
-    )
+    left = [own.places[0] for own in narrow]
+    room = _MOST_NARROW - sum(len(own.seen) for own in narrow)
     singles, fits = list(left), wide is not None and len(wide.seen) <= room
     while wide and left:
         joint = [Categories.of(rows, *wide.places, place) for place in left]

@@ -35,10 +35,8 @@ def draw_differences(
     axes.axvline(0, color=INK, linewidth=0.7)
     for turn, name in enumerate(names):
         title, style = DIFFERENCES[name]
-        found, places = (
-            [own[name] for own in records],
-            np.arange(len(records)) + 0.3 * turn - 0.15 * (len(names) - 1),
-        )
+        found = [own[name] for own in records]
+        places = np.arange(len(records)) + 0.3 * turn - 0.15 * (len(names) - 1)
         axes.hlines(places, *drawn_ends(found), color=style.colour, linewidth=1.4)
         [mark] = axes.plot(
             [own.value for own in found], places, style.marker, color=style.colour, ms=4
@@ -60,10 +58,8 @@ def drawn_ends(found: Sequence[Estimate]) -> np.ndarray:
 
 def differences_figure(found: Findings, records: Sequence[Record]) -> Figure:
     shown = [records[i] for i in drawn_groups(found, records)]
-    figure, reference = (
-        NotebookFigure(7.2, 0.45 * len(shown) + 1.4),
-        found.grouping.names[found.grouping.reference],
-    )
+    figure = NotebookFigure(7.2, 0.45 * len(shown) + 1.4)
+    reference = found.grouping.names[found.grouping.reference]
     axes = styled(figure.add_subplot(), "", "")
     marks = draw_differences(
         axes, shown, [words.shortened(own["name"]) for own in shown], found.settings.log_outcome

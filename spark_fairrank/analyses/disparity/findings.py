@@ -95,9 +95,8 @@ def find(passes: Passes, settings: DisparitySettings) -> tuple[Findings, Model]:
     model = Model(
         settings, passes.kinds, census.levels, list(segments) or [()], decisions, expected
     )
-    return replace(
-        found, has_reference=has_reference, segments=dict(zip(segments, each, strict=True))
-    ), model
+    by_segment = dict(zip(segments, each, strict=True))
+    return replace(found, has_reference=has_reference, segments=by_segment), model
 
 
 def _coding(
@@ -121,9 +120,8 @@ def _coding(
     check_categories(counts, len(controls.numbers) + len(whole.groups), int(screened.rows.sum()))
     unit = whole.weights[usable].sum() / screened.rows[usable].sum()
     by_column = outcomes if settings.decision_col else None
-    return Coding(
-        groups, segments, by_column, float(unit), whole.probabilities, controls
-    ), decisions
+    coding = Coding(groups, segments, by_column, float(unit), whole.probabilities, controls)
+    return coding, decisions
 
 
 def _fit(

@@ -87,10 +87,8 @@ class Adjustment:
         self, totals: Totals, raw: Means, weights: Floats, names: list[str]
     ) -> tuple[Means, Likeness]:
         """``weights`` are the groups' whole weights, and ``names`` are those of the ``causes``."""
-        causes, size = (
-            [" with ".join(repr(names[at]) for at in own) for own in self._causes],
-            len(weights),
-        )
+        causes = [" with ".join(repr(names[at]) for at in own) for own in self._causes]
+        size = len(weights)
         if self.estimator is None or "adjusted powers" not in totals:
             return no_differences(raw), Likeness.none(weights, causes)
         own, like = totals["own moments"], totals["like moments"]
@@ -98,10 +96,8 @@ class Adjustment:
         per_own, per_like = reciprocals(own[0]), reciprocals(like[0])
         differences = self.estimator.residuals + own[1] * per_own - like[1] * per_like
         if self._sample:
-            ours, theirs = (
-                totals["own columns"] * per_own[:, None],
-                totals["like columns"] * per_like[:, None],
-            )
+            ours = totals["own columns"] * per_own[:, None]
+            theirs = totals["like columns"] * per_like[:, None]
             differences -= self._sample.shifts(
                 self.estimator.tilts, ours, theirs, totals["gradient"]
             )

@@ -66,10 +66,8 @@ def _findings(found: Findings, compared: Sequence[Record]) -> Iterator[str]:
         yield "No group can be compared with the reference group."
         return
     # The gaps allow for the number of groups, which their own intervals do not.
-    raw, shown = (
-        group["difference"],
-        {name: gap.low > 0 for name, gap in found.evidence.figures.items()},
-    )
+    raw = group["difference"]
+    shown = {name: gap.low > 0 for name, gap in found.evidence.figures.items()}
     if not shown["mean_gap"]:
         yield f"No group's {what} is shown to differ from that of {reference}."
     else:

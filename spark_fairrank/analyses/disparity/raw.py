@@ -42,16 +42,12 @@ class Raw:
             strata[own]
             for own in (grouping.position_of[strata] >= 0, grouping.position_of[strata] < 0)
         )
-        weights, outcomes, by_probability = (
-            grouping.weights,
-            census.outcomes,
-            census.probability_outcomes,
-        )
+        weights = grouping.weights
+        outcomes = census.outcomes
+        by_probability = census.probability_outcomes
         if coding.decisions is not None:
-            outcomes, by_probability = (
-                weights * coding.decisions,
-                census.sizes.weights * coding.decisions[:, None],
-            )
+            outcomes = weights * coding.decisions
+            by_probability = census.sizes.weights * coding.decisions[:, None]
         if columns := grouping.probabilities:
             products = census.probability_products[grouped].sum(axis=0)[np.ix_(columns, columns)]
             sums = by_probability[grouped].sum(axis=0)[columns]
@@ -64,11 +60,9 @@ class Raw:
         self.memberships = Memberships.of(
             products / coding.unit, grouping.reference, grouping.compared
         )
-        self.groups, self.weights, sums = (
-            list(grouping.groups),
-            self.memberships.weights,
-            sums / coding.unit,
-        )
+        self.groups = list(grouping.groups)
+        self.weights = self.memberships.weights
+        sums = sums / coding.unit
         inverse = self.memberships.inverse.matrix
         if len(strays):
             weight, rows = float(weights[strays].sum()), int(grouping.screened.rows[strays].sum())
@@ -76,16 +70,12 @@ class Raw:
             self.groups.append(
                 grouping.unknown or Group("(invalid)", None, rows, weight, share, np.nan)
             )
-            self.weights, sums = (
-                np.append(self.weights, weight / coding.unit),
-                np.append(sums, outcomes[strays].sum() / coding.unit),
-            )
+            self.weights = np.append(self.weights, weight / coding.unit)
+            sums = np.append(sums, outcomes[strays].sum() / coding.unit)
             inverse = np.pad(inverse, (0, 1))
             inverse[-1, -1] = 1 / self.weights[-1]
-        are_known, divisors = (
-            self.memberships.are_known,
-            np.where(self.weights > 0, self.weights, np.inf),
-        )
+        are_known = self.memberships.are_known
+        divisors = np.where(self.weights > 0, self.weights, np.inf)
         self.estimator = RawMeans(
             count,
             sums / divisors,
@@ -95,11 +85,9 @@ class Raw:
         )
 
     def finish(self, totals: Totals) -> Measured:
-        settings, estimator, weighted = (
-            self._grouping.settings,
-            self.estimator,
-            Spread.of(totals, "weighted"),
-        )
+        settings = self._grouping.settings
+        estimator = self.estimator
+        weighted = Spread.of(totals, "weighted")
         if not np.isfinite(weighted.covariance).all():
             raise too_large()
         rows = draws = totals["rows"][1]
@@ -159,11 +147,9 @@ class Raw:
         cells, groups, decided = 1 if masks is None else BUCKETS, {}, []
         for index, group in enumerate(self.groups):
             bucket = np.flatnonzero(sums[0, index * cells : (index + 1) * cells])
-            at, score, label = (
-                index * cells + bucket,
-                np.zeros(len(bucket)),
-                np.full(len(bucket), UNLABELLED),
-            )
+            at = index * cells + bucket
+            score = np.zeros(len(bucket))
+            label = np.full(len(bucket), UNLABELLED)
             own = Cells(at, score, sums[0, at], squares=sums[1, at])
             own = own if masks is None else own._replace(bucket=bucket, masks=masks[:, at])
             groups[group.key or ()] = scores_of(

@@ -52,10 +52,8 @@ class ReferenceRows:
         else:
             centre = 0.0 if is_logistic else float(np.average(rows.outcome, weights=mass))
             penalty = (FOR_DECISIONS if is_logistic else FOR_NUMBERS).of(basis, design, rows)
-        target, family = (
-            design.summed(mass * (rows.outcome - centre)),
-            LOGISTIC if is_logistic else LINEAR,
-        )
+        target = design.summed(mass * (rows.outcome - centre))
+        family = LOGISTIC if is_logistic else LINEAR
         coefficients, self.solver = fitted(family, design, mass, target, penalty, start)
         self.model = OutcomeModel(basis, coefficients, is_logistic, centre)
         self._penalty, self._pull = penalty, penalty * (coefficients - start)

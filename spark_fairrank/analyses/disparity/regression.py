@@ -107,11 +107,9 @@ class Regression:
         levels: Mapping[int, Sequence[Level]],
         settings: DisparitySettings,
     ) -> None:
-        self._grouping, self._settings, self._is_sample = (
-            grouping,
-            settings,
-            rows.chance is not None,
-        )
+        self._grouping = grouping
+        self._settings = settings
+        self._is_sample = rows.chance is not None
         self._basis = basis = _straight(rows, len(grouping.groups))
         design, mass = basis.design(rows), rows.mass
         self._terms = list(self._terms_of(design, controls, levels))
@@ -127,10 +125,8 @@ class Regression:
         fits = {"linear": PlainFit(found, solver.means if basis.wide else None, True)}
         if settings.of_decisions:
             penalty = self._penalty + _SAMPLE_RIDGE * self._is_sample
-            order, target = (
-                self._order[solver.kept[self._order]],
-                design.summed(mass * rows.outcome),
-            )
+            order = self._order[solver.kept[self._order]]
+            target = design.summed(mass * rows.outcome)
             found, solver = fitted(LOGISTIC, design, mass, target, penalty, start, order)
             is_robust = settings.weighted or settings.clustered
             fits["logistic"] = PlainFit(found, solver.means if basis.wide else None, is_robust)

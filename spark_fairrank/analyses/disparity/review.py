@@ -67,12 +67,10 @@ class Review:
         coding: Coding,
         settings: DisparitySettings,
     ) -> None:
-        self._census, self._grouping, self._coding, self._settings = (
-            census,
-            grouping,
-            coding,
-            settings,
-        )
+        self._census = census
+        self._grouping = grouping
+        self._coding = coding
+        self._settings = settings
         self._raw = Raw(census, grouping, coding)
         place = {group.key: index for index, group in enumerate(grouping.groups)}
         groups = [0 if whole.probabilities else place.get(g.key, 0) for g in whole.groups]
@@ -165,11 +163,9 @@ class Review:
         if not (self.adjustment and regressions):
             return no_differences(raw) if self._settings.control_cols else None, None, weights
         if isinstance(self.adjustment, Partialling):
-            means, likeness, compared = (
-                self.adjustment.finish(totals, raw),
-                None,
-                totals["partial amounts"],
-            )
+            means = self.adjustment.finish(totals, raw)
+            likeness = None
+            compared = totals["partial amounts"]
         else:
             names = [
                 self._settings.control_cols[own]

@@ -30,10 +30,8 @@ def main_difference(found: Findings) -> str:
 def segments_of(found: Findings, records: Mapping[GroupKey, Sequence[Record]]) -> list[Segment]:
     """List the segments, with those that most surely differ first."""
     figure = ADJUSTED_GAP if found.settings.control_cols else MEAN_GAP
-    level, name = (
-        found.inputs.level.among(len(found.segments))._replace(exact=True),
-        main_difference(found),
-    )
+    level = found.inputs.level.among(len(found.segments))._replace(exact=True)
+    name = main_difference(found)
 
     def sureness(group: Record) -> float:
         own = group[name]

@@ -102,10 +102,8 @@ class PlainRegressions(NamedTuple):
             for name, fit in self.fits.items():
                 linear = design.times(fit.coefficients)
                 means = logistic(linear) if name == "logistic" else linear + self.centre
-                slopes, residuals = (
-                    means * (1 - means) if name == "logistic" else 1,
-                    chunk.outcome - means,
-                )
+                slopes = means * (1 - means) if name == "logistic" else 1
+                residuals = chunk.outcome - means
                 sums.add(f"{name} curvature", design.products(mass * slopes))
                 sums.add(f"{name} gradient", design.summed(mass * residuals))
                 if fit.is_robust and chunk.cluster is None:
@@ -218,10 +216,8 @@ class Partialled(NamedTuple):
     def add(self, rows: Rows, sums: Sums) -> None:
         groups = len(self.coefficients)
         for chunk in rows.chunks(4 * (self.basis.mains + groups), self.predicted.shape[1]):
-            predicted, grouped = (
-                self.basis.design(chunk).times(self.predicted),
-                chunk.group < groups,
-            )
+            predicted = self.basis.design(chunk).times(self.predicted)
+            grouped = chunk.group < groups
             left = (chunk.probabilities * grouped) - predicted[1:]
             residuals = chunk.outcome - self.centre - predicted[0] - self.coefficients @ left
             weighted = left * (chunk.weight * grouped)
