@@ -149,7 +149,7 @@ def test_the_segment_may_be_a_control_too():
     rows, _ = lenders.loans("a rate sheet", "normal", 6000, 0, more=lenders.with_officers)
     settings = {"control_cols": [*lenders.CONTROLS, "officer"], "category_cols": "officer"}
     both, alone = (review(rows, segment_cols="officer", **own) for own in (settings, {}))
-    assert both.figures == review(rows, **settings).figures
+    assert_alike(both.figures, review(rows, **settings).figures)
     found, expected = (own.to_pandas() for own in (both, alone))
     assert (found["adjusted_difference"] - expected["adjusted_difference"]).abs().median() < 0.01
 
