@@ -1,7 +1,6 @@
 """Each row's expected outcome, the total excess, and pay in logarithms."""
 
 import numpy as np
-import polars as pl
 import pytest
 
 from spark_fairrank import FairRankError
@@ -28,8 +27,14 @@ def test_the_files_that_were_overcharged_have_the_highest_excess():
     )
     total = second(result)["total_excess"]
     assert covers(total, 200) and covers(total, files["excess"][rows["group"] == "B"].sum())
-    as_polars = result.with_expected(pl.from_pandas(rows))
-    np.testing.assert_allclose(as_polars["excess"].to_numpy(), files["excess"])
+
+
+def test_a_polars_table_gets_the_same_excesses():
+    rows, _ = lenders.loans("a rate sheet", "normal", 2000, 0)
+    result, table = lenders.review(rows), pytest.importorskip("polars").from_pandas(rows)
+    np.testing.assert_allclose(
+        result.with_expected(table)["excess"].to_numpy(), result.with_expected(rows)["excess"]
+    )
 
 
 def test_a_decisions_excess_counts_decisions():

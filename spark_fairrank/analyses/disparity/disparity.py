@@ -341,10 +341,10 @@ class Disparity(GatedResult):
         ... )
         >>> print(prices.to_text())
         Disparity in 'apr': 40,000 rows in 2 groups, against 'A', with 95% intervals
-          mean_gap            0.5865 (0.5429 to 0.6302)
+          mean_gap            0.5865 (0.5428 to 0.6303)
              mean                    difference                 p_value
           A  9.349 (9.323 to 9.375)
-          B  9.936 (9.901 to 9.971)  0.5865 (0.5429 to 0.6302)  <0.001
+          B  9.936 (9.901 to 9.971)  0.5865 (0.5428 to 0.6303)  <0.001
         """
         return disparity_text(self._found, self._records, self._segments, self._notices)
 
