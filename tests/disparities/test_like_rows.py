@@ -103,6 +103,18 @@ def test_rows_with_no_like_rows_are_left_out_and_stop_a_pass(kind, strays):
     assert result.gate(fail_above={"mean_gap": 2}).passed and "have like rows" in result.to_html()
 
 
+@pytest.mark.parametrize("side", [1, -1])
+def test_one_reference_row_does_not_stand_for_all_the_rows_past_it(side):
+    for seed in range(20):
+        rng, in_b = np.random.default_rng(seed), np.arange(18_000) >= 12_000
+        x = side * (1 / (1 + np.exp(rng.normal(size=18_000))) + 0.08 * in_b)
+        found = second(prices(x, 3 * x + rng.normal(0, 0.4, 18_000), in_b))
+        difference = found["adjusted_difference"]
+        # With the same controls in both groups, the interval would be 0.025 wide.
+        assert difference["high"] - difference["low"] < 0.035
+        assert 0.95 < found["comparable_share"] < 0.995
+
+
 def test_a_pattern_of_nulls_that_the_reference_group_lacks_has_no_like_rows():
     rng = np.random.default_rng(0)
     in_b, lacking = np.arange(6000) >= 4000, rng.integers(4, size=6000)

@@ -33,7 +33,11 @@ def overlap_of(basis: Bent, rows: Rows, theirs: Bools) -> Overlap:
         ends = np.append(knots, np.nextafter(knots[-1], np.inf))
         cells = np.column_stack([ends[:-1], ends[1:]])[thin[:-1]]
         held = theirs & ~np.isnan(values)
-        holes = np.vstack([cells, _far_from(values[held], rows.copies[held])])
+        # Many rows past the last reference value would all be compared with that one row.
+        low, high = values[held].min(initial=np.inf), values[held].max(initial=-np.inf)
+        tails = np.array([[-np.inf, low], [np.nextafter(high, np.inf), np.inf]])
+        crowded = np.array([rows.copies @ (values < low), rows.copies @ (values > high)]) >= most
+        holes = np.vstack([cells, tails[crowded], _far_from(values[held], rows.copies[held])])
         ranges.append(Range(holes, bool(empty[-1] or thin[-1])))
     each = (*(Categories.of(rows, place) for place in range(len(rows.levels) - 1)), *basis.needed)
     categories = [(own, np.logical_or(*lacking(*own.factor(rows)))) for own in each]
