@@ -321,11 +321,8 @@ def _about_unknown_rows(
 
 def _diluted(case: Case) -> Iterator[Notice]:
     """Every group may lose the same share, and one of them just the rows that show its harm."""
-    rows, figure, known = (
-        case.apart,
-        case.figure,
-        case.apart.inputs.known & (case.apart.shares() > 0),
-    )
+    rows, figure = case.apart, case.figure
+    known = rows.inputs.known & (rows.shares() > 0)
     if rows.unknown_share < MANY_UNKNOWN or not (figure.contrasts and known.any()):
         return
     both = rows.joining({"(with a group)": known, "(with none)": rows.unknown})

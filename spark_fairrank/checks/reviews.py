@@ -138,7 +138,7 @@ def _compared(rows: AnyEvidence) -> Bools:
 def no_like_rows(rows: AnyEvidence) -> Iterator[str]:
     if (likeness := rows.likeness()) is None:
         return
-    unlike = np.where(_compared(rows), np.nan_to_num(1 - likeness.shares), 0).round(9)
+    unlike = np.where(_compared(rows), likeness.unlike_shares, 0).round(9)
     if (marked := unlike > _MOST_UNLIKE).any():
         worst = int(unlike.argmax())
         yield (

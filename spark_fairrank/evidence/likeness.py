@@ -32,6 +32,11 @@ class Likeness(NamedTuple):
         with np.errstate(invalid="ignore"):
             return np.minimum((self.like_weights / self.weights).round(12), 1)
 
+    @property
+    def unlike_shares(self) -> Floats:
+        """The share that has no like rows, with 0 for an empty group."""
+        return np.nan_to_num(1 - self.shares)
+
     def joined(self, targets: Sequence[int]) -> "Likeness":
         weights, like, rows, reference_rows, amounts = (sums_by(targets, o) for o in self[:5])
         worst = np.argsort(self.weights - self.like_weights, kind="stable")

@@ -32,7 +32,7 @@ def _compared(study: Study, terms: Terms) -> str:
     rows, likeness = study.overall, study.overall.likeness()
     if likeness is None or ADJUSTED_GAP not in (bound.figure for bound in terms.bounds):
         return ""
-    unlike = np.where(rows.inputs.known, np.nan_to_num(1 - likeness.shares), 0)
+    unlike = np.where(rows.inputs.known, likeness.unlike_shares, 0)
     worst = int(unlike.round(9).argmax())
     text = f"{percent(unlike[worst])} of {rows.names[worst]!r} have no like rows"
     return f"{text}, and were not compared" if unlike[worst] >= 0.001 else ""

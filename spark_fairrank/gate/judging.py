@@ -39,12 +39,7 @@ def judge(review: Review, terms: Terms) -> Gate:
     judged = [own[index] for index in range(len(scopes)) for own in found]
     judged += [each for own in found for each in own[len(scopes) :]]
     said = [(each.limit.segment, notice) for each in judged for notice in each.notices]
-    said += [
-        ((), notice)
-        for notice in chain(
-            *of_all, _about_small_segments(judged, len(study.scored_parts) and len(study.segments))
-        )
-    ]
+    said += [((), notice) for notice in chain(*of_all, _about_small_segments(judged, study))]
     own = tuple(across_segments((key, notice.given(terms.accept)) for key, notice in said))
     announce(notice for notice in own if not notice.stops)
     return Gate(
@@ -114,9 +109,12 @@ def _refutations(
     return list(islice(filter(None, found), None if terms.together else 1))
 
 
-def _about_small_segments(judged: Sequence[Judged], segments: int) -> Iterator[Notice]:
+def _about_small_segments(judged: Sequence[Judged], study: Study) -> Iterator[Notice]:
     unsettled = (limit for limit, *_ in judged if limit.verdict == "too little data")
-    small = {limit.segment for limit in unsettled if limit.segment and limit.figure.averaged}
+    small = {
+        limit.segment for limit in unsettled if limit.segment and study.can_average(limit.figure)
+    }
+    segments = len(study.segments)
     if segments >= _MANY_SEGMENTS and len(small) > segments / 2:
         yield SEGMENTS_TOO_SMALL.notice(
             "Most segments have too little data to prove themselves. To judge their average, set "

@@ -72,7 +72,7 @@ class Inputs(Columns):
         [column] = self.texts([name], setting)
         if not (edges := settings.edges_of(name)):
             return column
-        if column.is_a("date", "timestamp", "timestamp_ntz", "boolean"):
+        if column.is_a(*sql.TIMES, "boolean"):
             raise cannot_band(name)
         number, names = self.steps.add("number", sql.number(column)), band_names(edges)
         other = "NULL" if column.is_a(*sql.NUMBERS) else f"CAST({column.sql} AS BINARY)"

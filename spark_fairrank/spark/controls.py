@@ -27,7 +27,7 @@ from spark_fairrank.spark.session import collect, python_udf, require_arrow
 for module in (rowwise, clusters):
     cloudpickle.register_pickle_by_value(module)
 
-_TEXTS, _TIMES = ("string", "char", "varchar"), ("date", "timestamp", "timestamp_ntz")
+_TEXTS = ("string", "char", "varchar")
 
 
 class ControlInputs(Inputs):
@@ -46,7 +46,7 @@ class ControlInputs(Inputs):
         if codes and column.is_a(*sql.NUMBERS, *_TEXTS) and not column.is_a("boolean"):
             both = ", ".join(map(sql.double, [*codes, *map(float32_twin, codes)]))
             tests.append(f"{sql.number(column)} IN ({both})")
-        if column.is_a(*_TEXTS, *_TIMES, "boolean"):
+        if column.is_a(*_TEXTS, *sql.TIMES, "boolean"):
             texts = ", ".join(map(sql.binary, listed))
             tests.append(f"CAST(trim({sql.canonical_text(column)}) AS BINARY) IN ({texts})")
         return Input(
@@ -91,7 +91,7 @@ class ControlInputs(Inputs):
                 return "categories"
             if column.is_a(*sql.NUMBERS, *sql.DURATIONS):
                 return "numbers"
-            return "times" if column.is_a(*_TIMES) else of_texts.get(name, "categories")
+            return "times" if column.is_a(*sql.TIMES) else of_texts.get(name, "categories")
 
         return dict(enumerate(map(kind, self._settings.control_cols)))
 
@@ -100,7 +100,7 @@ class ControlInputs(Inputs):
         if kind == "categories":
             return self.key(name, "controlCols", self._settings)
         stored = self.stored(name, "controlCols")
-        if stored.is_a(*_TIMES):
+        if stored.is_a(*sql.TIMES):
             value = sql.unix_time(self.texts([name], "controlCols")[0])
         elif stored.is_a(*_TEXTS):
             value = self._from_text(name, kind)

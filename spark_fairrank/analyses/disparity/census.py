@@ -44,6 +44,11 @@ def sample_rows(controls: int) -> int:
     return min(SAMPLE_ROWS, _SAMPLE_NUMBERS // max(controls, 1))
 
 
+def cells_of(grouping: Grouping, coding: Coding) -> Ints:
+    """Number each stratum by its segment and its group. An unusable one gets 0."""
+    return (coding.segments * (len(grouping.groups) + 1) + coding.groups) * (coding.groups >= 0)
+
+
 class Chances(NamedTuple):
     """A row's chance of being drawn is its highest rate, times the rows that it stands for."""
 
@@ -69,7 +74,7 @@ class Chances(NamedTuple):
         quotas[reference] = size / 2
         rates = (quotas / np.maximum(by_group, 1))[group]
         if grouping.settings.segment_cols:
-            cell = (coding.segments * groups + group) * usable
+            cell = cells_of(grouping, coding)
             rates = np.maximum(rates, shared(*_OF_CELL, sums_by(cell, rows))[cell])
         key = () if grouping.probabilities else grouping.groups[reference].key or ()
         of_levels = {

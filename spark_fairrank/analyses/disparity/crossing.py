@@ -102,7 +102,7 @@ def with_slopes(
     sides = [*(rows.group == own for own in largest), ~np.isin(rows.group, largest)]
     sides = [own * mass for side in sides if (own := side & ~modelled).any()]
     theirs, per_row = mass * modelled, mass @ modelled / residuals.rows
-    for place in range(len(rows.levels) - 1):
+    for place in rows.category_places:
         categories = Categories.of(rows, place)
         factor = categories.factor(rows)
         centres = factor.sums(lines, theirs) * reciprocals(

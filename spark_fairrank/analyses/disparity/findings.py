@@ -6,7 +6,7 @@ from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.census import Census, Chances, Level, sample_rows
+from spark_fairrank.analyses.disparity.census import Census, Chances, Level, cells_of, sample_rows
 from spark_fairrank.analyses.disparity.controls import Kind, check_categories, controls_of
 from spark_fairrank.analyses.disparity.grouping import Grouping, grouping_of
 from spark_fairrank.analyses.disparity.review import Findings, Review
@@ -171,7 +171,7 @@ def _evened(columns: Columns, whole: Grouping, coding: Coding) -> Columns:
         columns.get("copies", 1) / columns.get("chance", np.ones(len(stratum))),
         len(usable),
     )
-    cell = (coding.segments * (len(whole.groups) + 1) + coding.groups) * usable
+    cell = cells_of(whole, coding)
     drawn, counted = (sums_by(cell, own * usable) for own in (rows, whole.screened.rows))
     if not np.array_equal(drawn > 0, counted > 0):
         raise FairRankError(READ_DIFFERENTLY)

@@ -20,6 +20,12 @@ def reciprocals(values: Floats) -> Floats:
     return np.divide(1, values, out=np.zeros(np.shape(values)), where=values > 0)
 
 
+def sandwich_correction(rows: float, draws: float, rank: int) -> float:
+    """Return HC1's factor or, where the draws are clusters, theirs. NaN if nothing is left over."""
+    free = rows - rank
+    return draws / (draws - 1) * (rows - 1) / free if min(free, draws - 1) > 0 else np.nan
+
+
 def independent(sums: Floats) -> Bools:
     """Mark the columns that do not repeat earlier ones: Cholesky's method, which skips the rest."""
     with suppress(np.linalg.LinAlgError):

@@ -6,9 +6,7 @@ group's rows so that their controls are like a group's.
 
 import numpy as np
 
-from spark_fairrank.analyses.disparity.bending import (
-    bent,
-)
+from spark_fairrank.analyses.disparity.bending import bent
 from spark_fairrank.analyses.disparity.least_squares import reciprocals
 from spark_fairrank.analyses.disparity.overlapping import overlap_of
 from spark_fairrank.analyses.disparity.reference_rows import NEVER, ReferenceRows
@@ -44,7 +42,7 @@ class Adjustment:
         if shared and (segment := rows.levels[SEGMENT, 0]) in shared.bases:
             basis, overlap = shared.bases[segment], shared.overlap_in(grouped, theirs)
         else:
-            shared, basis = None, bent(grouped, theirs, range(len(rows.levels) - 1))
+            shared, basis = None, bent(grouped, theirs, rows.category_places)
             overlap = overlap_of(basis, grouped, theirs)
         unlike = [sums_by(rows.group, rows.mass * own, size) for own in overlap.unlike(rows)]
         # By group: the positions, among the numbers and then the categories, of the controls that
@@ -115,7 +113,7 @@ class Adjustment:
         comparable = raw.comparable & (is_reference | ((own[0] > 0) & (like[0] > 0)))
         # A group of one draw leaves no residual, whatever the controls.
         alone = (np.minimum(raw.draws, raw.draws[self._reference]) < 1.5) | (rows < 1.5)
-        draws = np.where(alone, 1, np.fmax(spread.squares**2 * reciprocals(spread.fourths), 1))
+        draws = np.where(alone, 1, spread.draws)
         means = Means(
             np.where(comparable & ~is_reference, differences, 0),
             spread.covariance + np.diag(unseen),

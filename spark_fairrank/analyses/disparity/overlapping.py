@@ -39,7 +39,7 @@ def overlap_of(basis: Bent, rows: Rows, theirs: Bools) -> Overlap:
         crowded = np.array([rows.copies @ (values < low), rows.copies @ (values > high)]) >= most
         holes = np.vstack([cells, tails[crowded], _far_from(values[held], rows.copies[held])])
         ranges.append(Range(holes, bool(empty[-1] or thin[-1])))
-    each = (*(Categories.of(rows, place) for place in range(len(rows.levels) - 1)), *basis.needed)
+    each = (*(Categories.of(rows, place) for place in rows.category_places), *basis.needed)
     categories = [(own, np.logical_or(*lacking(*own.factor(rows)))) for own in each]
     patterns, codes = np.unique(patterns_of(rows.numbers), return_inverse=True)
     return Overlap(ranges, categories, patterns[lacking(codes, len(patterns))[1]])

@@ -22,7 +22,7 @@ class Partialling:
         groups = len(rows.probabilities)
         own, strays = rows.at(rows.group < groups), rows.at(rows.group == groups)
         everyone, mass = np.ones(own.size, dtype=bool), own.mass
-        basis = bent(own, everyone, range(len(own.levels) - 1))
+        basis = bent(own, everyone, own.category_places)
         design, centre = basis.design(own), float(np.average(own.outcome, weights=mass))
         solver = Solver.of(design.products(mass), FOR_NUMBERS.of(basis, design, own))
         given = np.vstack([own.outcome - centre, own.probabilities])
@@ -50,8 +50,7 @@ class Partialling:
         step = self._inverse(totals["partial curvature"]) @ totals["partial gradient"]
         last = [estimator.ungrouped[1]] if estimator.ungrouped else []
         rows = totals["rows"][1]
-        with np.errstate(all="ignore"):
-            draws = np.fmax(spread.squares**2 / spread.fourths, 1)
+        draws = spread.draws
         free = rows - self._columns - len(step)
         draws = draws if free > 0 and raw.draws[raw.reference] > 1.5 else np.ones(len(draws))
         draws[raw.reference] = np.inf

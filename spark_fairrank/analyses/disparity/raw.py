@@ -10,7 +10,11 @@ from spark_fairrank.analyses.audit.scenarios import inputs_of
 from spark_fairrank.analyses.disparity.census import Census
 from spark_fairrank.analyses.disparity.comparisons import Clusters
 from spark_fairrank.analyses.disparity.grouping import Grouping
-from spark_fairrank.analyses.disparity.least_squares import Memberships, reciprocals
+from spark_fairrank.analyses.disparity.least_squares import (
+    Memberships,
+    reciprocals,
+    sandwich_correction,
+)
 from spark_fairrank.analyses.disparity.regression import too_large
 from spark_fairrank.analyses.disparity.rowwise.estimators import RawMeans
 from spark_fairrank.analyses.disparity.rowwise.rows import Coding
@@ -96,8 +100,8 @@ class Raw:
             draws = Spread.of(totals, "draws").reached[0]
             apart = draws / max(weighted.reached[: estimator.groups].sum(), 1)
             clusters = Clusters(weighted.reached, reciprocals(weighted.squares), apart)
-        free = rows - np.count_nonzero(self.memberships.inverse.kept)
-        correction = draws / (draws - 1) * (rows - 1) / free if min(free, draws - 1) > 0 else np.nan
+        rank = int(np.count_nonzero(self.memberships.inverse.kept))
+        correction = sandwich_correction(rows, draws, rank)
         raw = self._means(estimator.means, weighted, correction)
         if settings.of_decisions:
             raw = replace(raw, even_draws=np.maximum(reciprocals(weighted.squares), 1e-6))
@@ -112,7 +116,7 @@ class Raw:
         settings, reference = self._grouping.settings, self._grouping.reference
         more = np.ones(len(values) - self.estimator.groups, dtype=bool)
         defined = np.append(self.memberships.defined, more)
-        draws = np.fmax(spread.squares**2 * reciprocals(spread.fourths), 1)
+        draws = spread.draws
         return Means(
             values,
             spread.covariance,

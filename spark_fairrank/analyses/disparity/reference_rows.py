@@ -59,11 +59,12 @@ class ReferenceRows:
         self._penalty, self._pull = penalty, penalty * (coefficients - start)
         self.means = self.model.means(design.times(coefficients))
         self._slopes, self._effective = self.model.slopes(self.means), _effective_rows(rows)
+        self._variance = float(np.average((rows.outcome - self.means) ** 2, weights=mass))
         self._of_levels = sums_by(design.factors[-1].codes, mass, design.factors[-1].levels)
 
     def middle(self) -> Floats:
         """Return the middle of the coefficients' sandwich, as ``Design.products`` lays it out."""
-        noise = self._slopes if self.model.is_logistic else self.leverage().variance
+        noise = self._slopes if self.model.is_logistic else self._variance
         return self._design.products(self._mass**2 / self._rows.copies * noise)
 
     def leverage(self) -> Leverage:
@@ -77,9 +78,7 @@ class ReferenceRows:
         else:
             levels = slice(len(design.dense), design.narrow)
             rarities[levels] = reciprocals(design.summed(self._mass * self._slopes)[levels])
-        return Leverage(
-            rarities, roots, float(np.average((rows.outcome - self.means) ** 2, weights=self._mass))
-        )
+        return Leverage(rarities, roots, self._variance)
 
     def weighed_for(self, group: Rows) -> Weighed:
         """Weigh the rows so that their columns' means are near the group's (entropy balancing)."""

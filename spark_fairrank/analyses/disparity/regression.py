@@ -9,7 +9,11 @@ from spark_fairrank.analyses.disparity.bending import categories_in
 from spark_fairrank.analyses.disparity.census import Level
 from spark_fairrank.analyses.disparity.controls import Control
 from spark_fairrank.analyses.disparity.grouping import Grouping
-from spark_fairrank.analyses.disparity.least_squares import Memberships, reciprocals
+from spark_fairrank.analyses.disparity.least_squares import (
+    Memberships,
+    reciprocals,
+    sandwich_correction,
+)
 from spark_fairrank.analyses.disparity.newton import LINEAR, LOGISTIC, Solver, fitted
 from spark_fairrank.analyses.disparity.rowwise.bases import Straight
 from spark_fairrank.analyses.disparity.rowwise.design import Design
@@ -90,7 +94,7 @@ def _straight(rows: Rows, groups: int) -> Straight:
     if not np.isfinite([*scales, rows.outcome**2 @ mass]).all():
         raise too_large()
     scales[scales <= _CONSTANT * abs(centres)] = np.inf
-    categories = categories_in(rows, range(len(rows.levels) - 1))
+    categories = categories_in(rows, rows.category_places)
     wide = categories.pop() if categories and len(categories[-1].seen) > _MOST_LISTED else None
     known = 0 if len(rows.probabilities) else groups
     return Straight(centres, scales, np.flatnonzero(missing.any(axis=1)), known, categories, wide)
@@ -162,11 +166,7 @@ class Regression:
             raise too_large()
         linear = Solver.of(products, self._penalty, self._order)
         rank, rows = linear.kept.sum() + np.count_nonzero(linear.rarities), totals["rows"][1]
-        correction = (
-            draws / (draws - 1) * (rows - 1) / (rows - rank)
-            if min(rows - rank, draws - 1) > 0
-            else np.nan
-        )
+        correction = sandwich_correction(rows, draws, rank)
         comparable = memberships.comparable & (
             linear.determined[self._members] | self._is_reference
         )

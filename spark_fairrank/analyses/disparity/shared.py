@@ -32,7 +32,7 @@ class Shared:
         from scipy.special import chdtrc
 
         theirs = rows.group == reference
-        basis = bent(rows, theirs, [*range(len(rows.levels) - 1), SEGMENT])
+        basis = bent(rows, theirs, [*rows.category_places, SEGMENT])
         self._basis, self._overlap = basis, overlap_of(basis, rows, theirs)
         fit = ReferenceRows(basis, rows.at(theirs), is_logistic)
         self._model, self._solver, self._middle = fit.model, fit.solver, fit.middle()

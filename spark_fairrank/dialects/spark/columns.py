@@ -15,7 +15,7 @@ VECTOR = "vectorudt"
 # our arrays again for every row. A subquery puts that off, and is then pruned as unused.
 BARRIER = "(SELECT 1)"
 _NUMBERS = (*sql.NUMBERS, "string", "char", "varchar", "void")
-_TEXTS = (*_NUMBERS, "date", "timestamp", "timestamp_ntz")
+_TEXTS = (*_NUMBERS, *sql.TIMES)
 
 
 def locate(schema: Any, name: str, setting: str) -> Input:

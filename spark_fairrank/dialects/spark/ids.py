@@ -11,7 +11,7 @@ def kind_by_type(column: Input) -> str | None:
     """None for a column of text, whose kind only its values show."""
     if column.is_a(*sql.NUMBERS):
         return "number"
-    return "time" if column.is_a("date", "timestamp", "timestamp_ntz") else None
+    return "time" if column.is_a(*sql.TIMES) else None
 
 
 def spelling_bits(column: Input) -> str:

@@ -22,6 +22,7 @@ _LARGEST = "1.7976931348623157E308D"
 INFINITY = "CAST('Infinity' AS DOUBLE)"
 INTEGERS, FLOATS = ("byte", "short", "integer", "long"), ("float", "double")
 NUMBERS = (*INTEGERS, *FLOATS, "decimal", "boolean")
+TIMES = ("date", "timestamp", "timestamp_ntz")
 DURATIONS = ("daytimeinterval", "yearmonthinterval")
 
 

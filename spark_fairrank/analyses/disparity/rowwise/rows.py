@@ -42,6 +42,11 @@ class Rows(NamedTuple):
         return len(self.group)
 
     @property
+    def category_places(self) -> range:
+        """The places in ``levels`` of the controls, which leaves out the segment."""
+        return range(len(self.levels) - 1)
+
+    @property
     def mass(self) -> Floats:
         """The weight in the whole table that each row stands for."""
         mass = self.weight * self.copies

@@ -43,6 +43,11 @@ class Spread(NamedTuple):
         np.fill_diagonal(covariance, variances)
         return cls(covariance, *others)
 
+    @property
+    def draws(self) -> Floats:
+        """The number of equal draws that each estimate's variance rests on, and at least 1."""
+        return np.fmax(self.squares**2 / np.where(self.fourths > 0, self.fourths, np.inf), 1)
+
 
 def _powers(influence: Floats, reach: Floats) -> Sequence[Floats]:
     variances, squares = influence * influence, reach * reach
