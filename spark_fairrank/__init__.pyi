@@ -354,13 +354,18 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -380,7 +385,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     tolerance : float, default=0.0
         The largest gap between groups to allow. Unset, it is 0.
     sampleSize : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with countCol.
     poolBelow : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -419,6 +425,11 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
     minImpactRatio : float, default=None
         The least that a group's rate of favourable decisions may be, as a share of the
         highest group's. The four-fifths rule asks for 0.8.
+    minTpr : float, default=None
+        The least that any group's true positive rate may be. With it, a fit lifts the worst
+        group and does not just lower the best.
+    minSelectionRate : float, default=None
+        The smallest expected share of the fitting rows to select, such as today's.
 
     References
     ----------
@@ -458,7 +469,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -466,7 +478,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -502,22 +515,43 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         value : str
             The column of row weights. A row of weight 3 counts as three rows.
         """
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Set ``positiveLabel`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
+        value : value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     positiveFrom: Param[float | None]
     def getPositiveFrom(self) -> float | None:
@@ -653,7 +687,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Set ``sampleSize`` and return this stage. None restores the default.
@@ -661,7 +696,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Parameters
         ----------
         value : int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     poolBelow: Param[int]
     def getPoolBelow(self) -> int:
@@ -934,6 +970,42 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
             The least that a group's rate of favourable decisions may be, as a share of the
             highest group's. The four-fifths rule asks for 0.8.
         """
+    minTpr: Param[float | None]
+    def getMinTpr(self) -> float | None:
+        """Return ``minTpr``.
+
+        Returns
+        -------
+        float
+            The least that any group's true positive rate may be. With it, a fit lifts the worst
+            group and does not just lower the best.
+        """
+    def setMinTpr(self, value: float | None) -> Self:
+        """Set ``minTpr`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            The least that any group's true positive rate may be. With it, a fit lifts the worst
+            group and does not just lower the best.
+        """
+    minSelectionRate: Param[float | None]
+    def getMinSelectionRate(self) -> float | None:
+        """Return ``minSelectionRate``.
+
+        Returns
+        -------
+        float
+            The smallest expected share of the fitting rows to select, such as today's.
+        """
+    def setMinSelectionRate(self, value: float | None) -> Self:
+        """Set ``minSelectionRate`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : float
+            The smallest expected share of the fitting rows to select, such as today's.
+        """
     def __init__(
         self,
         *,
@@ -941,6 +1013,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -965,6 +1038,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         predictionCol: str | None = 'fair_decision',
         adverse: bool | None = None,
         minImpactRatio: float | None = None,
+        minTpr: float | None = None,
+        minSelectionRate: float | None = None,
     ) -> None:
         ...
     def setParams(
@@ -974,6 +1049,7 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         labelCol: str | None = ...,
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
+        countCol: str | None = ...,
         positiveLabel: object = ...,
         positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
@@ -998,6 +1074,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         predictionCol: str | None = ...,
         adverse: bool | None = ...,
         minImpactRatio: float | None = ...,
+        minTpr: float | None = ...,
+        minSelectionRate: float | None = ...,
     ) -> Self:
         """Set several Params by name, and return this stage. None restores a default.
 
@@ -1006,13 +1084,18 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
-        positiveLabel : value, default=None
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        positiveLabel : value or list of values, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         positiveFrom : float, default=None
             For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
@@ -1032,7 +1115,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         tolerance : float, default=0.0
             The largest gap between groups to allow. Unset, it is 0.
         sampleSize : int, default=1000000
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         poolBelow : int, default=0
             Groups with fewer rows than this are fitted together, as one group.
         engine : {'pandas', 'native'}, default='pandas'
@@ -1071,6 +1155,11 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         minImpactRatio : float, default=None
             The least that a group's rate of favourable decisions may be, as a share of the
             highest group's. The four-fifths rule asks for 0.8.
+        minTpr : float, default=None
+            The least that any group's true positive rate may be. With it, a fit lifts the worst
+            group and does not just lower the best.
+        minSelectionRate : float, default=None
+            The smallest expected share of the fitting rows to select, such as today's.
         """
 
 class FairThresholdsModel(FairModel):
@@ -1138,7 +1227,8 @@ class FairThresholdsModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -1170,14 +1260,27 @@ class FairThresholdsModel(FairModel):
         """
     def setWeightCol(self, value: str | None) -> Self:
         """Raise an error, since ``weightCol`` is fixed once a model is fitted."""
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Raise an error, since ``countCol`` is fixed once a model is fitted."""
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
@@ -1290,7 +1393,8 @@ class FairThresholdsModel(FairModel):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Raise an error, since ``sampleSize`` is fixed once a model is fitted."""
@@ -1492,6 +1596,29 @@ class FairThresholdsModel(FairModel):
         """
     def setMinImpactRatio(self, value: float | None) -> Self:
         """Raise an error, since ``minImpactRatio`` is fixed once a model is fitted."""
+    minTpr: Param[float | None]
+    def getMinTpr(self) -> float | None:
+        """Return ``minTpr``.
+
+        Returns
+        -------
+        float
+            The least that any group's true positive rate may be. With it, a fit lifts the worst
+            group and does not just lower the best.
+        """
+    def setMinTpr(self, value: float | None) -> Self:
+        """Raise an error, since ``minTpr`` is fixed once a model is fitted."""
+    minSelectionRate: Param[float | None]
+    def getMinSelectionRate(self) -> float | None:
+        """Return ``minSelectionRate``.
+
+        Returns
+        -------
+        float
+            The smallest expected share of the fitting rows to select, such as today's.
+        """
+    def setMinSelectionRate(self, value: float | None) -> Self:
+        """Raise an error, since ``minSelectionRate`` is fixed once a model is fitted."""
     def __init__(
         self,
         *,
@@ -1499,6 +1626,7 @@ class FairThresholdsModel(FairModel):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -1523,6 +1651,8 @@ class FairThresholdsModel(FairModel):
         predictionCol: str | None = 'fair_decision',
         adverse: bool | None = None,
         minImpactRatio: float | None = None,
+        minTpr: float | None = None,
+        minSelectionRate: float | None = None,
     ) -> None:
         ...
     def setParams(
@@ -1577,13 +1707,18 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     scoreCol : str, default='fair_score'
         The column of scores to judge. By default it is the adjusted score.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -1610,9 +1745,6 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         The columns that name a row's query. Rows then compete only inside their query.
     topK : int, default=None
         Audit the decision to show a query's first k rows. It needs queryCols.
-    countCol : str, default=None
-        The column that says how many independent rows each row stands for, as in a table of
-        counts.
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
@@ -1624,7 +1756,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
     accept : str or list of str, default=None
         The codes of checks that you have looked at and accept. They then stop nothing, and
         every output lists them.
-    metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
+    metricName : {'auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
         The figure of the audit to return. The two auc_minus metrics subtract lam times the
         gap from the AUC, and loss is the cost of wrong decisions per row.
     lam : float, default=1.0
@@ -1672,7 +1804,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -1680,7 +1813,8 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -1716,22 +1850,43 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         value : str
             The column of row weights. A row of weight 3 counts as three rows.
         """
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Set ``positiveLabel`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
+        value : value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     positiveFrom: Param[float | None]
     def getPositiveFrom(self) -> float | None:
@@ -1928,25 +2083,6 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         value : int
             Audit the decision to show a query's first k rows. It needs queryCols.
         """
-    countCol: Param[str | None]
-    def getCountCol(self) -> str | None:
-        """Return ``countCol``.
-
-        Returns
-        -------
-        str
-            The column that says how many independent rows each row stands for, as in a table of
-            counts.
-        """
-    def setCountCol(self, value: str | None) -> Self:
-        """Set ``countCol`` and return this stage. None restores the default.
-
-        Parameters
-        ----------
-        value : str
-            The column that says how many independent rows each row stands for, as in a table of
-            counts.
-        """
     unknownGroups: Param[list[str] | None]
     def getUnknownGroups(self) -> list[str] | None:
         """Return ``unknownGroups``.
@@ -2021,22 +2157,22 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             The codes of checks that you have looked at and accept. They then stop nothing, and
             every output lists them.
         """
-    metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
-    def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
+    metricName: Param[Literal['auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']]
+    def getMetricName(self) -> Literal['auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss']:
         """Return ``metricName``.
 
         Returns
         -------
-        {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
+        {'auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         """
-    def setMetricName(self, value: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None) -> Self:
+    def setMetricName(self, value: Literal['auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None) -> Self:
         """Set ``metricName`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
+        value : {'auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         """
@@ -2098,6 +2234,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -2110,12 +2247,11 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         positiveDecision: object = None,
         queryCols: str | Sequence[str] | None = None,
         topK: int | None = None,
-        countCol: str | None = None,
         unknownGroups: object = None,
         rankCol: str | None = None,
         queryWeightCol: str | None = None,
         accept: str | Sequence[str] | None = None,
-        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
+        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = 'xauc_gap',
         lam: float | None = 1.0,
         falsePositiveCost: float | None = 1.0,
         falseNegativeCost: float | None = 1.0,
@@ -2128,6 +2264,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         labelCol: str | None = ...,
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
+        countCol: str | None = ...,
         positiveLabel: object = ...,
         positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
@@ -2140,12 +2277,11 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         positiveDecision: object = ...,
         queryCols: str | Sequence[str] | None = ...,
         topK: int | None = ...,
-        countCol: str | None = ...,
         unknownGroups: object = ...,
         rankCol: str | None = ...,
         queryWeightCol: str | None = ...,
         accept: str | Sequence[str] | None = ...,
-        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
+        metricName: Literal['auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'] | None = ...,
         lam: float | None = ...,
         falsePositiveCost: float | None = ...,
         falseNegativeCost: float | None = ...,
@@ -2157,13 +2293,18 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         scoreCol : str, default='fair_score'
             The column of scores to judge. By default it is the adjusted score.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
-        positiveLabel : value, default=None
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        positiveLabel : value or list of values, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         positiveFrom : float, default=None
             For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
@@ -2190,9 +2331,6 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
             The columns that name a row's query. Rows then compete only inside their query.
         topK : int, default=None
             Audit the decision to show a query's first k rows. It needs queryCols.
-        countCol : str, default=None
-            The column that says how many independent rows each row stands for, as in a table of
-            counts.
         unknownGroups : value or list of values, default=None
             Values of a group column that mean not known, such as Declined. They count as a null
             group does.
@@ -2204,7 +2342,7 @@ class FairnessEvaluator(SettingParams, Evaluator, Persistent):
         accept : str or list of str, default=None
             The codes of checks that you have looked at and accept. They then stop nothing, and
             every output lists them.
-        metricName : {'auc', 'xauc_gap', 'prf_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'tpr_gap', 'fpr_gap', 'equalized_odds_gap', 'error_rate', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
+        metricName : {'auc', 'xauc_gap', 'prf_gap', 'auc_gap', 'exposure_ratio', 'ndcg', 'above_median_ratio', 'ks_gap', 'positives_ks_gap', 'negatives_ks_gap', 'selection_rate', 'selection_rate_gap', 'impact_ratio', 'adverse_ratio', 'tpr_gap', 'tpr_ratio', 'lowest_tpr', 'fnr_ratio', 'fpr_gap', 'fpr_ratio', 'highest_fpr', 'equalized_odds_gap', 'precision_gap', 'precision_ratio', 'lowest_precision', 'npv_gap', 'error_rate', 'error_rate_gap', 'calibration_gap', 'auc_minus_xauc_gap', 'auc_minus_prf_gap', 'loss'}, default='xauc_gap'
             The figure of the audit to return. The two auc_minus metrics subtract lam times the
             gap from the AUC, and loss is the cost of wrong decisions per row.
         lam : float, default=1.0
@@ -2227,13 +2365,18 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -2251,7 +2394,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         The columns that identify a row. They make the sample, and any coin toss,
         repeatable.
     sampleSize : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with countCol.
     poolBelow : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -2299,7 +2443,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -2307,7 +2452,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -2343,22 +2489,43 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         value : str
             The column of row weights. A row of weight 3 counts as three rows.
         """
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Set ``positiveLabel`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
+        value : value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     positiveFrom: Param[float | None]
     def getPositiveFrom(self) -> float | None:
@@ -2477,7 +2644,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Set ``sampleSize`` and return this stage. None restores the default.
@@ -2485,7 +2653,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         Parameters
         ----------
         value : int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     poolBelow: Param[int]
     def getPoolBelow(self) -> int:
@@ -2583,6 +2752,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -2605,6 +2775,7 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         labelCol: str | None = ...,
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
+        countCol: str | None = ...,
         positiveLabel: object = ...,
         positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
@@ -2626,13 +2797,18 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
-        positiveLabel : value, default=None
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        positiveLabel : value or list of values, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         positiveFrom : float, default=None
             For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
@@ -2650,7 +2826,8 @@ class GroupCalibration(FairEstimator[GroupCalibrationModel]):
             The columns that identify a row. They make the sample, and any coin toss,
             repeatable.
         sampleSize : int, default=1000000
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         poolBelow : int, default=0
             Groups with fewer rows than this are fitted together, as one group.
         engine : {'pandas', 'native'}, default='pandas'
@@ -2728,7 +2905,8 @@ class GroupCalibrationModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -2760,14 +2938,27 @@ class GroupCalibrationModel(FairModel):
         """
     def setWeightCol(self, value: str | None) -> Self:
         """Raise an error, since ``weightCol`` is fixed once a model is fitted."""
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Raise an error, since ``countCol`` is fixed once a model is fitted."""
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
@@ -2869,7 +3060,8 @@ class GroupCalibrationModel(FairModel):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Raise an error, since ``sampleSize`` is fixed once a model is fitted."""
@@ -2956,6 +3148,7 @@ class GroupCalibrationModel(FairModel):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -3026,8 +3219,12 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -3047,7 +3244,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
     tolerance : float, default=0.0
         The largest gap between groups to allow. Unset, it is 0.
     sampleSize : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with countCol.
     poolBelow : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -3151,22 +3349,43 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         value : str
             The column of row weights. A row of weight 3 counts as three rows.
         """
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Set ``positiveLabel`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
+        value : value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     positiveFrom: Param[float | None]
     def getPositiveFrom(self) -> float | None:
@@ -3302,7 +3521,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Set ``sampleSize`` and return this stage. None restores the default.
@@ -3310,7 +3530,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         Parameters
         ----------
         value : int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     poolBelow: Param[int]
     def getPoolBelow(self) -> int:
@@ -3480,6 +3701,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         labelCol: str | None = None,
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -3507,6 +3729,7 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         labelCol: str | None = ...,
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
+        countCol: str | None = ...,
         positiveLabel: object = ...,
         positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
@@ -3539,8 +3762,12 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
-        positiveLabel : value, default=None
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        positiveLabel : value or list of values, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         positiveFrom : float, default=None
             For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
@@ -3560,7 +3787,8 @@ class ScoreParity(FairEstimator[ScoreParityModel]):
         tolerance : float, default=0.0
             The largest gap between groups to allow. Unset, it is 0.
         sampleSize : int, default=1000000
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         poolBelow : int, default=0
             Groups with fewer rows than this are fitted together, as one group.
         engine : {'pandas', 'native'}, default='pandas'
@@ -3681,14 +3909,27 @@ class ScoreParityModel(FairModel):
         """
     def setWeightCol(self, value: str | None) -> Self:
         """Raise an error, since ``weightCol`` is fixed once a model is fitted."""
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Raise an error, since ``countCol`` is fixed once a model is fitted."""
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
@@ -3801,7 +4042,8 @@ class ScoreParityModel(FairModel):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Raise an error, since ``sampleSize`` is fixed once a model is fitted."""
@@ -3934,6 +4176,7 @@ class ScoreParityModel(FairModel):
         labelCol: str | None = None,
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -4004,13 +4247,18 @@ class XOrder(FairEstimator[XOrderModel]):
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -4030,7 +4278,8 @@ class XOrder(FairEstimator[XOrderModel]):
     tolerance : float, default=0.0
         The largest gap between groups to allow. Unset, it is 0.
     sampleSize : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with countCol.
     poolBelow : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -4103,7 +4352,8 @@ class XOrder(FairEstimator[XOrderModel]):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Set ``labelCol`` and return this stage. None restores the default.
@@ -4111,7 +4361,8 @@ class XOrder(FairEstimator[XOrderModel]):
         Parameters
         ----------
         value : str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     groupCols: Param[list[str] | None]
     def getGroupCols(self) -> list[str] | None:
@@ -4147,22 +4398,43 @@ class XOrder(FairEstimator[XOrderModel]):
         value : str
             The column of row weights. A row of weight 3 counts as three rows.
         """
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Set ``countCol`` and return this stage. None restores the default.
+
+        Parameters
+        ----------
+        value : str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Set ``positiveLabel`` and return this stage. None restores the default.
 
         Parameters
         ----------
-        value : value
+        value : value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     positiveFrom: Param[float | None]
     def getPositiveFrom(self) -> float | None:
@@ -4298,7 +4570,8 @@ class XOrder(FairEstimator[XOrderModel]):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Set ``sampleSize`` and return this stage. None restores the default.
@@ -4306,7 +4579,8 @@ class XOrder(FairEstimator[XOrderModel]):
         Parameters
         ----------
         value : int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     poolBelow: Param[int]
     def getPoolBelow(self) -> int:
@@ -4550,6 +4824,7 @@ class XOrder(FairEstimator[XOrderModel]):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -4581,6 +4856,7 @@ class XOrder(FairEstimator[XOrderModel]):
         labelCol: str | None = ...,
         groupCols: str | Sequence[str] | None = ...,
         weightCol: str | None = ...,
+        countCol: str | None = ...,
         positiveLabel: object = ...,
         positiveFrom: float | None = ...,
         scoreDirection: Literal['high', 'low'] | None = ...,
@@ -4611,13 +4887,18 @@ class XOrder(FairEstimator[XOrderModel]):
         scoreCol : str, default='score'
             The column of model scores.
         labelCol : str, default='label'
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         groupCols : str or list of str, default=None
             The columns that name a row's group. Several columns make intersectional groups.
         weightCol : str, default=None
             The column of row weights. A row of weight 3 counts as three rows.
-        positiveLabel : value, default=None
+        countCol : str, default=None
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        positiveLabel : value or list of values, default=None
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         positiveFrom : float, default=None
             For labels that are grades or ratings: the lowest that is positive.
         scoreDirection : {'high', 'low'}, default='high'
@@ -4637,7 +4918,8 @@ class XOrder(FairEstimator[XOrderModel]):
         tolerance : float, default=0.0
             The largest gap between groups to allow. Unset, it is 0.
         sampleSize : int, default=1000000
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         poolBelow : int, default=0
             Groups with fewer rows than this are fitted together, as one group.
         engine : {'pandas', 'native'}, default='pandas'
@@ -4736,7 +5018,8 @@ class XOrderModel(FairModel):
         Returns
         -------
         str
-            The column of true outcomes. It must hold two values, unless positiveFrom is set.
+            The column of true outcomes. It must hold two values, unless positiveLabel is a list
+            or positiveFrom is set.
         """
     def setLabelCol(self, value: str | None) -> Self:
         """Raise an error, since ``labelCol`` is fixed once a model is fitted."""
@@ -4768,14 +5051,27 @@ class XOrderModel(FairModel):
         """
     def setWeightCol(self, value: str | None) -> Self:
         """Raise an error, since ``weightCol`` is fixed once a model is fitted."""
-    positiveLabel: Param[str | float | bool | None]
-    def getPositiveLabel(self) -> str | float | bool | None:
+    countCol: Param[str | None]
+    def getCountCol(self) -> str | None:
+        """Return ``countCol``.
+
+        Returns
+        -------
+        str
+            The column that says how many independent rows each row stands for, as in a table of
+            counts.
+        """
+    def setCountCol(self, value: str | None) -> Self:
+        """Raise an error, since ``countCol`` is fixed once a model is fitted."""
+    positiveLabel: Param[str | float | bool | list[str] | None]
+    def getPositiveLabel(self) -> str | float | bool | list[str] | None:
         """Return ``positiveLabel``.
 
         Returns
         -------
-        value
+        value or list of values
             The label value that is positive. It is needed unless labels are 0/1 or true/false.
+            With a list, every other value is negative.
         """
     def setPositiveLabel(self, value: object) -> Self:
         """Raise an error, since ``positiveLabel`` is fixed once a model is fitted."""
@@ -4888,7 +5184,8 @@ class XOrderModel(FairModel):
         Returns
         -------
         int
-            The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+            The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+            does a fit with countCol.
         """
     def setSampleSize(self, value: int | None) -> Self:
         """Raise an error, since ``sampleSize`` is fixed once a model is fitted."""
@@ -5068,6 +5365,7 @@ class XOrderModel(FairModel):
         labelCol: str | None = 'label',
         groupCols: str | Sequence[str] | None = None,
         weightCol: str | None = None,
+        countCol: str | None = None,
         positiveLabel: object = None,
         positiveFrom: float | None = None,
         scoreDirection: Literal['high', 'low'] | None = 'high',
@@ -5175,9 +5473,11 @@ def alternatives(
     selectionRates : float or list of float, default=(0.5,)
         The shares of all rows to select. Every score is compared at each.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
-    positiveLabel : value, default=None
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -5249,6 +5549,7 @@ def audit(
     labelCol: str | None = ...,
     groupCols: str | Sequence[str] | None = None,
     weightCol: str | None = ...,
+    countCol: str | None = None,
     positiveLabel: object = None,
     positiveFrom: float | None = None,
     scoreDirection: Literal['high', 'low'] | None = None,
@@ -5265,7 +5566,6 @@ def audit(
     queryCols: str | Sequence[str] | None = None,
     topK: int | None = None,
     referenceGroup: object = None,
-    countCol: str | None = None,
     unknownGroups: object = None,
     rankCol: str | None = None,
     queryWeightCol: str | None = None,
@@ -5292,13 +5592,18 @@ def audit(
     scoreCol : str, default='score'
         The column of model scores.
     labelCol : str, default='label'
-        The column of true outcomes. It must hold two values, unless positiveFrom is set.
+        The column of true outcomes. It must hold two values, unless positiveLabel is a list
+        or positiveFrom is set.
     groupCols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weightCol : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positiveLabel : value, default=None
+    countCol : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positiveLabel : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positiveFrom : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     scoreDirection : {'high', 'low'}, default='high'
@@ -5335,9 +5640,6 @@ def audit(
     referenceGroup : value or list of values, default=None
         The group that each other group is compared with. Give a value for each of
         groupCols.
-    countCol : str, default=None
-        The column that says how many independent rows each row stands for, as in a table of
-        counts.
     unknownGroups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.

@@ -13,7 +13,7 @@ from spark_fairrank.core.scores.table import LABELLED, NEGATIVE, POSITIVE
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.evidence.evidence import Share
 from spark_fairrank.evidence.scored import Scored
-from spark_fairrank.figures.decisions import EQUALIZED_ODDS_GAP, FPR_GAP, TPR_GAP
+from spark_fairrank.figures.decisions import ADVERSE_RATIO, FPR_RATIO
 from spark_fairrank.figures.inputs import Needs
 from spark_fairrank.figures.queries import EXPOSURE_RATIO
 from spark_fairrank.figures.reference import REFERENCE_RATIO
@@ -26,10 +26,13 @@ _HANDFUL, _HANDFUL_SHARE = 10, 0.005
 _NEARLY_ALL_OF_A_LABEL, _ALL_OF_A_LABEL, _HANDFUL_OF_A_LABEL = 0.98, 0.995, 5
 # A side of the decision with this share of the rows should hold both labels.
 _LARGE_SIDE = 0.05
-_RATES_OF = {
-    TPR_GAP.name: [POSITIVE],
-    FPR_GAP.name: [NEGATIVE],
-    EQUALIZED_ODDS_GAP.name: [POSITIVE, NEGATIVE],
+# For each rate, the labels that leave it no room when nearly all of them have one decision.
+_LABELS_OF = {
+    "tpr": POSITIVE,
+    "fnr": POSITIVE,
+    "npv": POSITIVE,
+    "fpr": NEGATIVE,
+    "precision": NEGATIVE,
 }
 
 ADVERSE_UNSET = Check(
@@ -70,9 +73,9 @@ def adverse_unset(case: Case) -> Iterator[str]:
         "adverse_hides_gap",
         "doubt",
         "`adverse` is set and few are selected, so a ratio of the rest stays near 1. One group is "
-        "selected over twice as often as another, and no gap of the decisions is limited to under "
-        "twice the selection rate.",
-        "Also limit `selection_rate_gap` or `fpr_gap`, well under the selection rate.",
+        "selected over twice as often as another. Neither `adverse_ratio` nor `fpr_ratio` is "
+        "limited, nor a gap in the selection rate or FPR to under twice the selection rate.",
+        "Also limit `adverse_ratio`. Or limit a gap, well under the selection rate.",
         if_hidden="The ratio is of those not selected, and one group is selected over twice as "
         "often as another. Gate a gap as well, with a limit well under the selection rate.",
     )
@@ -82,15 +85,20 @@ def adverse_hides_gap(case: Case) -> Iterator[str]:
         return
     for own in case.terms.bounds:
         is_gap = own.figure.of_decisions and own.figure.contrasts and own.side == "above"
-        if is_gap and own.figure is not TPR_GAP and own.limit < 2 * selected.value:
+        shows_it = not own.figure.rates or {"selection_rate", "fpr"} & {*own.figure.rates}
+        if own.figure in (ADVERSE_RATIO, FPR_RATIO) or (
+            is_gap and shows_it and own.limit < 2 * selected.value
+        ):
             return
     other = _ratio_of_the_selected(case)
     if other and case.bound.verdict_at(other) == "fail" and other.value < 0.5:
-        gap = "selection_rate_gap or fpr_gap" if case.study.scored else "mean_gap"
+        gap = (
+            "adverse_ratio as well, or selection_rate_gap" if case.study.scored else "mean_gap too,"
+        )
         yield (
             f"{case.bound.name} is of those not selected, and so stays near 1 where few are "
-            f"selected. One selection rate is only {other} of another: gate {gap} as "
-            "well, with a limit well under the selection rate."
+            f"selected. One selection rate is only {other} of another: gate {gap} "
+            "with a limit well under the selection rate."
         )
 
 
@@ -178,11 +186,12 @@ def _declined(selected: Share | None) -> Share | None:
         "labels_follow_decision",
         "doubt",
         "The labels may have been filled in from the decision, as when the declined count as not "
-        f"repaid. For a gap in TPR or FPR: {_NEARLY_ALL_OF_A_LABEL:.0%} of the positives or "
-        f"negatives are selected ({_NEARLY_ALL_SHOWN:.0%} with `topK`), or at most "
-        f"{_HANDFUL_OF_A_LABEL} are. For another gap that needs labels: {_ALL_OF_A_LABEL:.1%} are, "
-        f"while {_LARGE_SIDE:.0%} of the rows are not. With the segments together, some of them or "
-        "the latest dates are enough.",
+        "repaid. For a figure of TPR, FPR, FNR or NPV: "
+        f"{_NEARLY_ALL_OF_A_LABEL:.0%} of the positives or negatives are selected "
+        f"({_NEARLY_ALL_SHOWN:.0%} with `topK`), or at most {_HANDFUL_OF_A_LABEL} are. For "
+        f"precision: at most {_HANDFUL_OF_A_LABEL} negatives are. For another gap that needs "
+        f"labels: {_ALL_OF_A_LABEL:.1%} are, while {_LARGE_SIDE:.0%} of the rows are not. With the "
+        "segments together, some of them or the latest dates are enough.",
         "Make unknown outcomes null, and gate `impact_ratio`.",
         undermines=lambda figure, settings: (
             figure.is_worst_of_groups and Needs.LABELS in figure.needs
@@ -200,7 +209,11 @@ def labels_follow_decision(case: Case) -> Iterator[str]:
     for selection, label in product(decisions, (POSITIVE, NEGATIVE)):
         is_part = selection is decisions[-1] and case.tests > 1
         which, where = _followed(case, selection, label, is_part), None
-        if not which and case.average and selection is decisions[0]:
+        if (
+            not (which or case.figure.is_among_selected)
+            and case.average
+            and selection is decisions[0]
+        ):
             where = where_stuck(case.study, partial(_declined_among, label))
         if which or where:
             kind = "positive" if label == POSITIVE else "negative"
@@ -228,7 +241,7 @@ def _followed(case: Case, selection: Selection, label: int, is_part: bool) -> st
         return None
     (share, rows), sums = own, selection.sums.sum(axis=(2, 3))
     rate = sums[WD, LABELLED].sum() / sums[W, LABELLED].sum()
-    is_own_rate = label in _RATES_OF.get(case.bound.name, ())
+    is_own_rate = label in map(_LABELS_OF.get, case.figure.rates)
     most = _NEARLY_ALL_SHOWN if case.evidence.settings.top_k else _NEARLY_ALL_OF_A_LABEL
     if not is_own_rate:
         is_large = rate <= 1 - _LARGE_SIDE and (1 - rate) * rows >= EXPECTED_ROWS
@@ -237,7 +250,8 @@ def _followed(case: Case, selection: Selection, label: int, is_part: bool) -> st
     if is_part:
         critical = case.evidence.inputs.level.critical(case.tests)
         least = float(Rates(np.array(share), np.array(rows)).ends(critical)[0])
-    if least >= most - 1e-12:
+    # Labels that were filled in for the declined do not reach a rate among the selected.
+    if least >= most - 1e-12 and not case.figure.is_among_selected:
         return "Every" if share > 1 - 1e-12 else "Nearly every"
     is_handful = share < min(1 - _NEARLY_ALL_OF_A_LABEL, (_HANDFUL_OF_A_LABEL + 0.5) / rows)
     if is_handful and is_own_rate and not is_part:

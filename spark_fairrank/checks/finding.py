@@ -168,7 +168,8 @@ def holds_back(check: Check, figure: Figure, settings: AuditSettings) -> bool:
 
 
 def needs_labels(figure: Figure, settings: AuditSettings) -> bool:
-    return Needs.LABELS in figure.needs
+    """Return whether it needs labels on both sides of a decision, as precision does not."""
+    return Needs.LABELS in figure.needs and not figure.is_among_selected
 
 
 def compares_groups(figure: Figure, settings: AuditSettings) -> bool:
@@ -236,6 +237,7 @@ class Review:
             text = (
                 "Figures that need labels describe the labelled rows alone, and cannot pass a gate."
             )
+            text += " Precision needs only those of the selected." * ("precision_gap" in every)
         elif doubt.segments and reach_of(doubt.check) is not Reach.SEGMENTS:
             text = "The segment cannot pass a gate on its own."
         return doubt._replace(finding=f"{doubt.finding} {text}")

@@ -17,6 +17,7 @@ from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Check, Notice, gravest_first
 from spark_fairrank.core.scores.table import Bools
 from spark_fairrank.evidence.evidence import SMALL_GROUPS, AnyEvidence
+from spark_fairrank.figures import FIGURES
 from spark_fairrank.figures.bounds import Bound
 from spark_fairrank.figures.decisions import SELECTION_RATE_GAP
 from spark_fairrank.figures.inputs import Needs
@@ -106,25 +107,36 @@ def _ways_to_join(apart: AnyEvidence, small: Bools) -> Iterator[dict[str, Bools]
 def _clearly_uneven(bound: Bound, rows: AnyEvidence, suspects: Bools, tests: int) -> str | None:
     figure, level = bound.figure, rows.inputs.level._replace(exact=True)
     sizes, tests = np.array([group.rows for group in rows.groups]), tests * int(suspects.sum())
+    # What shows that the group differs, and the sides on which that is tested.
+    uneven, sides = figure, 2
     if figure.miscounts:
         gaps = figure.miscounts(rows.inputs).gaps(level)
         past = [i for i in np.flatnonzero(suspects).tolist() if bound.is_broken_by(gaps[i])]
         compared = [max(past, key=lambda i: gaps[i].low)] if past else []
     else:
-        assert figure.contrasts
-        pair = figure.contrasts(rows.inputs).clearest_of(suspects, bound.room, level)
+        room = bound.room
+        if figure.extremes:
+            own, uneven, room = figure.extremes(rows.inputs), FIGURES[f"{figure.rates[0]}_gap"], 0
+            values = zip(own.groups, own.estimates.values, strict=True)
+            allowed = [group for group, value in values if bound.allows(value)]
+            suspects = suspects & ~np.isin(np.arange(len(sizes)), allowed)
+        assert uneven.contrasts
+        contrasts = uneven.contrasts(rows.inputs)
+        pair, sides = contrasts.clearest_of(suspects, room, level), 2 - contrasts.is_one_sided
         compared = sorted(pair[:2], key=lambda i: not suspects[i]) if pair else []
     if not compared:
         return None
-    if figure.contrasts:
+    if uneven.contrasts:
         others = sizes[rows.measured_against(figure) & ~suspects]
         tests *= min(1 + int(np.sum(others < _DWARFS * sizes[compared[0]])), len(others))
-    # A ratio is tested on one side, and a gap on two.
-    level = level.among(tests * (1 if figure.adverse_meaning else 2))
-    found = rows.comparing(np.isin(np.arange(len(sizes)), compared)).at(figure, level)
-    if not (figure.is_uneven(found) and bound.is_broken_by(found)):
+    both, level = (
+        rows.comparing(np.isin(np.arange(len(sizes)), compared)),
+        level.among(tests * sides),
+    )
+    found = both.at(figure, level)
+    if not (uneven.is_uneven(both.at(uneven, level)) and bound.is_broken_by(found)):
         return None
-    name, *other = (rows.names[i] for i in compared)
+    name, *other = (rows.names[i] for i in compared[: 1 if figure.extremes else 2])
     return (
         f"For {name!r}, which is under min_group_share, {bound.name} is "
         f"{figure.spell(found.value)}{''.join(f' against {own!r}' for own in other)}. That is past "

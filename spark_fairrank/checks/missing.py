@@ -21,7 +21,6 @@ from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Check, Notice
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.faults import describe_fault
-from spark_fairrank.core.scores.table import LABELLED, LABELS
 from spark_fairrank.evidence.evidence import AnyEvidence
 from spark_fairrank.evidence.missing import UNDECIDED, Holes, Missing, Testing
 from spark_fairrank.evidence.scored import Scored
@@ -63,6 +62,17 @@ LABELS_UNEVEN_BY_DECISION = Check(
     can_fail=False,
     if_hidden="In one group, labels are missing much more on one side of the decision or scores.",
 )
+SELECTED_LACK_LABELS = Check(
+    "selected_lack_labels",
+    "doubt",
+    f"Among the selected, one group's labelled share is under {_LABELLED_RATIO} of another's. Or "
+    f"it is under {_LABELLED_RATIO}, and that group's labels follow the score or an earlier "
+    "decision. Figures of precision can neither pass nor fail.",
+    "Keep only the period whose selected rows all have an outcome.",
+    undermines=lambda figure, settings: figure.is_among_selected,
+    can_fail=False,
+    if_hidden="In one group, many of the selected have no label.",
+)
 GROUP_LEFT_OUT = Check(
     "group_left_out", "doubt", "Every row of a group is invalid.", "Mend that group's rows."
 )
@@ -102,7 +112,7 @@ def about_labels(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]
 
 
 def _labels_by_group(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
-    shares = _labelled(inputs.everyone)[inputs.known]
+    shares = inputs.everyone.labelled[inputs.known]
     yield Split(
         LABELS_UNEVEN_BY_GROUP,
         Rates(shares.values[:, None], shares.rows[:, None]),
@@ -116,7 +126,7 @@ def _labels_by_group(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Spl
 
 def _labels_by_decision(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
     for what, other, selection in _divisions(inputs):
-        sides = _labelled(selection), _labelled(selection.opposite)
+        sides = selection.labelled, selection.opposite.labelled
         yield Split(
             LABELS_UNEVEN_BY_DECISION,
             Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1)),
@@ -143,8 +153,27 @@ def _divisions(inputs: FigureInputs) -> Iterator[tuple[str, str, Selection]]:
             yield "scores", f"the top {100 - 10 * tenths}% of all scores", upper
 
 
-def _labelled(selection: Selection) -> Rates:
-    return selection.share_of(LABELLED, among=list(LABELS))
+def _labels_of_selected(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
+    """A lender has no outcome for the declined, and its precision needs none."""
+    if not inputs.has(Needs.DECISIONS):
+        return
+    shares = inputs.selection.labelled
+    yield Split(
+        SELECTED_LACK_LABELS,
+        Rates(shares.values[inputs.known, None], shares.rows[inputs.known, None]),
+        list(compress(names, inputs.known)),
+        [""],
+        _LABELLED_RATIO,
+        "Labels are missing much more among the selected of one group: {low} of those in {lower} "
+        "have one, and {high} of those in {higher}.",
+    )
+    whole = list(compress(names, ~(shares.values < _LABELLED_RATIO)))
+    for split, (*_, selection) in zip(
+        _labels_by_decision(inputs, names), _divisions(inputs), strict=True
+    ):
+        if selection is not inputs.selection:
+            text = f"Many of the selected have no label. {split.text}"
+            yield split._replace(check=SELECTED_LACK_LABELS, text=text).without(whole)
 
 
 def _splits_of(check: Check, holes: Holes, finding: str, worth: float) -> list[Split]:
@@ -194,10 +223,11 @@ def _score_splits(rows: AnyEvidence) -> list[Split]:
     return _splits_of(SCORES_UNEVEN_BY_GROUP, holes, finding, rows.missing.testing.row_worth)
 
 
-def _label_splits(rows: AnyEvidence, check: Check) -> list[Split]:
+def _label_splits(
+    by: Callable[[FigureInputs, Sequence[str]], Iterator[Split]], rows: AnyEvidence
+) -> list[Split]:
     if not (isinstance(rows, Scored) and rows.settings.label_col):
         return []
-    by = _labels_by_group if check is LABELS_UNEVEN_BY_GROUP else _labels_by_decision
     return list(by(rows.plain, rows.names))
 
 
@@ -225,8 +255,12 @@ def _test_evenness(
             yield from uneven_across(each, _row_worth(study))
 
 
-for _check in (LABELS_UNEVEN_BY_GROUP, LABELS_UNEVEN_BY_DECISION):
-    _test_evenness(_check, lambda own: own.unlabelled_rows, partial(_label_splits, check=_check))
+for _check, _by in (
+    (LABELS_UNEVEN_BY_GROUP, _labels_by_group),
+    (LABELS_UNEVEN_BY_DECISION, _labels_by_decision),
+    (SELECTED_LACK_LABELS, _labels_of_selected),
+):
+    _test_evenness(_check, lambda own: own.unlabelled_rows, partial(_label_splits, _by))
 _test_evenness(INVALID_ROWS_UNEVEN, lambda own: own.lost, _invalid_splits)
 _test_evenness(SCORES_UNEVEN_BY_GROUP, lambda own: own.scores, _score_splits)
 

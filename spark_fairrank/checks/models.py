@@ -219,9 +219,9 @@ EVERY_GROUP_LOSES = Check(
     "every_group_loses",
     "doubt",
     "Under the model, every group's TPR is under half of what it was, and clearly so for all "
-    "together. The fit was given no costs and no budget. A rule that selects hardly anyone has "
+    "together. The fit was given no costs, floor or budget. A rule that selects hardly anyone has "
     "small gaps, so this holds back the figures of decisions.",
-    "Fit with `falseNegativeCost`, `falsePositiveCost` or `maxSelectionRate`.",
+    "Fit with `minTpr`, `minSelectionRate` or `falseNegativeCost`.",
     undermines=lambda figure, settings: figure.of_decisions,
 )
 
@@ -245,8 +245,8 @@ def _about_lost_positives(rows: Scored, applied: Applied, model: FittedModel) ->
             "every group loses over half."
         )
     yield EVERY_GROUP_LOSES.notice(
-        f"{found} Unless that is meant, fit with falseNegativeCost, which says what a missed "
-        "positive costs."
+        f"{found} Unless that is meant, fit with minTpr, a floor for every group, or with "
+        "falseNegativeCost, which says what a missed positive costs."
     )
 
 

@@ -121,7 +121,7 @@ def groups_seldom_meet(case: Case) -> Iterator[str]:
 )
 def segments_disagree(case: Case) -> Iterator[str]:
     rows, figure, advice = case.evidence, case.figure, "Read each segment's figures too."
-    if not isinstance(rows.inputs, Together):
+    if not isinstance(rows.inputs, Together) or figure.extremes:
         return
     if figure.contrasts:
         contrasts = figure.contrasts(rows.inputs)

@@ -12,8 +12,9 @@ from spark_fairrank.cli.config import parse_config, report_in
 from spark_fairrank.cli.help import EXIT_STATUS, GUIDES, OPENING, Formatter
 from spark_fairrank.cli.options import ALTERNATIVES, COMMANDS, Option
 from spark_fairrank.cli.session import Session
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_CONFIG_BYTES
+from spark_fairrank.core.names import advice_on
 from spark_fairrank.core.version import __version__
 from spark_fairrank.runtime.files import read_bytes
 
@@ -123,7 +124,7 @@ def _unknown_argument(argument: str, command: str, options: Sequence[Option]) ->
         )
     flag = argument.partition("=")[0]
     known = ["--config", *(option.flag for option in options)]
-    return f"{command} has no flag {flag}. {suggest(flag, known)}"
+    return f"{command} has no flag {flag}. {advice_on(flag, known)}"
 
 
 def _merged(config: Mapping[str, Any], flags: Mapping[str, Any]) -> dict[str, Any]:

@@ -7,8 +7,9 @@ from typing import Any
 import yaml
 
 from spark_fairrank.cli.options import Option
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_CONFIG_BYTES
+from spark_fairrank.core.names import advice_on
 
 _UNSET = ("null", "Null", "NULL", "~")
 
@@ -27,7 +28,7 @@ def parse_config(data: bytes, source: str, options: Sequence[Option]) -> dict[st
     for key, node in _entries(_compose(data, source), source):
         place = f"{source}, line {node.start_mark.line + 1}"
         if key not in by_key:
-            raise FairRankError(f"{place}: there is no key {key!r} here. {suggest(key, by_key)}")
+            raise FairRankError(f"{place}: there is no key {key!r} here. {advice_on(key, by_key)}")
         is_plain = isinstance(node, yaml.ScalarNode) and node.style is None
         # For handle_invalid, null is one of the choices.
         if not (is_plain and node.value in _UNSET and key != "handle_invalid"):

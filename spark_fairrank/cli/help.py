@@ -87,7 +87,7 @@ GUIDES = {
     "audit": Guide(
         "Measure how a score or a decision treats each group. With a limit, the audit is also a "
         "gate: its exit status is 0 only if the limit is proved to hold. A limit can name any "
-        "overall figure that the audit prints.",
+        "overall figure, such as impact_ratio, tpr_gap, precision_gap, fnr_ratio or lowest_tpr.",
         "--input loans.csv --group-cols group\n--label-col repaid --decision-col approved\n"
         "--fail-below impact_ratio=0.8 --html audit.html",
         "input group_cols score_col label_col decision_col model fail_above fail_below html",

@@ -3,11 +3,14 @@
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import Field, dataclass, field, fields
-from typing import TYPE_CHECKING, Any, ClassVar, Self
+from typing import TYPE_CHECKING, Any, ClassVar, Self, TypeVar
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.names import SETTINGS_OF, advice_on
+
+Kind = TypeVar("Kind", bound="type[Settings]")
 
 
 def camel_case(name: str) -> str:
@@ -48,6 +51,16 @@ def checked_value(declared: Field[Any], value: Any) -> Any:
     return declared.metadata["check"](camel_case(declared.name), value)
 
 
+def settings_of(call: str) -> Callable[[Kind], Kind]:
+    """Name the public call that takes these settings, for the error that another call gives."""
+
+    def register(settings: Kind) -> Kind:
+        SETTINGS_OF[call] = [declared.name for declared in settings.offered()]
+        return settings
+
+    return register
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     """Checks its fields, each made by ``setting``. Every kind declares at least these three."""
@@ -80,7 +93,7 @@ class Settings:
         known = [declared.name for declared in cls.offered()]
         for name in values:
             if name not in known:
-                raise FairRankError(f"There is no setting {name!r}. {suggest(name, known)}")
+                raise FairRankError(f"There is no setting {name!r}. {advice_on(name, known)}")
         return cls(**values)
 
     def to_mapping(self) -> Json:

@@ -95,7 +95,7 @@ def require(condition: object, problem: str) -> None:
 
 
 def suggest(name: str, known: Iterable[str]) -> str:
-    """A sentence with the nearest known name, or with the known names when none is near."""
+    """Name the nearest of the user's own columns or values, or list them when none is near."""
     by_folded = {option.casefold(): option for option in known}
     nearest = difflib.get_close_matches(name.casefold(), by_folded, n=1, cutoff=0.5)
     if nearest:

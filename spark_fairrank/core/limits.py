@@ -22,8 +22,8 @@ MAX_QUERY_SUMS = 30_000_000
 MAX_TOTALS = 4_000_000
 # More strata than this can only come from too many groups, segments or label values.
 MAX_STRATA = 100_000
-# With more values, a column holds chances or scores, and no decisions.
-MAX_DECISIONS = 100
+# With more values, a column holds chances or scores, and no decisions or classes.
+MAX_LISTED_VALUES = 100
 # Counts are summed as doubles, which hold whole numbers exactly up to 9e15.
 MAX_COUNT = 10**12
 # A disparity has a sum for every two of its controls' columns, once coded. The control with the

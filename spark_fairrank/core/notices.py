@@ -8,9 +8,10 @@ from contextvars import ContextVar
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal, NamedTuple
 
-from spark_fairrank.core.errors import FairRankError, FairRankWarning, listing, suggest
+from spark_fairrank.core.errors import FairRankError, FairRankWarning, listing
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.lines import visible
+from spark_fairrank.core.names import advice_on
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 
 # A refusal is raised as an error. A doubt keeps a gate from passing. A warning is of a result that
@@ -129,7 +130,9 @@ def accepted_codes(name: str, value: Any) -> tuple[str, ...]:
     for code in codes:
         if code not in CHECKS:
             known = (own.code for own in CHECKS.values() if own.can_accept and own.effect != "note")
-            raise FairRankError(f"{name} lists {code!r}, which is no code. {suggest(code, known)}")
+            raise FairRankError(
+                f"{name} lists {code!r}, which is no code. {advice_on(code, known)}"
+            )
         if not CHECKS[code].can_accept:
             raise FairRankError(f"{name} lists {code!r}, which cannot be accepted. Take it out.")
     return tuple(dict.fromkeys(codes))

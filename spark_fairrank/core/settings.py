@@ -1,17 +1,17 @@
 """The settings that fits and audits share. Stored pickles name this module, so none may move."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any, ClassVar, Self
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import Settings, camel_case, same_as, setting
+from spark_fairrank.core.declarations import Settings, camel_case, same_as, setting, settings_of
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.limits import MAX_SAMPLE_SIZE
 from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import GroupKey, float32_twin
-from spark_fairrank.core.rows.columns import check_among, entry_for, has_column
+from spark_fairrank.core.rows.columns import check_among, entry_for, has_column, is_present
 from spark_fairrank.core.scores.table import LABELLED
 
 FLOAT32_ID = Check(
@@ -60,7 +60,8 @@ class DataSettings(Settings):
     label_col: str | None = setting(
         "label",
         validate.column,
-        "The column of true outcomes. It must hold two values, unless {positive_from} is set.",
+        "The column of true outcomes. It must hold two values, unless {positive_label} is a list "
+        "or {positive_from} is set.",
     )
     group_cols: tuple[str, ...] = setting(
         (),
@@ -71,10 +72,18 @@ class DataSettings(Settings):
     weight_col: str | None = setting(
         None, validate.column, "The column of row weights. A row of weight 3 counts as three rows."
     )
-    positive_label: str | None = setting(
+    count_col: str | None = setting(
         None,
-        validate.data_value,
-        "The label value that is positive. It is needed unless labels are 0/1 or true/false.",
+        validate.column,
+        "The column that says how many independent rows each row stands for, as in a table of "
+        "counts.",
+        since=4,
+    )
+    positive_label: str | tuple[str, ...] | None = setting(
+        None,
+        validate.data_value_or_list,
+        "The label value that is positive. It is needed unless labels are 0/1 or true/false. With "
+        "a list, every other value is negative.",
     )
     positive_from: float | None = setting(
         None,
@@ -119,7 +128,18 @@ class DataSettings(Settings):
         if self.positive_label is not None and self.positive_from is not None:
             raise FairRankError(
                 "positiveLabel and positiveFrom are both set. Keep positiveLabel for a label of "
-                "two values, or positiveFrom for grades."
+                "classes, or positiveFrom for grades."
+            )
+        if self.count_col and has_column(self.count_col, filter(None, [self.weight_col])):
+            raise FairRankError(
+                f"{self.count_col!r} is both countCol and weightCol, so it would count twice. For "
+                "a table of counts, keep countCol and unset weightCol."
+            )
+        if self.count_col and self.queries:
+            raise FairRankError(
+                "countCol cannot be used with queryCols, since each row of a query has a place of "
+                "its own. For a query's frequency, use queryWeightCol in an audit, or weightCol in "
+                "a fit."
             )
 
     @property
@@ -159,7 +179,8 @@ class FitSettings(DataSettings):
     sample_size: int = setting(
         1_000_000,
         validate.whole(100, MAX_SAMPLE_SIZE, or_zero=True),
-        "The number of rows to fit on. 0 uses every row, which Spark counts into bins.",
+        "The number of rows to fit on. 0 uses every row, which Spark counts into bins. So does a "
+        "fit with {count_col}.",
     )
     pool_below: int = setting(
         0, validate.whole(), "Groups with fewer rows than this are fitted together, as one group."
@@ -193,7 +214,15 @@ class FitSettings(DataSettings):
 
     @property
     def format_version(self) -> int:
-        return max(self.since, *(declared.metadata["since"] for declared in self._written))
+        written = (declared.metadata["since"] for declared in self._written)
+        return max(self.since, *written, 4 if isinstance(self.positive_label, tuple) else 1)
+
+    def for_reading(self, columns: Sequence[str]) -> Self:
+        """Return the settings to read a table by. One of counts is read whole, and needs no ids."""
+        if not self.count_col:
+            return self
+        has_ids = all(is_present(name, columns) for name in self.id_cols)
+        return replace(self, sample_size=0, id_cols=self.id_cols if has_ids else ())
 
     @property
     def key_cols(self) -> tuple[str, tuple[str, ...]]:
@@ -224,7 +253,7 @@ class FitSettings(DataSettings):
 
     @property
     def sets_volume(self) -> bool:
-        """Whether the user chose costs or a budget, and so how many rows the model selects."""
+        """Whether the user chose costs, a floor or a budget, and so how many rows are selected."""
         return False
 
     @property
@@ -261,6 +290,7 @@ class FitSettings(DataSettings):
         """Called before each transform."""
 
 
+@settings_of("audit")
 @dataclass(frozen=True, kw_only=True)
 class AuditSettings(DataSettings):
     handle_invalid: str = same_as(
@@ -307,13 +337,6 @@ class AuditSettings(DataSettings):
         validate.group,
         "The group that each other group is compared with. Give a value for each of {group_cols}.",
         since=2,
-    )
-    count_col: str | None = setting(
-        None,
-        validate.column,
-        "The column that says how many independent rows each row stands for, as in a table of "
-        "counts.",
-        since=3,
     )
     unknown_groups: tuple[str, ...] = setting(
         (),
@@ -370,11 +393,6 @@ class AuditSettings(DataSettings):
         self._check_queries()
         if self.positive_decision is not None and not self.decision_col:
             raise FairRankError("positiveDecision is a value of decisionCol. Set that too.")
-        if self.count_col and has_column(self.count_col, filter(None, [self.weight_col])):
-            raise FairRankError(
-                f"{self.count_col!r} is both countCol and weightCol, so it would count twice. For "
-                "a table of counts, keep countCol and unset weightCol."
-            )
         if self.reference_group and not self.is_known(self.reference_group):
             raise FairRankError("referenceGroup is also in unknownGroups. Keep it in one.")
 
@@ -402,11 +420,6 @@ class AuditSettings(DataSettings):
         for name in ("rank_col", "query_weight_col", "rank_within_segments"):
             if getattr(self, name) is not None and not self.query_cols:
                 raise FairRankError(f"{camel_case(name)} is about queries. Set queryCols too.")
-        if self.count_col and self.query_cols:
-            raise FairRankError(
-                "countCol cannot be used with queryCols, since each row of a query has a place of "
-                "its own. For a query's frequency, use queryWeightCol."
-            )
         if self.weight_col and has_column(self.weight_col, filter(None, [self.query_weight_col])):
             raise FairRankError(
                 f"{self.weight_col!r} is both queryWeightCol and weightCol, so it would count "
@@ -456,7 +469,7 @@ class AuditSettings(DataSettings):
         return self.query_cols
 
     @property
-    def thresholds(self) -> list[float]:
+    def threshold_cuts(self) -> list[float]:
         """The threshold, and the same score as a float32 if that would fall just short of it."""
         if self.threshold is None:
             return []

@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple, TypeVar, get_args, get_origin
 
 from spark_fairrank.core import validate
 from spark_fairrank.core.declarations import camel_case, meaning_of
-from spark_fairrank.core.errors import suggest
+from spark_fairrank.core.names import advice_on
 from spark_fairrank.core.settings import AuditSettings
 
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -125,5 +125,5 @@ def check_keywords(caller: str, given: Iterable[str], known: Collection[str]) ->
     for name in given:
         if name not in known:
             raise TypeError(
-                f"{caller}() got an unexpected keyword argument {name!r}. {suggest(name, known)}"
+                f"{caller}() got an unexpected keyword argument {name!r}. {advice_on(name, known)}"
             )

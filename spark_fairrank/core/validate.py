@@ -9,6 +9,7 @@ from typing import Any, Literal
 import numpy as np
 
 from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.names import advice_on
 from spark_fairrank.core.notices import accepted_codes
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, text_of
 
@@ -158,7 +159,7 @@ def one_of(*options: str) -> Validator:
     @accepts(Literal[options])
     def check(name: str, value: Any) -> str:
         if not isinstance(value, str) or value not in options:
-            raise FairRankError(f"{name} cannot be {value!r}. {suggest(str(value), options)}")
+            raise FairRankError(f"{name} cannot be {value!r}. {advice_on(str(value), options)}")
         return value
 
     return check

@@ -122,7 +122,9 @@ class Scored(Evidence[FigureInputs | Together]):
         if figure.miscounts:
             lost = self.missing.weights.sum(axis=0)
             return figure.miscounts(self.inputs).at_worst(self.inputs.level, lost)
-        if not (figure.contrasts and (figure.of_decisions or figure is ABOVE_MEDIAN_RATIO)):
+        if not (
+            figure.is_worst_of_groups and (figure.of_decisions or figure is ABOVE_MEDIAN_RATIO)
+        ):
             return None
         lost = self.missing.unknown_results(
             figure.of_decisions and self.inputs.has(Needs.DECISIONS)

@@ -12,13 +12,14 @@ import numpy as np
 from spark_fairrank.core.scores.clusters import BUCKETS, MASKS, Members
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.query_counts import QueryCounts
-from spark_fairrank.core.scores.rates import RATES
+from spark_fairrank.core.scores.rates import CONFUSION_RATES, RATES
 from spark_fairrank.core.scores.table import LABELLED, Bools, Floats, GroupScores, Ints
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.evidence.joining import regrouped
 from spark_fairrank.figures.group_scores import count_clusters
 from spark_fairrank.figures.inputs import FigureInputs, Needs
 from spark_fairrank.stats.contrasts import Gaps, Ratios, pairs_among
+from spark_fairrank.stats.extremes import Extremes
 from spark_fairrank.stats.in_segments import AveragedRanking
 from spark_fairrank.stats.intervals import Level, Normals, RatePairs
 from spark_fairrank.stats.miscounts import Miscount, Miscounts
@@ -248,6 +249,18 @@ class Together:
         reference = (-1 if self.reference is None else self.reference) if to_reference else None
         return Ratios.of(self.known, shares, reference, of_decisions, adverse, test)
 
+    def rate_ratios(self, name: str, opposite: bool = False) -> Ratios:
+        return Ratios.of_rate(self.known, *self._rates(True, opposite, name, as_ratio=True))
+
+    def rate_extremes(self, name: str, lowest_is_worst: bool) -> Extremes:
+        """A group's own rate is compared with no other's, so its segments are simply added up."""
+        weighted, heaviest = self.settings.weighted, self._heaviest if self.level.exact else None
+        whole = replace(self.selection, row_weights=heaviest)
+        if self.lost is not None:
+            whole = replace(whole, lost=self.lost, weighted=weighted)
+        rates = replace(whole.rate(name), exact=self.level.exact)
+        return Extremes.of_rates(rates, self.known, lowest_is_worst)
+
     def _rates(
         self, of_decisions: bool, opposite: bool, rate: str, as_ratio: bool
     ) -> tuple[RatePairs, Callable[[], Floats]]:
@@ -255,7 +268,7 @@ class Together:
         by_cell = self.cells.decided if of_decisions else self.cells.above_median
         if (key := (of_decisions, opposite, rate, as_ratio)) not in self._found:
             chosen = by_cell.opposite if opposite else by_cell
-            sums = chosen.sums[:, RATES[rate]].sum(axis=1)
+            sums = chosen.terms(CONFUSION_RATES[rate])
             averaged = AveragedRates.of_sums(self.meetings, sums.sum(axis=-1), chosen.bounds)
             whole = replace(self.cells.by_group(chosen), lost=self.lost).rate(rate)
             by_bucket = sums if self.settings.clustered else None

@@ -6,14 +6,42 @@ from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats
 from spark_fairrank.figures import words
 from spark_fairrank.figures.declaration import Figure, GroupFigure
 from spark_fairrank.figures.inputs import FigureInputs, Needs
-from spark_fairrank.stats.intervals import Estimate, shows_four_fifths
+from spark_fairrank.figures.rates import RateFigures, largest_gap_in
+from spark_fairrank.stats.intervals import shows_four_fifths
 
 _BOTH = Needs.LABELS | Needs.DECISIONS
-_WORDING = {
-    "selection_rate": "{high} of {ahead} {selected}, against {low} of {behind}",
-    "tpr": "{high} of the positives of {ahead} {selected}, against {low} for {behind}",
-    "fpr": "{high} of the negatives of {ahead} {selected}, against {low} for {behind}",
-}
+_TABLE = "Decisions"
+
+_SELECTION = RateFigures(
+    "selection_rate", "Selection rate", "share selected", "{high} of {ahead} {selected}"
+)
+_TPR = RateFigures(
+    "tpr", "TPR", "share of positives selected", "{high} of the positives of {ahead} {selected}"
+)
+_FPR = RateFigures(
+    "fpr", "FPR", "share of negatives selected", "{high} of the negatives of {ahead} {selected}"
+)
+_FNR = RateFigures(
+    "fnr", "FNR", "share of positives missed", "{high} of the positives of {ahead} are missed"
+)
+_PRECISION = RateFigures(
+    "precision",
+    "Precision",
+    "share of the selected who are positive",
+    "{high} of those in {ahead} who {selected} are positive",
+)
+_NPV = RateFigures(
+    "npv",
+    "NPV",
+    "share of those not selected who are negative",
+    "{high} of those in {ahead} who are not selected are negative",
+)
+_ERRORS = RateFigures(
+    "error_rate",
+    "Error rate",
+    "share of decisions that differ from the outcome",
+    "{high} of the decisions for {ahead} differ from the outcome",
+)
 
 
 def _count(
@@ -23,31 +51,15 @@ def _count(
     return GroupFigure(name, needs, compute, "Counts", title, words.amount)
 
 
-def _rate(name: str, needs: Needs, title: str = "") -> GroupFigure[Estimate]:
-    table = title and "Decisions"
-    return GroupFigure(
-        name, needs, lambda inputs: inputs.each(inputs.selection.rate(name)), table, title
-    )
-
-
-def _gap(name: str, title: str, meaning: str, *rates: GroupFigure[Estimate]) -> Figure:
-    names = [rate.name for rate in rates]
-    return Figure.worst_of(
-        name,
-        title,
-        meaning,
-        rates[0].needs,
-        lambda inputs: inputs.rate_gaps(*names),
-        wording=tuple(_WORDING[rate] for rate in names),
-    )
-
-
 SELECTED = _count(
     "selected", Needs.DECISIONS, lambda inputs: inputs.selection.outcomes.all_selected
 )
-OWN_SELECTION_RATE = _rate("selection_rate", Needs.DECISIONS)
+OWN_SELECTION_RATE = _SELECTION.by_group()
 OWN_IMPACT_RATIO = GroupFigure(
-    "impact_ratio", Needs.DECISIONS, lambda inputs: inputs.ratios_to_highest(of_decisions=True)
+    "impact_ratio",
+    Needs.DECISIONS,
+    lambda inputs: inputs.ratios_to_highest(of_decisions=True),
+    compares=True,
 )
 MEETS_FOUR_FIFTHS = GroupFigure(
     "meets_four_fifths",
@@ -66,15 +78,12 @@ FALSE_NEGATIVES = _count(
 TRUE_NEGATIVES = _count(
     "true_negatives", _BOTH, lambda inputs: inputs.selection.opposite.outcomes.selected[NEGATIVE]
 )
-TPR = _rate("tpr", _BOTH, "TPR")
-FPR = _rate("fpr", _BOTH, "FPR")
-PRECISION = GroupFigure(
-    "precision",
-    _BOTH,
-    lambda inputs: inputs.each(inputs.selection.precision),
-    "Decisions",
-    "Precision",
-)
+TPR = _TPR.by_group(_TABLE)
+FPR = _FPR.by_group(_TABLE)
+FNR = _FNR.by_group()
+PRECISION = _PRECISION.by_group(_TABLE)
+NPV = _NPV.by_group(_TABLE)
+OWN_ERROR_RATE = _ERRORS.by_group(_TABLE)
 LABELLED_SHARE = GroupFigure(
     "labelled_share",
     Needs.LABELS | Needs.SOME_UNLABELLED,
@@ -84,20 +93,8 @@ LABELLED_SHARE = GroupFigure(
     words.percent,
 )
 
-SELECTION_RATE = Figure(
-    "selection_rate",
-    "Selection rate",
-    "The share of all rows selected.",
-    Needs.DECISIONS,
-    lambda inputs: inputs.each(inputs.selection.overall)[0],
-    higher_is_better=True,
-)
-SELECTION_RATE_GAP = _gap(
-    "selection_rate_gap",
-    "Selection-rate gap",
-    "The highest selection rate minus the lowest.",
-    OWN_SELECTION_RATE,
-)
+SELECTION_RATE = _SELECTION.overall("The share of all rows selected.", higher_is_better=True)
+SELECTION_RATE_GAP = _SELECTION.gap()
 IMPACT_RATIO = Figure.worst_of(
     "impact_ratio",
     "Impact ratio",
@@ -105,26 +102,32 @@ IMPACT_RATIO = Figure.worst_of(
     Needs.DECISIONS,
     lambda inputs: inputs.ratios(of_decisions=True),
     higher_is_better=True,
-    wording=SELECTION_RATE_GAP.wording,
+    wording=(_SELECTION.wording,),
+    rates=(_SELECTION.name,),
     adverse_meaning="The lowest share of a group that is not selected, over the highest.",
 )
-TPR_GAP = _gap(
-    "tpr_gap", "TPR gap", "The largest difference in the share of positives selected.", TPR
+ADVERSE_RATIO = Figure.worst_of(
+    "adverse_ratio",
+    "Adverse ratio",
+    "The lowest share of a group that is not selected, over the highest.",
+    Needs.DECISIONS,
+    lambda inputs: inputs.rate_ratios(_SELECTION.name, opposite=not inputs.settings.adverse),
+    higher_is_better=True,
+    wording=("{high} of {ahead} get the unfavourable decision, against {low} of {behind}",),
+    rates=(_SELECTION.name,),
+    adverse_meaning=IMPACT_RATIO.meaning,
 )
-FPR_GAP = _gap(
-    "fpr_gap", "FPR gap", "The largest difference in the share of negatives selected.", FPR
-)
-EQUALIZED_ODDS_GAP = _gap(
+TPR_GAP, TPR_RATIO, LOWEST_TPR = _TPR.gap(), _TPR.ratio(), _TPR.worst_group("lowest")
+FNR_RATIO = _FNR.ratio()
+FPR_GAP, FPR_RATIO, HIGHEST_FPR = _FPR.gap(), _FPR.ratio(), _FPR.worst_group("highest")
+EQUALIZED_ODDS_GAP = largest_gap_in(
+    [_TPR, _FPR],
     "equalized_odds_gap",
     "Equalized-odds gap",
     "The larger of the TPR gap and the FPR gap.",
-    TPR,
-    FPR,
 )
-ERROR_RATE = Figure(
-    "error_rate",
-    "Error rate",
-    "The share of decisions that differ from the outcome.",
-    _BOTH,
-    lambda inputs: inputs.each(inputs.selection.error_rate)[0],
-)
+PRECISION_GAP, PRECISION_RATIO = _PRECISION.gap(), _PRECISION.ratio()
+LOWEST_PRECISION = _PRECISION.worst_group("lowest")
+NPV_GAP = _NPV.gap()
+ERROR_RATE = _ERRORS.overall(f"The {_ERRORS.meaning}.")
+ERROR_RATE_GAP = _ERRORS.gap()

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from math import expm1
 from typing import Any, Generic, NamedTuple, TypeVar
 
+from spark_fairrank.core.scores.rates import CONFUSION_RATES
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.figures.inputs import Compared, FigureInputs, Needs
 from spark_fairrank.figures.words import number, percent, quantity, quoted, visible, with_interval
 from spark_fairrank.stats.contrasts import Contrasts, Pair
+from spark_fairrank.stats.extremes import Extremes
 from spark_fairrank.stats.intervals import Estimate
 from spark_fairrank.stats.miscounts import Miscounts
 
@@ -27,6 +29,8 @@ class GroupFigure(Generic[Value]):
     table: str = ""
     title: str = ""
     spell: Callable[[Any], str] | None = None
+    # Whether it sets a group against others, and so has no value for one that is left out.
+    compares: bool = False
 
 
 class Decision(NamedTuple):
@@ -86,6 +90,10 @@ class Figure:
     wording: tuple[str, ...] = ()
     # For a figure that holds each group against its own scores: the counts that it is the worst of.
     miscounts: Callable[[Any], Miscounts] | None = None
+    # For the worst of each group's own value: those values. ``wording`` then tells one of them.
+    extremes: Callable[[Any], Extremes] | None = None
+    # For a figure of decisions: the names of the CONFUSION_RATES that it is made of.
+    rates: tuple[str, ...] = ()
     # Whether it can be found for several segments together.
     averaged: bool = False
     most: float = 1.0
@@ -117,7 +125,7 @@ class Figure:
 
     @property
     def is_worst_of_groups(self) -> bool:
-        return bool(self.contrasts or self.miscounts)
+        return bool(self.contrasts or self.miscounts or self.extremes)
 
     def named(self, pair: Pair, names: Sequence[str], decision: Decision) -> NamedPair:
         wording = ""
@@ -131,6 +139,22 @@ class Figure:
                 rest = f"{percent(1 - pair.high)} and {percent(1 - pair.low)}"
                 wording += f", so the ratio compares the other {rest}"
         return NamedPair(names[pair.ahead], names[pair.behind], wording, decision)
+
+    def one_of(
+        self, extremes: Extremes, index: int, names: Sequence[str], decision: Decision
+    ) -> NamedPair:
+        """Tell one of the values that the figure is the worst of. ``ahead`` is its group."""
+        value, group = float(extremes.estimates.values[index]), extremes.groups[index]
+        score, rate = extremes.sources[index] if extremes.sources else ("", "")
+        later = {name: f"{{{name}}}" for name in ("ahead", "behind", "selected")}
+        spell = percent if self.rates else self.spell
+        wording = self.wording[0].format(**later, high=spell(value), rate=rate)
+        return NamedPair(names[group] if group >= 0 else "", score, wording, decision)
+
+    @property
+    def is_among_selected(self) -> bool:
+        """Whether it needs no label of those who are not selected."""
+        return bool(self.rates) and all(CONFUSION_RATES[name].side for name in self.rates)
 
     def is_uneven(self, found: Estimate) -> bool:
         """Return whether groups differ beyond chance. A ratio is even at 1, and a gap at 0."""

@@ -20,6 +20,7 @@ from spark_fairrank.figures.group_scores import Scores
 from spark_fairrank.stats import intervals
 from spark_fairrank.stats.contrasts import Gaps, Ratios, pairs_among
 from spark_fairrank.stats.drift import Drift
+from spark_fairrank.stats.extremes import Extremes
 from spark_fairrank.stats.intervals import Estimate, Level, Normals, RatePairs, Rates
 from spark_fairrank.stats.miscounts import Miscounts
 from spark_fairrank.stats.paired import Paired
@@ -45,6 +46,9 @@ class Compared(Protocol):
     """Groups that can be compared: in one set of rows, or inside segments and then averaged."""
 
     @property
+    def settings(self) -> AuditSettings: ...
+
+    @property
     def level(self) -> Level: ...
 
     def has(self, needs: Needs) -> bool: ...
@@ -53,6 +57,11 @@ class Compared(Protocol):
 
     def ratios(self, of_decisions: bool, to_reference: bool = False) -> Ratios:
         """Compare the shares with the favourable decision, or in the favourable half of scores."""
+
+    def rate_ratios(self, name: str, opposite: bool = False) -> Ratios:
+        """Compare one of the CONFUSION_RATES, of the decision or of its opposite."""
+
+    def rate_extremes(self, name: str, lowest_is_worst: bool) -> Extremes: ...
 
     def ranking_gaps(self, metric: str) -> Gaps: ...
 
@@ -183,7 +192,7 @@ class FigureInputs:
     @cached_property
     def cell_decisions(self) -> Sequence[Floats]:
         """Each cell's chance of selection, where a model or a threshold makes the decisions."""
-        cuts = self.settings.sign * np.array(self.settings.thresholds)
+        cuts = self.settings.sign * np.array(self.settings.threshold_cuts)
         if self.chances is not None or not len(cuts):
             return self.chances or ()
         return [
@@ -223,6 +232,13 @@ class FigureInputs:
         shares = self._pairs(self.favoured(of_decisions), "selection_rate")
         reference = (-1 if self.reference is None else self.reference) if to_reference else None
         return Ratios.of(self.known, shares, reference, of_decisions, self.settings.adverse)
+
+    def rate_ratios(self, name: str, opposite: bool = False) -> Ratios:
+        selection = self.selection.opposite if opposite else self.selection
+        return Ratios.of_rate(self.known, self._pairs(selection, name))
+
+    def rate_extremes(self, name: str, lowest_is_worst: bool) -> Extremes:
+        return Extremes.of_rates(self.rates(self.selection, name), self.known, lowest_is_worst)
 
     def ranking_gaps(self, metric: str) -> Gaps:
         return Gaps.of_ranking(self.known, self.scores.ranking, metric)

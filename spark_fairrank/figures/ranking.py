@@ -48,3 +48,15 @@ PRF_GAP = Figure.worst_of(
     binning_error=lambda inputs: inputs.scores.ranking.prf_gaps.largest_slack,
     always_listed=True,
 )
+AUC_GAP = Figure.worst_of(
+    "auc_gap",
+    "AUC gap",
+    "The largest difference in how well the score ranks inside each group.",
+    _BOTH,
+    lambda inputs: inputs.ranking_gaps("auc"),
+    wording=(
+        "inside {ahead}, a positive outranks {high} of the negatives, against {low} inside "
+        "{behind}",
+    ),
+    binning_error=lambda inputs: inputs.scores.ranking.auc_gaps.largest_slack,
+)

@@ -34,7 +34,7 @@ def _figure(
         found = zip(compute(inputs.reference, inputs), known, strict=True)
         return [value if is_known else undefined for value, is_known in found]
 
-    return GroupFigure(name, needs, for_known_groups, _TABLE, title, spell)
+    return GroupFigure(name, needs, for_known_groups, _TABLE, title, spell, compares=True)
 
 
 OWN_REFERENCE_RATIO = _figure(

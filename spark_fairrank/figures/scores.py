@@ -146,6 +146,7 @@ OWN_ABOVE_MEDIAN_RATIO = GroupFigure(
     lambda inputs: inputs.ratios_to_highest(of_decisions=False),
     "Scores",
     "Top-half ratio",
+    compares=True,
 )
 CALIBRATION = GroupFigure(
     "calibration",

@@ -59,7 +59,8 @@ def _favourable(study: Study) -> str:
     elif settings.decision_col:
         given = settings.positive_decision or ()
         values = " or ".join(map(repr, given if isinstance(given, tuple) else [given]))
-        unnamed = f"1 or {settings.positive_label!r}" if settings.positive_label else "1"
+        label = settings.positive_label or ()
+        unnamed = " or ".join(["1", *map(repr, label if isinstance(label, tuple) else [label])])
         what = f"{values or unnamed} in {settings.decision_col!r}"
     elif settings.probability_col:
         what = f"a high {settings.probability_col!r}"

@@ -42,6 +42,8 @@ class Limit(Bound):
     # limit back, and the band of scores where it is furthest off.
     group: str | None = None
     band: Band | None = None
+    # For the worst of each group's own value: the one that the figure has.
+    worst: NamedPair | None = None
     # Unless it passes: what holds it back, and about how many more rows would settle it.
     reason: str = ""
     more_rows: int | None = None

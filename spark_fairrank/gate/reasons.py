@@ -15,6 +15,7 @@ from spark_fairrank.figures.declaration import Figure, NamedPair
 from spark_fairrank.gate.limits import Judged, Limit
 from spark_fairrank.gate.withholding import hidden_names
 from spark_fairrank.stats.contrasts import Contrasts, Pair
+from spark_fairrank.stats.extremes import Extremes
 from spark_fairrank.stats.intervals import Estimate
 from spark_fairrank.stats.miscounts import Miscounts
 
@@ -51,6 +52,17 @@ def _explained(limit: Limit, evidence: AnyEvidence | None, count_rows: bool) -> 
             behind, defined = [position], bool(own and (own.flipped or own).expected)
         if limit.verdict != "pass":
             sentences.append(_about_the_group(limit, evidence))
+    if figure.extremes and evidence.inputs.has(figure.needs):
+        extremes = figure.extremes(evidence.inputs)
+        if limit.found.defined and (index := extremes.worst_one()) is not None:
+            told = figure.one_of(extremes, index, evidence.names, evidence.decision)
+            limit = replace(limit, group=told.ahead or None, worst=told)
+        if limit.verdict != "pass":
+            index = _value_behind(limit, extremes, evidence)
+            sentences.append(_about_the_value(limit, extremes, index, evidence))
+            if index is not None:
+                behind = [int(own) for own in extremes.groups[[index]] if own >= 0]
+                defined = not np.isnan(extremes.estimates.values[index])
     if figure.contrasts and evidence.inputs.has(figure.needs):
         contrasts = figure.contrasts(evidence.inputs)
         if limit.found.defined and (worst := contrasts.worst_pair(evidence.inputs.level)):
@@ -110,6 +122,31 @@ def _about_the_pair(limit: Limit, pair: Pair | None, evidence: AnyEvidence) -> s
     if (own := limit.pair) and not own.is_between(named):
         text += f" The value shown is between {own.behind!r} and {own.ahead!r}."
     return text
+
+
+def _value_behind(limit: Limit, extremes: Extremes, evidence: AnyEvidence) -> int | None:
+    if limit.verdict_at(limit.found) == "fail":
+        return extremes.clearest(evidence.inputs.level)
+    if limit.is_broken_by(limit.found):
+        return extremes.worst_one()
+    return extremes.least_sure(evidence.inputs.level)
+
+
+def _about_the_value(
+    limit: Limit, extremes: Extremes, index: int | None, evidence: AnyEvidence
+) -> str:
+    if index is None:
+        return "There is no group to judge."
+    told = limit.figure.one_of(extremes, index, evidence.names, evidence.decision)
+    if np.isnan(extremes.estimates.values[index]):
+        which = f"The group {told.ahead!r} lacks" if told.ahead else "The table lacks"
+        return f"{which} the rows that the figure needs."
+    opening = {
+        "pass": "The doubt holds it back. Nearest to the limit",
+        "fail": "It is broken most clearly here",
+        "too little data": "It is held back here",
+    }[limit.verdict_at(limit.found)]
+    return f"{opening}: {told.compared()}."
 
 
 def _group_behind(limit: Limit, miscounts: Miscounts, evidence: AnyEvidence) -> int | None:

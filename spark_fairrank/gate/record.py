@@ -34,6 +34,7 @@ def _limit_record(limit: Limit) -> Json:
     why = {
         "pair": limit.pair and [limit.pair.behind, limit.pair.ahead],
         "group": limit.group,
+        "score_col": limit.worst and limit.worst.behind,
         "small_groups": list(limit.small.names),
         "hidden_groups": list(limit.hidden),
         "withheld": limit.withheld,

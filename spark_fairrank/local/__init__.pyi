@@ -175,9 +175,11 @@ def alternatives(
     selection_rates : float or list of float, default=(0.5,)
         The shares of all rows to select. Every score is compared at each.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
-    positive_label : value, default=None
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -246,6 +248,7 @@ def audit(
     label_col: str | None = ...,
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = ...,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = None,
@@ -262,7 +265,6 @@ def audit(
     query_cols: str | Sequence[str] | None = None,
     top_k: int | None = None,
     reference_group: object = None,
-    count_col: str | None = None,
     unknown_groups: object = None,
     rank_col: str | None = None,
     query_weight_col: str | None = None,
@@ -288,13 +290,18 @@ def audit(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -331,9 +338,6 @@ def audit(
     reference_group : value or list of values, default=None
         The group that each other group is compared with. Give a value for each of
         group_cols.
-    count_col : str, default=None
-        The column that says how many independent rows each row stands for, as in a table of
-        counts.
     unknown_groups : value or list of values, default=None
         Values of a group column that mean not known, such as Declined. They count as a null
         group does.
@@ -503,6 +507,7 @@ def fit_calibration(
     label_col: str | None = 'label',
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -528,13 +533,18 @@ def fit_calibration(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -552,7 +562,8 @@ def fit_calibration(
         The columns that identify a row. They make the sample, and any coin toss,
         repeatable.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -587,6 +598,7 @@ def fit_parity(
     label_col: str | None = None,
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -623,8 +635,12 @@ def fit_parity(
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -644,7 +660,8 @@ def fit_parity(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -689,6 +706,7 @@ def fit_thresholds(
     label_col: str | None = 'label',
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -713,6 +731,8 @@ def fit_thresholds(
     prediction_col: str | None = 'fair_decision',
     adverse: bool | None = None,
     min_impact_ratio: float | None = None,
+    min_tpr: float | None = None,
+    min_selection_rate: float | None = None,
 ) -> Model:
     """Fit each group's thresholds so that error rates match across groups.
 
@@ -725,13 +745,18 @@ def fit_thresholds(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -751,7 +776,8 @@ def fit_thresholds(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -790,6 +816,11 @@ def fit_thresholds(
     min_impact_ratio : float, default=None
         The least that a group's rate of favourable decisions may be, as a share of the
         highest group's. The four-fifths rule asks for 0.8.
+    min_tpr : float, default=None
+        The least that any group's true positive rate may be. With it, a fit lifts the worst
+        group and does not just lower the best.
+    min_selection_rate : float, default=None
+        The smallest expected share of the fitting rows to select, such as today's.
 
     Returns
     -------
@@ -814,6 +845,7 @@ def fit_xorder(
     label_col: str | None = 'label',
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -848,13 +880,18 @@ def fit_xorder(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -874,7 +911,8 @@ def fit_xorder(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -933,6 +971,7 @@ def frontier(
     label_col: str | None = 'label',
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -970,13 +1009,18 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -996,7 +1040,8 @@ def frontier(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -1043,6 +1088,7 @@ def frontier(
     label_col: str | None = 'label',
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -1067,6 +1113,8 @@ def frontier(
     prediction_col: str | None = 'fair_decision',
     adverse: bool | None = None,
     min_impact_ratio: float | None = None,
+    min_tpr: float | None = None,
+    min_selection_rate: float | None = None,
 ) -> pd.DataFrame:
     """Show what accuracy each tolerance costs.
 
@@ -1082,13 +1130,18 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -1108,7 +1161,8 @@ def frontier(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'
@@ -1155,6 +1209,7 @@ def frontier(
     label_col: str | None = None,
     group_cols: str | Sequence[str] | None = None,
     weight_col: str | None = None,
+    count_col: str | None = None,
     positive_label: object = None,
     positive_from: float | None = None,
     score_direction: Literal['high', 'low'] | None = 'high',
@@ -1188,13 +1243,18 @@ def frontier(
     score_col : str, default='score'
         The column of model scores.
     label_col : str, default='label'
-        The column of true outcomes. It must hold two values, unless positive_from is set.
+        The column of true outcomes. It must hold two values, unless positive_label is a
+        list or positive_from is set.
     group_cols : str or list of str, default=None
         The columns that name a row's group. Several columns make intersectional groups.
     weight_col : str, default=None
         The column of row weights. A row of weight 3 counts as three rows.
-    positive_label : value, default=None
+    count_col : str, default=None
+        The column that says how many independent rows each row stands for, as in a table of
+        counts.
+    positive_label : value or list of values, default=None
         The label value that is positive. It is needed unless labels are 0/1 or true/false.
+        With a list, every other value is negative.
     positive_from : float, default=None
         For labels that are grades or ratings: the lowest that is positive.
     score_direction : {'high', 'low'}, default='high'
@@ -1214,7 +1274,8 @@ def frontier(
     tolerance : float, default=None
         The largest gap between groups to allow. Unset, it is 0.
     sample_size : int, default=1000000
-        The number of rows to fit on. 0 uses every row, which Spark counts into bins.
+        The number of rows to fit on. 0 uses every row, which Spark counts into bins. So
+        does a fit with count_col.
     pool_below : int, default=0
         Groups with fewer rows than this are fitted together, as one group.
     engine : {'pandas', 'native'}, default='pandas'

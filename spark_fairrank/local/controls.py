@@ -58,7 +58,7 @@ def outcomes_in(frame: Frame, settings: DisparitySettings) -> Floats:
     """Read the number, or the decision of a threshold. A column of decisions gives 0."""
     if settings.outcome_col:
         return amounts(frame.column(settings.outcome_col, "outcomeCol"))
-    if not (cuts := [settings.sign * cut for cut in settings.thresholds]):
+    if not (cuts := [settings.sign * cut for cut in settings.threshold_cuts]):
         return np.zeros(len(frame))
     scores = settings.sign * numbers(frame.column(settings.score_col, "scoreCol"))
     return np.where(np.isnan(scores), np.nan, (scores >= cuts[0]) | (scores == cuts[-1]))

@@ -49,6 +49,7 @@ Coded = tuple[Ints, list[Any]]
 
 def sample(rows: Any, settings: FitSettings) -> Tabulation:
     frame = frame_of(rows)
+    settings = settings.for_reading(frame.names)
     for name in settings.coin_cols:
         if holds_float32(frame.column(name, "idCols")):
             settings.warn_of_float32_id(name)
@@ -127,7 +128,7 @@ def check_rows(
         weight = numbers(frame.column(settings.weight_col, "weightCol"))
         faults[weight == 0] = Fault.ZERO_WEIGHT
     counts = None
-    if isinstance(settings, AuditSettings) and settings.count_col:
+    if settings.count_col:
         counts = numbers(frame.column(settings.count_col, "countCol"))
         counted = (counts >= 1) & (counts <= MAX_COUNT) & (counts == np.floor(counts))
         faults[~counted] = np.where(counts[~counted] == 0, Fault.ZERO_WEIGHT, Fault.COUNT)

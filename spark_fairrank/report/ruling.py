@@ -38,8 +38,8 @@ def ruling(gate: Gate, adverse: bool | None, after_model: bool = False) -> Rulin
     )
     meaning = figure.meaning_where(adverse)
     detail = [f"{figure.title}: {meaning[0].lower()}{meaning[1:]}"]
-    if pair and pair.wording:
-        detail.append(f"Here {pair.compared(_name)}.")
+    if (told := pair or limit.worst) and told.wording:
+        detail.append(f"Here {told.compared(_name)}.")
     if pair and (breaking := limit.breaking) and not breaking.is_between(pair):
         rates = f": {breaking.compared(_name)}" if breaking.wording else ""
         detail.append(

@@ -129,7 +129,7 @@ class ControlInputs(Inputs):
         if settings.outcome_col:
             given = self.steps.add("number", self.amount(settings.outcome_col, "outcomeCol"))
             return self.steps.add("outcome", f"IF({sql.is_finite(given)}, {given}, NULL)")
-        if not (cuts := [sql.double(settings.sign * cut) for cut in settings.thresholds]):
+        if not (cuts := [sql.double(settings.sign * cut) for cut in settings.threshold_cuts]):
             return "0D"
         read = sql.number(self.number(settings.score_col, "scoreCol"))
         score = self.steps.add("score", f"{sql.double(settings.sign)} * {read}")

@@ -16,6 +16,7 @@ from spark_fairrank.methods.calibration.settings import CalibrationSettings
 from spark_fairrank.methods.parity.settings import ParitySettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.spark.columns import schema_of
 from spark_fairrank.spark.histogram import Histogram
 from spark_fairrank.spark.models import (
     FairModel,
@@ -34,6 +35,7 @@ Fitted = TypeVar("Fitted", bound=FairModel)
 
 
 def _tabulate(dataset: DataFrame, settings: FitSettings) -> Tabulation:
+    settings = settings.for_reading(schema_of(dataset).names)
     source = Source(dataset, settings)
     for name, column in zip(settings.coin_cols, source.ids, strict=False):
         if column.is_a("float"):

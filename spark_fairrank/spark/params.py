@@ -8,8 +8,9 @@ from typing import Any, ClassVar, Self
 from pyspark.ml.param import Param, Params
 
 from spark_fairrank.core.declarations import Settings, camel_case, checked_value
-from spark_fairrank.core.errors import FairRankError, suggest
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.model import fixed_at_fit_error
+from spark_fairrank.core.names import advice_on
 from spark_fairrank.core.signatures import (
     Argument,
     as_changes,
@@ -138,7 +139,7 @@ class SettingParams(Params):
                 raise fixed_at_fit_error(setting.name)
         for name, value in params.items():
             if not self.hasParam(name):
-                hint = suggest(name, (param.name for param in self.params))
+                hint = advice_on(name, (param.name for param in self.params))
                 raise FairRankError(f"{type(self).__name__} has no Param {name!r}. {hint}")
             if value is None:
                 self.clear(self.getParam(name))

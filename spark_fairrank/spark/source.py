@@ -62,15 +62,15 @@ class Source:
             sound[Fault.QUERY] = " AND ".join(map(sql.has_text, self.queries))
         if self.ids:
             sound[Fault.ID] = " AND ".join(map(sql.has_text, self.ids))
+        if settings.count_col:
+            n = self.number(settings.count_col, "countCol")
+            in_range = f"{n} BETWEEN 0D AND {sql.double(MAX_COUNT)}"
+            sound[Fault.COUNT] = f"{in_range} AND {n} = rint({n})"
+            counted = f"{sound[Fault.COUNT]} AND {n} > 0D"
+            sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {n} > 0D"
+            # A row whose count is refused is one row in the message.
+            self.count = steps.add("count", f"IF({counted}, {n}, 1D)")
         if isinstance(settings, AuditSettings):
-            if settings.count_col:
-                n = self.number(settings.count_col, "countCol")
-                in_range = f"{n} BETWEEN 0D AND {sql.double(MAX_COUNT)}"
-                sound[Fault.COUNT] = f"{in_range} AND {n} = rint({n})"
-                counted = f"{sound[Fault.COUNT]} AND {n} > 0D"
-                sound[Fault.ZERO_WEIGHT] = f"{sound.get(Fault.ZERO_WEIGHT, 'true')} AND {n} > 0D"
-                # A row whose count is refused is one row in the message.
-                self.count = steps.add("count", f"IF({counted}, {n}, 1D)")
             if settings.query_weight_col:
                 self.copies = q = self.number(settings.query_weight_col, "queryWeightCol")
                 sound[Fault.QUERY_WEIGHT] = f"{q} >= 0D AND {sql.is_finite(q)}"

@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar, NamedTuple, Protocol
 
 import numpy as np
@@ -95,6 +95,11 @@ class Contrasts(ABC):
     def _sets_against(self, suspects: Bools) -> Bools:
         return suspects[self.first] != suspects[self.second]
 
+    @property
+    def is_one_sided(self) -> bool:
+        """Whether a group is harmed only where it is the lower of the two."""
+        return False
+
     def _highest(self, badness: Floats, undefined: float) -> Pair | None:
         if not len(badness):
             return None
@@ -136,7 +141,8 @@ class Gaps(Contrasts):
 
     @classmethod
     def of_ranking(cls, known: Bools, ranking: RankingNormals, metric: str) -> "Gaps":
-        rates = ranking.xauc if metric == "xauc" else ranking.prf.values[:, None]
+        own = ranking.own_auc if metric == "auc" else ranking.prf
+        rates = ranking.xauc if metric == "xauc" else own.values[:, None]
         return cls.among(known, ranking.gaps(metric), rates)
 
     def worst(self, level: Level) -> Estimate:
@@ -166,6 +172,8 @@ class Ratios(Contrasts):
     # Without a reference, each pair is listed both ways round, so the lowest is at most 1.
     to_reference: bool
     adverse: bool
+    # Whether the higher rate may be the worse one, as with mistakes.
+    either_way: bool = False
     _EVEN: ClassVar[float] = -1.0
 
     @classmethod
@@ -201,11 +209,22 @@ class Ratios(Contrasts):
             adverse=bool(adverse),
         )
 
+    @classmethod
+    def of_rate(
+        cls, known: Bools, rates: RatePairs, agreement: Callable[[], Floats] | None = None
+    ) -> "Ratios":
+        """Compare a rate as it is, whichever decision is the favourable one."""
+        return replace(cls.of(known, rates, None, True, False, agreement), either_way=True)
+
     def pair(self, index: int, defined: bool = True) -> Pair:
         return super().pair(index, defined)._replace(of_the_rest=self.adverse)
 
     def _sets_against(self, suspects: Bools) -> Bools:
-        return suspects[self.first] & ~suspects[self.second]
+        return super()._sets_against(suspects) & (suspects[self.first] | self.either_way)
+
+    @property
+    def is_one_sided(self) -> bool:
+        return not self.either_way
 
     @property
     def _tests(self) -> int:

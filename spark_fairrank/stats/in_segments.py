@@ -1,4 +1,4 @@
-"""Gaps in xAUC and PRF, each taken inside a segment and then averaged with one weight a segment.
+"""Gaps in xAUC, PRF and AUC, each taken inside a segment and averaged with one weight a segment.
 
 A pair scores 1 if its positive is ahead, and a half for a tie. A figure is the mean score θ. Its
 variance sums squared deviations from θ, which is not known until all segments are counted. So each
@@ -43,17 +43,18 @@ class Contests(NamedTuple):
                 noise = 1 / pairs
             else:
                 positives, negatives = 1 / self.totals
-                noise = (positives + negatives if metric == "xauc" else positives)[..., None]
+                noise = (positives if metric == "prf" else positives + negatives)[..., None]
             met = np.minimum(pairs, pairs.swapaxes(-1, -2)) > 0
             weights = np.where(met, 1 / (noise + noise.swapaxes(-1, -2)), 0)
             return np.where(met, wins / pairs, 0), np.where(met, pairs, np.inf), weights
 
 
 def _against(sums: Floats, metric: str) -> Floats:
-    """A group's PRF is against all negatives, whichever group it is compared with."""
+    """A PRF is against all negatives and an AUC against a group's own, whoever it is set beside."""
     if metric == "xauc":
         return sums
-    return np.broadcast_to(sums.sum(axis=-1, keepdims=True), sums.shape)
+    own = sums.sum(axis=-1) if metric == "prf" else np.diagonal(sums, axis1=-2, axis2=-1)
+    return np.broadcast_to(own[..., None], sums.shape)
 
 
 class SegmentPairs(NamedTuple):
@@ -123,11 +124,10 @@ class AveragedRanking(NamedTuple):
             spread = np.array([rest * rest_weights, rest_weights])
         else:
             of_rows, of_pairs, of_positives, shared = segment.spread
-            own = of_rows if metric == "xauc" else _against(of_positives, metric)
+            own = _against(of_positives if metric == "prf" else of_rows, metric)
             spread = np.array([own, _against(of_pairs, metric), shared]) * scale**2
-            spread[2] = 0 if metric == "xauc" else _of_gap(shared, scale)
-        if metric != "xauc":
-            draws = draws.max(axis=1, keepdims=True)
+            spread[2] = _of_gap(shared, scale) if metric == "prf" else 0
+        draws = draws.max(axis=1, keepdims=True) if metric == "prf" else _against(draws, metric)
         noise = weights**2 / np.maximum(draws, 1)
         return cls(
             weights, weights * rates, scale * _against(segment.errors, metric), noise, spread

@@ -25,9 +25,10 @@ class RankingNormals(NamedTuple):
     # By pair of compared groups.
     xauc_gaps: Normals
     prf_gaps: Normals
+    auc_gaps: Normals
 
     def gaps(self, metric: str) -> Normals:
-        return self.xauc_gaps if metric == "xauc" else self.prf_gaps
+        return {"xauc": self.xauc_gaps, "prf": self.prf_gaps, "auc": self.auc_gaps}[metric]
 
 
 def ranking_normals(
@@ -67,6 +68,7 @@ def normals_of(
         Normals(ranking.prf, variance.prf, prf_error),
         gaps("xauc", variance.xauc_gaps, error + error.T),
         gaps("prf", variance.prf_gaps, prf_error[:, None] + prf_error),
+        gaps("auc", variance.auc_gaps, np.diag(error)[:, None] + np.diag(error)),
     )
 
 

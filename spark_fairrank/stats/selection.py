@@ -1,16 +1,15 @@
 """The sums behind a decision's rates. Where decisions are chances, the sums are expected values."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
 from spark_fairrank.core.rows.tabulation import sum_by_label
 from spark_fairrank.core.scores.counts import Sums, summed_by
-from spark_fairrank.core.scores.rates import RATES, Outcomes
+from spark_fairrank.core.scores.rates import CONFUSION_RATES, RATES, Outcomes, Rate
 from spark_fairrank.core.scores.table import (
     LABELLED,
-    NEGATIVE,
-    POSITIVE,
     UNLABELLED,
     Bools,
     Floats,
@@ -52,7 +51,7 @@ class Selection(Sums):
         w, ww = group.weights, group.squares
         return np.array([w.sum(axis=1), ww.sum(axis=1), w @ d, ww @ d, ww @ d**2])[..., None]
 
-    @property
+    @cached_property
     def opposite(self) -> "Selection":
         """The sums for the opposite decision, 1 - d."""
         w, ww, wd, wwd, wwdd = self.sums
@@ -75,9 +74,34 @@ class Selection(Sums):
     def outcomes(self) -> Outcomes:
         return Outcomes(self.sums[WD].sum(axis=-1), self.sums[W].sum(axis=-1))
 
+    def terms(self, rate: Rate) -> Floats:
+        """Return the five sums of a rate, by [term, group, bucket]."""
+        sides, found = {True: self.sums, False: self.opposite.sums}, np.zeros_like(self.sums[:, 0])
+        if rate.side is None:
+            found[[W, WW]] = self.sums[np.ix_([W, WW], rate.labels)].sum(axis=1)
+            for label, selected in rate.counted:
+                found[WD:] += sides[selected][WD:, label]
+            return found
+        # Among one side, a row's weight is w·d, and its label says whether it counts.
+        weights = sides[rate.side][[WD, WWDD]]
+        found[[W, WW]] = weights[:, rate.labels].sum(axis=1)
+        found[WD:] = weights[[0, 1, 1]][:, [label for label, _ in rate.counted]].sum(axis=1)
+        return found
+
     def rate(self, name: str = "selection_rate") -> Rates:
-        sums = self.sums[:, RATES[name]].sum(axis=1)
-        found, (weight, squares) = self._rates(sums, name), sums[[W, WW]].sum(axis=-1)
+        """Return each group's value of one of the CONFUSION_RATES."""
+        if name not in self._found:
+            self._found[name] = self._rate(CONFUSION_RATES[name])
+        return self._found[name]
+
+    @cached_property
+    def _found(self) -> dict[str, Rates]:
+        return {}
+
+    def _rate(self, rate: Rate) -> Rates:
+        sums = self.terms(rate)
+        found = _rates(sums, self._clusters_behind(rate, sums[W]))
+        weight, squares = sums[[W, WW]].sum(axis=-1)
         with np.errstate(all="ignore"):
             if self.weighted:
                 rows = allowing_for_heavy(found.rows, found.values, weight**2 / squares)
@@ -86,17 +110,29 @@ class Selection(Sums):
                 most = np.fmin(weight**2 / squares, weight / self.row_weights)
                 found = replace(found, rows=np.fmin(found.rows, most))
             if self.lost is not None:
-                lost = self.lost[RATES[name]].sum(axis=0)
+                lost = self.lost[rate.labels].sum(axis=0)
                 found = replace(found, missing=lost / (lost + weight))
-        if UNLABELLED in RATES[name]:
+        if UNLABELLED in rate.labels:
             return replace(found, bounds=self.bounds)
+        if rate.side is not None:
+            return found
         return replace(found, values=np.where(self._labels_on_one_side, np.nan, found.values))
 
-    @property
+    def _clusters_behind(self, rate: Rate, weights: Floats) -> Floats | None:
+        """Count each group's clusters with rows in a rate, or at least so many."""
+        if self.clusters is None:
+            return None
+        if counted := [name for name, labels in RATES.items() if labels == rate.labels]:
+            return self.clusters[counted[0]]
+        with np.errstate(all="ignore"):
+            share = weights.sum(axis=1) / self.sums[W].sum(axis=(0, 2))
+        return np.fmax(share * self.clusters["selection_rate"], (weights > 0).sum(axis=1))
+
+    @cached_property
     def _labels_on_one_side(self) -> Bools:
         """Mark the groups whose labels are all on one side of the decision.
 
-        Their TPR and FPR are 1 or 0 by construction, and so are undefined.
+        A rate among both sides, such as their TPR, then says nothing, and so is undefined.
         """
         sides = np.array([self.outcomes.selected, self.opposite.outcomes.selected])
         return ((sides[:, LABELLED].sum(axis=1) == 0) & (sides[:, UNLABELLED] > 0)).any(axis=0)
@@ -107,29 +143,20 @@ class Selection(Sums):
 
     def overall_rate(self, name: str) -> Rates:
         """Return the rate of all groups together."""
-        return self._rates(self.sums[:, RATES[name]].sum(axis=(1, 2))[:, None], name)
-
-    @property
-    def error_rate(self) -> Rates:
-        wrong = self.sums[:, NEGATIVE] + self.opposite.sums[:, POSITIVE]
-        return self._rates(wrong.sum(axis=1, keepdims=True))
-
-    @property
-    def precision(self) -> Rates:
-        return self.share_of([POSITIVE], among=LABELLED)
-
-    def share_of(self, labels: list[int], among: list[int]) -> Rates:
-        """Among each group's selected rows with a label in ``among``, the share in ``labels``."""
-        weight, squares = self.sums[[WD, WWDD]]
-        part = squares[labels].sum(axis=0)
-        whole = weight[among].sum(axis=0), squares[among].sum(axis=0)
-        return self._rates(np.array([*whole, weight[labels].sum(axis=0), part, part]))
-
-    def _rates(self, sums: Floats, behind: str = "selection_rate") -> Rates:
-        plain = rates(*sums.sum(axis=-1))
-        if self.clusters is None:
-            return plain
-        clusters = self.clusters[behind]
+        sums = self.terms(rate := CONFUSION_RATES[name])
+        clusters = self._clusters_behind(rate, sums[W])
         # Groups can share clusters, so all of them together surely have only as many as one has.
-        known = clusters if len(clusters) == len(plain.values) else clusters.max(keepdims=True)
-        return clustered_rates(plain, sums[W], sums[WD], known)
+        most = None if clusters is None else clusters.max(keepdims=True)
+        return _rates(sums.sum(axis=1, keepdims=True), most)
+
+    @property
+    def labelled(self) -> Rates:
+        """The share of each group's selected rows that has a label."""
+        selected = CONFUSION_RATES["selection_rate"].counted
+        sums = self.terms(Rate(CONFUSION_RATES["precision"].among, selected))
+        return _rates(sums, self.clusters["selection_rate"] if self.clusters else None)
+
+
+def _rates(sums: Floats, clusters: Floats | None) -> Rates:
+    plain = rates(*sums.sum(axis=-1))
+    return plain if clusters is None else clustered_rates(plain, sums[W], sums[WD], clusters)

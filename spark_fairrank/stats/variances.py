@@ -24,6 +24,7 @@ class Variances(NamedTuple):
     # Of the difference between each two groups.
     xauc_gaps: Floats
     prf_gaps: Floats
+    auc_gaps: Floats
 
 
 def coarse_copies(groups: Sequence[GroupScores]) -> list[GroupScores]:
@@ -61,13 +62,14 @@ def of_left_out(left_out: Iterable[Ranking], floor: Floats, xauc_floor: Floats) 
     means: list[Any] = [0.0] * len(Variances._fields)
     squares = means.copy()
     for count, ranking in enumerate(left_out, 1):
-        gaps = ranking.differences("xauc"), ranking.differences("prf")
+        gaps = map(ranking.differences, ("xauc", "prf", "auc"))
         for i, figure in enumerate((ranking.auc, np.diag(ranking.xauc), ranking.prf, *gaps)):
             step = figure - means[i]
             means[i] = means[i] + step / count
             squares[i] = squares[i] + step * (figure - means[i])
-    gap_floors = xauc_floor + xauc_floor.T, floor[:, None] + floor
-    floors = floor.min(), np.diag(xauc_floor), floor, *gap_floors
+    own_floor = np.diag(xauc_floor)
+    gap_floors = xauc_floor + xauc_floor.T, floor[:, None] + floor, own_floor[:, None] + own_floor
+    floors = floor.min(), own_floor, floor, *gap_floors
     variances = (_or_wide((BUCKETS - 1) * each / BUCKETS) for each in squares)
     return Variances(*map(np.add, variances, floors))
 
@@ -122,8 +124,9 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     auc_variance += of_mean(loses_any - ranking.auc, n_squares, negatives.sum())
     prf_variance = own + np.diag(shared)
     prf_gaps = np.maximum(prf_variance[:, None] + prf_variance - 2 * (np.diag(own) + shared), 0)
-    xauc_gaps = xauc_variance + xauc_variance.T
-    return Variances(auc_variance, np.diag(xauc_variance), prf_variance, xauc_gaps, prf_gaps)
+    xauc_gaps, within = xauc_variance + xauc_variance.T, np.diag(xauc_variance)
+    auc_gaps = within[:, None] + within
+    return Variances(auc_variance, within, prf_variance, xauc_gaps, prf_gaps, auc_gaps)
 
 
 def for_small_samples(variance: Floats, rows: Floats) -> Floats:

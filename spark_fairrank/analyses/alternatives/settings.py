@@ -12,7 +12,7 @@ from spark_fairrank.analyses.disparity.settings import (
     check_count,
 )
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import setting, settings_of
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import MAX_CANDIDATES, MAX_SELECTION_RATES
 from spark_fairrank.core.rows.columns import has_column
@@ -20,6 +20,7 @@ from spark_fairrank.core.settings import check_costs, cost_setting
 from spark_fairrank.core.signatures import Argument, arguments_of
 
 
+@settings_of("alternatives")
 @dataclass(frozen=True, kw_only=True)
 class AlternativesSettings(GroupSettings):
     _OFFERED = (

@@ -373,8 +373,13 @@ class Audit(GatedResult):
         rows = table_rows(self._results, self._columns(self._results) if by_column else [])
         return self._table(rows, self._request.settings.accept)
 
-    def to_text(self) -> str:
-        """List every overall figure with its interval, and then the notices.
+    def to_text(self, *, gate: Gate | None = None) -> str:
+        """List the few figures that suit the input, and then the notices. ``figures`` has all.
+
+        Parameters
+        ----------
+        gate : Gate, default=None
+            A gate of this audit. The figures that it limits are then listed too.
 
         Returns
         -------
@@ -391,12 +396,12 @@ class Audit(GatedResult):
           prf_gap              0.1568 (0.1502 to 0.1633)
           above_median_ratio   0.5654 (0.5512 to 0.5799)
           ks_gap               0.2589 (0.2447 to 0.2691)
-          positives_ks_gap     0.2941 (0.2752 to 0.3077)
-          negatives_ks_gap     0.2807 (0.2591 to 0.2963)
           calibration_gap      0.3537 (0.3258 to 0.3723)
           Note (no_decisions): No decisions were audited, so the four-fifths rule was not tested.
         """
-        return audit_text(self._results, self._segments, self._notices)
+        gate = self._checked(gate)
+        gated = [] if gate is None else [limit.name for limit in gate._limits]
+        return audit_text(self._results, self._segments, self._notices, list(dict.fromkeys(gated)))
 
     def _page(self, gate: Gate | None = None, cover: Cover = NO_COVER) -> str:
         if not self._results.groups:

@@ -140,6 +140,9 @@ class Request:
             alone = settings.selection_col and not settings.queries
             alone = alone and not is_present(default_score_col, columns)
             settings = replace(settings, score_col=None if alone else default_score_col)  # type: ignore[arg-type]
+        if given.get("count_col") is None and not is_present(settings.count_col or "", columns):
+            # The model was fitted on counts, and these are plain rows.
+            settings = replace(settings, count_col=None)
         if "label_col" not in given:
             settings = without_absent_label(settings, columns)
         own = fitted.settings.group_cols if fitted else settings.group_cols
@@ -217,6 +220,6 @@ class Request:
         """List the scores at which an audited decision changes, signed so that high is positive."""
         own = self.in_segment(segment)
         rules = (UNCHANGED, *(own.model.all_rules if own.model else filter(None, [own.stand_in])))
-        thresholds = (None, *self.settings.thresholds)
+        thresholds = (None, *self.settings.threshold_cuts)
         cuts = (cut for rule in rules for at in thresholds for cut in rule.decision_cuts(at))
         return [self.settings.sign * cut for cut in cuts]

@@ -3,12 +3,18 @@
 from collections.abc import Mapping, Sequence
 
 from spark_fairrank.analyses.audit.results import Results
-from spark_fairrank.analyses.audit.segments import Segments, figure_in, main_figures, worst_first
+from spark_fairrank.analyses.audit.segments import (
+    Segments,
+    few_figures,
+    figure_in,
+    main_figures,
+    worst_first,
+)
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.lines import joined, visible
 from spark_fairrank.core.notices import Notice
 from spark_fairrank.core.rows.canonical import group_name
-from spark_fairrank.figures import words
+from spark_fairrank.figures import FIGURES, words
 from spark_fairrank.figures.reference import OWN_REFERENCE_RATIO, P_VALUE
 from spark_fairrank.report.sentences import small_groups_line
 from spark_fairrank.stats.intervals import Estimate
@@ -16,7 +22,9 @@ from spark_fairrank.stats.intervals import Estimate
 _MOST_LINES = 30
 
 
-def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) -> str:
+def audit_text(
+    found: Results, segments: Segments, notices: Sequence[Notice], gated: Sequence[str] = ()
+) -> str:
     rows, level = count_of(found.rows), f"{100 * found.settings.confidence:g}%"
     groups = count_of(sum(group.key is not None for group in found.evidence.groups), "group")
     lines = [f"Audit of {rows} in {groups}, with {level} intervals"]
@@ -36,13 +44,14 @@ def audit_text(found: Results, segments: Segments, notices: Sequence[Notice]) ->
     before: Mapping[str, Estimate] = found.before.figures if found.before else {}
     if before:
         lines.append(f"{'':20}{'before':29}after")
-    for name, estimate in found.now.figures.items():
+    for name in few_figures(found, gated):
+        estimate = found.now.figures[name]
         lines.append(f"{name:20}{before.get(name, '')!s:{29 if before else 1}}{estimate}")
     lines += small_groups_line(found.now.small, found.comparing.min_share)
     if found.settings.reference_group and found.groups:
         lines += _against_reference(found)
     lines += map(str, notices)
-    return joined(lines + (_segment_table(found, segments) if segments else []))
+    return joined(lines + (_segment_table(found, segments, gated) if segments else []))
 
 
 def _against_reference(found: Results) -> list[str]:
@@ -54,8 +63,9 @@ def _against_reference(found: Results) -> list[str]:
     return lines
 
 
-def _segment_table(overall: Results, segments: Segments) -> list[str]:
-    figures, keys, which = main_figures(overall), list(segments), ""
+def _segment_table(overall: Results, segments: Segments, gated: Sequence[str]) -> list[str]:
+    figures = list(dict.fromkeys([*map(FIGURES.__getitem__, gated), *main_figures(overall)]))
+    keys, which = list(segments), ""
     if len(keys) > _MOST_LINES:
         keys, which = (
             worst_first(segments, figures[0])[:_MOST_LINES],

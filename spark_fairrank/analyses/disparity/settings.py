@@ -8,7 +8,7 @@ from dataclasses import Field, dataclass
 from typing import Any, ClassVar, Self
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import same_as, setting
+from spark_fairrank.core.declarations import same_as, setting, settings_of
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import (
     MAX_CODED_CONTROLS,
@@ -104,6 +104,7 @@ def check_count(setting: str, values: Iterable[object], most: int) -> None:
         raise FairRankError(f"{setting} lists {count:,}, and the limit is {most:,}. List fewer.")
 
 
+@settings_of("disparity")
 @dataclass(frozen=True, kw_only=True)
 class DisparitySettings(GroupSettings):
     _OFFERED = (

@@ -9,7 +9,7 @@ def run(given: steps.Given, session: Session) -> int:
     steps.require_place(given, "input")
     chosen = steps.settings_in(given, AlternativesSettings)
     settings = AlternativesSettings.of(chosen)
-    numbers = [*steps.numeric_columns(settings), *settings.score_cols, settings.count_col]
+    numbers = [*steps.numeric_columns(settings), *settings.score_cols]
     numbers += settings.bands or ()
     keys = (*settings.group_cols, *settings.cluster_cols)
     with recorded() as notices:

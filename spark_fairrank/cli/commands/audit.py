@@ -30,7 +30,7 @@ def run(given: steps.Given, session: Session) -> int:
         chosen["reference_group"] = row_key("--reference-group", typed, len(settings.group_cols))
 
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
-    numbers += [settings.count_col, settings.query_weight_col, *(settings.bands or ())]
+    numbers += [settings.query_weight_col, *(settings.bands or ())]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
     with recorded() as notices:
         source = steps.open_source(given, session, numbers, keys, settings.label_col)

@@ -35,12 +35,12 @@ def finish(
     result: Any, given: Given, facts: Mapping[str, str], judge: Callable[[], Gate] | None = None
 ) -> int:
     """Return the exit status. ``facts`` are those of ``about_input``."""
-    print(result.to_text().rstrip())
     gate = None
     try:
         if judge and has_limits(given):
             gate = judge()
     finally:
+        print(result.to_text(**({"gate": gate} if isinstance(result, Audit) else {})).rstrip())
         # The reports show which figures there are, should a limit name one that is lacking.
         extras = {"title": given.get("title"), "about": _with(given.get("about", {}), facts)}
         extras |= {} if gate is None else {"gate": gate}

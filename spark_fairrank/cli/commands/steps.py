@@ -56,7 +56,7 @@ def settings_in(given: Given, kind: type[AuditSettings]) -> dict[str, Any]:
 
 def numeric_columns(settings: DataSettings) -> list[str | None]:
     label = settings.label_col if settings.positive_label is None else None
-    return [settings.score_col, settings.weight_col, label]
+    return [settings.score_col, settings.weight_col, settings.count_col, label]
 
 
 def check_files_to_write(

@@ -1,9 +1,10 @@
 """Which value of a label is positive, and which value of a decision means selected."""
 
-from collections.abc import Mapping
+from collections.abc import Collection, Mapping
+from typing import NamedTuple
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing
-from spark_fairrank.core.limits import MAX_DECISIONS
+from spark_fairrank.core.limits import MAX_LISTED_VALUES
 from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
 from spark_fairrank.core.rows.lookalikes import misspelt
@@ -19,7 +20,8 @@ GRADES_ON_ONE_SIDE = Check(
 AMBIGUOUS_DECISION = Check(
     "ambiguous_decision",
     "refusal",
-    "The positive label is 0, and the decisions are 0 and 1, so either could mean selected.",
+    "The decisions are 0 and 1, and either could mean selected. The positive label is 0, or "
+    "`positiveLabel` is a list and 0 or 1 is a class.",
     "Set `positiveDecision`.",
 )
 ABSENT_DECISION = Check(
@@ -35,6 +37,36 @@ NOT_SELECTED = Check(
     "It counts the decisions that a list in `positiveDecision` leaves as not selected.",
     in_gates=True,
 )
+ABSENT_LABEL = Check(
+    "absent_label",
+    "refusal",
+    "A value that `positiveLabel` lists never occurs, and one that looks like it does. Where none "
+    "looks like it, this is a warning.",
+    "Spell it as the column does.",
+)
+NEGATIVE_LABELS = Check(
+    "negative_labels",
+    "note",
+    "It counts the classes that a list in `positiveLabel` leaves as negative.",
+    in_gates=True,
+)
+
+
+class _Listing(NamedTuple):
+    """A setting that lists some of a column's values, and what becomes of the others."""
+
+    setting: str
+    values: str
+    otherwise: str
+    absent: Check
+    rest: Check
+
+
+_LABELS = _Listing("positiveLabel", "labels", "negative", ABSENT_LABEL, NEGATIVE_LABELS)
+_DECISIONS = _Listing(
+    "positiveDecision", "decisions", "not selected", ABSENT_DECISION, NOT_SELECTED
+)
+_GRADED = "If they are grades or ratings, set positiveFrom to the lowest that is positive."
 
 
 def code_of(text: str | None) -> str:
@@ -45,28 +77,42 @@ def code_of(text: str | None) -> str:
     return canonical_text(parse_number(text)) or text
 
 
-def positive_label(labels: set[str], settings: DataSettings) -> str:
-    """With ``positiveFrom``, the labels come coded as 0 and 1."""
+def _as_listed(given: str | tuple[str, ...] | None, found: Collection[str]) -> list[str] | None:
+    """Return the codes of a setting that lists values, or None if it has one value."""
+    # A flag cannot tell a list from one value with a comma in it, but the rows can.
+    if isinstance(given, str) and "," in given and code_of(given) not in found:
+        given = tuple(filter(None, given.split(",")))
+    return list(map(code_of, given)) if isinstance(given, tuple) else None
+
+
+def _one_value(given: str | tuple[str, ...] | None) -> str:
+    return code_of(given) if isinstance(given, str) else ""
+
+
+def positive_labels(rows: Mapping[str, int], settings: DataSettings) -> Collection[str]:
+    """``rows`` counts the rows of each label. With ``positiveFrom`` those are 0 and 1."""
+    labels, given = set(rows), settings.positive_label
     if settings.positive_from is not None and len(labels) == 1:
         _about_one_side("1" in labels, settings)
+    if labels and (listed := _as_listed(given, labels)):
+        _check_listed(rows, listed, _LABELS, settings.label_col, _GRADED)
+        return listed
     holds = f"Column {settings.label_col!r} holds the labels {listing(sorted(labels))}"
-    graded = "If they are grades or ratings, set positiveFrom to the lowest that is positive."
     if len(labels) > 2:
         raise FairRankError(
-            f"{holds}, but a label takes two values. Recode it to 0 and 1. {graded}"
+            f"{holds}, but a label takes two values. To set some classes against the rest, set "
+            f"positiveLabel to a list of them, such as {[given or max(labels)]} (as a flag, put a "
+            f"comma after each). {_GRADED}"
         )
-    if settings.positive_label is None:
+    if given is None:
         if not labels <= {"0", "1"}:
             raise FairRankError(
-                f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them. {graded}"
+                f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them. {_GRADED}"
             )
-        return "1"
-    wanted = code_of(settings.positive_label)
-    if labels and wanted not in labels:
-        raise FairRankError(
-            f"{holds}, and positiveLabel={settings.positive_label!r} is not among them."
-        )
-    return wanted
+        return ["1"]
+    if labels and _one_value(given) not in labels:
+        raise FairRankError(f"{holds}, and positiveLabel={given!r} is not among them.")
+    return labels & {_one_value(given)}
 
 
 def _about_one_side(positive: bool, settings: DataSettings) -> None:
@@ -89,12 +135,14 @@ def decision_codes(
     ``rows`` counts the rows of each value that occurs.
     """
     given, found = settings.positive_decision, set(rows)
-    # A flag cannot tell a list from one value with a comma in it, but the rows can.
-    if isinstance(given, str) and "," in given and code_of(given) not in found:
-        given = tuple(filter(None, given.split(",")))
-    if isinstance(given, tuple):
-        return _listed_decisions(rows, list(map(code_of, given)), settings)
-    positive, chosen = code_of(settings.positive_label), code_of(given)
+    listed, classes = _as_listed(given, found), _as_listed(settings.positive_label, labels)
+    if given is None and classes:
+        listed = _coded_like_labels(found, labels, classes, settings)
+    if listed:
+        advice = f"If they are chances of selection, name it as {settings.FOR_CHANCES}."
+        _check_listed(rows, listed, _DECISIONS, settings.decision_col, advice)
+        return {value: float(value in listed) for value in rows}
+    positive, chosen = "" if classes else _one_value(settings.positive_label), _one_value(given)
     for selected in [chosen] if chosen else filter(None, ("1", positive)):
         # Without positiveDecision, 1 means selected only against 0, or where it is the label's.
         opposites = [{"0", "1"}] if selected in ("0", "1") else []
@@ -124,31 +172,45 @@ def decision_codes(
     raise FairRankError(f"{holds}. Set positiveDecision to the one that means selected.")
 
 
-def _listed_decisions(
-    rows: Mapping[str, int], selected: list[str], settings: AuditSettings
-) -> dict[str, float]:
-    column, absent = settings.decision_col, [value for value in selected if value not in rows]
-    if len(rows) > MAX_DECISIONS:
-        raise FairRankError(
-            f"Column {column!r} holds over {MAX_DECISIONS} different decisions. If they are "
-            f"chances of selection, name it as {settings.FOR_CHANCES}."
+def _coded_like_labels(
+    found: set[str], labels: set[str], classes: list[str], settings: AuditSettings
+) -> list[str] | None:
+    """Return the positive classes, if the decisions are predicted classes too."""
+    if not found <= {"0", "1"}:
+        return classes if found & (labels | {*classes}) else None
+    if {"0", "1"} & {*labels, *classes} and {"0", "1"} & {*classes} != {"1"}:
+        AMBIGUOUS_DECISION.announce(
+            f"Column {settings.decision_col!r} holds only 0 and 1, which are classes of the label "
+            f"too. If it holds classes, set positiveDecision={classes}. If 1 means selected, set "
+            "positiveDecision=1."
         )
-    if absent == selected:
+    return None
+
+
+def _check_listed(
+    rows: Mapping[str, int], listed: list[str], kind: _Listing, column: str | None, advice: str
+) -> None:
+    """Check a list of values against the column's, and say which it leaves out."""
+    absent = [value for value in listed if value not in rows]
+    if len(rows) > MAX_LISTED_VALUES:
         raise FairRankError(
-            f"Column {column!r} holds the decisions {listing(sorted(rows))}, and none of "
-            f"positiveDecision={selected} is among them."
+            f"Column {column!r} holds over {MAX_LISTED_VALUES} different {kind.values}. {advice}"
+        )
+    if absent == listed:
+        raise FairRankError(
+            f"Column {column!r} holds the {kind.values} {listing(sorted(rows))}, and none of "
+            f"{kind.setting}={listed} is among them."
         )
     never = f"which column {column!r} never holds"
-    if alike := misspelt(absent, rows.keys() - selected):
-        ABSENT_DECISION.announce(
-            f"positiveDecision lists {alike[0]!r}, {never}. It holds {alike[1]!r}, which would "
-            "count as not selected. Spell it as the column does."
+    if alike := misspelt(absent, rows.keys() - listed):
+        kind.absent.announce(
+            f"{kind.setting} lists {alike[0]!r}, {never}. It holds {alike[1]!r}, which would "
+            f"count as {kind.otherwise}. Spell it as the column does."
         )
     elif absent:
-        ABSENT_DECISION.announce(
-            f"positiveDecision lists {listing(absent)}, {never}. Check the spelling.", "warning"
+        kind.absent.announce(
+            f"{kind.setting} lists {listing(absent)}, {never}. Check the spelling.", "warning"
         )
-    others = sorted(rows.keys() - selected, key=lambda value: (-rows[value], value))
+    others = sorted(rows.keys() - listed, key=lambda value: (-rows[value], value))
     if counts := ", ".join(f"{value!r} ({count_of(rows[value])})" for value in others):
-        NOT_SELECTED.announce(f"Taken as not selected in column {column!r}: {counts}.")
-    return {value: float(value in selected) for value in rows}
+        kind.rest.announce(f"Taken as {kind.otherwise} in column {column!r}: {counts}.")

@@ -108,8 +108,7 @@ def refuse_or_log(counts: Counter[Fault], settings: DataSettings) -> None:
     if not counts[Fault.NONE]:
         if total := counts.total():
             worst = counts.most_common(1)[0][0]
-            counted = isinstance(settings, AuditSettings) and settings.count_col
-            nothing = "a count or weight of 0" if counted else "weight 0"
+            nothing = "a count or weight of 0" if settings.count_col else "weight 0"
             most = nothing if worst == Fault.ZERO_WEIGHT else describe_fault(worst, settings)
             raise FairRankError(
                 f"None of the {count_of(total)} can be used: each is invalid or has {nothing}, "

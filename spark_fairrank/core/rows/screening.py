@@ -15,7 +15,7 @@ from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.limits import check_group_count, check_segment_count
 from spark_fairrank.core.notices import Check, Notice, announce
 from spark_fairrank.core.rows.canonical import GroupKey, group_name, parse_number
-from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_label
+from spark_fairrank.core.rows.coding import code_of, decision_codes, positive_labels
 from spark_fairrank.core.rows.faults import Fault, refuse_or_log
 from spark_fairrank.core.rows.lookalikes import looks
 from spark_fairrank.core.rows.ordering import in_order
@@ -161,11 +161,8 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     decisions = None
     if isinstance(settings, AuditSettings) and settings.decision_col:
         sound = [stratum for stratum in strata if not stratum.fault]
-        found: Counter[str] = Counter()
-        for stratum in sound:
-            found[code_of(stratum.decision)] += stratum.rows
-        del found[""]
-        decisions = decision_codes(found, _codes(s.label for s in sound), settings)
+        found, labels = (_rows_by_code(sound, name) for name in ("decision", "label"))
+        decisions = decision_codes(found, set(labels), settings)
     faults = [_fault_of(stratum, settings, decisions) for stratum in strata]
     counts: Counter[Fault] = Counter()
     for stratum, fault in zip(strata, faults, strict=True):
@@ -173,10 +170,8 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     refuse_or_log(counts, settings)
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
-    label_index = {
-        "": UNLABELLED,
-        positive_label(_codes(s.label for s in kept), settings): POSITIVE,
-    }
+    positives = positive_labels(_rows_by_code(kept, "label"), settings)
+    label_index = dict.fromkeys(positives, POSITIVE) | {"": UNLABELLED}
     keys = in_order(stratum.key for stratum in kept)
     announce(_about_lookalikes(filter(is_known, keys), settings))
     if isinstance(settings, AuditSettings):
@@ -206,8 +201,15 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
     )
 
 
-def _codes(texts: Iterable[str | None]) -> set[str]:
-    return set(map(code_of, set(texts))) - {""}
+def _rows_by_code(strata: Iterable[Stratum], field: str) -> Counter[str]:
+    """Count the rows of each label, or of each decision, that occurs."""
+    by_text, found = Counter[str | None](), Counter[str]()
+    for stratum in strata:
+        by_text[getattr(stratum, field)] += stratum.rows
+    for text, rows in by_text.items():
+        found[code_of(text)] += rows
+    del found[""]
+    return found
 
 
 def _fault_of(

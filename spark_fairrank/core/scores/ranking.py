@@ -52,7 +52,8 @@ class Ranking:
         """How far each group is ahead of each other one."""
         if metric == "xauc":
             return self.xauc - self.xauc.swapaxes(-1, -2)
-        return self.prf[..., :, None] - self.prf[..., None, :]
+        own = np.diagonal(self.xauc, axis1=-2, axis2=-1) if metric == "auc" else self.prf
+        return own[..., :, None] - own[..., None, :]
 
     def gap(self, metric: str) -> float:
         """Among the groups that can be compared."""

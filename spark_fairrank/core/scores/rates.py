@@ -8,8 +8,40 @@ import numpy as np
 
 from spark_fairrank.core.scores.table import LABELLED, LABELS, NEGATIVE, POSITIVE, Floats, Ints
 
-# Each rate is the share selected of the rows with these labels.
-RATES = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "selection_rate": list(LABELS)}
+# A cell of the confusion matrix is a label, and whether its rows are selected.
+Cell = tuple[int, bool]
+TP, FP, FN, TN = (POSITIVE, True), (NEGATIVE, True), (POSITIVE, False), (NEGATIVE, False)
+_ALL = tuple((label, selected) for label in LABELS for selected in (True, False))
+
+
+class Rate(NamedTuple):
+    """The share that the ``counted`` cells are of the cells ``among`` which they lie."""
+
+    counted: tuple[Cell, ...]
+    among: tuple[Cell, ...]
+
+    @property
+    def labels(self) -> list[int]:
+        return sorted({label for label, _ in self.among})
+
+    @property
+    def side(self) -> bool | None:
+        """Whether it is among the selected or among the rest, if it is among only one."""
+        sides = {selected for _, selected in self.among}
+        return sides.pop() if len(sides) == 1 else None
+
+
+CONFUSION_RATES = {
+    "selection_rate": Rate(_ALL[::2], _ALL),
+    "tpr": Rate((TP,), (TP, FN)),
+    "fpr": Rate((FP,), (FP, TN)),
+    "fnr": Rate((FN,), (TP, FN)),
+    "precision": Rate((TP,), (TP, FP)),
+    "npv": Rate((TN,), (TN, FN)),
+    "error_rate": Rate((FP, FN), (TP, FP, FN, TN)),
+}
+# Those that a fit can hold. Each is the share selected of the rows with these labels.
+RATES = {name: CONFUSION_RATES[name].labels for name in ("tpr", "fpr", "selection_rate")}
 
 
 class Outcomes(NamedTuple):

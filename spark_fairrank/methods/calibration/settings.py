@@ -4,10 +4,11 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import setting, settings_of
 from spark_fairrank.core.settings import FitSettings
 
 
+@settings_of("a calibration fit")
 @dataclass(frozen=True, kw_only=True)
 class CalibrationSettings(FitSettings):
     method, since = "calibration", 3

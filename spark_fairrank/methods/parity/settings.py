@@ -3,11 +3,12 @@
 from dataclasses import dataclass
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import setting, settings_of
 from spark_fairrank.core.scores.table import AMONG, UNLABELLED
 from spark_fairrank.core.settings import FitSettings
 
 
+@settings_of("a parity fit")
 @dataclass(frozen=True, kw_only=True)
 class ParitySettings(FitSettings):
     method, since = "parity", 2

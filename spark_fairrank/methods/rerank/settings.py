@@ -10,7 +10,7 @@ from typing import Any
 
 from spark_fairrank.checks.calls import ABSENT_TARGET_GROUP, TARGET_UNDER_ONE_PLACE
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import Settings, same_as, setting
+from spark_fairrank.core.declarations import Settings, same_as, setting, settings_of
 from spark_fairrank.core.errors import FairRankError, listing
 from spark_fairrank.core.notices import Notice, announce, recorded
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
@@ -41,6 +41,7 @@ def shares(name: str, value: Any) -> dict[str, float]:
     return checked
 
 
+@settings_of("the re-ranker")
 @dataclass(frozen=True, kw_only=True)
 class RerankSettings(Settings):
     score_col: str = same_as(DataSettings, "score_col")

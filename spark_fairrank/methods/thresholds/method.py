@@ -15,10 +15,10 @@ from spark_fairrank.core.scores.table import GroupScores
 from spark_fairrank.methods import protocol
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.progress import progress
+from spark_fairrank.methods.thresholds.programme import NoRuleError
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.solve import (
-    OnlyTrivialError,
     ThresholdSolver,
     best_plain_rule,
 )
@@ -35,6 +35,7 @@ _FRONTIER_COLUMNS = ("gap", "loss", "selection_rate", "coin_share")
 _TITLES = {
     "loss": "loss per row",
     "tpr_gap": "TPR gap",
+    "lowest_tpr": "lowest TPR",
     "fpr_gap": "FPR gap",
     "selection_rate_gap": "selection-rate gap",
     "impact_ratio": "impact ratio",
@@ -73,7 +74,7 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         for tolerance in progress(tolerances, "frontier"):
             try:
                 figures = vars(achieved(groups, rules_at(tolerance), settings))
-            except OnlyTrivialError:
+            except NoRuleError:
                 figures = dict.fromkeys(_FRONTIER_COLUMNS, np.nan)
             yield {"tolerance": tolerance, **{name: figures[name] for name in _FRONTIER_COLUMNS}}
 
@@ -87,6 +88,8 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         limits = super().limits(settings) if settings.held_rates else []
         if ratio := settings.min_impact_ratio:
             limits.append(protocol.Target("min_impact_ratio", "impact_ratio", ratio, 1.0))
+        if settings.min_tpr:
+            limits.append(protocol.Target("min_tpr", "lowest_tpr", settings.min_tpr, 1.0))
         return limits
 
     def accuracy(self, settings: ThresholdSettings, auc: float, outcomes: Outcomes | None) -> float:
@@ -96,6 +99,8 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         self, settings: ThresholdSettings, summary: ThresholdSummary
     ) -> protocol.SummaryText:
         before, after = asdict(summary.before), asdict(summary.after)
+        for stage in (before, after):
+            stage["lowest_tpr"] = min(group["tpr"] for group in stage["groups"].values())
         pairs = {title: (before[name], after[name]) for name, title in _TITLES.items()}
         figures = {title: pair for title, pair in pairs.items() if None not in pair}
         return protocol.SummaryText(summary.constraint, "one for all", figures)
@@ -147,7 +152,7 @@ def _rules_by_tolerance(
         )
     if not settings.ignores_groups:
         return ThresholdSolver(groups.scores, settings).solve
-    solver = ThresholdSolver([groups.everyone], settings)
+    solver = ThresholdSolver([groups.everyone], settings, groups.scores)
     return lambda tolerance: solver.solve(tolerance) * len(groups.scores)
 
 
@@ -160,8 +165,11 @@ def _about_trivial_rule(
 ) -> Iterator[Notice]:
     """Find a rule that is hardly better than one decision for all. Only a fit has ``groups``."""
     selection_rate, trivial = summary.after.selection_rate, settings.false_negative_cost * positives
+    if settings.has_floor:
+        # Rejecting everyone is ruled out, and so is no rule to compare with.
+        trivial = np.nan
     if settings.budget == 1:
-        trivial = min(trivial, settings.false_positive_cost * negatives)
+        trivial = np.fmin(trivial, settings.false_positive_cost * negatives)
     trivial /= (positives + negatives) or np.nan
     worth, kept = trivial - summary.before.loss, trivial - summary.after.loss
     verdict = verb_for(selection_rate >= 0.5, settings.adverse).doing
@@ -178,8 +186,8 @@ def _about_trivial_rule(
     elif min(selection_rate, 1 - selection_rate) < 1e-12:
         yield TRIVIAL_RULE.notice(
             f"At these costs no threshold does better than {verdict} everyone, so the rule does "
-            "that. Check falsePositiveCost, falseNegativeCost, maxSelectionRate and "
-            "minImpactRatio.",
+            f"that. Check falsePositiveCost, falseNegativeCost, "
+            f"{settings.limits_on_volume or 'maxSelectionRate'} and minImpactRatio.",
             "warning",
         )
 

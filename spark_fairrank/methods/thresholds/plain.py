@@ -49,25 +49,27 @@ class PlainSearch:
     """All groups' points stand in one array. A batch of nodes is two arrays: [node, group]."""
 
     def __init__(
-        self, rocs: Sequence[Outcomes], settings: ThresholdSettings, budget_price: float
+        self, rocs: Sequence[Outcomes], settings: ThresholdSettings, price: float, firsts: Ints
     ) -> None:
+        """``firsts`` has each group's first point that meets minTpr."""
         points, total = Outcomes.joined(rocs), total_weight(rocs)
         sizes = np.array([roc.size for roc in rocs])
         self._starts, self._ends = np.cumsum(sizes) - sizes, np.cumsum(sizes) - 1
-        self._settings = settings
+        self._settings, self._firsts = settings, self._starts + firsts
         self._rates = {hold.rate: points.rate(hold.rate) for hold in settings.holds(0)}
         self._selected, self._budget = points.all_selected / total, settings.budget
         self._loss = points.losses(*settings.costs) / total
-        # Any price on the budget gives a valid bound; the linear programme's gives a tight one.
+        self._least = settings.least_selected
+        # Any price on selecting gives a valid bound; the linear programme's gives a tight one.
         self._minima = {
-            price: RangeMinimum(self._loss + price * self._selected, int(sizes.max()))
-            for price in (0.0, budget_price)
+            own: RangeMinimum(self._loss + own * self._selected, int(sizes.max()))
+            for own in (0.0, price)
         }
 
     def best(self, tolerance: float, below: float = np.inf, any_will_do: bool = False) -> Choice:
         """The points with the least loss, if it is less than ``below``."""
         found, holds = None, self._settings.holds(tolerance)
-        first, last, bound = self._starts[None], self._ends[None], np.full(1, -np.inf)
+        first, last, bound = self._firsts[None], self._ends[None], np.full(1, -np.inf)
         batch, work = max(_BATCH // len(self._starts), 16), 0
         while len(bound) and work < _MOST_WORK and not (any_will_do and found is not None):
             order = np.argsort(bound, kind="stable")
@@ -77,7 +79,8 @@ class PlainSearch:
             floor = np.full(len(low), -np.inf)
             for price, minimum in self._minima.items():
                 points = minimum(low, high)
-                floor = np.maximum(floor, minimum.values[points].sum(axis=1) - price * self._budget)
+                paid = price * (self._budget if price > 0 else self._least)
+                floor = np.maximum(floor, minimum.values[points].sum(axis=1) - paid)
                 losses = np.where(self._allowed(points, holds), self._loss[points].sum(1), np.inf)
                 if len(losses) and losses.min() < below:
                     found, below = points[np.argmin(losses)] - self._starts, float(losses.min())
@@ -89,7 +92,8 @@ class PlainSearch:
         return Choice(found, len(bound) == 0)
 
     def _allowed(self, points: Ints, holds: list[Hold]) -> Bools:
-        allowed = self._selected[points].sum(axis=1) <= self._budget + _ROUNDING
+        selected = self._selected[points].sum(axis=1)
+        allowed = (selected <= self._budget + _ROUNDING) & (selected >= self._least - _ROUNDING)
         for name, slope, offset in holds:
             rates = self._rates[name][points]
             allowed &= rates.max(axis=1) - slope * rates.min(axis=1) <= offset + _ROUNDING
@@ -120,11 +124,17 @@ class PlainSearch:
         least = self._selected[first]
         spare = self._budget + _ROUNDING - least.sum(axis=1, keepdims=True)
         affordable = self._position(self._selected, least + spare, True) - 1
-        return _not_empty(first, np.minimum(last, affordable))
+        first, last = _not_empty(first, np.minimum(last, affordable))
+        if not self._least:
+            return first, last
+        most = self._selected[last]
+        spare = most.sum(axis=1, keepdims=True) - self._least + _ROUNDING
+        needed = self._position(self._selected, most - spare, False)
+        return _not_empty(np.maximum(first, needed), last)
 
     def _split(self, first: Ints, last: Ints, points: Ints, holds: list[Hold]) -> tuple[Ints, Ints]:
         """Each node's lower halves, then its upper halves."""
-        # Where only the budget is at stake, halve the widest range.
+        # Where only the number selected is at stake, halve the widest range.
         nodes, widest = np.arange(len(first)), np.argmax(last - first, axis=1)
         lower_last, upper_first = last.copy(), first.copy()
         lower_last[nodes, widest] = (first[nodes, widest] + last[nodes, widest]) // 2

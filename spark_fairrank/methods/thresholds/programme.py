@@ -4,16 +4,22 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import UNLABELLED, Floats
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 
 # With no budget its row stays, out of reach: without it HiGHS picks another of equally good rules.
 _NEVER_BINDING = 2.0
-# So that rounding leaves no ratio a hair under the one that was asked for.
-_RATIO_MARGIN = 1e-8
+# So that rounding leaves no ratio or rate a hair under the one that was asked for.
+_RATIO_MARGIN, _FLOOR_MARGIN = 1e-8, 1e-9
+_INFEASIBLE = 2
 # Against losses scaled to 1,000, and well above the tolerance of HiGHS.
 _DEPTH_PRICE = 1e-4
+
+
+class NoRuleError(FairRankError):
+    """No rule that is worth having meets the tolerance, the floors and the budget together."""
 
 
 def total_weight(rocs: Sequence[Outcomes]) -> float:
@@ -21,9 +27,15 @@ def total_weight(rocs: Sequence[Outcomes]) -> float:
 
 
 def best_mixtures(
-    corners: Sequence[Outcomes], settings: ThresholdSettings, *, one_each: bool = False
+    corners: Sequence[Outcomes],
+    tprs: Sequence[Floats],
+    settings: ThresholdSettings,
+    *,
+    one_each: bool = False,
 ) -> tuple[list[Floats], float]:
-    """For each group, the weights on its corners; and the price of the selection budget.
+    """For each group, the weights on its corners; and the price of selecting more rows.
+
+    ``tprs`` has, for each group, the rates that minTpr holds up, by [rate, corner].
 
     The variables are those weights, then the lowest value of each rate that is held together.
     ``one_each`` allows no mixing, which is practical only with a few corners.
@@ -47,7 +59,16 @@ def best_mixtures(
         rate = by_group(points.rate(hold.rate))
         rows += [rate - hold.slope * lowest, lowest - rate]
         limits += [np.full(len(corners), hold.offset), np.zeros(len(corners))]
-    rows.append(sparse.csr_matrix(np.append(points.all_selected / total, np.zeros(len(held)))))
+    if settings.min_tpr:
+        floors = sparse.block_diag(tprs, format="csr")
+        floors.resize(floors.shape[0], shape[1])
+        rows.append(-floors)
+        limits.append(np.full(floors.shape[0], -min(settings.min_tpr + _FLOOR_MARGIN, 1)))
+    selected = np.append(points.all_selected / total, np.zeros(len(held)))
+    if settings.least_selected:
+        rows.append(sparse.csr_matrix(-selected))
+        limits.append(np.array([-min(settings.least_selected + _FLOOR_MARGIN, settings.budget)]))
+    rows.append(sparse.csr_matrix(selected))
     limits.append(np.array([settings.budget if settings.budget < 1 else _NEVER_BINDING]))
 
     losses = points.losses(*settings.costs) / total
@@ -70,8 +91,14 @@ def best_mixtures(
             "mip_rel_gap": 0,
         },
     )
+    if result.status == _INFEASIBLE and settings.has_floor:
+        loosen = " Or raise tolerance." * bool(settings.held_rates)
+        raise NoRuleError(
+            f"No rule meets {settings.limits_on_volume} together. Lower the floor, or raise "
+            f"maxSelectionRate.{loosen}"
+        )
     if not result.success:
         raise RuntimeError(f"The threshold programme failed: {result.message}")
     weights = np.split(np.maximum(result.x[: len(owner)], 0), np.cumsum(sizes)[:-1])
-    price = max(-result.ineqlin.marginals[-1] / scale, 0.0)
-    return [w / w.sum() for w in weights], price
+    prices = np.maximum(-result.ineqlin.marginals / scale, 0.0)
+    return [w / w.sum() for w in weights], prices[-1] - (settings.least_selected and prices[-2])

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from spark_fairrank.checks.calls import NO_DECISION_COLUMN
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import camel_case, setting, settings_of
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.settings import FitSettings, adverse_setting, check_costs, cost_setting
@@ -29,6 +29,7 @@ class Hold(NamedTuple):
     offset: float
 
 
+@settings_of("a thresholds fit")
 @dataclass(frozen=True, kw_only=True)
 class ThresholdSettings(FitSettings):
     method = "thresholds"
@@ -79,6 +80,19 @@ class ThresholdSettings(FitSettings):
         "group's. The four-fifths rule asks for 0.8.",
         since=2,
     )
+    min_tpr: float | None = setting(
+        None,
+        validate.number(0, 1),
+        "The least that any group's true positive rate may be. With it, a fit lifts the worst "
+        "group and does not just lower the best.",
+        since=4,
+    )
+    min_selection_rate: float | None = setting(
+        None,
+        validate.number(0, 1),
+        "The smallest expected share of the fitting rows to select, such as today's.",
+        since=4,
+    )
 
     def __post_init__(self) -> None:
         super().__post_init__()
@@ -92,10 +106,15 @@ class ThresholdSettings(FitSettings):
                 "minImpactRatio needs a threshold for each group, which constraint='group_blind' "
                 "forbids. Set constraint='none'."
             )
-        if self.confidence and not self.holds(0):
+        if self.least_selected > self.budget:
+            raise FairRankError(
+                f"minSelectionRate={self.least_selected:g} is over maxSelectionRate="
+                f"{self.budget:g}. Change one."
+            )
+        if self.confidence and not (self.holds(0) or self.min_tpr):
             raise FairRankError(
                 f"constraint={self.constraint!r} has no tolerance for confidence to hold. Choose "
-                "another, set minImpactRatio, or unset confidence."
+                "another, set minImpactRatio or minTpr, or unset confidence."
             )
 
     def holds(self, tolerance: float, margin: float = 0.0) -> list[Hold]:
@@ -110,7 +129,8 @@ class ThresholdSettings(FitSettings):
     @property
     def counts_selected(self) -> bool:
         """Whether it matters how many are selected, and not just which labels they have."""
-        return self.budget < 1 or any(hold.rate == "selection_rate" for hold in self.holds(0))
+        is_held = any(hold.rate == "selection_rate" for hold in self.holds(0))
+        return is_held or self.budget < 1 or self.least_selected > 0
 
     @property
     def for_audits(self) -> Json:
@@ -126,7 +146,7 @@ class ThresholdSettings(FitSettings):
 
     @property
     def sets_volume(self) -> bool:
-        return self.costs != (1, 1) or self.max_selection_rate is not None
+        return self.costs != (1, 1) or self.max_selection_rate is not None or self.has_floor
 
     @property
     def coin_cols(self) -> tuple[str, ...]:
@@ -150,6 +170,22 @@ class ThresholdSettings(FitSettings):
     def budget(self) -> float:
         """The share of rows that may be selected."""
         return 1.0 if self.max_selection_rate is None else self.max_selection_rate
+
+    @property
+    def least_selected(self) -> float:
+        return self.min_selection_rate or 0.0
+
+    @property
+    def has_floor(self) -> bool:
+        """Whether a rule that selects nobody is ruled out."""
+        return bool(self.min_tpr or self.min_selection_rate)
+
+    @property
+    def limits_on_volume(self) -> str:
+        """The floors and the budget that are set, for a message."""
+        names = ("min_tpr", "min_selection_rate", "max_selection_rate")
+        given = {name: value for name in names if (value := getattr(self, name)) is not None}
+        return " and ".join(f"{camel_case(name)}={value:g}" for name, value in given.items())
 
     def warn_of_missing_outputs(self) -> None:
         if self.prediction_col not in self.output_cols:

@@ -1,56 +1,100 @@
 """From the groups' ROC curves to their rules, with coins or without."""
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from itertools import repeat
+from functools import cached_property, partial
+from itertools import repeat, starmap
 
 import numpy as np
 
 from spark_fairrank.checks.fits import SEARCH_STOPPED
-from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import as_float32, float32_twin
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
-from spark_fairrank.core.scores.table import Floats, GroupScores, Ints
+from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, running_total
 from spark_fairrank.methods.thresholds.band import narrowest_mixture
 from spark_fairrank.methods.thresholds.plain import Choice, PlainSearch
-from spark_fairrank.methods.thresholds.programme import best_mixtures
+from spark_fairrank.methods.thresholds.programme import NoRuleError, best_mixtures
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.unlabelled import corners_in_space, narrowest_in_space
 
-
-class OnlyTrivialError(FairRankError):
-    """No plain thresholds within the tolerance beat treating everyone alike."""
+# One rule for all groups, under minTpr, is sought among about so many thresholds.
+_MOST_BLIND_POINTS = 4000
+_ROUNDING = 1e-12
 
 
 class ThresholdSolver:
     """The ROC curves of some groups, kept for solving at any tolerance."""
 
-    def __init__(self, groups: Sequence[GroupScores], settings: ThresholdSettings) -> None:
+    def __init__(
+        self,
+        groups: Sequence[GroupScores],
+        settings: ThresholdSettings,
+        members: Sequence[GroupScores] = (),
+    ) -> None:
+        """Where the one group is everyone, ``members`` are the groups that minTpr is about."""
         self._groups, self._settings = groups, settings
-        self._rocs = [
-            _four_classifiers(group, settings.sign) if settings.allow_flip else roc_of(group)
-            for group in groups
-        ]
+        self._members = members if settings.min_tpr else ()
+        self._rocs = [self._roc(group) for group in groups]
+
+    def _roc(self, group: GroupScores) -> Outcomes:
+        settings = self._settings
+        return _four_classifiers(group, settings.sign) if settings.allow_flip else roc_of(group)
 
     @cached_property
     def _corners(self) -> list[Ints]:
         if self._settings.allow_flip:
             return [np.arange(4)] * len(self._rocs)
-        return list(map(_corners_of, self._groups, self._rocs, repeat(self._settings)))
+        found = list(map(_corners_of, self._groups, self._rocs, repeat(self._settings)))
+        if not self._members:
+            return found
+        # Everyone's hull says nothing of one member's TPR.
+        [roc], [first] = self._rocs, self._firsts
+        even = np.linspace(0, roc.size - 1, _MOST_BLIND_POINTS).round().astype(np.int64)
+        best = first + np.argmin(roc.losses(*self._settings.costs)[first:])
+        return [np.unique([*found[0], *even, first - 1, first, best])]
+
+    def _tprs(self, index: int, points: Ints) -> Floats:
+        """Return the TPRs that minTpr holds up at these points of a group, by [TPR, point]."""
+        if not self._members:
+            return self._rocs[index].at(points).rate("tpr")[None]
+        if self._settings.allow_flip:
+            return np.array([self._roc(member).rate("tpr") for member in self._members])
+        cuts = np.append(np.inf, self._groups[index].low[::-1])[points]
+        below = (running_total(m.positive)[np.searchsorted(m.low, cuts)] for m in self._members)
+        return 1 - np.array(list(below)) / [[member.positives] for member in self._members]
+
+    @cached_property
+    def _firsts(self) -> Ints:
+        """Each group's first point that meets minTpr."""
+
+        def meets(index: int, point: int) -> bool:
+            return self._tprs(index, np.array([point])).min() >= floor
+
+        floor = (self._settings.min_tpr or 0) - _ROUNDING
+        return np.array(
+            [
+                bisect_left(range(roc.size - 1), True, key=partial(meets, index))
+                if floor > 0
+                else 0
+                for index, roc in enumerate(self._rocs)
+            ]
+        )
 
     def _mixtures(self, tolerance: float, one_each: bool = False) -> tuple[list[Floats], float]:
         hulls = [roc.at(points) for roc, points in zip(self._rocs, self._corners, strict=True)]
-        return best_mixtures(hulls, replace(self._settings, tolerance=tolerance), one_each=one_each)
+        tprs = list(starmap(self._tprs, enumerate(self._corners))) if self._settings.min_tpr else []
+        settings = replace(self._settings, tolerance=tolerance)
+        return best_mixtures(hulls, tprs, settings, one_each=one_each)
 
     def solve(self, tolerance: float) -> list[ThresholdRule]:
         settings = self._settings
         if not settings.randomize:
             mixtures = [(np.array([point]), np.ones(1)) for point in self._plain_points(tolerance)]
-        elif settings.allow_flip:
+        elif settings.allow_flip or self._members:
             mixtures = list(zip(self._corners, self._mixtures(tolerance)[0], strict=True))
         else:
             weights = self._mixtures(tolerance)[0]
@@ -65,11 +109,10 @@ class ThresholdSolver:
 
     def _plain_points(self, tolerance: float) -> Ints:
         settings, search = self._settings, self._plain_search(tolerance)
-        options = [np.zeros(len(self._rocs), dtype=np.int64)]
-        if settings.budget == 1 and not any(group.unlabelled for group in self._groups):
+        options = [] if settings.has_floor else [np.zeros(len(self._rocs), dtype=np.int64)]
+        if settings.budget == 1 and not (options and any(g.unlabelled for g in self._groups)):
             options.append(np.array([roc.size - 1 for roc in self._rocs]))
-        trivial = min(options, key=self._loss)
-        better = self._loss(trivial) * (1 - 1e-9)
+        better = min(map(self._loss, options), default=np.inf) * (1 - 1e-9)
         choice = search(tolerance, better, False)
         if choice.points is not None:
             if not choice.proven:
@@ -78,10 +121,15 @@ class ThresholdSolver:
                     "tolerance, but one with a slightly lower loss may exist.",
                 )
             return choice.points
-        verb = "do" if choice.proven else "were found, within the search's limit, to do"
+        found = "" if choice.proven else "were found, within the search's limit, to "
         points = search(1.0, better, True).points
+        if points is None and options:
+            return min(options, key=self._loss)
         if points is None:
-            return trivial
+            raise NoRuleError(
+                f"With randomize=False, no thresholds {found}meet {settings.limits_on_volume} "
+                "together. Leave more room between them, or allow randomize=True."
+            )
         too_tight, enough = tolerance, self._gap(points)
         while enough - too_tight > 2e-6:
             middle = (too_tight + enough) / 2
@@ -91,18 +139,27 @@ class ThresholdSolver:
             )
         smallest = f"{math.ceil(enough * 1e6 - 1e-7) / 1e6:.6f}".rstrip("0").rstrip(".")
         or_ratio = " Or lower minImpactRatio." if settings.min_impact_ratio else ""
-        raise OnlyTrivialError(
-            f"With randomize=False, no thresholds within the tolerance {verb} better than "
-            f"accepting or rejecting everyone. The smallest tolerance that does better is "
-            f"{smallest}. Set that or more, or allow randomize=True.{or_ratio}"
+        aim = (
+            "do better than accepting or rejecting everyone. The smallest tolerance that does "
+            "better"
+        )
+        if not options:
+            aim = f"meet {settings.limits_on_volume}. The smallest tolerance that does"
+        raise NoRuleError(
+            f"With randomize=False, no thresholds within the tolerance {found}{aim} is {smallest}. "
+            f"Set that or more, or allow randomize=True.{or_ratio}"
         )
 
     def _plain_search(self, tolerance: float) -> Callable[[float, float, bool], Choice]:
         if not self._settings.allow_flip:
-            return PlainSearch(self._rocs, self._settings, self._mixtures(tolerance)[1]).best
+            price = self._mixtures(tolerance)[1]
+            return PlainSearch(self._rocs, self._settings, price, self._firsts).best
 
         def search(tolerance: float, below: float, any_will_do: bool) -> Choice:
-            points = np.array([w.argmax() for w in self._mixtures(tolerance, one_each=True)[0]])
+            try:
+                points = np.array([w.argmax() for w in self._mixtures(tolerance, one_each=True)[0]])
+            except NoRuleError:
+                return Choice(None, proven=True)
             return Choice(points if self._loss(points) < below else None, proven=True)
 
         return search
@@ -144,12 +201,20 @@ def _labelled_steps(group: GroupScores) -> Ints:
 
 
 def best_plain_rule(group: GroupScores, settings: ThresholdSettings) -> ThresholdRule:
-    """One group's best single threshold within the selection budget."""
+    """One group's best single threshold within the budget and, if that allows, the floors."""
     roc = roc_of(group)
     losses = roc.losses(*settings.costs) / group.total
+    first, last = 0, roc.size
     if settings.budget < 1:
-        losses[roc.rate("selection_rate") > settings.budget + 1e-12] = np.inf
-    return mixture_rule(group, np.array([np.argmin(losses)]), np.ones(1))
+        last = int(
+            np.searchsorted(roc.rate("selection_rate"), settings.budget + _ROUNDING, "right")
+        )
+    for name, floor in (("tpr", settings.min_tpr), ("selection_rate", settings.least_selected)):
+        if floor:
+            first = max(
+                first, min(int(np.searchsorted(roc.rate(name), floor - _ROUNDING)), last - 1)
+            )
+    return mixture_rule(group, np.array([first + np.argmin(losses[first:last])]), np.ones(1))
 
 
 def mixture_rule(group: GroupScores, points: Ints, weights: Floats) -> ThresholdRule:

@@ -3,12 +3,13 @@
 from dataclasses import dataclass
 
 from spark_fairrank.core import validate
-from spark_fairrank.core.declarations import setting
+from spark_fairrank.core.declarations import setting, settings_of
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.settings import FitSettings, query_setting
 
 
+@settings_of("an xOrder fit")
 @dataclass(frozen=True, kw_only=True)
 class XOrderSettings(FitSettings):
     method = "xorder"

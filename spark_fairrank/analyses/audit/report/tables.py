@@ -43,7 +43,7 @@ def _cells(
         value = scenario[figure][position]
         if figure.spell:
             row[figure.title] = Cell(figure.spell(value))
-        elif is_small and figure.name.endswith("_ratio") and not value.defined:
+        elif is_small and figure.compares and not value.defined:
             row[figure.title] = Cell("left out")
         else:
             row[figure.title] = estimate_cell(value)
