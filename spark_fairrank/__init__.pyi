@@ -5433,7 +5433,8 @@ def alternatives(
     dataset: DataFrame,
     *,
     scoreCols: str | Sequence[str] | None = None,
-    selectionRates: float | Sequence[float] | None = (0.5,),
+    selectionRates: float | Sequence[float] | None = None,
+    thresholds: Sequence[float] | None = None,
     labelCol: str | None = ...,
     positiveLabel: object = None,
     positiveFrom: float | None = None,
@@ -5456,9 +5457,9 @@ def alternatives(
 ) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
-    Each of ``scoreCols`` is compared with the first, on the same rows and at the same selection
-    rates. Each has one threshold for everybody, so none uses the group. ``labelCol=None`` gives
-    only the figures that need no labels.
+    Each of ``scoreCols`` is compared with the first, on the same rows: at the same selection
+    rates, or at their own ``thresholds``. Each has one threshold for everybody, so none uses the
+    group. ``labelCol=None`` gives only the figures that need no labels.
 
     The rows are counted, and then read twice for all the scores together. Of a table with over 10
     million scores in all, the AUC is from a sample.
@@ -5470,8 +5471,10 @@ def alternatives(
     scoreCols : str or list of str, default=None
         The columns of scores. The first is the one in use, and each other is compared with
         it.
-    selectionRates : float or list of float, default=(0.5,)
-        The shares of all rows to select. Every score is compared at each.
+    selectionRates : float or list of float, default=None
+        The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.
+    thresholds : list of float, default=None
+        In place of selectionRates: the threshold that each of scoreCols has in production.
     labelCol : str, default='label'
         The column of true outcomes. It must hold two values, unless positiveLabel is a list
         or positiveFrom is set.
@@ -5525,7 +5528,7 @@ def alternatives(
     Returns
     -------
     Alternatives
-        Each candidate's figures and verdicts, with a report.
+        Each candidate's figures and verdicts, with a gate and a report.
 
     Examples
     --------

@@ -58,6 +58,8 @@ OF_LIBRARIES = (
     "released/",
     "report/",
     "segments/test_dates.py",
+    "test_sklearn.py",
+    "methods/test_floors.py",
     "serving/",
     "spark/test_java_21.py",
     "test_datasets.py",

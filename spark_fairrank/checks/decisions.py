@@ -38,8 +38,8 @@ _LABELS_OF = {
 ADVERSE_UNSET = Check(
     "adverse_unset",
     "doubt",
-    "`adverse` is unset, and a ratio would break its limit if being selected were bad. "
-    "`alternatives` warns of it.",
+    "`adverse` is unset, and a ratio would break its limit if being selected were bad. A "
+    "rival's `ratio_change` must break it beyond chance. `alternatives` warns of it.",
     "Set `adverse` to true or false.",
     if_hidden="The ratio takes being selected as good. If it is bad for the person, the ratio is "
     "past the limit. Set adverse=True, or adverse=False to confirm that it is good.",

@@ -227,8 +227,8 @@ class Review:
         every, settings = self.study.overall.figures, self.study.settings
         held = [n for n in every if holds_back(doubt.check, EVERY_FIGURE[n], settings)]
         text = "The figures cannot pass a gate."
-        if not every:
-            text = "No candidate can be called fairer."
+        if any(EVERY_FIGURE[name].is_change for name in every):
+            text = "No candidate can be called fairer, or pass a gate."
         elif not held:
             return doubt
         elif len(held) < len(every):

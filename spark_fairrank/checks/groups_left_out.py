@@ -113,6 +113,10 @@ def _clearly_uneven(bound: Bound, rows: AnyEvidence, suspects: Bools, tests: int
         gaps = figure.miscounts(rows.inputs).gaps(level)
         past = [i for i in np.flatnonzero(suspects).tolist() if bound.is_broken_by(gaps[i])]
         compared = [max(past, key=lambda i: gaps[i].low)] if past else []
+    elif figure.is_change and figure.extremes:
+        own = figure.extremes(rows.comparing(suspects).inputs)
+        compared = [] if (at := own.clearest(level)) is None else [int(own.groups[at])]
+        tests *= len(own.groups) // int(suspects.sum())
     else:
         room = bound.room
         if figure.extremes:

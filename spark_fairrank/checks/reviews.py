@@ -98,7 +98,7 @@ CHANGED_ROWS_UNLABELLED = Check(
     "changed_rows_unlabelled",
     "warning",
     "The rows whose decision changes [lack labels](alternatives.md#outcomes-of-the-declined), so "
-    "the change in loss is unknown.",
+    "the changes in loss, TPR and FPR are unknown.",
     "Compare on rows that all have an outcome.",
 )
 WORST_GROUP_TOO_SMALL = Check(
@@ -110,8 +110,25 @@ WORST_GROUP_TOO_SMALL = Check(
 ANOTHER_GROUP_FALLS = Check(
     "another_group_falls",
     "warning",
-    "A fairer candidate lowers another group's ratio beyond chance, and that ends under 0.8.",
+    "A fairer candidate lowers another group's ratio beyond chance.",
     "Read every group's ratio before you choose it.",
+)
+TIES_AT_THRESHOLD = Check(
+    "ties_at_threshold",
+    "doubt",
+    "[Tied scores](alternatives.md#ties) make a threshold select more than its rate, and the "
+    "thresholds themselves break the limit. `alternatives` warns of any such tie.",
+    "Compare with `thresholds`, or break the ties.",
+    if_hidden="Ties make a threshold select more than its rate, and there the limit is broken.",
+)
+REFERENCE_FALLS = Check(
+    "reference_falls",
+    "doubt",
+    "Under a rival the reference group itself falls behind, which `ratio_change` takes for a gain. "
+    "It ends further behind than any group began, by more than the limit. And it ends under "
+    "four-fifths of another group, or was the worst off already.",
+    "Set `referenceGroup` to the group that is best off under the rival.",
+    if_hidden="The reference group itself falls behind. Set referenceGroup to the best off.",
 )
 AUC_FROM_SAMPLE = Check(
     "auc_from_sample", "note", "The table is large, so each candidate's AUC is from a sample."

@@ -10,6 +10,7 @@ from spark_fairrank.core.notices import Check, Notice, announce
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.figures import FIGURES
 from spark_fairrank.figures.bounds import Bound
+from spark_fairrank.figures.changes import SELECTION_RATE_CHANGE, fall_is_harm
 from spark_fairrank.figures.decisions import ERROR_RATE
 from spark_fairrank.figures.declaration import Figure
 from spark_fairrank.figures.queries import NDCG
@@ -32,8 +33,10 @@ LIMIT_CANNOT_FAIL = Check(
 LIMIT_REVERSED = Check(
     "limit_reversed",
     "refusal",
-    "A limit fails on the good side of its figure, such as a small gap or a high AUC.",
-    "Give a gap's limit in `fail_above`, and a ratio's in `fail_below`.",
+    "A limit fails on the good side of its figure, such as a small gap, a high AUC or a rival's "
+    "improvement.",
+    "Give a gap's limit in `fail_above`, and a ratio's in `fail_below`. Give a fall as a negative "
+    "number.",
     can_accept=False,
 )
 
@@ -84,7 +87,7 @@ class Terms:
         if as_of is not None and not settings.segment_cols:
             raise FairRankError(NO_DATES)
         codes = validate.codes("accept", () if accept is None else accept)
-        announce(about_limits(bounds, settings.of_decisions))
+        announce(about_limits(bounds, settings))
         accepted = tuple(dict.fromkeys([*settings.accept, *codes]))
         span = None if as_of is None else _span_of(as_of)
         return cls(bounds, together, min_group_share, accepted, span, max_lag_days)
@@ -104,15 +107,35 @@ def is_sensible(bound: Bound, among: Sequence[Bound]) -> bool:
     return not any(_about_limit(bound, among, of_shares=True))
 
 
-def about_limits(bounds: Sequence[Bound], of_shares: bool) -> Iterator[Notice]:
-    """``of_shares``: a gap in an outcome's own units is a gap of rates."""
+def about_limits(bounds: Sequence[Bound], settings: AuditSettings) -> Iterator[Notice]:
     if not bounds:
         yield NO_LIMIT.notice("This gate has no limit. Set fail_above or fail_below.")
     for bound in bounds:
-        yield from _about_limit(bound, bounds, of_shares)
+        if bound.figure.is_change:
+            yield from _about_limit_on_change(bound, settings.adverse)
+        else:
+            yield from _about_limit(bound, bounds, settings.of_decisions)
+
+
+def _about_limit_on_change(bound: Bound, adverse: bool | None) -> Iterator[Notice]:
+    side, sign = ("below", -1) if fall_is_harm(bound.figure, adverse) else ("above", 1)
+    right = f"fail_{side}={{{bound.name!r}: {sign * abs(bound.limit) + 0.0:g}}}"
+    if bound.side != side or sign * bound.limit < 0:
+        if adverse is None and bound.side != side and bound.figure is SELECTION_RATE_CHANGE:
+            right += " or, if being selected is bad for the person, adverse=True"
+        yield LIMIT_REVERSED.notice(
+            f"This limit fails when {bound.name} is {bound.side} {bound.limit:g}, and so would "
+            f"fail an improvement. Set {right}."
+        )
+    elif abs(bound.limit) >= 1 and bound.figure.is_worst_of_groups:
+        yield LIMIT_CANNOT_FAIL.notice(
+            f"{bound.name} is a change in a share or a ratio, so a limit of {bound.limit:g} would "
+            f"pass nearly anything. For two points, give {sign * 0.02:g}."
+        )
 
 
 def _about_limit(bound: Bound, bounds: Sequence[Bound], of_shares: bool) -> Iterator[Notice]:
+    """``of_shares``: a gap in an outcome's own units is a gap of rates."""
     figure, fails_high = bound.figure, bound.side == "above"
     most = 1 if figure.has_units and of_shares else figure.most
     if not (0 <= bound.limit < most if fails_high else 0 < bound.limit <= most):

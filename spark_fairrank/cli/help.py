@@ -156,12 +156,14 @@ GUIDES = {
     ),
     "alternatives": Guide(
         "Compare rival scores with the one in use. The command says which are fairer by more "
-        "than chance, and which are less accurate.",
+        "than chance, and which are less accurate. With a limit, such as --fail-below "
+        "ratio_change=-0.02, it is also a gate on the next version of a model.",
         "--input loans.csv --score-cols score,no_zip\n"
         "--label-col repaid --group-cols group --reference-group A\n--selection-rates 0.6",
         "input score_cols label_col group_cols group_probability_cols reference_group "
-        "selection_rates html",
+        "selection_rates thresholds html",
         {
+            "The gate": "fail_above fail_below min_group_share confidence",
             "Decisions": "adverse false_positive_cost false_negative_cost",
             **_REPORTS,
             **_COLUMNS,

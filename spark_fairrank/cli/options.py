@@ -126,7 +126,7 @@ def _from_setting(setting: Field[Any], with_default: bool) -> Option:
         return Option(key, meaning, "VALUE", shape="one or list")
     if check is validate.group:
         return Option(key, meaning, "GROUP", shape="list")
-    if check is validate.rates:
+    if check in (validate.rates, validate.numbers):
         return Option(key, meaning, "NUMBER,NUMBER", values.number, "columns")
     if check is validate.column_of_each_group:
         return Option(key, meaning, "GROUP=COLUMN,...", values.column, "pairs")
@@ -300,12 +300,19 @@ COMMANDS = {
         ],
     ),
     "alternatives": Command(
-        "find out whether another score would be fairer, and at what cost",
+        "find out whether another score would be fairer, or gate the next version",
         [
             *_INPUT,
             *_options(AlternativesSettings.offered()),
             _switch("no_labels", "compare without labels"),
             *_REPORTS,
+            *_LIMITS,
+            Option(
+                "min_group_share",
+                "the gate judges groups under this share of the rows, such as 0.02, as one",
+                "NUMBER",
+                values.number,
+            ),
         ],
     ),
     "frontier": Command(
@@ -342,6 +349,7 @@ ALTERNATIVES = (
     ("input", "input_table"),
     ("output", "output_table"),
     ("lam", "tolerance"),
+    ("selection_rates", "thresholds"),
     ("score_col", "rank_col"),
     ("positive_label", "positive_from"),
     ("decision_col", "probability_col", "threshold", "top_k"),

@@ -470,11 +470,12 @@ class AuditSettings(DataSettings):
 
     @property
     def threshold_cuts(self) -> list[float]:
-        """The threshold, and the same score as a float32 if that would fall just short of it."""
-        if self.threshold is None:
-            return []
-        twin = float32_twin(self.threshold)
-        return [self.threshold, *([twin] if self.sign * twin < self.sign * self.threshold else [])]
+        return [] if self.threshold is None else self.cuts_of(self.threshold)
+
+    def cuts_of(self, threshold: float) -> list[float]:
+        """Return a threshold, and the same score as a float32 if that would fall short of it."""
+        twin = float32_twin(threshold)
+        return [threshold, *([twin] if self.sign * twin < self.sign * threshold else [])]
 
     @property
     def selection_col(self) -> str | None:

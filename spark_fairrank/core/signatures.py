@@ -21,6 +21,7 @@ _KINDS = {
     validate.columns: "str or list of str",
     validate.codes: "str or list of str",
     validate.data_value: "value",
+    validate.numbers: "list of float",
     validate.rates: "float or list of float",
     validate.group: "value or list of values",
     validate.data_values: "value or list of values",

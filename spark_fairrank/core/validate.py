@@ -127,10 +127,15 @@ def values_by_column(name: str, value: Any) -> dict[str, tuple[str, ...]]:
     return {key: data_values(name, own) for key, own in given.items()}
 
 
+@accepts(Sequence[float], gives=list[float])
+def numbers(name: str, value: Any) -> tuple[float, ...]:
+    parts = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
+    return tuple(number()(name, part) for part in parts)
+
+
 @accepts(float | Sequence[float], gives=list[float])
 def rates(name: str, value: Any) -> tuple[float, ...]:
-    parts = list(value) if isinstance(value, list | tuple | np.ndarray) else [value]
-    found = tuple(dict.fromkeys(number()(name, part) for part in parts))
+    found = tuple(dict.fromkeys(numbers(name, value)))
     if not (found and all(0 < rate < 1 for rate in found)):
         raise FairRankError(
             f"{name} must be shares above 0 and below 1, such as [0.6, 0.7], not {value!r}."

@@ -4,6 +4,7 @@ from typing import Any
 
 from spark_fairrank.figures import (
     calibration,
+    changes,
     decisions,
     means,
     model,
@@ -22,5 +23,6 @@ DISPARITY_FIGURES = {
     figure.name: figure
     for figure in (means.MEAN_GAP, means.ADJUSTED_GAP, reference.REFERENCE_RATIO)
 }
-EVERY_FIGURE = FIGURES | DISPARITY_FIGURES
+CHANGE_FIGURES = {f.name: f for f in vars(changes).values() if isinstance(f, Figure)}
+EVERY_FIGURE = FIGURES | DISPARITY_FIGURES | CHANGE_FIGURES
 GROUP_FIGURES: list[GroupFigure[Any]] = [f for f in _DECLARED if isinstance(f, GroupFigure)]

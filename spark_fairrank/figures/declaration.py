@@ -9,7 +9,15 @@ from spark_fairrank.core.scores.rates import CONFUSION_RATES
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.figures.inputs import Compared, FigureInputs, Needs
-from spark_fairrank.figures.words import number, percent, quantity, quoted, visible, with_interval
+from spark_fairrank.figures.words import (
+    change,
+    number,
+    percent,
+    quantity,
+    quoted,
+    visible,
+    with_interval,
+)
 from spark_fairrank.stats.contrasts import Contrasts, Pair
 from spark_fairrank.stats.extremes import Extremes
 from spark_fairrank.stats.intervals import Estimate
@@ -105,6 +113,10 @@ class Figure:
     binning_error: Callable[[FigureInputs], float] | None = None
     # Whether it is in the units of an outcome, and so may be of any size.
     has_units: bool = False
+    # Whether it is a rival's change from the score in use, and so may be as low as -``most``.
+    is_change: bool = False
+    # Whether its ``extremes`` are of all rows, and not of each group.
+    of_all_rows: bool = False
 
     @classmethod
     def worst_of(
@@ -125,7 +137,7 @@ class Figure:
 
     @property
     def is_worst_of_groups(self) -> bool:
-        return bool(self.contrasts or self.miscounts or self.extremes)
+        return bool(self.contrasts or self.miscounts or self.extremes) and not self.of_all_rows
 
     def named(self, pair: Pair, names: Sequence[str], decision: Decision) -> NamedPair:
         wording = ""
@@ -158,10 +170,14 @@ class Figure:
 
     def is_uneven(self, found: Estimate) -> bool:
         """Return whether groups differ beyond chance. A ratio is even at 1, and a gap at 0."""
+        if self.is_change:
+            return found.high < 0 or found.low > 0
         return found.high < 1 if self.higher_is_better else found.low > 0
 
     def spell(self, value: float) -> str:
         """Spell a value for the report."""
+        if self.is_change:
+            return change(value)
         return quantity(value) if self.has_units else number(value)
 
     def text(self, found: Estimate) -> str:

@@ -55,6 +55,10 @@ def quantity(value: float) -> str:
     return f"{value:,.{min(max(3 - floor(log10(abs(value))), 0), 6)}f}"
 
 
+def change(value: float) -> str:
+    return f"{value:+z.4f}" if isfinite(value) else quantity(value)
+
+
 def points(change: float) -> str:
     return f"{100 * change:+z.1f} points"
 

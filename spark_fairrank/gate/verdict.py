@@ -23,7 +23,7 @@ _MOST_SHOWN = 12
 
 @dataclass(frozen=True)
 class Gate:
-    """Hold the verdict of ``Audit.gate`` or ``Disparity.gate``. A gate is true when it passes.
+    """Hold the verdict of a result's ``gate``. A gate is true when it passes.
 
     Examples
     --------

@@ -138,7 +138,8 @@ def alternatives(
     frame: Any,
     *,
     score_cols: str | Sequence[str] | None = None,
-    selection_rates: float | Sequence[float] | None = (0.5,),
+    selection_rates: float | Sequence[float] | None = None,
+    thresholds: Sequence[float] | None = None,
     label_col: str | None = ...,
     positive_label: object = None,
     positive_from: float | None = None,
@@ -161,9 +162,9 @@ def alternatives(
 ) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
-    Each of ``score_cols`` is compared with the first, on the same rows and at the same selection
-    rates. Each has one threshold for everybody, so none uses the group. ``label_col=None`` gives
-    only the figures that need no labels.
+    Each of ``score_cols`` is compared with the first, on the same rows: at the same selection
+    rates, or at their own ``thresholds``. Each has one threshold for everybody, so none uses the
+    group. ``label_col=None`` gives only the figures that need no labels.
 
     Parameters
     ----------
@@ -172,8 +173,11 @@ def alternatives(
     score_cols : str or list of str, default=None
         The columns of scores. The first is the one in use, and each other is compared with
         it.
-    selection_rates : float or list of float, default=(0.5,)
-        The shares of all rows to select. Every score is compared at each.
+    selection_rates : float or list of float, default=None
+        The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.
+    thresholds : list of float, default=None
+        In place of selection_rates: the threshold that each of score_cols has in
+        production.
     label_col : str, default='label'
         The column of true outcomes. It must hold two values, unless positive_label is a
         list or positive_from is set.
@@ -227,7 +231,7 @@ def alternatives(
     Returns
     -------
     Alternatives
-        Each candidate's figures and verdicts, with a report.
+        Each candidate's figures and verdicts, with a gate and a report.
 
     Examples
     --------

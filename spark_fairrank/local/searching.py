@@ -29,9 +29,9 @@ from spark_fairrank.local.reading import buckets_in, groups_in, labels_in
 def alternatives(frame: Any, **settings: Any) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
-    Each of ``score_cols`` is compared with the first, on the same rows and at the same selection
-    rates. Each has one threshold for everybody, so none uses the group. ``label_col=None`` gives
-    only the figures that need no labels.
+    Each of ``score_cols`` is compared with the first, on the same rows: at the same selection
+    rates, or at their own ``thresholds``. Each has one threshold for everybody, so none uses the
+    group. ``label_col=None`` gives only the figures that need no labels.
 
     Parameters
     ----------
@@ -42,7 +42,7 @@ def alternatives(frame: Any, **settings: Any) -> Alternatives:
     Returns
     -------
     Alternatives
-        Each candidate's figures and verdicts, with a report.
+        Each candidate's figures and verdicts, with a gate and a report.
 
     Examples
     --------

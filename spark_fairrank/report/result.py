@@ -4,7 +4,7 @@ import json
 import platform
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
-from typing import overload
+from typing import ClassVar, overload
 
 import numpy as np
 import pandas as pd
@@ -81,6 +81,8 @@ class Result(ABC):
 class GatedResult(Result):
     """A result whose JSON and report can also record a gate's verdict."""
 
+    _NOUN: ClassVar[str]
+
     @abstractmethod
     def _judged_by(self, gate: Gate) -> Study:
         """Return what the gate has judged, if it is this result's."""
@@ -101,9 +103,7 @@ class GatedResult(Result):
                 f"gate must be what {kind}.gate returns, not {type(gate).__name__}."
             )
         if gate._audited != fingerprint(gate._limits, self._judged_by(gate)):
-            raise FairRankError(
-                f"This gate judged another {kind.lower()}. Call gate() on this one."
-            )
+            raise FairRankError(f"This gate judged another {self._NOUN}. Call gate() on this one.")
         return gate
 
     @overload

@@ -43,9 +43,9 @@ _FEW_CELLS, _FEW_SUMS = 100_000, 5_000_000
 def alternatives(dataset: DataFrame, **settings: Any) -> Alternatives:
     """Find out whether another score would be fairer than the one in use, and at what cost.
 
-    Each of ``scoreCols`` is compared with the first, on the same rows and at the same selection
-    rates. Each has one threshold for everybody, so none uses the group. ``labelCol=None`` gives
-    only the figures that need no labels.
+    Each of ``scoreCols`` is compared with the first, on the same rows: at the same selection
+    rates, or at their own ``thresholds``. Each has one threshold for everybody, so none uses the
+    group. ``labelCol=None`` gives only the figures that need no labels.
 
     The rows are counted, and then read twice for all the scores together. Of a table with over 10
     million scores in all, the AUC is from a sample.
@@ -59,7 +59,7 @@ def alternatives(dataset: DataFrame, **settings: Any) -> Alternatives:
     Returns
     -------
     Alternatives
-        Each candidate's figures and verdicts, with a report.
+        Each candidate's figures and verdicts, with a gate and a report.
 
     Examples
     --------
@@ -240,7 +240,7 @@ class _Passes:
 
     def _sharing_a_key(self, base: int, measures: int) -> int:
         """Choose the number of rivals in a key. Most rows are at a level between two windows."""
-        common, rivals = len(self._settings.selection_rates) + 1, len(self._scores) - 1
+        common, rivals = self._settings.rounds + 1, len(self._scores) - 1
         strata = self._strata * (BUCKETS if self._settings.clustered else 1)
         budget, size = min(_FEW_CELLS, _FEW_SUMS // (measures + 1)), 1
         for more in range(2, rivals + 1):

@@ -1,11 +1,11 @@
-"""Each candidate's thresholds, which select the same share of all rows.
+"""Each candidate's thresholds: those that are given, or those that select a share of all rows.
 
 A sample of the rows, or all of them, gives a few cuts round each threshold. A row's level is the
 number of cuts that its score meets. The weight of all rows at each level then fixes the decisions.
 """
 
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
@@ -35,11 +35,33 @@ class Decision(NamedTuple):
     threshold: float
     # For each level, the share of its rows that is selected.
     chances: Floats
+    # The same for the threshold itself, which selects all the rows that are tied on it.
+    with_ties: Floats
 
 
-class Cuts:
-    """One candidate's cuts, in ascending order."""
+class Cuts(Protocol):
+    """One candidate's cuts in ascending order, and about what share of the rows each level has."""
 
+    cuts: Floats
+    shares: Floats
+
+    def decisions(self, weights: Floats) -> list[Decision]:
+        """``weights`` has the weight of all rows at each level."""
+
+
+class GivenCuts:
+    def __init__(self, cuts: Sequence[float]) -> None:
+        """``cuts`` are a threshold, and any lower score that meets it too."""
+        self._threshold, *twins = cuts
+        self.cuts = np.unique([*cuts, *np.nextafter(twins, np.inf)])
+        self.shares = np.full(len(self.cuts) + 1, 1 / (len(self.cuts) + 1))
+        self._chances = np.append(0.0, np.isin(self.cuts, cuts))
+
+    def decisions(self, weights: Floats) -> list[Decision]:
+        return [Decision(self._threshold, self._chances, self._chances)]
+
+
+class CutsForRates:
     def __init__(self, sample: Sample, candidate: int, rates: Sequence[float]) -> None:
         (weight, squares), order = sample.cells.sums(), np.argsort(sample.scores[candidate])
         scores, self._rates, self._is_whole = (
@@ -68,7 +90,7 @@ class Cuts:
         self._scores = None if sample.is_whole else scores
 
     def decisions(self, weights: Floats) -> list[Decision]:
-        """Given the weight of all rows at each level, select each rate from the top."""
+        """Select each rate from the top."""
         shares, found = weights / weights.sum(), []
         above = running_total(shares[::-1])[-2::-1]
         for rate, window in zip(self._rates, self._windows, strict=True):
@@ -83,12 +105,19 @@ class Cuts:
             low, high = np.array([-np.inf, *self.cuts, np.inf])[level : level + 2]
             if low < window[0] or high > window[-1]:
                 raise FairRankError(READ_DIFFERENTLY)
-            found.append(Decision(self._named(window[2], low, high, chances[level]), chances))
+            with_ties = chances.copy()
+            threshold, with_ties[level] = self._named(window[2], low, high, chances[level])
+            found.append(Decision(threshold, chances, with_ties))
         return found
 
-    def _named(self, guess: float, low: float, high: float, chance: float) -> float:
-        """Return the sample's score from which that chance of a level's rows is selected."""
+    def _named(self, guess: float, low: float, high: float, chance: float) -> tuple[float, float]:
+        """Return the score from which that chance of a level's rows is selected.
+
+        Also return the share of the level that meets that score.
+        """
         if self._scores is None:
-            return float(guess)
+            return float(guess), 1.0
         start, end = np.searchsorted(self._scores, [low, high])
-        return float(self._scores[min(int(end - chance * (end - start)), len(self._scores) - 1)])
+        score = float(self._scores[min(int(end - chance * (end - start)), len(self._scores) - 1)])
+        meeting = (end - np.searchsorted(self._scores, score)) / max(end - start, 1)
+        return score, float(np.clip(meeting, chance, 1))

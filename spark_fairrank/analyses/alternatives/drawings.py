@@ -7,17 +7,24 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 
-from spark_fairrank.analyses.alternatives.search import Search, Trial
+from spark_fairrank.analyses.alternatives.search import Search
+from spark_fairrank.analyses.alternatives.trials import Trial
 from spark_fairrank.analyses.disparity.drawings import MOST_DRAWN, SOLID, drawn_ends
 from spark_fairrank.figures import words
 from spark_fairrank.report.canvas import FAINT, INK, NotebookFigure, Style, styled
 from spark_fairrank.stats.intervals import Estimate
 
-VERDICTS = {"in use": SOLID[0], "fairer": SOLID[2], "not shown to be fairer": SOLID[1]}
+VERDICTS = {
+    "in use": SOLID[0],
+    "fairer": SOLID[2],
+    "not shown to be fairer": SOLID[1],
+    "fairer, but another group falls": SOLID[3],
+}
 
 
 def verdict_of(place: int, trial: Trial) -> tuple[str, Style]:
-    return list(VERDICTS.items())[0 if not place else 1 if trial.fairer else 2]
+    if_fairer = 3 if trial.falling_groups else 1
+    return list(VERDICTS.items())[0 if not place else if_fairer if trial.fairer else 2]
 
 
 def accuracy_of(trials: Sequence[Trial]) -> tuple[str, list[Estimate]]:
@@ -56,14 +63,14 @@ def draw_trade_off(axes: Axes, trials: Sequence[Trial], labels: Sequence[str]) -
 
 
 def trade_off_figure(search: Search) -> Figure:
-    rates = search.by_rate
+    rates = search.rounds
     across = min(len(rates), 3)
     down, marks = ceil(len(rates) / across), dict[str, Line2D]()
     figure = NotebookFigure(3.8 * across + 2, 3.2 * down + 0.4)
-    for position, (rate, trials) in enumerate(rates.items(), 1):
+    for position, trials in enumerate(rates, 1):
         axes = figure.add_subplot(down, across, position)
         marks |= draw_trade_off(axes, trials, [words.for_a_plot(own.score_col) for own in trials])
-        axes.set_title(f"Selecting {words.percent(rate)}", fontsize=9)
+        axes.set_title(search.heading(trials), fontsize=9)
     figure.name_lines(list(marks.items()))
     figure.suptitle("Each score against the one in use", fontsize=11, color=INK)
     return figure

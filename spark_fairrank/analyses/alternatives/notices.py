@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from spark_fairrank.analyses.alternatives.search import FEW_ROWS, Search
+from spark_fairrank.analyses.alternatives.search import Search
+from spark_fairrank.analyses.alternatives.trials import FEW_ROWS, Trial
 from spark_fairrank.analyses.disparity.notices import about_probabilities
 from spark_fairrank.checks.decisions import ADVERSE_UNSET, about_unset_adverse
 from spark_fairrank.checks.groups import REFERENCE_WORST_OFF
@@ -12,6 +13,7 @@ from spark_fairrank.checks.reviews import (
     ANOTHER_GROUP_FALLS,
     AUC_FROM_SAMPLE,
     CHANGED_ROWS_UNLABELLED,
+    TIES_AT_THRESHOLD,
     WORST_GROUP_TOO_SMALL,
 )
 from spark_fairrank.checks.rows import REVERSED_SCORE, about_direction
@@ -23,26 +25,27 @@ from spark_fairrank.stats.intervals import FOUR_FIFTHS
 
 def about_search(found: Search) -> Iterator[Notice]:
     settings, grouping = found.settings, found.grouping
-    yield from (*_about_verdicts(found), *_about_the_direction(found))
+    yield from (*_about_verdicts(found), *_about_ties(found), *_about_the_direction(found))
     for name, auc in {trial.score_col: trial.auc for trial in found.trials}.items():
         for text in about_direction(auc, replace(settings, score_col=name)):
             yield REVERSED_SCORE.notice(text, "warning")
-    if blind := [t for t in found.trials if t.changed_rows_lack_labels]:
+    if blind := [t for t in found.trials if t.changed_rows_lack_labels or _lacks_rates(t)]:
         yield CHANGED_ROWS_UNLABELLED.notice(
             f"Labels are missing unevenly among the rows whose decision changes under "
             f"{named(dict.fromkeys(trial.score_col for trial in blind))}. A lender has no outcome "
             "for those it declined, who are just the rows that a candidate newly approves. So "
-            "loss_change and less_accurate are unknown there, and AUC and loss describe the "
+            "the changes that need labels are unknown there, and AUC and loss describe the "
             "labelled rows alone. The ratios use every row.",
         )
-    if ahead := [rate for rate, own in found.by_rate.items() if own[0].reference_ratio.low > 1]:
+    if ahead := [first for first, *_ in found.rounds if first.reference_ratio.low > 1]:
         yield REFERENCE_WORST_OFF.notice(
             f"The reference group {found.reference_name!r} is itself the worst off "
-            f"when {percent(ahead[0])} are selected, so a higher ratio widens the gap. Set "
-            "referenceGroup to the group that is best off.",
+            f"when {percent(ahead[0].selection_rate)} are selected, so a higher ratio widens the "
+            "gap. Set referenceGroup to the group that is best off.",
             "warning",
         )
-    yield from about_probabilities(grouping, found.memberships)
+    if found.memberships:
+        yield from about_probabilities(grouping, found.memberships)
     if not settings.label_col:
         yield NO_LABELS.notice("There are no outcomes, so AUC and loss are unknown.")
     elif found.sampled_rows:
@@ -52,10 +55,30 @@ def about_search(found: Search) -> Iterator[Notice]:
         )
 
 
+def _lacks_rates(trial: Trial) -> bool:
+    changes = (own[name] for own in trial.groups for name in ("tpr_change", "fpr_change"))
+    return trial.loss.defined and not any(change.defined for change in changes)
+
+
+def _about_ties(found: Search) -> Iterator[Notice]:
+    """Name the score whose threshold selects furthest past its rate."""
+    tied = [(own, own.at_threshold) for own in found.trials if own.at_threshold]
+    if tied:
+        asked, own = max(tied, key=lambda both: both[1].selection_rate - both[0].selection_rate)
+        yield TIES_AT_THRESHOLD.notice(
+            f"Rows tie on the threshold {own.threshold:g} of {own.score_col!r}, so it selects "
+            f"{percent(own.selection_rate)} and not {percent(asked.selection_rate)}. Its "
+            f"reference_ratio is then {own.reference_ratio.value:.2f}, against "
+            f"{asked.reference_ratio.value:.2f} where tied rows share the last places. A score "
+            "that selects more tends to look fairer.",
+            "warning",
+        )
+
+
 def _about_the_direction(found: Search) -> Iterator[Notice]:
     """Warn where the score in use looks fair only if its selected rows are the favoured ones."""
     ratios = []
-    for first, *_ in found.by_rate.values():
+    for first, *_ in found.rounds:
         if first.reference_ratio.value >= FOUR_FIFTHS:
             rates = {own["name"]: own["selection_rate"] for own in first.groups}
             rest = 1 - rates[found.reference_name].value
@@ -76,10 +99,17 @@ def _about_verdicts(found: Search) -> Iterator[Notice]:
             "few to show a gain, so fairer is unknown. To judge by the other groups, list it in "
             "unknownGroups, or join it to another.",
         )
-    for trial in (trial for trial in found.trials if trial.fairer):
-        fallen = (own for own in trial.groups if own["ratio_change"].high < 0)
-        if low := [own["name"] for own in fallen if own["reference_ratio"].value < FOUR_FIFTHS]:
+    for first, *rivals in found.rounds:
+        for trial in (own for own in rivals if own.fairer and own.falling_groups):
             yield ANOTHER_GROUP_FALLS.notice(
-                f"{trial.score_col!r} is fairer to the group that is worst off, but it lowers the "
-                f"ratio of {named(low)}, which ends under {FOUR_FIFTHS}.",
+                f"{trial.score_col!r} is fairer to the group that is worst off, but it lowers "
+                f"{falls(first, trial)}."
             )
+
+
+def falls(first: Trial, trial: Trial) -> str:
+    """Say which groups' ratios fall, and how far the worst of them does."""
+    names = sorted(trial.falling_groups, key=lambda name: trial.group(name)["ratio_change"].value)
+    was, now = (own.group(names[0])["reference_ratio"].value for own in (first, trial))
+    others = f", and that of {named(names[1:])}" if names[1:] else ""
+    return f"the ratio of {named(names[:1])} from {was:.2f} to {now:.2f}{others}"

@@ -3,16 +3,23 @@
 from collections.abc import Iterator, Sequence
 
 from spark_fairrank.analyses.alternatives import drawings
-from spark_fairrank.analyses.alternatives.search import Search, Trial
-from spark_fairrank.analyses.alternatives.text import answer
+from spark_fairrank.analyses.alternatives.notices import falls
+from spark_fairrank.analyses.alternatives.search import Search
+from spark_fairrank.analyses.alternatives.text import answer, fairer, worst_changed
+from spark_fairrank.analyses.alternatives.trials import Trial
+from spark_fairrank.analyses.disparity.group_figures import Record
 from spark_fairrank.analyses.disparity.page_parts import name, plain_label, render_page, table
 from spark_fairrank.core.notices import Notice
-from spark_fairrank.figures import words
+from spark_fairrank.figures import CHANGE_FIGURES, words
+from spark_fairrank.gate.verdict import Gate
 from spark_fairrank.report.canvas import Panel, Plot, image_of, new_axes
 from spark_fairrank.report.cover import Cover
+from spark_fairrank.report.ruling import ruling
 from spark_fairrank.report.tables import Cell, Table, estimate_cell
 
-_MOST_GROUPS = 6
+_MOST_GROUPS, _MOST_ROUNDS_BY_GROUP = 6, 20
+# A rival that selects so much more or less of all rows is said to.
+_OTHER_VOLUME = 0.01
 _COSTS = {
     False: ", and not shown to be less accurate",
     True: ", but less accurate",
@@ -21,9 +28,12 @@ _COSTS = {
 
 
 def render(
-    search: Search, notices: Sequence[Notice], versions: dict[str, str], cover: Cover
+    search: Search,
+    notices: Sequence[Notice],
+    versions: dict[str, str],
+    gate: Gate | None,
+    cover: Cover,
 ) -> str:
-    rates = search.by_rate
     return render_page(
         "alternatives",
         search.whole,
@@ -31,37 +41,57 @@ def render(
         notices,
         versions,
         cover=cover,
+        gate=gate,
+        ruling=None if gate is None else ruling(gate, search.settings.adverse),
         first=name(search.settings.score_cols[0]),
         headline=_headline(search),
-        points=[
-            (f"Selecting {words.percent(rate)}", " ".join(_at_one_rate(own)))
-            for rate, own in rates.items()
-        ],
-        plots=list(map(_plot, rates.values())),
-        rates={
-            words.percent(rate): [_candidates(search, own), *_groups(search, own)]
-            for rate, own in rates.items()
-        },
+        points=[(search.heading(own), " ".join(_at_one_rate(own))) for own in search.rounds],
+        plots=[_plot(search, own) for own in search.rounds],
+        rounds=[(search.heading(own), list(_tables(search, own))) for own in search.rounds],
     )
 
 
+def _tables(search: Search, trials: Sequence[Trial]) -> Iterator[Table]:
+    yield _candidates(search, trials, "Each score", with_rates=bool(search.settings.thresholds))
+    if tied := [own.at_threshold for own in trials if own.at_threshold]:
+        yield _candidates(search, tied, "With every tied row selected", with_rates=True)
+    yield from _groups(search, trials)
+    if search.settings.thresholds or len(search.trials) <= _MOST_ROUNDS_BY_GROUP:
+        yield _changes(search, trials)
+
+
 def _headline(search: Search) -> str:
-    first, fairer = name(search.settings.score_cols[0]), [t for t in search.trials if t.fairer]
-    if not fairer and any(trial.fairer is None for trial in search.trials):
+    first, better = name(search.settings.score_cols[0]), [t for t in search.trials if t.fairer]
+    if not better and any(trial.fairer is None for trial in search.trials):
         return f"These rows cannot tell whether a candidate is fairer than {first}."
-    if not fairer:
+    if not better:
         return f"No candidate is shown to be fairer than {first}."
     sentences = []
     for less_accurate, cost in _COSTS.items():
-        if trials := [trial for trial in fairer if trial.less_accurate is less_accurate]:
+        if trials := [trial for trial in better if trial.less_accurate is less_accurate]:
             names = list(dict.fromkeys(trial.score_col for trial in trials))
-            everywhere = len(trials) == len(names) * len(search.settings.selection_rates)
+            everywhere = len(trials) == len(names) * search.settings.rounds
             verb, where = (
                 "are" if names[1:] else "is",
                 " at some selection rates" * (not everywhere),
             )
             sentences.append(f"{words.listed(names)} {verb} fairer than {first}{where}{cost}.")
-    return " ".join(sentences)
+    return " ".join([*sentences, *_caveats(search)])
+
+
+def _caveats(search: Search) -> Iterator[str]:
+    """Say what else each fairer candidate does, at the first rate where it does so."""
+    said: dict[tuple[str, str], str] = {}
+    for first, *rivals in search.rounds:
+        for trial in (own for own in rivals if own.fairer):
+            which, rates = name(trial.score_col), (trial.selection_rate, first.selection_rate)
+            if trial.falling_groups:
+                text = f"But {which} lowers {words.isolated(falls(first, trial))}."
+                said.setdefault((which, "falls"), text)
+            if abs(rates[0] - rates[1]) >= _OTHER_VOLUME:
+                now, was = map(words.percent, rates)
+                said.setdefault((which, "volume"), f"{which} selects {now} in all, against {was}.")
+    return iter(said.values())
 
 
 def _at_one_rate(trials: Sequence[Trial]) -> Iterator[str]:
@@ -72,18 +102,18 @@ def _at_one_rate(trials: Sequence[Trial]) -> Iterator[str]:
     ratio = words.with_interval(first.reference_ratio)
     worst = name(first.worst_group)
     yield f"Under {name(first.score_col)}, {worst} has the lowest ratio: {ratio}."
-    if not (fairer := [trial for trial in trials if trial.fairer]):
+    if not (better := [trial for trial in trials if trial.fairer]):
         yield "No candidate is shown to be fairer."
         return
-    best = max(fairer, key=lambda trial: trial.ratio_change.value)
-    most, rise = "most, " * (len(fairer) > 1), words.with_interval(best.ratio_change)
+    best = max(better, key=lambda trial: trial.ratio_change.value)
+    most, rise = "most, " * (len(better) > 1), words.with_interval(best.ratio_change)
     yield f"{name(best.score_col)} raises it {most}by {rise}."
     if best.loss_change.defined:
         change = words.with_interval(best.loss_change, words.quantity)
         yield f"The loss changes by {change}, from {words.quantity(first.loss.value)}."
 
 
-def _plot(trials: Sequence[Trial]) -> Plot:
+def _plot(search: Search, trials: Sequence[Trial]) -> Plot:
     axes = new_axes("", "")
     marks = drawings.draw_trade_off(
         axes, trials, [plain_label(i, own.score_col) for i, own in enumerate(trials)]
@@ -95,20 +125,25 @@ def _plot(trials: Sequence[Trial]) -> Plot:
             "decisions change."
         )
     legend = [(verdict, style) for verdict, style in drawings.VERDICTS.items() if verdict in marks]
-    title = f"Selecting {words.percent(trials[0].selection_rate)}"
+    title = search.heading(trials)
     return Plot(title, f"{caption} Each line is an interval.", [Panel(image_of(axes), legend)])
 
 
-def _candidates(search: Search, trials: Sequence[Trial]) -> Table:
-    def cells(place: int, trial: Trial) -> dict[str, Cell]:
+def _numbered(search: Search, trial: Trial) -> str:
+    return f"#{search.settings.score_cols.index(trial.score_col) + 1} {trial.score_col}"
+
+
+def _candidates(search: Search, trials: Sequence[Trial], title: str, with_rates: bool) -> Table:
+    def cells(trial: Trial) -> dict[str, Cell]:
         def of_rival(own: Cell) -> Cell:
-            return own if place else Cell("")
+            return Cell("") if trial.score_col == search.settings.score_cols[0] else own
 
         found = {
             "Threshold": Cell(words.score(trial.threshold)),
+            **({"Selected": Cell(words.percent(trial.selection_rate))} if with_rates else {}),
             "Reference ratio": estimate_cell(trial.reference_ratio),
             "Ratio change": of_rival(estimate_cell(trial.ratio_change)),
-            "Fairer": of_rival(Cell(answer(trial.fairer))),
+            "Fairer": of_rival(Cell(words.visible(fairer(trial)))),
         }
         if search.settings.label_col:
             loss = words.quantity(trial.loss.value)
@@ -123,11 +158,24 @@ def _candidates(search: Search, trials: Sequence[Trial]) -> Table:
 
     worst = trials[0].worst_group
     note = f"The ratio change is that of {name(worst)}." if worst else ""
-    return table(
-        "Each score",
-        note,
-        ((f"#{i + 1} {own.score_col}", cells(i, own)) for i, own in enumerate(trials)),
-    )
+    return table(title, note, ((_numbered(search, own), cells(own)) for own in trials))
+
+
+def _changes(search: Search, trials: Sequence[Trial]) -> Table:
+    def cells(group: Record) -> dict[str, Cell]:
+        changes = (own for own in CHANGE_FIGURES.values() if own.name in group)
+        found = {own.title: estimate_cell(group[own.name], own.spell) for own in changes}
+        return found | {n.title(): Cell(words.amount(group[n])) for n in ("gained", "lost")}
+
+    rows = [
+        (f"{_numbered(search, own)}: {group['name']}", cells(group))
+        for own in trials[1:]
+        for group in worst_changed(own)
+    ]
+    note = "Gained and lost count those who newly get the favourable decision, or no longer do."
+    if (shown := len(worst_changed(trials[0]))) < len(trials[0].groups):
+        note += f" These are the {shown} groups that fare worst. The JSON has all."
+    return table("Each group's change", note, rows)
 
 
 def _groups(search: Search, trials: Sequence[Trial]) -> Iterator[Table]:

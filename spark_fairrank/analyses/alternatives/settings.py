@@ -24,7 +24,8 @@ from spark_fairrank.core.signatures import Argument, arguments_of
 @dataclass(frozen=True, kw_only=True)
 class AlternativesSettings(GroupSettings):
     _OFFERED = (
-        *("score_cols", "selection_rates", "label_col", "positive_label", "positive_from"),
+        *("score_cols", "selection_rates", "thresholds"),
+        *("label_col", "positive_label", "positive_from"),
         *("score_direction", "false_positive_cost", "false_negative_cost"),
         *OF_GROUPS,
         *OF_ROWS,
@@ -36,7 +37,14 @@ class AlternativesSettings(GroupSettings):
         "The columns of scores. The first is the one in use, and each other is compared with it.",
     )
     selection_rates: tuple[float, ...] = setting(
-        (0.5,), validate.rates, "The shares of all rows to select. Every score is compared at each."
+        None,
+        validate.rates,
+        "The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.",
+    )
+    thresholds: tuple[float, ...] | None = setting(
+        None,
+        validate.numbers,
+        "In place of {selection_rates}: the threshold that each of {score_cols} has in production.",
     )
     false_positive_cost: float = cost_setting("selecting a negative")
     false_negative_cost: float = cost_setting("rejecting a positive")
@@ -51,7 +59,16 @@ class AlternativesSettings(GroupSettings):
                 "scoreCols needs at least two columns: first the score in use, then its rivals."
             )
         check_count("scoreCols", self.score_cols, MAX_CANDIDATES)
-        check_count("selectionRates", self.selection_rates, MAX_SELECTION_RATES)
+        if self.thresholds is None:
+            object.__setattr__(self, "selection_rates", self.selection_rates or (0.5,))
+            check_count("selectionRates", self.selection_rates, MAX_SELECTION_RATES)
+        elif self.selection_rates:
+            raise FairRankError("selectionRates and thresholds are both set. Keep one.")
+        elif len(self.thresholds) != len(self.score_cols):
+            raise FairRankError(
+                f"thresholds needs one number for each of the {len(self.score_cols)} scoreCols, in "
+                f"their order, and has {len(self.thresholds)}."
+            )
         check_costs(self.false_positive_cost, self.false_negative_cost)
         for name in self.score_cols:
             if has_column(name, [*self.group_cols, *self.probability_cols]):
@@ -76,6 +93,11 @@ class AlternativesSettings(GroupSettings):
             if given.get("label_col", ...) is ...
             else settings
         )
+
+    @property
+    def rounds(self) -> int:
+        """The number of times that each score is compared: at each rate, or at its threshold."""
+        return 1 if self.thresholds else len(self.selection_rates)
 
     @property
     def scores_at_fault(self) -> tuple[str, ...]:

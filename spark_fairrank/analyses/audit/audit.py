@@ -69,6 +69,8 @@ class Audit(GatedResult):
     AUC 0.81, xAUC gap 0.27
     """
 
+    _NOUN = "audit"
+
     def __init__(
         self,
         data: Tabulation,

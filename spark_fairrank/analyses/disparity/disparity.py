@@ -55,6 +55,8 @@ class Disparity(GatedResult):
     1     B  9.94        0.59                  0.3
     """
 
+    _NOUN = "disparity"
+
     def __init__(
         self,
         found: Findings,

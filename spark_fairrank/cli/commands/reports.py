@@ -31,13 +31,11 @@ def gate_terms(given: Given) -> dict[str, Any]:
     return limits | {key: given[key] for key in _TERMS if key in given}
 
 
-def finish(
-    result: Any, given: Given, facts: Mapping[str, str], judge: Callable[[], Gate] | None = None
-) -> int:
+def finish(result: Any, given: Given, facts: Mapping[str, str], judge: Callable[[], Gate]) -> int:
     """Return the exit status. ``facts`` are those of ``about_input``."""
     gate = None
     try:
-        if judge and has_limits(given):
+        if has_limits(given):
             gate = judge()
     finally:
         print(result.to_text(**({"gate": gate} if isinstance(result, Audit) else {})).rstrip())
