@@ -69,6 +69,7 @@ nav:
       - queries.md
       - segments.md
   - Running it:
+      - scikit-learn.md
       - command-line.md
       - files.md
       - deployment.md

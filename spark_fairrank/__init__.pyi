@@ -5433,7 +5433,7 @@ def alternatives(
     dataset: DataFrame,
     *,
     scoreCols: str | Sequence[str] | None = None,
-    selectionRates: float | Sequence[float] | None = None,
+    selectionRates: float | Sequence[float] | None = (0.5,),
     thresholds: Sequence[float] | None = None,
     labelCol: str | None = ...,
     positiveLabel: object = None,
@@ -5471,8 +5471,8 @@ def alternatives(
     scoreCols : str or list of str, default=None
         The columns of scores. The first is the one in use, and each other is compared with
         it.
-    selectionRates : float or list of float, default=None
-        The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.
+    selectionRates : float or list of float, default=(0.5,)
+        The shares of all rows to select. Every score is compared at each.
     thresholds : list of float, default=None
         In place of selectionRates: the threshold that each of scoreCols has in production.
     labelCol : str, default='label'

@@ -1,5 +1,6 @@
 """FairClassifier inside scikit-learn's own tools and checks, and its model on Spark."""
 
+import doctest
 import inspect
 import pickle
 
@@ -190,6 +191,11 @@ def test_a_group_blind_rule_needs_no_groups_and_keep_takes_unseen_ones():
     blind = fair(constraint="group_blind").fit(X, Y, sensitive_features=RACE)
     lenient = fair(handle_invalid="keep").fit(X, Y, sensitive_features=RACE)
     assert np.array_equal(blind.predict(X), lenient.predict(X, sensitive_features=["C"] * len(X)))
+
+
+def test_the_example_in_its_docstring_runs():
+    example = doctest.DocTestParser().get_doctest(FairClassifier.__doc__, {}, "", None, 0)
+    assert example.examples and not doctest.DocTestRunner().run(example).failed
 
 
 def test_its_defaults_are_those_of_the_fit():

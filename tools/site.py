@@ -26,7 +26,12 @@ _ROOT = Path(__file__).parent.parent
 _AT_THE_ROOT = {_ROOT / "README.md": "index.md", _ROOT / "CHANGELOG.md": "changelog.md"}
 _LINK = re.compile(r"(?<=\]\()(?!https?:|#)[^)#]+")
 _LANGUAGES = {".py": "python", ".yaml": "yaml", ".json": "json"}
-_MODULES = ("spark_fairrank", "spark_fairrank.local", "spark_fairrank.datasets")
+_MODULES = (
+    "spark_fairrank",
+    "spark_fairrank.local",
+    "spark_fairrank.sklearn",
+    "spark_fairrank.datasets",
+)
 
 
 def on_config(config: MkDocsConfig) -> None:
@@ -105,7 +110,7 @@ def _reference(module: str, name: str) -> str:
         if owner.__module__.startswith("spark_fairrank")
         for member, value in vars(owner).items()
         if not re.match(r"_|[gs]et[A-Z]", member)
-        and "\nExamples\n" in (inspect.getdoc(value) or "")
+        and re.search(r"\n(Examples|Parameters)\n", inspect.getdoc(value) or "")
     }
     return f"::: {module}.{name}\n    options:\n      members: {sorted(members)}\n"
 

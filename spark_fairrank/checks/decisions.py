@@ -92,13 +92,13 @@ def adverse_hides_gap(case: Case) -> Iterator[str]:
             return
     other = _ratio_of_the_selected(case)
     if other and case.bound.verdict_at(other) == "fail" and other.value < 0.5:
-        gap = (
-            "adverse_ratio as well, or selection_rate_gap" if case.study.scored else "mean_gap too,"
-        )
+        gap = "selection_rate_gap or fpr_gap" if case.study.scored else "mean_gap"
         yield (
             f"{case.bound.name} is of those not selected, and so stays near 1 where few are "
-            f"selected. One selection rate is only {other} of another: gate {gap} "
-            "with a limit well under the selection rate."
+            f"selected. One selection rate is only {other} of another: gate {gap} as "
+            "well, with a limit well under the selection rate."
+            + " Or gate adverse_ratio."
+            * bool(case.study.scored)
         )
 
 

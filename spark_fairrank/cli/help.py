@@ -156,8 +156,8 @@ GUIDES = {
     ),
     "alternatives": Guide(
         "Compare rival scores with the one in use. The command says which are fairer by more "
-        "than chance, and which are less accurate. With a limit, such as --fail-below "
-        "ratio_change=-0.02, it is also a gate on the next version of a model.",
+        "than chance, and which are less accurate. With a limit on a change, such as "
+        "ratio_change, it is also a gate on the next version of a model.",
         "--input loans.csv --score-cols score,no_zip\n"
         "--label-col repaid --group-cols group --reference-group A\n--selection-rates 0.6",
         "input score_cols label_col group_cols group_probability_cols reference_group "

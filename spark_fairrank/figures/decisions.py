@@ -80,8 +80,8 @@ TRUE_NEGATIVES = _count(
 )
 TPR = _TPR.by_group(_TABLE)
 FPR = _FPR.by_group(_TABLE)
-FNR = _FNR.by_group()
 PRECISION = _PRECISION.by_group(_TABLE)
+FNR = _FNR.by_group()
 NPV = _NPV.by_group(_TABLE)
 OWN_ERROR_RATE = _ERRORS.by_group(_TABLE)
 LABELLED_SHARE = GroupFigure(

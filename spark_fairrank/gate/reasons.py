@@ -141,12 +141,11 @@ def _about_the_value(
     if np.isnan(extremes.estimates.values[index]):
         which = f"The group {told.ahead!r} lacks" if told.ahead else "The table lacks"
         return f"{which} the rows that the figure needs."
-    opening = {
-        "pass": "The doubt holds it back. Nearest to the limit",
-        "fail": "It is broken most clearly here",
-        "too little data": "It is held back here",
-    }[limit.verdict_at(limit.found)]
-    return f"{opening}: {told.compared()}."
+    verdict = limit.verdict_at(limit.found)
+    if verdict == "pass":
+        return f"The doubt holds it back. Nearest to the limit, {told.compared()}."
+    who = f"The group {told.ahead!r}" if told.ahead else f"The rival {told.behind!r}"
+    return f"{who} {'breaks it' if verdict == 'fail' else 'holds it back'}: {told.compared()}."
 
 
 def _group_behind(limit: Limit, miscounts: Miscounts, evidence: AnyEvidence) -> int | None:

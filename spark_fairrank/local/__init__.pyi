@@ -138,7 +138,7 @@ def alternatives(
     frame: Any,
     *,
     score_cols: str | Sequence[str] | None = None,
-    selection_rates: float | Sequence[float] | None = None,
+    selection_rates: float | Sequence[float] | None = (0.5,),
     thresholds: Sequence[float] | None = None,
     label_col: str | None = ...,
     positive_label: object = None,
@@ -173,8 +173,8 @@ def alternatives(
     score_cols : str or list of str, default=None
         The columns of scores. The first is the one in use, and each other is compared with
         it.
-    selection_rates : float or list of float, default=None
-        The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.
+    selection_rates : float or list of float, default=(0.5,)
+        The shares of all rows to select. Every score is compared at each.
     thresholds : list of float, default=None
         In place of selection_rates: the threshold that each of score_cols has in
         production.

@@ -114,6 +114,7 @@ class ModelInterface:
                                    one for all     after
           loss per row                  0.2636    0.2683
           TPR gap                       0.2430    0.0000
+          lowest TPR                    0.6221    0.8009
           FPR gap                       0.2249    0.0000
           selection-rate gap            0.2562    0.0206
           selection rate                0.5930    0.6175

@@ -209,7 +209,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         validate.one_of("error", "keep")("handle_invalid", self.handle_invalid)
         # A fit that fails must not leave the earlier thresholds beside a new classifier.
         for name in ("model_", "n_features_in_", "feature_names_in_"):
-            vars(self).pop(name, None)
+            self.__dict__.pop(name, None)
         [X], label_name, labels = indexable(X), getattr(y, "name", None), self._labels(y)
         given = self._inputs(X, len(labels), sensitive_features, ids)
         if given.groups is None:

@@ -154,6 +154,16 @@ def an_audit_of_bins():
         return audit()
 
 
+@gives("negative_labels", "absent_label")
+def an_audit_of_some_classes():
+    return audit(ROWS.assign(label=ROWS["label"] * (1 + ROWS["id"] % 2)), positive_label=[1, 2, 7])
+
+
+@gives("selected_lack_labels")
+def an_audit_whose_selected_lack_labels():
+    return audit(without("label", IN_B & (ROWS["score"] > 0.7)), threshold=0.5, **LENIENT)
+
+
 @gives("labels_uneven_by_group", "labels_uneven_by_decision", "invalid_rows_uneven")
 def an_audit_with_uneven_holes():
     rows = without("label", IN_B & (ROWS["score"] < 0.5))
@@ -401,6 +411,13 @@ def an_audit_with_one_large_group():
 @gives("no_rule_of_its_own")
 def a_fit_with_a_lone_person():
     return thresholds(ROWS.assign(group=ROWS["group"].mask(ROWS["id"] == 7, "C")), id_cols="id")
+
+
+@gives("ties_at_threshold")
+def a_search_with_a_coarse_rival():
+    return local.alternatives(
+        ROWS.assign(s=ROWS["score"].round(1)), score_cols=["score", "s"], **KEYS
+    )
 
 
 @gives("another_group_falls")

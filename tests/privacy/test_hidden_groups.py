@@ -24,6 +24,10 @@ RATIO = {"fail_below": {"impact_ratio": 0.6}}
 ANALYSES = {
     "decisions": (partial(local.audit, decision_col="hired", adverse=False), RATIO),
     "scores": (local.audit, {"fail_above": {"prf_gap": 0.3, "calibration_gap": 0.6}}),
+    "floors": (
+        partial(local.audit, decision_col="hired"),
+        {"fail_above": {"highest_fpr": 0.9, "npv_gap": 0.5}, "fail_below": {"lowest_tpr": 0.1}},
+    ),
     "totals": (partial(local.audit, threshold=0.5), {"fail_above": {"error_rate": 0.5}}),
     "prices": (partial(local.disparity, outcome_col="price"), {"fail_above": {"mean_gap": 1}}),
     "rates": (partial(local.disparity, decision_col="hired"), {"fail_above": {"mean_gap": 0.4}}),
@@ -80,14 +84,24 @@ def test_like_for_like_they_have_no_figure_and_no_coefficient(shape):
 
 
 @pytest.mark.parametrize("shape", ["one column", "two columns and weights"])
-def test_a_search_is_that_of_the_other_rows(shape):
-    table, settings = applicants(2), {"score_cols": ["score", "rival"], **SHAPES[shape]}
+@pytest.mark.parametrize("thresholds", [None, [0.5, 0.45]])
+def test_a_search_is_that_of_the_other_rows(shape, thresholds):
+    table = applicants(2)
+    settings = {"score_cols": ["score", "rival"], "thresholds": thresholds, **SHAPES[shape]}
     first, second, alone = (
         local.alternatives(own, **settings) for own in (table, with_other_values(table), table[:-4])
     )
     assert outputs(first) == outputs(second)
     assert first.to_dict()["candidates"] == alone.to_dict()["candidates"]
     assert [own["rows"] for own in first.to_dict()["hidden_groups"]] == [1, 3]
+    assert first.to_pandas(by_group=True).equals(second.to_pandas(by_group=True))
+    limits = {"loss_change": 0.3, "fpr_change": 0.6}, {"ratio_change": -0.6, "tpr_change": -0.6}
+    for share in (None, 0.02):
+        found, allowed = (
+            values_in(own.to_dict(gate=own.gate(*limits, min_group_share=share))["gate"])
+            for own in (first, alone)
+        )
+        assert all(np.isclose(allowed, number, rtol=1e-3, atol=1e-3).any() for number in found)
 
 
 def test_a_group_known_by_probabilities_is_hidden_too():

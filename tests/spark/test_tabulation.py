@@ -153,7 +153,8 @@ def test_a_small_audit_equals_local(frame, source):
     expected = local.audit(rows.toPandas(), group_cols=["group"], weight_col="weight", **source)
     params = {name.replace("_c", "C"): value for name, value in source.items()}
     result = audit(rows, groupCols=["group"], weightCol="weight", **params)
-    assert table_of(result) == pytest.approx(table_of(expected), abs=1e-12)
+    # Decisions that equal the labels have no false positives, and so no ratio of those.
+    assert table_of(result) == pytest.approx(table_of(expected), abs=1e-12, nan_ok=True)
     assert result.to_dict()["unknown_group_rows"] == expected.to_dict()["unknown_group_rows"] > 0
 
 

@@ -205,7 +205,7 @@ class Alternatives(GatedResult):
           Selecting 50.0%, where 'B' is worst off:
                   reference_ratio            ratio_change               fairer
           score   0.5657 (0.5515 to 0.5802)
-          no_zip  0.8336 (0.8156 to 0.8518)  0.2678 (0.2552 to 0.2805)  yes
+          no_zip  0.8336 (0.8156 to 0.8518)  0.2678 (0.2552 to 0.2807)  yes
           Note (no_labels): There are no outcomes, so AUC and loss are unknown.
         """
         return alternatives_text(self._found, self._notices)

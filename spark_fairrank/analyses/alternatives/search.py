@@ -176,7 +176,7 @@ def _rounds(
         firsts = firsts or decisions
         found.append([])
         for rate, (first, first_ties), (own, ties) in zip(
-            settings.selection_rates or [None], firsts, decisions, strict=True
+            settings.rates, firsts, decisions, strict=True
         ):
             tied = None
             if first_ties or ties:

@@ -1,7 +1,7 @@
 """The settings of a search for alternatives."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import Field, dataclass
 from typing import Any, Self
 
 from spark_fairrank.analyses.audit.request import without_absent_label
@@ -18,6 +18,8 @@ from spark_fairrank.core.limits import MAX_CANDIDATES, MAX_SELECTION_RATES
 from spark_fairrank.core.rows.columns import has_column
 from spark_fairrank.core.settings import check_costs, cost_setting
 from spark_fairrank.core.signatures import Argument, arguments_of
+
+_HALF = (0.5,)
 
 
 @settings_of("alternatives")
@@ -37,9 +39,7 @@ class AlternativesSettings(GroupSettings):
         "The columns of scores. The first is the one in use, and each other is compared with it.",
     )
     selection_rates: tuple[float, ...] = setting(
-        None,
-        validate.rates,
-        "The shares of all rows to select. Every score is compared at each. Unset, it is 0.5.",
+        _HALF, validate.rates, "The shares of all rows to select. Every score is compared at each."
     )
     thresholds: tuple[float, ...] | None = setting(
         None,
@@ -59,12 +59,8 @@ class AlternativesSettings(GroupSettings):
                 "scoreCols needs at least two columns: first the score in use, then its rivals."
             )
         check_count("scoreCols", self.score_cols, MAX_CANDIDATES)
-        if self.thresholds is None:
-            object.__setattr__(self, "selection_rates", self.selection_rates or (0.5,))
-            check_count("selectionRates", self.selection_rates, MAX_SELECTION_RATES)
-        elif self.selection_rates:
-            raise FairRankError("selectionRates and thresholds are both set. Keep one.")
-        elif len(self.thresholds) != len(self.score_cols):
+        check_count("selectionRates", self.selection_rates, MAX_SELECTION_RATES)
+        if self.thresholds is not None and len(self.thresholds) != len(self.score_cols):
             raise FairRankError(
                 f"thresholds needs one number for each of the {len(self.score_cols)} scoreCols, in "
                 f"their order, and has {len(self.thresholds)}."
@@ -76,6 +72,18 @@ class AlternativesSettings(GroupSettings):
                     f"{name!r} gives the group, and no candidate may use that. Take it out of "
                     "scoreCols."
                 )
+
+    @classmethod
+    def from_mapping(cls, values: Mapping[str, Any]) -> Self:
+        found, rates = super().from_mapping(values), values.get("selection_rates")
+        if found.thresholds and not (rates is None or rates is _HALF):
+            raise FairRankError("selectionRates and thresholds are both set. Keep one.")
+        return found
+
+    @property
+    def _written(self) -> list[Field[Any]]:
+        idle = "selection_rates" if self.thresholds else "thresholds"
+        return [declared for declared in self.offered() if declared.name != idle]
 
     @classmethod
     def arguments(cls, spell: Callable[[str], str] = str) -> list[Argument]:
@@ -95,9 +103,13 @@ class AlternativesSettings(GroupSettings):
         )
 
     @property
+    def rates(self) -> Sequence[float | None]:
+        """The rates at which the scores are compared. None stands for their own thresholds."""
+        return [None] if self.thresholds else self.selection_rates
+
+    @property
     def rounds(self) -> int:
-        """The number of times that each score is compared: at each rate, or at its threshold."""
-        return 1 if self.thresholds else len(self.selection_rates)
+        return len(self.rates)
 
     @property
     def scores_at_fault(self) -> tuple[str, ...]:

@@ -10,7 +10,7 @@ from matplotlib.lines import Line2D
 from spark_fairrank.analyses.audit.report.across import draw_across, in_plot_order
 from spark_fairrank.analyses.audit.report.subject import Subject
 from spark_fairrank.analyses.audit.results import Results
-from spark_fairrank.analyses.audit.segments import Segments, few_figures, main_figures
+from spark_fairrank.analyses.audit.segments import Segments, main_figures
 from spark_fairrank.core.errors import count_of
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
@@ -94,8 +94,7 @@ def _across_segments(results: Results, segments: Segments) -> Figure:
 
 
 def _side_by_side(audit: Subject) -> Figure:
-    names = few_figures(audit.results)
-    shown = [FIGURES[name] for name in names if audit.now.figures[name].defined]
+    shown = [FIGURES[name] for name, found in audit.now.figures.items() if found.defined]
     figure = NotebookFigure(6.8, 0.3 * len(shown) + 1.2)
     axes, marks = styled(figure.add_subplot(), "", ""), {}
     for place, each in enumerate(shown):
