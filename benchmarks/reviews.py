@@ -7,6 +7,7 @@ from functools import partial
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from pyspark.ml.feature import VectorAssembler
 from pyspark.ml.regression import GeneralizedLinearRegression, LinearRegression
 from pyspark.sql import DataFrame
@@ -63,6 +64,23 @@ def candidates(bench: Bench) -> None:
         show_ratio(
             f"alternatives / audit, 10 candidates, {name}", times[name], times["audit"], most=3
         )
+
+
+def many_rates() -> None:
+    random, rows = np.random.default_rng(0), 300_000
+    table = pd.DataFrame(random.dirichlet([0.1] * 15, rows)).add_prefix("p")
+    groups = {name: name for name in table}
+    table = table.assign(a=random.random(rows), person=np.arange(rows) // 3)
+    table = table.assign(b=table["a"] + random.normal(0, 0.1, rows), label=table["a"] > 0.5)
+    settings = {
+        "score_cols": ["a", "b"],
+        "group_probability_cols": groups,
+        "cluster_cols": "person",
+    }
+    search = partial(local.alternatives, table, **settings)
+    jobs = {str(n): partial(search, selection_rates=np.arange(1, n + 1) / (n + 1)) for n in (2, 20)}
+    times = medians(jobs, 3)
+    show_ratio("alternatives at 20 rates / at 2", times["20"], times["2"], most=10)
 
 
 def review_errors() -> None:

@@ -156,6 +156,30 @@ def thresholds() -> None:
     show_ratio("error-parity / fit_thresholds, 1,000,000 rows", _error_parity(frame), ours, least=2)
 
 
+def classifier() -> None:
+    """Both take a classifier that is fitted already, so that only their own work differs."""
+    from fairlearn.postprocessing import ThresholdOptimizer
+    from sklearn.linear_model import LogisticRegression
+
+    from spark_fairrank.sklearn import FairClassifier
+
+    for rows in (5000, 500_000):
+        frame = pandas_scores(rows, groups=4)
+        x, y, given = frame[["score"]], frame["label"], {"sensitive_features": frame["group"]}
+        common = {"estimator": LogisticRegression().fit(x, y), "prefit": True}
+        models = {
+            "theirs": ThresholdOptimizer(constraints="true_positive_rate_parity", **common),
+            "ours": FairClassifier(constraint="equal_opportunity", **common),
+        }
+        for step, arguments in (("fit", (x, y)), ("predict", (x,))):
+            jobs = {
+                n: partial(getattr(own, step), *arguments, **given) for n, own in models.items()
+            }
+            times = medians(jobs, 3)
+            title = f"ThresholdOptimizer / FairClassifier, {step}, {rows:,} rows"
+            show_ratio(title, times["theirs"], times["ours"], least=2)
+
+
 def _error_parity(frame: pd.DataFrame) -> float:
     """In an environment of its own, since it pins numpy below 2."""
     python = _ERROR_PARITY_ENV / "bin" / "python"

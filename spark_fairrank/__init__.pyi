@@ -429,7 +429,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         The least that any group's true positive rate may be. With it, a fit lifts the worst
         group and does not just lower the best.
     minSelectionRate : float, default=None
-        The smallest expected share of the fitting rows to select, such as today's.
+        The smallest expected share of the fitting rows to select, such as today's. With
+        segmentCols, it holds in each segment.
 
     References
     ----------
@@ -996,7 +997,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Returns
         -------
         float
-            The smallest expected share of the fitting rows to select, such as today's.
+            The smallest expected share of the fitting rows to select, such as today's. With
+            segmentCols, it holds in each segment.
         """
     def setMinSelectionRate(self, value: float | None) -> Self:
         """Set ``minSelectionRate`` and return this stage. None restores the default.
@@ -1004,7 +1006,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
         Parameters
         ----------
         value : float
-            The smallest expected share of the fitting rows to select, such as today's.
+            The smallest expected share of the fitting rows to select, such as today's. With
+            segmentCols, it holds in each segment.
         """
     def __init__(
         self,
@@ -1159,7 +1162,8 @@ class FairThresholds(FairEstimator[FairThresholdsModel]):
             The least that any group's true positive rate may be. With it, a fit lifts the worst
             group and does not just lower the best.
         minSelectionRate : float, default=None
-            The smallest expected share of the fitting rows to select, such as today's.
+            The smallest expected share of the fitting rows to select, such as today's. With
+            segmentCols, it holds in each segment.
         """
 
 class FairThresholdsModel(FairModel):
@@ -1615,7 +1619,8 @@ class FairThresholdsModel(FairModel):
         Returns
         -------
         float
-            The smallest expected share of the fitting rows to select, such as today's.
+            The smallest expected share of the fitting rows to select, such as today's. With
+            segmentCols, it holds in each segment.
         """
     def setMinSelectionRate(self, value: float | None) -> Self:
         """Raise an error, since ``minSelectionRate`` is fixed once a model is fitted."""

@@ -11,7 +11,7 @@ import sklearn
 from scipy import sparse
 from sklearn.base import clone
 from sklearn.ensemble import RandomForestClassifier
-from sklearn.linear_model import LogisticRegression
+from sklearn.linear_model import LinearRegression, LogisticRegression
 from sklearn.model_selection import GridSearchCV, GroupKFold, cross_validate
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -53,11 +53,12 @@ def decide(model, **more):
 
 
 @pytest.mark.parametrize(
-    "estimator", [LogisticRegression(), LinearSVC(dual=False), KNeighborsClassifier(60)]
+    "estimator",
+    [LogisticRegression(), LinearSVC(dual=False), KNeighborsClassifier(60), LinearRegression()],
 )
 @pytest.mark.parametrize("constraint", ["equal_opportunity", "equalized_odds"])
 def test_plain_thresholds_close_the_gap_on_new_rows_and_stay_accurate(estimator, constraint):
-    plain = clone(estimator).fit(X, Y).predict(NEW[FEATURES])
+    plain = clone(estimator).fit(X, Y).predict(NEW[FEATURES]) > 0.5
     model = FairClassifier(estimator, constraint=constraint).fit(X, Y, sensitive_features=RACE)
     assert gap(plain) > 0.25 and gap(decide(model)) < 0.07
     assert np.mean(decide(model) == NEW["repaid"]) > np.mean(plain == NEW["repaid"]) - 0.01
@@ -119,6 +120,16 @@ def test_any_form_of_input_gives_the_same_decisions():
     assert np.array_equal(*both) and len(model.model_.summary["after"]["groups"]) == 4
 
 
+def test_a_frozen_classifier_keeps_a_group_column_that_it_was_trained_with():
+    from sklearn.frozen import FrozenEstimator
+
+    old, new = (own[FEATURES].assign(in_b=own["race"] == "B") for own in (OLD, NEW))
+    trained = LogisticRegression().fit(new, NEW["repaid"])
+    frozen = FairClassifier(FrozenEstimator(trained), group_cols=np.int64(2)).fit(old, Y)
+    prefit = FairClassifier(trained, prefit=True, group_cols=old.columns[2:]).fit(old, Y)
+    assert np.array_equal(frozen.predict(new), prefit.predict(new))
+
+
 def test_weights_reach_the_classifier_and_the_thresholds():
     weight = np.where(Y == 1, 4.0, 1.0)
     model = fair().fit(X, Y, sensitive_features=RACE, sample_weight=weight)
@@ -176,6 +187,8 @@ def test_routing_carries_groups_ids_and_weights_through_a_search():
         ),
         (lambda: decide(fair().fit(X, Y, sensitive_features=RACE, ids=X.index)), "Pass ids here"),
         (lambda: decide(fair().fit(X, Y, sensitive_features=RACE.str.lower())), "not seen at fit"),
+        (lambda: decide(fair().fit(X, Y, sensitive_features=RACE.rename("sex"))), "now has"),
+        (lambda: fair(min_tpr=2).fit(X, Y, sensitive_features=RACE), "min_tpr must be"),
         (
             lambda: fair(response_method="predict").fit(X, Y, sensitive_features=RACE),
             "pass ids",

@@ -27,19 +27,14 @@ _NEARLY_ALL_OF_A_LABEL, _ALL_OF_A_LABEL, _HANDFUL_OF_A_LABEL = 0.98, 0.995, 5
 # A side of the decision with this share of the rows should hold both labels.
 _LARGE_SIDE = 0.05
 # For each rate, the labels that leave it no room when nearly all of them have one decision.
-_LABELS_OF = {
-    "tpr": POSITIVE,
-    "fnr": POSITIVE,
-    "npv": POSITIVE,
-    "fpr": NEGATIVE,
-    "precision": NEGATIVE,
-}
+_LABELS_OF = {"tpr": [POSITIVE], "fpr": [NEGATIVE], "precision": [NEGATIVE], "npv": LABELLED}
 
 ADVERSE_UNSET = Check(
     "adverse_unset",
     "doubt",
-    "`adverse` is unset, and a ratio would break its limit if being selected were bad. A "
-    "rival's `ratio_change` must break it beyond chance. `alternatives` warns of it.",
+    "`adverse` is unset, and a ratio would break its limit if being selected were bad. A rival's "
+    "`ratio_change` must break it beyond chance, with a gap that widens. `alternatives` warns of "
+    "it.",
     "Set `adverse` to true or false.",
     if_hidden="The ratio takes being selected as good. If it is bad for the person, the ratio is "
     "past the limit. Set adverse=True, or adverse=False to confirm that it is good.",
@@ -157,7 +152,9 @@ def same_decision(case: Case) -> Iterator[str]:
             "add the candidates that were not shown."
         )
         return
-    if not case.figure.of_decisions:
+    # A log of only the approved has all that their precision needs.
+    is_log = case.figure.is_among_selected and case.apart.decision.column and overall.value > 0.5
+    if is_log or not case.figure.of_decisions:
         return
     fix = (
         "so no gap can show. Check the threshold against the scores, positiveDecision, and that "
@@ -186,12 +183,12 @@ def _declined(selected: Share | None) -> Share | None:
         "labels_follow_decision",
         "doubt",
         "The labels may have been filled in from the decision, as when the declined count as not "
-        "repaid. For a figure of TPR, FPR, FNR or NPV: "
-        f"{_NEARLY_ALL_OF_A_LABEL:.0%} of the positives or negatives are selected "
-        f"({_NEARLY_ALL_SHOWN:.0%} with `topK`), or at most {_HANDFUL_OF_A_LABEL} are. For "
-        f"precision: at most {_HANDFUL_OF_A_LABEL} negatives are. For another gap that needs "
-        f"labels: {_ALL_OF_A_LABEL:.1%} are, while {_LARGE_SIDE:.0%} of the rows are not. With the "
-        "segments together, some of them or the latest dates are enough.",
+        f"repaid. For a figure of TPR, FPR or NPV: {_NEARLY_ALL_OF_A_LABEL:.0%} of the positives "
+        f"or negatives are selected ({_NEARLY_ALL_SHOWN:.0%} with `topK`), or at most "
+        f"{_HANDFUL_OF_A_LABEL} are. For another figure of groups that needs labels: "
+        f"{_ALL_OF_A_LABEL:.1%} are, while {_LARGE_SIDE:.0%} of the labelled rows are not. For "
+        f"precision also: at most {_HANDFUL_OF_A_LABEL} negatives are. With the segments together, "
+        "some of them or the latest dates are enough.",
         "Make unknown outcomes null, and gate `impact_ratio`.",
         undermines=lambda figure, settings: (
             figure.is_worst_of_groups and Needs.LABELS in figure.needs
@@ -217,9 +214,10 @@ def labels_follow_decision(case: Case) -> Iterator[str]:
             where = where_stuck(case.study, partial(_declined_among, label))
         if which or where:
             kind = "positive" if label == POSITIVE else "negative"
+            harm = "look too good" if case.figure.extremes else "have no room to show a gap"
             yield (
                 f"{which or 'Nearly every'} {kind} is selected{f' {where}' if where else ''}, so "
-                f"{case.bound.name} may have no room to show a gap. The labels may follow from the "
+                f"{case.bound.name} may {harm}. The labels may follow from the "
                 "decision, as when only shown results can be clicked, or unknown outcomes are "
                 "filled in. If so, gate impact_ratio instead."
             )
@@ -241,17 +239,17 @@ def _followed(case: Case, selection: Selection, label: int, is_part: bool) -> st
         return None
     (share, rows), sums = own, selection.sums.sum(axis=(2, 3))
     rate = sums[WD, LABELLED].sum() / sums[W, LABELLED].sum()
-    is_own_rate = label in map(_LABELS_OF.get, case.figure.rates)
+    is_own_rate = any(label in _LABELS_OF.get(name, ()) for name in case.figure.rates)
     most = _NEARLY_ALL_SHOWN if case.evidence.settings.top_k else _NEARLY_ALL_OF_A_LABEL
-    if not is_own_rate:
+    # A lender has labels only for the selected, which is all that a rate among them needs.
+    if not is_own_rate or case.figure.is_among_selected:
         is_large = rate <= 1 - _LARGE_SIDE and (1 - rate) * rows >= EXPECTED_ROWS
         most = _ALL_OF_A_LABEL if is_large else np.inf
     least = share
     if is_part:
         critical = case.evidence.inputs.level.critical(case.tests)
         least = float(Rates(np.array(share), np.array(rows)).ends(critical)[0])
-    # Labels that were filled in for the declined do not reach a rate among the selected.
-    if least >= most - 1e-12 and not case.figure.is_among_selected:
+    if least >= most - 1e-12:
         return "Every" if share > 1 - 1e-12 else "Nearly every"
     is_handful = share < min(1 - _NEARLY_ALL_OF_A_LABEL, (_HANDFUL_OF_A_LABEL + 0.5) / rows)
     if is_handful and is_own_rate and not is_part:

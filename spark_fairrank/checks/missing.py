@@ -21,6 +21,7 @@ from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Check, Notice
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.faults import describe_fault
+from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.evidence.evidence import AnyEvidence
 from spark_fairrank.evidence.missing import UNDECIDED, Holes, Missing, Testing
 from spark_fairrank.evidence.scored import Scored
@@ -66,9 +67,9 @@ SELECTED_LACK_LABELS = Check(
     "selected_lack_labels",
     "doubt",
     f"Among the selected, one group's labelled share is under {_LABELLED_RATIO} of another's. Or "
-    f"it is under {_LABELLED_RATIO}, and that group's labels follow the score or an earlier "
-    "decision. Figures of precision can neither pass nor fail.",
-    "Keep only the period whose selected rows all have an outcome.",
+    "a group's selected rows have labels more often at some scores than at others, as when a rule "
+    "selects rows that were declined before. Figures of precision can neither pass nor fail.",
+    "Audit the decision that was made, or keep a period whose selected rows all have an outcome.",
     undermines=lambda figure, settings: figure.is_among_selected,
     can_fail=False,
     if_hidden="In one group, many of the selected have no label.",
@@ -167,13 +168,40 @@ def _labels_of_selected(inputs: FigureInputs, names: Sequence[str]) -> Iterator[
         "Labels are missing much more among the selected of one group: {low} of those in {lower} "
         "have one, and {high} of those in {higher}.",
     )
-    whole = list(compress(names, ~(shares.values < _LABELLED_RATIO)))
-    for split, (*_, selection) in zip(
-        _labels_by_decision(inputs, names), _divisions(inputs), strict=True
-    ):
-        if selection is not inputs.selection:
-            text = f"Many of the selected have no label. {split.text}"
-            yield split._replace(check=SELECTED_LACK_LABELS, text=text).without(whole)
+    if inputs.cell_decisions:
+        halves = [inputs.scores.select(own).labelled for own in _halves_of_selected(inputs)]
+        yield Split(
+            SELECTED_LACK_LABELS,
+            Rates(*np.array([(own.values, own.rows) for own in halves]).swapaxes(0, 1)),
+            ["the lower half", "the upper half"],
+            names,
+            _KEPT_RATIO**2,
+            "Among the selected, labels follow the score: in group {column}, {first} of the lower "
+            "half have one, and {second} of the upper half.",
+        )
+    elif inputs.has(Needs.SCORES):
+        # The top scores may hold some who were not selected, so only a higher share there tells.
+        top = inputs.scores.above(inputs.scores.deciles[8]).labelled
+        values = shares.values, np.where(top.values > shares.values, top.values, np.nan)
+        yield Split(
+            SELECTED_LACK_LABELS,
+            Rates(np.array(values), np.array([shares.rows, top.rows])),
+            ["the selected", "the top scores"],
+            names,
+            _KEPT_RATIO,
+            "Among the selected, labels follow the score: in group {column}, {first} of them have "
+            "one, and {second} of the top 10% of all scores.",
+        )
+
+
+def _halves_of_selected(inputs: FigureInputs) -> tuple[list[Floats], list[Floats]]:
+    """Return each cell's chance of selection in its group's lower half of them, and the upper."""
+    lower, upper = [], []
+    for group, chances in zip(inputs.groups, inputs.cell_decisions, strict=True):
+        selected = np.cumsum(group.weight * chances)
+        lower.append(chances * (selected - group.weight * chances < selected[-1] / 2))
+        upper.append(chances - lower[-1])
+    return lower, upper
 
 
 def _splits_of(check: Check, holes: Holes, finding: str, worth: float) -> list[Split]:

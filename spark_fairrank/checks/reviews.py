@@ -124,9 +124,8 @@ TIES_AT_THRESHOLD = Check(
 REFERENCE_FALLS = Check(
     "reference_falls",
     "doubt",
-    "Under a rival the reference group itself falls behind, which `ratio_change` takes for a gain. "
-    "It ends further behind than any group began, by more than the limit. And it ends under "
-    "four-fifths of another group, or was the worst off already.",
+    "Under a rival, a group clearly rises past the reference group, which `ratio_change` takes for "
+    "a gain. The lowest rate over the highest falls by more than the limit.",
     "Set `referenceGroup` to the group that is best off under the rival.",
     if_hidden="The reference group itself falls behind. Set referenceGroup to the best off.",
 )

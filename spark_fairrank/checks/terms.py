@@ -119,13 +119,13 @@ def about_limits(bounds: Sequence[Bound], settings: AuditSettings) -> Iterator[N
 
 def _about_limit_on_change(bound: Bound, adverse: bool | None) -> Iterator[Notice]:
     side, sign = ("below", -1) if fall_is_harm(bound.figure, adverse) else ("above", 1)
-    right = f"fail_{side}={{{bound.name!r}: {sign * abs(bound.limit) + 0.0:g}}}"
+    right = f"Give it in fail_{side}, as {sign * abs(bound.limit) + 0.0:g}."
     if bound.side != side or sign * bound.limit < 0:
         if adverse is None and bound.side != side and bound.figure is SELECTION_RATE_CHANGE:
-            right += " or, if being selected is bad for the person, adverse=True"
+            right += " Or, if being selected is bad for the person, set adverse=True."
         yield LIMIT_REVERSED.notice(
             f"This limit fails when {bound.name} is {bound.side} {bound.limit:g}, and so would "
-            f"fail an improvement. Set {right}."
+            f"fail an improvement. {right}"
         )
     elif abs(bound.limit) >= 1 and bound.figure.is_worst_of_groups:
         yield LIMIT_CANNOT_FAIL.notice(

@@ -1,6 +1,7 @@
 """Turns the command line and its config file into one mapping of the options that were given."""
 
 import argparse
+import re
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -20,6 +21,11 @@ from spark_fairrank.runtime.files import read_bytes
 
 
 class _Parser(argparse.ArgumentParser):
+    def __init__(self, **settings: Any) -> None:
+        super().__init__(**settings)
+        # Before Python 3.14, argparse takes -0.1,0.5 and -1e-3 for flags.
+        self._negative_number_matcher = re.compile(r"-\.?\d")
+
     def error(self, message: str) -> NoReturn:
         raise FairRankError(f"{message}. See {self.prog} --help.")
 

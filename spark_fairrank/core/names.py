@@ -4,7 +4,6 @@ Names that look alike often mean different things, as ``fpr_gap`` and ``fnr_gap`
 read word by word, and only a word that means nothing is taken for a slip of the finger.
 """
 
-import difflib
 import re
 from collections.abc import Collection, Iterable
 
@@ -14,7 +13,7 @@ from spark_fairrank.core.errors import listing
 SETTINGS_OF: dict[str, Collection[str]] = {}
 
 _OTHER_WORDS = {
-    "tpr": "true_positive_rate recall sensitivity hit_rate",
+    "tpr": "true_positive_rate recall sensitivity hit_rate detection_rate",
     "fpr": "false_positive_rate fall_out",
     "fnr": "false_negative_rate miss_rate",
     "tnr": "true_negative_rate specificity",
@@ -25,6 +24,7 @@ _OTHER_WORDS = {
     "auc": "roc_auc auroc",
     "selection_rate": "approval_rate acceptance_rate",
     "equalized": "equalised",
+    "postgres": "postgresql",
     "gap": "difference diff",
     "col": "column",
     "min": "minimum",
@@ -37,7 +37,6 @@ _OTHER_NAMES = {
     "precision_ratio": "predictive_parity_ratio",
     "npv_gap": "npv_parity for_gap for_parity",
     "error_rate_gap": "accuracy_gap accuracy_parity accuracy_score_gap overall_accuracy_equality",
-    "error_rate": "accuracy",
     "tpr_gap equal_opportunity": "equal_opportunity equal_opportunity_gap equality_of_opportunity "
     "tpr_gap tpr_parity fnr_gap fnr_parity",
     "tpr_ratio": "equal_opportunity_ratio",
@@ -48,9 +47,9 @@ _OTHER_NAMES = {
     "statistical_parity statistical_parity_gap selection_rate_gap selection_rate_parity",
     "impact_ratio min_impact_ratio": "disparate_impact disparate_impact_ratio four_fifths air "
     "adverse_impact adverse_impact_ratio demographic_parity_ratio selection_rate_ratio",
-    "lowest_tpr min_tpr": "min_tpr lowest_tpr worst_tpr tpr_min highest_fnr max_fnr",
+    "lowest_tpr min_tpr": "min_tpr lowest_tpr worst_tpr tpr_min",
     "lowest_precision": "min_precision worst_precision",
-    "highest_fpr": "max_fpr worst_fpr lowest_tnr min_tnr",
+    "highest_fpr": "max_fpr worst_fpr",
     "group_cols": "sensitive_feature sensitive_col protected_attribute protected_col",
     "reference_group": "privileged_group",
     "label_col": "y_true target target_col",
@@ -62,7 +61,7 @@ _OTHER_NAMES = {
     "tolerance": "tol eps epsilon",
 }
 # Other figures' acronyms, which are no slips even where they are not offered.
-_ACRONYMS = ("prf", "xauc", "ks", "ndcg")
+_ACRONYMS = ("prf", "xauc", "ks", "ndcg", "pauc")
 _OURS = {other: ours.split() for ours, others in _OTHER_NAMES.items() for other in others.split()}
 # In a word this short, one other letter makes another criterion.
 _SHORT = 3
@@ -84,10 +83,18 @@ def _key(name: str) -> str:
 def _respelt(word: str, vocabulary: Collection[str]) -> str:
     if word in vocabulary:
         return word
-    longer = [own for own in vocabulary if max(len(own), len(word)) > _SHORT]
     near = [own for own in vocabulary if sorted(own) == sorted(word)]
-    near = near or difflib.get_close_matches(word, longer, n=1, cutoff=0.75)
+    near = near or [own for own in vocabulary if _differ_by_a_letter(own, word)]
     return near[0] if len(near) == 1 else word
+
+
+def _differ_by_a_letter(first: str, second: str) -> bool:
+    def without(word: str, at: int) -> str:
+        return word[:at] + word[at + 1 :]
+
+    shorter, longer = sorted((first, second), key=len)
+    slips = (without(longer, at) in (shorter, without(shorter, at)) for at in range(len(longer)))
+    return len(longer) > _SHORT and any(slips)
 
 
 def advice_on(name: str, known: Iterable[str]) -> str:

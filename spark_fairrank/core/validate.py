@@ -83,6 +83,7 @@ def data_values(name: str, value: Any) -> tuple[str, ...]:
 
 @accepts(object, gives=str | float | bool | list[str])
 def data_value_or_list(name: str, value: Any) -> str | tuple[str, ...]:
+    value = list(value) if isinstance(value, np.ndarray) and value.ndim == 1 else value
     if not (values := data_values(name, value)):
         raise FairRankError(f"{name} is an empty list. List at least one value.")
     return values if isinstance(value, list | tuple) else values[0]

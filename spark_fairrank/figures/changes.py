@@ -17,7 +17,7 @@ def _change(name: str, title: str, meaning: str, what: str, needs: Needs, **more
         meaning,
         needs,
         lambda inputs: inputs.changes(name).worst(inputs.level),
-        wording=(f"under {{behind}}{{rate}}, {what} changes by {{high}}",),
+        wording=(f"under {{behind}}{{remark}}, {what} changes by {{high}}",),
         extremes=lambda inputs: inputs.changes(name),
         is_change=True,
         **more,

@@ -157,10 +157,10 @@ class Figure:
     ) -> NamedPair:
         """Tell one of the values that the figure is the worst of. ``ahead`` is its group."""
         value, group = float(extremes.estimates.values[index]), extremes.groups[index]
-        score, rate = extremes.sources[index] if extremes.sources else ("", "")
+        score, remark = extremes.sources[index] if extremes.sources else ("", "")
         later = {name: f"{{{name}}}" for name in ("ahead", "behind", "selected")}
         spell = percent if self.rates else self.spell
-        wording = self.wording[0].format(**later, high=spell(value), rate=rate)
+        wording = self.wording[0].format(**later, high=spell(value), remark=remark)
         return NamedPair(names[group] if group >= 0 else "", score, wording, decision)
 
     @property

@@ -17,6 +17,8 @@ def fit(
     """Fit a model on the rows that ``read`` gives. Return it with what the fit warned of."""
     with recorded(settings.accept) as notices:
         data = read(settings)
+        if data.listed_labels and isinstance(settings.positive_label, str):
+            settings = replace(settings, positive_label=data.listed_labels)
         if settings.segment_cols:
             model = model_of_segments(data, settings, each_segment(data, settings, fit_segment))
         else:

@@ -59,8 +59,10 @@ def _favourable(study: Study) -> str:
     elif settings.decision_col:
         given = settings.positive_decision or ()
         values = " or ".join(map(repr, given if isinstance(given, tuple) else [given]))
-        label = settings.positive_label or ()
-        unnamed = " or ".join(["1", *map(repr, label if isinstance(label, tuple) else [label])])
+        unnamed = "1"
+        if label := settings.positive_label:
+            is_one = isinstance(label, str) and "," not in label
+            unnamed = f"1 or {label!r}" if is_one else "1 or a positive class"
         what = f"{values or unnamed} in {settings.decision_col!r}"
     elif settings.probability_col:
         what = f"a high {settings.probability_col!r}"

@@ -136,11 +136,12 @@ def _about_the_value(
     limit: Limit, extremes: Extremes, index: int | None, evidence: AnyEvidence
 ) -> str:
     if index is None:
-        return "There is no group to judge."
+        return "There are not two groups to compare."
     told = limit.figure.one_of(extremes, index, evidence.names, evidence.decision)
     if np.isnan(extremes.estimates.values[index]):
-        which = f"The group {told.ahead!r} lacks" if told.ahead else "The table lacks"
-        return f"{which} the rows that the figure needs."
+        if limit.figure.is_change:
+            return f"A change under {told.behind!r} is unknown: it lacks rows or labels."
+        return f"The group {told.ahead!r} lacks the rows that the figure needs."
     verdict = limit.verdict_at(limit.found)
     if verdict == "pass":
         return f"The doubt holds it back. Nearest to the limit, {told.compared()}."

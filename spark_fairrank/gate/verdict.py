@@ -137,6 +137,8 @@ class Gate:
         notices = (notice for notice in self._notices if notice not in shown)
         limits = (line for limit in self._notable for line in (str(limit), limit.reason) if line)
         averaged = f"groups are compared inside {count_of(self._together, 'segment')}, and averaged"
+        if all(limit.figure.extremes for limit in self._limits):
+            averaged = f"each group's rows of {count_of(self._together, 'segment')} are added up"
         return [
             *([averaged] if self._together else []),
             *self._segment_lines,

@@ -824,7 +824,8 @@ def fit_thresholds(
         The least that any group's true positive rate may be. With it, a fit lifts the worst
         group and does not just lower the best.
     min_selection_rate : float, default=None
-        The smallest expected share of the fitting rows to select, such as today's.
+        The smallest expected share of the fitting rows to select, such as today's. With
+        segment_cols, it holds in each segment.
 
     Returns
     -------

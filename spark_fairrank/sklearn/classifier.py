@@ -1,9 +1,10 @@
 """A classifier's scores and fair thresholds on them, as one estimator."""
 
 import copy
+import re
 import warnings
-from collections.abc import Sequence
-from contextlib import suppress
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -29,6 +30,7 @@ from sklearn.utils.validation import check_is_fitted, has_fit_parameter
 
 from spark_fairrank import local
 from spark_fairrank.core import validate
+from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError, FairRankWarning, count_of, listing
 from spark_fairrank.core.rows.canonical import unused_name
 from spark_fairrank.methods.registry import METHODS
@@ -42,12 +44,12 @@ _TOLERANCES, _NEAR_LOSS = (0.01, 0.02, 0.03, 0.05), 1.02
 _NO_GROUPS = (
     "FairClassifier needs each row's group. Pass sensitive_features, or name a column of X in "
     "group_cols. In GridSearchCV and cross_validate, sensitive_features reaches the scoring only "
-    "after sklearn.set_config(enable_metadata_routing=True), and only with scoring=None."
+    "with sklearn.set_config(enable_metadata_routing=True) and scoring=None. In cross_val_predict "
+    "it never reaches predict."
 )
 
 
 class _Inputs(NamedTuple):
-    features: Any
     groups: pd.DataFrame | None
     ids: pd.DataFrame | None
 
@@ -82,8 +84,9 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         They are kept from the estimator, unless it was fitted with them.
     positive_label : value, default=None
         The class that is selected. Unset, it is the greater of the two.
-    handle_invalid : {'error', 'keep'}, default='error'
-        With "keep", a null or unseen group gets the group-blind threshold.
+    handle_invalid : {'error', 'null', 'keep'}, default='error'
+        Unless it is "error", the thresholds are fitted without the rows that lack a group or an id.
+        With "keep", ``predict`` gives a null or unseen group the group-blind threshold.
     false_positive_cost, false_negative_cost : float, default=1.0
         As in ``FairThresholds``, and so are the rest.
     min_tpr, min_selection_rate, max_selection_rate, min_impact_ratio : float, default=None
@@ -206,7 +209,6 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         -------
         FairClassifier
         """
-        validate.one_of("error", "keep")("handle_invalid", self.handle_invalid)
         # A fit that fails must not leave the earlier thresholds beside a new classifier.
         for name in ("model_", "n_features_in_", "feature_names_in_"):
             self.__dict__.pop(name, None)
@@ -226,21 +228,19 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             if len(np.unique(labels[weights != 0])) < 2:
                 raise FairRankError("sample_weight is zero for a whole class, and a fit needs two.")
         # Training may take hours, so a wrong setting is refused first.
-        METHODS["thresholds"].settings.from_mapping(settings)
+        with self._in_own_words():
+            METHODS["thresholds"].settings.from_mapping(settings)
         if self.prefit:
             check_is_fitted(self.estimator)
             self.estimator_ = self.estimator
-            scores = self._scores(given.features)
+            scores = self._scores(self._features(X))
         else:
             if groups is None and given.ids is not None and given.ids.duplicated().any():
                 groups = given.ids.groupby(list(given.ids), dropna=False).ngroup()
-            scores = self._train(given.features, labels, groups, params)
+            scores = self._train(self._features(X), labels, groups, params)
         rows[settings["score_col"]] = scores
-        try:
+        with self._in_own_words():
             self.model_ = local.fit_thresholds(rows, **_with_tolerance(rows, settings))
-        except FairRankError as error:
-            error.args = (str(error).replace("allow randomize=True", "pass ids for a coin"),)
-            raise
         if len(shape := getattr(X, "shape", None) or np.shape(X[:1])) == 2:
             self.n_features_in_ = shape[1]
         if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
@@ -275,17 +275,21 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         if names := settings.group_cols_read:
             if given.groups is None:
                 raise FairRankError(_NO_GROUPS)
-            parts.append(under_names(given.groups, names, "sensitive_features"))
+            parts.append(under_names(given.groups, names, "sensitive_features", "group"))
         if names := settings.coin_cols:
             if given.ids is None:
                 raise FairRankError(
                     "The fit had ids, so a coin that is keyed on them may decide. Pass ids here "
                     "too, or fit with randomize=False."
                 )
-            parts.append(under_names(given.ids, names, "ids"))
-        decisions = self.model_.transform(pd.concat(parts, axis=1))[settings.output_cols[-1]]
+            parts.append(under_names(given.ids, names, "ids", "id"))
+        with self._in_own_words():
+            decisions = self.model_.transform(pd.concat(parts, axis=1))[settings.output_cols[-1]]
         if undecided := decisions.isna().sum():
-            raise FairRankError(f"Found {count_of(undecided)} with no usable id or score.")
+            raise FairRankError(
+                f"Found {count_of(undecided)} with no usable group, id or score, and predict must "
+                "decide each. With handle_invalid='keep', a group may be null or unseen."
+            )
         return self.classes_[np.where(decisions == 1, self._positive, 1 - self._positive)]
 
     def score(
@@ -310,6 +314,18 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         """
         decided = self.predict(X, sensitive_features=sensitive_features, ids=ids)
         return float(accuracy_score(y, decided, sample_weight=sample_weight))
+
+    @contextmanager
+    def _in_own_words(self) -> Iterator[None]:
+        """Have an error name the settings as this class takes them."""
+        try:
+            yield
+        except FairRankError as error:
+            text = str(error).replace("allow randomize=True", "pass ids for a coin")
+            text = text.replace("'null' for null outputs or ", "")
+            names = {camel_case(name): name for name in self.get_params(deep=False)}
+            error.args = (re.sub(r"\w+", lambda word: names.get(word[0], word[0]), text),)
+            raise
 
     def _labels(self, y: Any) -> np.ndarray:
         labels = column_or_1d(y, warn=True)
@@ -340,11 +356,11 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
                     raise FairRankError(f"{argument} and {kind}_cols are both given. Keep one.")
                 values = _safe_indexing(X, places, axis=1)
             tables.append(None if values is None else table_of(values, argument, kind, rows))
-        return _Inputs(self._features(X), *tables)
+        return _Inputs(*tables)
 
     def _features(self, X: Any) -> Any:
         places = [at for n in ("group_cols", "id_cols") for at in places_in(X, getattr(self, n), n)]
-        if self.prefit and places:
+        if places and (self.prefit or type(self.estimator).__name__ == "FrozenEstimator"):
             trained_on = getattr(self.estimator, "feature_names_in_", None)
             if trained_on is not None and hasattr(X, "columns"):
                 places = [at for at in places if X.columns[at] not in trained_on]
@@ -372,7 +388,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         folds = self.cv
         if isinstance(folds, int | np.integer):
             kind = StratifiedKFold if groups is None else StratifiedGroupKFold
-            folds = kind(folds, shuffle=True, random_state=self.seed % 2**32)
+            folds = kind(folds, shuffle=True, random_state=(self.seed or 0) % 2**32)
         splits = list(check_cv(folds, y, classifier=True).split(X, y, groups))
         routed = params
         if get_config()["enable_metadata_routing"]:
@@ -412,11 +428,13 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
 
     def _of_positive(self, response: Any) -> np.ndarray:
         response = np.asarray(response)
-        if self._method == "predict":
+        # A regressor's predictions are scores, and a classifier's are classes.
+        is_class = hasattr(self.estimator_, "classes_") or response.dtype.kind not in "biuf"
+        if self._method == "predict" and is_class:
             return (response == self.classes_[self._positive]).astype(float)
-        if response.ndim == 2:
+        if response.shape[1:] == (2,):
             return response[:, self._positive].astype(float)
-        return response.astype(float) * (1 if self._positive else -1)
+        return column_or_1d(response).astype(float) * (1 if self._positive else -1)
 
     def get_metadata_routing(self) -> MetadataRouter:
         """Say which of ``fit``'s arguments go on to the classifier.

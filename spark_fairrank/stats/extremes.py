@@ -18,11 +18,13 @@ class Extremes:
     lowest_is_worst: bool
     # The least and the most that a value could be.
     span: tuple[float, float] = (0.0, 1.0)
-    # Where a group has several values: for each, the score that it is of, and at what rate.
+    # Where a group has several values: for each, the score that it is of, and a remark.
     sources: Sequence[tuple[str, str]] = ()
 
     @classmethod
     def of_rates(cls, rates: Rates, known: Bools, lowest_is_worst: bool) -> "Extremes":
+        """Like a gap it needs two groups, or a table that lost the others would pass."""
+        known = known & (known.sum() > 1)
         return cls(rates[known], np.flatnonzero(known), lowest_is_worst)
 
     def _badness(self, z: float) -> tuple[Floats, Floats, Floats]:

@@ -37,6 +37,7 @@ def test_a_list_is_the_label_recoded(listed, column):
     assert found.figures == audit(BINARY, decision_col="flag").figures
     [note] = [own["text"] for own in found.notices if own["code"] == "negative_labels"]
     assert "'low'" in note and "'mid'" in note and "'top'" not in note
+    assert "high" in found.to_html().partition("Positives are the rows")[2][:60]
 
 
 def test_numbered_classes_are_read_as_classes_or_refused():
@@ -49,8 +50,10 @@ def test_numbered_classes_are_read_as_classes_or_refused():
     assert audit(frame, **settings).figures == expected
 
 
-def test_a_model_keeps_its_list_for_the_audit():
-    model = local.fit_thresholds(ROWS, group_cols="group", positive_label=["high", "top"])
+@pytest.mark.parametrize("listed", [NAMES[2:], "high,top"])
+def test_a_model_keeps_its_list_for_the_audit(listed):
+    model = local.fit_thresholds(ROWS, group_cols="group", positive_label=listed)
+    assert model.settings["positive_label"] == ["high", "top"]
     assert json.loads(model.to_json())["format_version"] == 4
     expected = local.audit(BINARY, model=local.fit_thresholds(BINARY, group_cols="group"))
     assert local.audit(ROWS, model=local.loads(model.to_json())).figures == expected.figures
@@ -76,6 +79,12 @@ def test_a_search_takes_a_list():
 def test_a_wrong_list_is_refused(listed, message):
     with pytest.raises(FairRankError, match=message):
         audit(positive_label=listed)
+
+
+def test_a_class_that_is_spelt_two_ways_is_refused():
+    frame = ROWS.assign(label=ROWS["label"].mask(ROWS.index < 50, "Top"))
+    with pytest.raises(FairRankError, match="also holds 'Top', which would count as negative"):
+        audit(frame, positive_label=["top"])
 
 
 def test_an_absent_class_is_warned_of_and_a_column_of_scores_refused():

@@ -202,9 +202,28 @@ def test_a_lender_can_gate_precision_without_the_outcomes_of_the_declined():
     assert gate(frame["d"], precision_gap=0.001).verdict == "fail"
     for name in ("npv_gap", "error_rate_gap", "auc_gap"):
         assert gate(frame["d"], **{name: 0.5}).verdict == "too little data"
-    for labelled in (frame["score"] >= 1, frame["d"] & ((frame["group"] == 0) | frame["label"])):
+    assert gate(frame["d"] & (frame.index % 5 > 0), precision_gap=0.05).passed
+    assert local.audit(frame[frame["d"]], **settings).gate({"precision_gap": 0.05}).passed
+    for labelled in (frame["score"] >= 0.6, frame["d"] & ((frame["group"] == 0) | frame["label"])):
         assert "selected_lack_labels" in str(gate(labelled, precision_gap=0.5))
         assert not gate(labelled, precision_gap=0.5).passed
+
+
+def test_precision_cannot_pass_for_rows_that_were_declined_before():
+    frame = population(np.random.default_rng(0), 60_000, [1.5, 1.5], [0, -0.1])
+    approved, settings = frame["score"] >= 0.5, {"group_cols": "group", "handle_invalid": "null"}
+    for fill, code in ((np.nan, "selected_lack_labels"), (0, "labels_follow_decision")):
+        rows = frame.assign(label=(frame["label"] * 1).where(approved, fill))
+        gate = local.audit(rows, threshold=0.42, **settings).gate({"precision_gap": 0.5})
+        assert not gate.passed and code in str(gate)
+    rows = frame.assign(label=frame["label"] | ~approved)
+    gate = local.audit(rows, threshold=0.5, **settings).gate({"npv_gap": 0.5})
+    assert not gate.passed and "labels_follow_decision" in str(gate)
+
+
+def test_a_floor_cannot_pass_on_one_group():
+    result = local.audit(scored().query("group == 'A'"), group_cols="group", threshold=0.55)
+    assert result.gate(fail_below={"lowest_tpr": 0.1}).verdict == "too little data"
 
 
 def test_labels_that_copy_the_decision_pass_no_gate():

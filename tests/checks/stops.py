@@ -357,16 +357,16 @@ def a_listed_decision_is_absent(listed, accept):
     return decisions(rows, positive_decision=["approve", listed], count_col=None, accept=accept)
 
 
-@stops("absent_label", "Late", "late ", fair=["lost"])
+@stops("absent_label", "Late", "laate", fair=["lost"])
 def a_listed_label_is_absent(listed, accept):
     rows = {"group": list("AABB" * 9), "decided": [0, 1] * 18, "y": ["paid", "late", "bad"] * 12}
     given = {"label_col": "y", "positive_label": ["bad", listed], "count_col": None}
     return decisions(rows, accept=accept, **given)
 
 
-@stops("reference_falls", 0.5, fair=[0.14])
-def a_rival_turns_the_gap_round(lift, accept):
-    rows = LOANS.assign(rival=LOANS["score"] + lift * (LOANS["group"] == "B"))
+@stops("reference_falls", 0.45, fair=[0.14])
+def a_rival_turns_the_gap_round(drop, accept):
+    rows = LOANS.assign(rival=LOANS["score"] - drop * (LOANS["group"] == "A"))
     given = {"score_cols": ["score", "rival"], "thresholds": [0.5, 0.5], "adverse": False}
     result = local.alternatives(rows, reference_group="A", **BY_GROUP, **given)
     return gated(result, accept, fail_below={"ratio_change": -0.02})

@@ -3,6 +3,7 @@ from pathlib import Path
 
 import pandas as pd
 
+from spark_fairrank import datasets
 from tests import daily
 
 MONITOR = Path(__file__).parents[2] / "conf" / "monitor.yaml"
@@ -36,6 +37,22 @@ def test_a_published_table_of_counts_is_entered_as_it_is(spark, cli, tmp_path):
     cli(*flags, "--positive-decision", "approve").refused("put a comma after each")
     outcome = cli(*flags, "--positive-decision", "approve,", "--unknown-groups", "Unknown,Other")
     assert outcome.status == 3 and "lists 'Other', which no group column holds" in outcome.err
+
+
+def test_a_next_version_is_gated_and_a_gated_figure_is_printed(spark, cli, tmp_path):
+    loans = datasets.lending()[:8000]
+    loans.assign(state=loans["repaid"].map({1: "paid", 0: "late"})).to_parquet("loans.parquet")
+    rows = ["--input", tmp_path / "loans.parquet", "--group-cols", "group", "--label-col", "state"]
+    rows += ["--positive-label", "paid,"]
+    flags = ["alternatives", *rows, "--score-cols", "score,no_zip", "--thresholds", "0.5,0.57"]
+    cli(*flags, "--fail-below", "ratio_change=-0.02", "--min-group-share", "0.02").ok()
+    outcome = cli(*flags, "--fail-below", "tpr_change=-0.02", "--json", "change.json")
+    assert outcome.status == 3 and "under 'no_zip', the TPR of 'A' changes by -0." in outcome.out
+    assert json.loads(Path("change.json").read_text())["gate"]["verdict"] == "fail"
+    cli(*flags[:-1], "-0.5,0.5,1").refused("and has 3")
+    cli(*flags, "--fail-below", "tpr_change=0.02").refused("would fail an improvement")
+    outcome = cli("audit", *rows, "--threshold", "0.5", "--fail-below", "fnr_ratio=0.8")
+    assert outcome.status == 3 and "\n  fnr_ratio  " in outcome.out and "npv_gap" not in outcome.out
 
 
 def test_the_monitoring_config_passes_a_fair_month_and_no_vanished_group(spark, cli, tmp_path):

@@ -16,6 +16,7 @@ from spark_fairrank.methods.thresholds.settings import HELD_RATES
         ("specificity_difference", FIGURES, "fpr_gap"),
         ("falseNegativeRateRatio", FIGURES, "fnr_ratio"),
         ("disparate impact", FIGURES, "impact_ratio"),
+        ("detection_rate_gap", FIGURES, "tpr_gap"),
         ("trp_gap", FIGURES, "tpr_gap"),
         ("precison-gap", FIGURES, "precision_gap"),
         ("true_positive_rate_parity", HELD_RATES, "equal_opportunity"),
@@ -32,10 +33,28 @@ def test_another_name_or_a_slip_gets_ours(name, known, meant):
 
 
 @pytest.mark.parametrize(
-    "name", ["tpx_gap", "frp_gap", "npv_ratio", "tnr_ratio", "fdr_ratio", "lowest_fpr", "auc_ratio"]
+    "name",
+    [
+        "tpx_gap",
+        "frp_gap",
+        "npv_ratio",
+        "tnr_ratio",
+        "fdr_ratio",
+        "lowest_fpr",
+        "auc_ratio",
+        "auprc_gap",
+        "pauc_gap",
+        "max_fnr",
+        "accuracy",
+    ],
 )
 def test_a_criterion_that_we_lack_gets_no_other(name):
     assert advice_on(name, FIGURES).startswith("Choose from")
+
+
+@pytest.mark.parametrize("name", ["unfavorable_label", "unprivileged_groups", "account_col"])
+def test_a_setting_that_we_lack_gets_no_other(name):
+    assert advice_on(name, SETTINGS_OF["audit"]).startswith("Choose from")
 
 
 def test_no_name_of_ours_is_taken_for_a_slip_of_another():

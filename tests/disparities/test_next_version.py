@@ -167,6 +167,44 @@ def test_what_only_looks_no_worse_does_not_pass(frame, settings, code):
     assert result.gate(fail_below=limit, accept=doubts).passed
 
 
+def moving(**rates):
+    """Each group has 20,000 rows, and these selection rates under the two scores."""
+    place = (np.arange(20_000) + 0.5) / 20_000
+    parts = ({"group": g, "v1": was - place, "v2": now - place} for g, (was, now) in rates.items())
+    return compare(pd.concat(map(pd.DataFrame, parts)), thresholds=[0, 0], label_col=None)
+
+
+@pytest.mark.parametrize(
+    "rates, verdict, fairer",
+    [
+        ({"A": (0.2, 0.2), "B": (0.1, 0.1), "C": (0.21, 0.4)}, "too little data", False),
+        ({"A": (0.1, 0.082), "B": (0.1, 0.1)}, "too little data", False),
+        ({"A": (0.28, 0.245), "B": (0.3, 0.3)}, "too little data", False),
+        ({"A": (0.6, 0.58), "B": (0.4, 0.45), "C": (0.59, 0.59)}, "pass", True),
+        ({"A": (0.5, 0.5), "B": (0.45, 0.52)}, "pass", True),
+        ({"A": (0.5, 0.5), "B": (0.507, 0.495)}, "too little data", False),
+    ],
+)
+def test_a_rise_counts_only_if_it_narrows_the_gap(rates, verdict, fairer):
+    result = moving(**rates)
+    assert result.gate(fail_below={"ratio_change": -0.02}).verdict == verdict
+    assert result.to_pandas()["fairer"][1] == fairer
+
+
+def test_a_fall_that_is_not_counted_is_not_called_the_change():
+    result = moving(A=(0.5, 0.5), B=(0.7, 0.55))
+    page = result.to_html(gate=result.gate(fail_below={"ratio_change": -0.02}))
+    assert "The gate passes" in page and "counting only a fall below 1, the ratio of “B”" in page
+
+
+def test_changes_whose_rows_often_lack_labels_are_unknown():
+    frame = drawn(moves=(0, 0, -0.6))
+    changed = (frame["v1"] >= 0.75) != (frame["v2"] >= 0.75)
+    frame["label"] = frame["label"].mask(changed & (frame["w"] < 0.7))
+    result = compare(frame, handle_invalid="null")
+    assert result.gate(fail_below={"tpr_change": -0.5}).verdict == "too little data"
+
+
 def test_a_lender_can_gate_the_ratios_and_not_what_needs_the_outcomes_of_the_declined():
     frame = drawn()
     frame["label"] = frame["label"].where(frame["v1"] >= 0.75)
@@ -198,9 +236,9 @@ def test_small_and_hidden_groups_are_judged_and_not_shown():
         ({"thresholds": [0.5]}, {}, "one number for each of the 2 scoreCols"),
         ({"selection_rates": 0.5}, {}, "both set"),
         ({}, {}, "no limit"),
-        ({}, {"fail_below": {"tpr_change": 0.02}}, r"Set fail_below={'tpr_change': -0\.02}"),
+        ({}, {"fail_below": {"tpr_change": 0.02}}, r"in fail_below, as -0\.02"),
         ({}, {"fail_above": {"ratio_change": 0.02}}, "would fail an improvement"),
-        ({"adverse": True}, {"fail_below": {"selection_rate_change": -0.1}}, "Set fail_above"),
+        ({"adverse": True}, {"fail_below": {"selection_rate_change": -0.1}}, "in fail_above"),
         ({}, {"fail_above": {"fpr_change": 2}}, "would pass nearly anything"),
         ({}, {"fail_above": {"tpr_gap": 0.1}}, "not offered here. Choose from"),
         ({"label_col": None}, {"fail_above": {"loss_change": 0.1}}, "needs labels"),

@@ -110,6 +110,19 @@ def test_a_floor_lifts_the_worst_group_where_the_costs_would_level_down():
     assert local.loads(lifted.to_json()).settings["min_tpr"] == 0.8
 
 
+def test_the_group_blind_baseline_keeps_every_groups_floor():
+    frame, settings = naive.scored_rows(3000, "ABC"), {"min_tpr": 0.9, "false_positive_cost": 3}
+    blind = fitted(frame, constraint="group_blind", randomize=False, **settings)[0].summary["after"]
+    assert fitted(frame, **settings)[0].summary["before"]["groups"] == blind["groups"]
+
+
+def test_a_floor_of_1_is_always_met():
+    floors = ({"min_tpr": 1, "min_selection_rate": 0.6}, {"min_selection_rate": 1})
+    for seed, floor in product(range(100), floors):
+        frame = naive.scored_rows(1000, "ABCD", seed)
+        assert fitted(frame, **floor)[1][frame["label"] == 1].min() > 1 - 1e-9
+
+
 def test_with_confidence_the_floor_holds_on_unseen_rows():
     rng, missed = np.random.default_rng(0), []
     settings = {"group_cols": "group", "constraint": "none", "min_tpr": 0.9, "confidence": 0.9}

@@ -74,8 +74,10 @@ class _Gated(NamedTuple):
             )
             if self.name == RATIO_CHANGE.name:
                 # A group that was ahead of the reference comes nearer to even as it falls to 1.
-                is_ahead = inputs.clearly_ahead(effects)
-                change = np.where(is_ahead, np.maximum(change, np.minimum(now - 1, 0)), change)
+                # A pass needs proof that it was ahead, and a failure proof that it ends behind.
+                seems_ahead = effects.ratios.before.values > 1
+                ahead = np.array([inputs.clearly_ahead(effects), seems_ahead])[: len(change)]
+                change = np.where(ahead, np.maximum(change, np.minimum(now - 1, 0)), change)
             found.append(change[:, self.groups])
         return np.hstack(found)
 
@@ -116,11 +118,12 @@ class Changes:
         figure, settings = CHANGE_FIGURES[name], self.settings
         groups = self.others if figure is RATIO_CHANGE else np.flatnonzero(self.known)
         groups = np.array([-1]) if figure.of_all_rows else groups
-        sources = [
-            (own.score_col, f" with {percent(own.rate)} selected" if own.rate else "")
-            for own in self.rivals
-            for _ in groups
-        ]
+        sources = []
+        for own in self.rivals:
+            rate = f" with {percent(own.rate)} selected" if own.rate else ""
+            ahead = self.clearly_ahead(own.effects(settings))[groups] & (figure is RATIO_CHANGE)
+            remarks = (rate + ", counting only a fall below 1" * bool(each) for each in ahead)
+            sources += [(own.score_col, remark) for remark in remarks]
         return Extremes(
             _Gated(self, name, groups),
             np.tile(groups, len(self.rivals)),

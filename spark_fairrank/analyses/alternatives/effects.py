@@ -14,7 +14,7 @@ from spark_fairrank.stats.intervals import Rates
 from spark_fairrank.stats.means import Means
 
 # The labelled shares of changed rows differ materially when one is under this much of the other.
-_BOTH_WAYS_RATIO, _CHANGED_RATIO = 0.98, 0.5
+_BOTH_WAYS_RATIO, _CHANGED_RATIO = 0.98, 0.9
 
 
 class Effects(NamedTuple):

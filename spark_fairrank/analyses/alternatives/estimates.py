@@ -10,7 +10,7 @@ import numpy as np
 from spark_fairrank.analyses.alternatives.paired import Paired
 from spark_fairrank.analyses.disparity.least_squares import Memberships
 from spark_fairrank.core.scores.clusters import BUCKETS
-from spark_fairrank.core.scores.table import UNLABELLED, Bools, Floats, sums_by
+from spark_fairrank.core.scores.table import UNLABELLED, Bools, Floats, Ints, sums_by
 from spark_fairrank.stats.intervals import Rates, even_clusters
 from spark_fairrank.stats.means import Ends, Means, margins
 
@@ -60,6 +60,19 @@ class Ratios(NamedTuple):
     before: Change
     now: Change
     change: Change
+
+    def evenness_change(self, others: Ints) -> float:
+        """Return the change in the lowest rate over the highest, the reference group's included."""
+        was, now = (np.append(own.values[others], 1) for own in (self.before, self.now))
+        return float(np.nanmin(now) / np.nanmax(now) - np.nanmin(was) / np.nanmax(was))
+
+    def pulling_away(self, others: Ints, z: float, room: float = 0.0) -> int | None:
+        """Return a group that clearly rises past the reference group, and so widens the gap."""
+        lowest = self.now.ends(z)[0]
+        rising = others[(lowest[others] > 1) & (self.change.ends(z)[0][others] > 0)]
+        if not len(rising) or self.evenness_change(others) >= -room:
+            return None
+        return int(rising[np.argmax(lowest[rising])])
 
 
 class Estimator:

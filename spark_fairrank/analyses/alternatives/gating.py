@@ -4,8 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import Any
 
-import numpy as np
-
 from spark_fairrank.analyses.alternatives.changes import Changes
 from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
 from spark_fairrank.checks.decisions import ADVERSE_UNSET, about_unset_adverse
@@ -16,7 +14,6 @@ from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.figures import CHANGE_FIGURES
 from spark_fairrank.figures.changes import RATIO_CHANGE
 from spark_fairrank.figures.inputs import Needs
-from spark_fairrank.stats.intervals import FOUR_FIFTHS
 
 
 def terms_of(settings: AlternativesSettings, **asked: Any) -> Terms:
@@ -36,32 +33,32 @@ def rival_worse_if_adverse(case: Case) -> Iterator[str]:
     inputs, bound = _changes_of(case), case.bound
     if not (inputs and case.figure is RATIO_CHANGE and inputs.settings.adverse is None):
         return
-    other = case.figure.compute(replace(inputs, settings=replace(inputs.settings, adverse=True)))
-    # Where few are rejected their ratio is noisy, and its mere value would stop a fair rival.
-    if bound.verdict_at(other) == "fail":
-        found = f"changed by {other}, {bound.side} {bound.limit:g}"
-        yield about_unset_adverse(bound.name, found, inputs.settings, by_score=True)
+    turned = replace(inputs, settings=replace(inputs.settings, adverse=True))
+    for rival in turned.rivals:
+        other = case.figure.compute(replace(turned, rivals=[rival]))
+        # The mere value would stop a fair rival where few are rejected, and so would the usual
+        # side effects of closing a gap.
+        is_less_even = rival.effects(turned.settings).ratios.evenness_change(inputs.others) < 0
+        if bound.verdict_at(other) == "fail" and is_less_even:
+            found = f"lowered by {-other.value:.4f} under {rival.score_col!r}"
+            yield about_unset_adverse(bound.name, found, inputs.settings, by_score=True)
+            return
 
 
 @in_case(REFERENCE_FALLS)
 def reference_falls(case: Case) -> Iterator[str]:
     inputs = _changes_of(case)
-    if not (inputs and case.figure is RATIO_CHANGE and len(others := inputs.others)):
+    if not (inputs and case.figure is RATIO_CHANGE):
         return
-    z, names = inputs.level.critical(len(others) * len(inputs.rivals)), case.evidence.names
+    z, names = inputs.level.critical(len(inputs.others) * len(inputs.rivals)), case.evidence.names
     for rival in inputs.rivals:
-        effects = rival.effects(inputs.settings)
-        before, now, change = effects.ratios
-        surely = np.nan_to_num(now.ends(z)[0] * (change.ends(z)[0] > 0), posinf=0, neginf=0)
-        best = others[np.argmax(surely[others])]
-        if surely[best] <= (1 if inputs.clearly_ahead(effects)[others].all() else 1 / FOUR_FIFTHS):
-            continue
-        began = np.append(before.values[others], 1)
-        if 1 / now.values[best] < np.nanmin(began) / np.nanmax(began) + case.bound.limit:
+        ratios = rival.effects(inputs.settings).ratios
+        if (best := ratios.pulling_away(inputs.others, z, -case.bound.limit)) is not None:
             yield (
-                f"Under {rival.score_col!r} the reference group {names[inputs.reference]!r} itself "
-                f"falls behind, to {1 / now.values[best]:.2f} of the rate of {names[best]!r}. "
-                f"ratio_change takes that for a gain. Set referenceGroup to {names[best]!r}."
+                f"Under {rival.score_col!r} the gap widens: the reference group "
+                f"{names[inputs.reference]!r} falls to {1 / ratios.now.values[best]:.2f} of the "
+                f"rate of {names[best]!r}. ratio_change takes that for a gain. Set referenceGroup "
+                f"to {names[best]!r}."
             )
             return
 

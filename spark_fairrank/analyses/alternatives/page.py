@@ -143,7 +143,7 @@ def _candidates(search: Search, trials: Sequence[Trial], title: str, with_rates:
             **({"Selected": Cell(words.percent(trial.selection_rate))} if with_rates else {}),
             "Reference ratio": estimate_cell(trial.reference_ratio),
             "Ratio change": of_rival(estimate_cell(trial.ratio_change)),
-            "Fairer": of_rival(Cell(words.visible(fairer(trial)))),
+            "Fairer": of_rival(Cell(*words.visible(fairer(trial)).split(", ", 1))),
         }
         if search.settings.label_col:
             loss = words.quantity(trial.loss.value)

@@ -126,7 +126,8 @@ class Judge:
             ratio_change = changed("ratio_change", start.contenders)[start.worst]
             tried = (len(settings.score_cols) - 1) * settings.rounds
             rise = changed("ratio_change", start.contenders * tried)[start.worst]
-            fairer = False if is_first else self._is_fairer(start, rise, favoured.ratios)
+            widens = effects.ratios.pulling_away(self._others, self._level.critical()) is not None
+            fairer = False if is_first or widens else self._is_fairer(start, rise, favoured.ratios)
         together = changed("ratio_change", len(self._others))
         changes = {name: changed(name) for name in effects.changes}
         [loss_change] = changes.pop("loss_change", [Estimate()])

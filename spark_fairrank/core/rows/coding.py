@@ -7,7 +7,7 @@ from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.limits import MAX_LISTED_VALUES
 from spark_fairrank.core.notices import Check
 from spark_fairrank.core.rows.canonical import canonical_text, parse_number
-from spark_fairrank.core.rows.lookalikes import misspelt
+from spark_fairrank.core.rows.lookalikes import looks, misspelt
 from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 
@@ -27,8 +27,8 @@ AMBIGUOUS_DECISION = Check(
 ABSENT_DECISION = Check(
     "absent_decision",
     "refusal",
-    "A value that `positiveDecision` lists never occurs, and one that looks like it does. Where "
-    "none looks like it, this is a warning.",
+    "A value that `positiveDecision` leaves out looks like one that it lists. Where a listed value "
+    "never occurs and none looks like it, this is a warning.",
     "Spell it as the column does.",
 )
 NOT_SELECTED = Check(
@@ -40,8 +40,8 @@ NOT_SELECTED = Check(
 ABSENT_LABEL = Check(
     "absent_label",
     "refusal",
-    "A value that `positiveLabel` lists never occurs, and one that looks like it does. Where none "
-    "looks like it, this is a warning.",
+    "A value that `positiveLabel` leaves out looks like one that it lists. Where a listed value "
+    "never occurs and none looks like it, this is a warning.",
     "Spell it as the column does.",
 )
 NEGATIVE_LABELS = Check(
@@ -89,14 +89,17 @@ def _one_value(given: str | tuple[str, ...] | None) -> str:
     return code_of(given) if isinstance(given, str) else ""
 
 
-def positive_labels(rows: Mapping[str, int], settings: DataSettings) -> Collection[str]:
-    """``rows`` counts the rows of each label. With ``positiveFrom`` those are 0 and 1."""
+def positive_labels(rows: Mapping[str, int], settings: DataSettings) -> str | tuple[str, ...]:
+    """Return the positive label, or those listed. ``rows`` counts the rows of each label.
+
+    With ``positiveFrom``, the labels come coded as 0 and 1.
+    """
     labels, given = set(rows), settings.positive_label
     if settings.positive_from is not None and len(labels) == 1:
         _about_one_side("1" in labels, settings)
     if labels and (listed := _as_listed(given, labels)):
         _check_listed(rows, listed, _LABELS, settings.label_col, _GRADED)
-        return listed
+        return tuple(listed)
     holds = f"Column {settings.label_col!r} holds the labels {listing(sorted(labels))}"
     if len(labels) > 2:
         raise FairRankError(
@@ -109,10 +112,10 @@ def positive_labels(rows: Mapping[str, int], settings: DataSettings) -> Collecti
             raise FairRankError(
                 f"{holds}, not 0/1 or true/false. Set positiveLabel to one of them. {_GRADED}"
             )
-        return ["1"]
+        return "1"
     if labels and _one_value(given) not in labels:
         raise FairRankError(f"{holds}, and positiveLabel={given!r} is not among them.")
-    return labels & {_one_value(given)}
+    return _one_value(given)
 
 
 def _about_one_side(positive: bool, settings: DataSettings) -> None:
@@ -140,7 +143,8 @@ def decision_codes(
         listed = _coded_like_labels(found, labels, classes, settings)
     if listed:
         advice = f"If they are chances of selection, name it as {settings.FOR_CHANCES}."
-        _check_listed(rows, listed, _DECISIONS, settings.decision_col, advice)
+        kind = _DECISIONS._replace(setting="positiveLabel") if given is None else _DECISIONS
+        _check_listed(rows, listed, kind, settings.decision_col, advice)
         return {value: float(value in listed) for value in rows}
     positive, chosen = "" if classes else _one_value(settings.positive_label), _one_value(given)
     for selected in [chosen] if chosen else filter(None, ("1", positive)):
@@ -206,6 +210,11 @@ def _check_listed(
         kind.absent.announce(
             f"{kind.setting} lists {alike[0]!r}, {never}. It holds {alike[1]!r}, which would "
             f"count as {kind.otherwise}. Spell it as the column does."
+        )
+    elif twins := [(a, b) for a in listed for b in rows.keys() - listed if looks(a) == looks(b)]:
+        kind.absent.announce(
+            f"{kind.setting} lists {min(twins)[0]!r}, and column {column!r} also holds "
+            f"{min(twins)[1]!r}, which would count as {kind.otherwise}. List both, or clean it up."
         )
     elif absent:
         kind.absent.announce(

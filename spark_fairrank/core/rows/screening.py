@@ -91,6 +91,8 @@ class Screened:
     # The strata of each segment, and those that this speaks of.
     segments: Mapping[GroupKey, list[int]]
     scope: Sequence[int]
+    # Where positiveLabel is a list, or a flag's text was read as one.
+    listed_labels: tuple[str, ...] = ()
 
     @property
     def usable_rows(self) -> Ints:
@@ -171,7 +173,8 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
 
     kept = [s for s, fault in zip(strata, faults, strict=True) if fault == Fault.NONE]
     positives = positive_labels(_rows_by_code(kept, "label"), settings)
-    label_index = dict.fromkeys(positives, POSITIVE) | {"": UNLABELLED}
+    listed = positives if isinstance(positives, tuple) else ()
+    label_index = dict.fromkeys(listed or [positives], POSITIVE) | {"": UNLABELLED}
     keys = in_order(stratum.key for stratum in kept)
     announce(_about_lookalikes(filter(is_known, keys), settings))
     if isinstance(settings, AuditSettings):
@@ -198,6 +201,7 @@ def screen(strata: Sequence[Stratum], settings: DataSettings) -> Screened:
         faults,
         {segment: members[segment] for segment in in_order(members)},
         range(len(strata)),
+        listed,
     )
 
 

@@ -79,6 +79,8 @@ class Tabulation:
     # For a fit: how each column of a coin's id is spelt.
     id_kinds: tuple[str, ...] = ()
     lost_scores: Sequence[Lost] = ()
+    # As in ``Screened``.
+    listed_labels: tuple[str, ...] = ()
 
     @property
     def sizes(self) -> dict[GroupKey, GroupScores]:
@@ -151,6 +153,12 @@ def by_segment(
     stratum: Ints, screened: Screened, read: Callable[[GroupKey, Screened, Any], Tabulation]
 ) -> Tabulation:
     """``read`` makes one segment's from an index of its usable cells, and these add up."""
+    return replace(_of_segments(stratum, screened, read), listed_labels=screened.listed_labels)
+
+
+def _of_segments(
+    stratum: Ints, screened: Screened, read: Callable[[GroupKey, Screened, Any], Tabulation]
+) -> Tabulation:
     if list(screened.segments) == [()] and (screened.group_of >= 0).all():
         return read((), screened, slice(None))
     segment = screened.segment_of[stratum] + 1

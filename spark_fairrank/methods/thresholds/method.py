@@ -53,7 +53,7 @@ class ThresholdMethod(protocol.Method[ThresholdSettings, ThresholdSummary]):
         self, groups: FitGroups, settings: ThresholdSettings
     ) -> tuple[Sequence[ThresholdRule], ThresholdRule, ThresholdSummary]:
         rules = _rules_by_tolerance(groups, settings)(settings.allowed_gap)
-        blind = self.fallback(groups.everyone, settings)
+        blind = best_plain_rule(groups.everyone, settings, groups.scores)
         before = achieved(groups, [blind] * len(rules), settings)
         after = achieved(groups, rules, settings)
         return rules, blind, ThresholdSummary(settings.constraint, before, after)

@@ -11,10 +11,9 @@ import numpy as np
 
 from spark_fairrank.core.scores.rates import Outcomes
 from spark_fairrank.core.scores.table import Bools, Floats, Ints
-from spark_fairrank.methods.thresholds.programme import total_weight
+from spark_fairrank.methods.thresholds.programme import ROUNDING, total_weight
 from spark_fairrank.methods.thresholds.settings import Hold, ThresholdSettings
 
-_ROUNDING = 1e-12
 _BATCH = 2**15
 _MOST_WORK = 2**23
 
@@ -93,10 +92,10 @@ class PlainSearch:
 
     def _allowed(self, points: Ints, holds: list[Hold]) -> Bools:
         selected = self._selected[points].sum(axis=1)
-        allowed = (selected <= self._budget + _ROUNDING) & (selected >= self._least - _ROUNDING)
+        allowed = (selected <= self._budget + ROUNDING) & (selected >= self._least - ROUNDING)
         for name, slope, offset in holds:
             rates = self._rates[name][points]
-            allowed &= rates.max(axis=1) - slope * rates.min(axis=1) <= offset + _ROUNDING
+            allowed &= rates.max(axis=1) - slope * rates.min(axis=1) <= offset + ROUNDING
         return allowed
 
     def _position(self, values: Floats, limits: Floats, after: bool) -> Ints:
@@ -113,7 +112,7 @@ class PlainSearch:
         """Cut off the points that no choice for the other groups can match; drop empty nodes."""
         first, last = _not_empty(first, last)
         for name, slope, offset in holds * 2:
-            rate, reach = self._rates[name], offset + _ROUNDING
+            rate, reach = self._rates[name], offset + ROUNDING
             floor = (rate[first].max(axis=1, keepdims=True) - reach) / slope
             ceiling = slope * rate[last].min(axis=1, keepdims=True) + reach
             lowest, highest = (
@@ -122,13 +121,13 @@ class PlainSearch:
             )
             first, last = _not_empty(np.maximum(first, lowest), np.minimum(last, highest))
         least = self._selected[first]
-        spare = self._budget + _ROUNDING - least.sum(axis=1, keepdims=True)
+        spare = self._budget + ROUNDING - least.sum(axis=1, keepdims=True)
         affordable = self._position(self._selected, least + spare, True) - 1
         first, last = _not_empty(first, np.minimum(last, affordable))
         if not self._least:
             return first, last
         most = self._selected[last]
-        spare = most.sum(axis=1, keepdims=True) - self._least + _ROUNDING
+        spare = most.sum(axis=1, keepdims=True) - self._least + ROUNDING
         needed = self._position(self._selected, most - spare, False)
         return _not_empty(np.maximum(first, needed), last)
 
@@ -140,13 +139,13 @@ class PlainSearch:
         lower_last[nodes, widest] = (first[nodes, widest] + last[nodes, widest]) // 2
         upper_first[nodes, widest] = lower_last[nodes, widest] + 1
         # Otherwise the lowest rate is either under some middle value, or it is not.
-        worst = np.full((len(first), 1), 4 * _ROUNDING)
+        worst = np.full((len(first), 1), 4 * ROUNDING)
         for name, slope, offset in holds:
             rate = self._rates[name]
             low, high = rate[points].min(1, keepdims=True), rate[points].max(1, keepdims=True)
             middle, excess = (low + (high - offset) / slope) / 2, high - slope * low - offset
             under, here = (
-                self._position(rate, slope * middle + offset + _ROUNDING, True) - 1,
+                self._position(rate, slope * middle + offset + ROUNDING, True) - 1,
                 excess > worst,
             )
             lower_last = np.where(here, np.minimum(last, under), lower_last)

@@ -14,6 +14,7 @@ _NEVER_BINDING = 2.0
 # So that rounding leaves no ratio or rate a hair under the one that was asked for.
 _RATIO_MARGIN, _FLOOR_MARGIN = 1e-8, 1e-9
 _INFEASIBLE = 2
+ROUNDING = 1e-12
 # Against losses scaled to 1,000, and well above the tolerance of HiGHS.
 _DEPTH_PRICE = 1e-4
 
@@ -59,15 +60,22 @@ def best_mixtures(
         rate = by_group(points.rate(hold.rate))
         rows += [rate - hold.slope * lowest, lowest - rate]
         limits += [np.full(len(corners), hold.offset), np.zeros(len(corners))]
-    if settings.min_tpr:
+    # A floor of 1 leaves HiGHS no room for rounding, so it rules corners out instead.
+    is_open = np.ones(shape[1], dtype=bool)
+    if settings.min_tpr and settings.min_tpr + _FLOOR_MARGIN >= 1:
+        is_open[: len(owner)] = np.hstack([own.min(axis=0) for own in tprs]) >= 1 - ROUNDING
+    elif settings.min_tpr:
         floors = sparse.block_diag(tprs, format="csr")
         floors.resize(floors.shape[0], shape[1])
         rows.append(-floors)
-        limits.append(np.full(floors.shape[0], -min(settings.min_tpr + _FLOOR_MARGIN, 1)))
+        limits.append(np.full(floors.shape[0], -settings.min_tpr - _FLOOR_MARGIN))
     selected = np.append(points.all_selected / total, np.zeros(len(held)))
+    least = min(settings.least_selected + _FLOOR_MARGIN, settings.budget)
+    if least >= 1:
+        is_open[: len(owner)] &= points.rate("selection_rate") >= 1 - ROUNDING
     if settings.least_selected:
         rows.append(sparse.csr_matrix(-selected))
-        limits.append(np.array([-min(settings.least_selected + _FLOOR_MARGIN, settings.budget)]))
+        limits.append(np.array([-least if least < 1 else 0]))
     rows.append(sparse.csr_matrix(selected))
     limits.append(np.array([settings.budget if settings.budget < 1 else _NEVER_BINDING]))
 
@@ -83,6 +91,7 @@ def best_mixtures(
         b_ub=np.concatenate(limits),
         A_eq=by_group(np.ones(len(owner))),
         b_eq=np.ones(len(corners)),
+        bounds=[(0, None if own else 0) for own in is_open],
         method="highs" if one_each else "highs-ds",
         integrality=np.arange(shape[1]) < len(owner) if one_each else None,
         options={
@@ -91,7 +100,7 @@ def best_mixtures(
             "mip_rel_gap": 0,
         },
     )
-    if result.status == _INFEASIBLE and settings.has_floor:
+    if result.status == _INFEASIBLE and settings.has_floor and settings.budget < 1:
         loosen = " Or raise tolerance." * bool(settings.held_rates)
         raise NoRuleError(
             f"No rule meets {settings.limits_on_volume} together. Lower the floor, or raise "

@@ -90,7 +90,8 @@ class ThresholdSettings(FitSettings):
     min_selection_rate: float | None = setting(
         None,
         validate.number(0, 1),
-        "The smallest expected share of the fitting rows to select, such as today's.",
+        "The smallest expected share of the fitting rows to select, such as today's. With "
+        "{segment_cols}, it holds in each segment.",
         since=4,
     )
 

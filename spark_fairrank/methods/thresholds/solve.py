@@ -1,10 +1,9 @@
 """From the groups' ROC curves to their rules, with coins or without."""
 
 import math
-from bisect import bisect_left
 from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import cached_property
 from itertools import repeat, starmap
 
 import numpy as np
@@ -16,14 +15,13 @@ from spark_fairrank.core.scores.roc import corners, roc_of, roc_through
 from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, running_total
 from spark_fairrank.methods.thresholds.band import narrowest_mixture
 from spark_fairrank.methods.thresholds.plain import Choice, PlainSearch
-from spark_fairrank.methods.thresholds.programme import NoRuleError, best_mixtures
+from spark_fairrank.methods.thresholds.programme import ROUNDING, NoRuleError, best_mixtures
 from spark_fairrank.methods.thresholds.rule import ThresholdRule
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.thresholds.unlabelled import corners_in_space, narrowest_in_space
 
 # One rule for all groups, under minTpr, is sought among about so many thresholds.
 _MOST_BLIND_POINTS = 4000
-_ROUNDING = 1e-12
 
 
 class ThresholdSolver:
@@ -71,18 +69,8 @@ class ThresholdSolver:
     def _firsts(self) -> Ints:
         """Each group's first point that meets minTpr."""
 
-        def meets(index: int, point: int) -> bool:
-            return self._tprs(index, np.array([point])).min() >= floor
-
-        floor = (self._settings.min_tpr or 0) - _ROUNDING
-        return np.array(
-            [
-                bisect_left(range(roc.size - 1), True, key=partial(meets, index))
-                if floor > 0
-                else 0
-                for index, roc in enumerate(self._rocs)
-            ]
-        )
+        floor = self._settings.min_tpr
+        return np.array([_first_point(own, self._members or [own], floor) for own in self._groups])
 
     def _mixtures(self, tolerance: float, one_each: bool = False) -> tuple[list[Floats], float]:
         hulls = [roc.at(points) for roc, points in zip(self._rocs, self._corners, strict=True)]
@@ -200,21 +188,29 @@ def _labelled_steps(group: GroupScores) -> Ints:
     return np.flatnonzero(np.append(1, (group.positive + group.negative)[::-1]))
 
 
-def best_plain_rule(group: GroupScores, settings: ThresholdSettings) -> ThresholdRule:
-    """One group's best single threshold within the budget and, if that allows, the floors."""
-    roc = roc_of(group)
-    losses = roc.losses(*settings.costs) / group.total
-    first, last = 0, roc.size
-    if settings.budget < 1:
-        last = int(
-            np.searchsorted(roc.rate("selection_rate"), settings.budget + _ROUNDING, "right")
-        )
-    for name, floor in (("tpr", settings.min_tpr), ("selection_rate", settings.least_selected)):
-        if floor:
-            first = max(
-                first, min(int(np.searchsorted(roc.rate(name), floor - _ROUNDING)), last - 1)
-            )
-    return mixture_rule(group, np.array([first + np.argmin(losses[first:last])]), np.ones(1))
+def _first_point(group: GroupScores, members: Sequence[GroupScores], min_tpr: float | None) -> int:
+    """Return the group's first ROC point at which each of its members has that TPR."""
+    if not min_tpr:
+        return 0
+    cuts = []
+    for member in members:
+        missed = running_total(member.positive)[:-1] / member.positives
+        cuts.append(member.low[np.searchsorted(missed, 1 - min_tpr + ROUNDING, "right") - 1])
+    return len(group) + 1 - int(np.searchsorted(group.low, min(cuts), "right"))
+
+
+def best_plain_rule(
+    group: GroupScores, settings: ThresholdSettings, members: Sequence[GroupScores] = ()
+) -> ThresholdRule:
+    """One threshold for all ``members``: the best within the budget and, if it can, the floors."""
+    roc, last = roc_of(group), len(group)
+    first = _first_point(group, members or [group], settings.min_tpr)
+    if settings.budget < 1 or settings.least_selected:
+        selected = roc.rate("selection_rate")
+        last = int(np.searchsorted(selected, settings.budget + ROUNDING, "right")) - 1
+        first = max(first, int(np.searchsorted(selected, settings.least_selected - ROUNDING)))
+    first, losses = min(first, last), roc.losses(*settings.costs) / group.total
+    return mixture_rule(group, np.array([first + np.argmin(losses[first : last + 1])]), np.ones(1))
 
 
 def mixture_rule(group: GroupScores, points: Ints, weights: Floats) -> ThresholdRule:
