@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import pickle
+import re
 
 import numpy as np
 import pandas as pd
@@ -115,7 +116,10 @@ def test_any_form_of_input_gives_the_same_decisions():
         found = decide(model.fit(X, words[Y], sensitive_features=RACE))
         assert np.mean(found != words[expected]) < 0.01
     two = OLD.assign(odd=OLD["person"] % 2)[["race", "odd"]]
-    model = pickle.loads(pickle.dumps(fair().fit(X, Y, sensitive_features=two)))
+    stored = pickle.dumps(fair().fit(X, Y, sensitive_features=two), protocol=0)
+    modules = set(re.findall(rb"c(spark_fairrank[\w.]*)\n", stored))
+    assert modules == {b"spark_fairrank.sklearn", b"spark_fairrank.local"}
+    model = pickle.loads(stored)
     both = (model.predict(X, sensitive_features=own) for own in (two[["odd", "race"]], two.values))
     assert np.array_equal(*both) and len(model.model_.summary["after"]["groups"]) == 4
 

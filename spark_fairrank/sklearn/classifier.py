@@ -130,7 +130,6 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
     0.01
     """
 
-    __module__ = "spark_fairrank.sklearn"
     # Without these it cannot work, so they need not be asked for.
     __metadata_request__fit: ClassVar = {"sensitive_features": True, "ids": True, "groups": False}
     __metadata_request__predict: ClassVar = {"sensitive_features": True, "ids": True}
