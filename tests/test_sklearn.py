@@ -162,8 +162,16 @@ def test_routing_carries_groups_ids_and_weights_through_a_search():
         pipeline = make_pipeline(StandardScaler(), fair(cv=3))
         grid = {"fairclassifier__min_tpr": [0.99, None]}
         search = GridSearchCV(pipeline, grid, cv=GroupKFold(3), error_score="raise")
+        if sklearn.__version__.startswith(("1.5.", "1.6.", "1.7.")):
+            # These route nothing to a Pipeline's score, so the message's remedy must work.
+            with pytest.raises(FairRankError, match="Pipeline must also be inside"):
+                search.fit(X, Y, groups=OLD["person"] % 9, **given)
+            inside = fair(cv=3).set_params(
+                estimator=make_pipeline(StandardScaler(), LogisticRegression())
+            )
+            search.set_params(estimator=inside, param_grid={"min_tpr": [0.99, None]})
         search.fit(X, Y, groups=OLD["person"] % 9, **given)
-        assert search.best_params_["fairclassifier__min_tpr"] is None
+        assert list(search.best_params_.values()) == [None]
         assert gap(decide(search.best_estimator_, ids=NEW["person"])) < 0.05
         inner = LogisticRegression().set_fit_request(sample_weight=True)
         model = FairClassifier(inner, cv=3).set_score_request(sample_weight=True)

@@ -44,7 +44,8 @@ _TOLERANCES, _NEAR_LOSS = (0.01, 0.02, 0.03, 0.05), 1.02
 _NO_GROUPS = (
     "FairClassifier needs each row's group. Pass sensitive_features, or name a column of X in "
     "group_cols. In GridSearchCV and cross_validate, sensitive_features reaches the scoring only "
-    "with sklearn.set_config(enable_metadata_routing=True) and scoring=None. In cross_val_predict "
+    "with sklearn.set_config(enable_metadata_routing=True) and scoring=None. With scikit-learn 1.5 "
+    "to 1.7, a Pipeline must also be inside FairClassifier, and not round it. In cross_val_predict "
     "it never reaches predict."
 )
 

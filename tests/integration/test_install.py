@@ -104,7 +104,7 @@ def checked_types(checker, environment, folder):
 
 
 def test_type_checkers_flag_mistakes_and_accept_the_manual(wheel, for_demo, tmp_path):
-    package = f"{wheel}[spark,report]"
+    package = f"{wheel}[spark,report,sklearn]"
     pip(for_demo, "install", "--no-compile", package, "mlflow-skinny", "duckdb")
     program = (ROOT / "tests" / "integration" / "typed_program.txt").read_text()
     (tmp_path / "program.py").write_text(program)
