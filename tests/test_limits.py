@@ -84,7 +84,7 @@ def test_an_id_as_the_group_is_refused_from_the_first_rows_of_a_file(spark, tmp_
 
 
 MANY_GROUPS = """
-import resource, sys
+import sys
 import numpy as np, pandas as pd
 from spark_fairrank import local
 
@@ -99,12 +99,13 @@ if sys.argv[3] == "queries":
     settings = {"query_cols": ["query"], "top_k": 5, "model": model}
 result = local.audit(frame, group_cols=["group"], segment_cols=["day"], **settings)
 assert result.xauc_gap > 0 and result.segments[("0",)].xauc_gap > 0
-print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * 1024)
+# getrusage would also count the peak of the process that started this one.
+print(int(open("/proc/self/status").read().split("VmHWM:")[1].split()[0]) * 1024)
 """
 
 
 @pytest.mark.integration
-@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory in Linux's unit")
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the peak memory from /proc")
 @pytest.mark.parametrize("shape", ["250 40 queries", "1000 10 clusters"])
 def test_the_most_groups_and_segments_fit_in_memory(shape):
     command = [sys.executable, "-W", "ignore", "-c", MANY_GROUPS, *shape.split()]
