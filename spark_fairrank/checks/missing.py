@@ -3,7 +3,6 @@
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import partial
-from itertools import compress
 
 import numpy as np
 
@@ -14,14 +13,13 @@ from spark_fairrank.checks.finding import (
     in_gate,
     in_rows,
     in_study,
-    needs_labels,
 )
-from spark_fairrank.checks.unevenness import Split, uneven_across, uneven_in
+from spark_fairrank.checks.missing_labels import LABEL_SPLITS
+from spark_fairrank.checks.unevenness import KEPT_RATIO, Split, uneven_across, uneven_in
 from spark_fairrank.core.errors import count_of, listing
 from spark_fairrank.core.notices import Check, Notice
 from spark_fairrank.core.rows.canonical import group_name
 from spark_fairrank.core.rows.faults import describe_fault
-from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.evidence.evidence import AnyEvidence
 from spark_fairrank.evidence.missing import UNDECIDED, Holes, Missing, Testing
 from spark_fairrank.evidence.scored import Scored
@@ -29,58 +27,20 @@ from spark_fairrank.evidence.study import Study
 from spark_fairrank.figures.inputs import FigureInputs, Needs
 from spark_fairrank.figures.words import percent
 from spark_fairrank.stats.intervals import FEW_EVENTS, Rates
-from spark_fairrank.stats.selection import Selection
 
-# Shares differ materially when the lower is under this much of the higher, and not by chance.
-_LABELLED_RATIO, _KEPT_RATIO = 0.9, 0.98
 # Fewer rows with no group, or no segment, than this share hold no gate back by their number alone.
 MANY_UNKNOWN = 0.05
 # Even with all its values, a group of fewer rows could prove next to nothing.
 _STRAY_ROWS = 30
 _LABEL_NAMES = ("negatives", "positives", "unlabelled and")
-_FOR_LABELS = "Gate `impact_ratio`, which needs no labels. Or keep only the labelled rows."
 
-LABELS_UNEVEN_BY_GROUP = Check(
-    "labels_uneven_by_group",
-    "doubt",
-    f"One group's labelled share is under {_LABELLED_RATIO} of another's. Figures that need labels "
-    "can neither pass nor fail.",
-    _FOR_LABELS,
-    in_fit="warning",
-    undermines=needs_labels,
-    can_fail=False,
-    if_hidden="Labels are missing much more in one group.",
-)
-LABELS_UNEVEN_BY_DECISION = Check(
-    "labels_uneven_by_decision",
-    "doubt",
-    f"Inside a group, the labelled share on one side is under {_LABELLED_RATIO} of the other's. "
-    "The sides are the selected and the rest, or the scores above and below the 10th, 50th or 90th "
-    "percentile. Figures that need labels can neither pass nor fail.",
-    _FOR_LABELS,
-    in_fit="warning",
-    undermines=needs_labels,
-    can_fail=False,
-    if_hidden="In one group, labels are missing much more on one side of the decision or scores.",
-)
-SELECTED_LACK_LABELS = Check(
-    "selected_lack_labels",
-    "doubt",
-    f"Among the selected, one group's labelled share is under {_LABELLED_RATIO} of another's. Or "
-    "a group's selected rows have labels more often at some scores than at others, as when a rule "
-    "selects rows that were declined before. Figures of precision can neither pass nor fail.",
-    "Audit the decision that was made, or keep a period whose selected rows all have an outcome.",
-    undermines=lambda figure, settings: figure.is_among_selected,
-    can_fail=False,
-    if_hidden="In one group, many of the selected have no label.",
-)
 GROUP_LEFT_OUT = Check(
     "group_left_out", "doubt", "Every row of a group is invalid.", "Mend that group's rows."
 )
 INVALID_ROWS_UNEVEN = Check(
     "invalid_rows_uneven",
     "doubt",
-    f"The share of rows that is valid is under {_KEPT_RATIO} of that in another group, or of that "
+    f"The share of rows that is valid is under {KEPT_RATIO} of that in another group, or of that "
     "with the other label in the same group.",
     "Mend the invalid rows.",
     if_hidden="More invalid rows were left out of one group, or of one label in a group.",
@@ -88,7 +48,7 @@ INVALID_ROWS_UNEVEN = Check(
 SCORES_UNEVEN_BY_GROUP = Check(
     "scores_uneven_by_group",
     "doubt",
-    f"Some rows have a decision and no score. The share with a score is under {_KEPT_RATIO} of "
+    f"Some rows have a decision and no score. The share with a score is under {KEPT_RATIO} of "
     "that in another group, or of that with the other label or decision in the same group. It "
     "holds back the figures of scores.",
     "Score those rows, or gate a figure of decisions.",
@@ -105,105 +65,6 @@ ROWS_WITHOUT_SEGMENT = Check(
 )
 
 
-def about_labels(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Notice]:
-    """Yield the doubts of labels for a fit, which has no evidence."""
-    if inputs.has(Needs.LABELS | Needs.SOME_UNLABELLED):
-        for splits in (_labels_by_group, _labels_by_decision):
-            yield from uneven_in(list(splits(inputs, names)))
-
-
-def _labels_by_group(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
-    shares = inputs.everyone.labelled[inputs.known]
-    yield Split(
-        LABELS_UNEVEN_BY_GROUP,
-        Rates(shares.values[:, None], shares.rows[:, None]),
-        list(compress(names, inputs.known)),
-        [""],
-        _LABELLED_RATIO,
-        "Labels are missing much more in one group: {low} of group {lower} has one, and {high} of "
-        "group {higher}.",
-    )
-
-
-def _labels_by_decision(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
-    for what, other, selection in _divisions(inputs):
-        sides = selection.labelled, selection.opposite.labelled
-        yield Split(
-            LABELS_UNEVEN_BY_DECISION,
-            Rates(*np.array([(side.values, side.rows) for side in sides]).swapaxes(0, 1)),
-            [other, "the rest"],
-            names,
-            _LABELLED_RATIO,
-            f"Labels are missing much more on one side of the {what}: in group {{column}}, "
-            f"{{first}} of {other} have one, and {{second}} of the rest.",
-        )
-
-
-def _divisions(inputs: FigureInputs) -> Iterator[tuple[str, str, Selection]]:
-    """Yield ways to split each group in two, across which labels may be missing unevenly.
-
-    The scores are among them, because labels that follow the score come from an earlier decision.
-    """
-    if inputs.counted:
-        yield "decision", "those selected", inputs.counted
-    if inputs.cell_decisions:
-        yield "decision", "those selected", inputs.selection
-    if inputs.has(Needs.SCORES):
-        for tenths in (5, 1, 9):
-            upper = inputs.scores.above(inputs.scores.deciles[tenths - 1])
-            yield "scores", f"the top {100 - 10 * tenths}% of all scores", upper
-
-
-def _labels_of_selected(inputs: FigureInputs, names: Sequence[str]) -> Iterator[Split]:
-    """A lender has no outcome for the declined, and its precision needs none."""
-    if not inputs.has(Needs.DECISIONS):
-        return
-    shares = inputs.selection.labelled
-    yield Split(
-        SELECTED_LACK_LABELS,
-        Rates(shares.values[inputs.known, None], shares.rows[inputs.known, None]),
-        list(compress(names, inputs.known)),
-        [""],
-        _LABELLED_RATIO,
-        "Labels are missing much more among the selected of one group: {low} of those in {lower} "
-        "have one, and {high} of those in {higher}.",
-    )
-    if inputs.cell_decisions:
-        halves = [inputs.scores.select(own).labelled for own in _halves_of_selected(inputs)]
-        yield Split(
-            SELECTED_LACK_LABELS,
-            Rates(*np.array([(own.values, own.rows) for own in halves]).swapaxes(0, 1)),
-            ["the lower half", "the upper half"],
-            names,
-            _KEPT_RATIO**2,
-            "Among the selected, labels follow the score: in group {column}, {first} of the lower "
-            "half have one, and {second} of the upper half.",
-        )
-    elif inputs.has(Needs.SCORES):
-        # The top scores may hold some who were not selected, so only a higher share there tells.
-        top = inputs.scores.above(inputs.scores.deciles[8]).labelled
-        values = shares.values, np.where(top.values > shares.values, top.values, np.nan)
-        yield Split(
-            SELECTED_LACK_LABELS,
-            Rates(np.array(values), np.array([shares.rows, top.rows])),
-            ["the selected", "the top scores"],
-            names,
-            _KEPT_RATIO,
-            "Among the selected, labels follow the score: in group {column}, {first} of them have "
-            "one, and {second} of the top 10% of all scores.",
-        )
-
-
-def _halves_of_selected(inputs: FigureInputs) -> tuple[list[Floats], list[Floats]]:
-    """Return each cell's chance of selection in its group's lower half of them, and the upper."""
-    lower, upper = [], []
-    for group, chances in zip(inputs.groups, inputs.cell_decisions, strict=True):
-        selected = np.cumsum(group.weight * chances)
-        lower.append(chances * (selected - group.weight * chances < selected[-1] / 2))
-        upper.append(chances - lower[-1])
-    return lower, upper
-
-
 def _splits_of(check: Check, holes: Holes, finding: str, worth: float) -> list[Split]:
     """Compare the groups, and then the labels and the decisions inside each.
 
@@ -217,7 +78,7 @@ def _splits_of(check: Check, holes: Holes, finding: str, worth: float) -> list[S
             Rates(by_group.values[:, None], by_group.rows[:, None]),
             holes.names,
             [""],
-            _KEPT_RATIO,
+            KEPT_RATIO,
             finding.format("group")
             + ": {low_missing} of {lower}, against {high_missing} of {higher}.",
         )
@@ -234,7 +95,7 @@ def _splits_of(check: Check, holes: Holes, finding: str, worth: float) -> list[S
                 f"against {{second_missing}} of {sides[1]}."
             )
             own = Rates(shares.values.T[:2], shares.rows.T[:2], exact=True)
-            splits.append(Split(check, own, sides, holes.names, _KEPT_RATIO, text))
+            splits.append(Split(check, own, sides, holes.names, KEPT_RATIO, text))
     return splits
 
 
@@ -283,11 +144,7 @@ def _test_evenness(
             yield from uneven_across(each, _row_worth(study))
 
 
-for _check, _by in (
-    (LABELS_UNEVEN_BY_GROUP, _labels_by_group),
-    (LABELS_UNEVEN_BY_DECISION, _labels_by_decision),
-    (SELECTED_LACK_LABELS, _labels_of_selected),
-):
+for _check, _by in LABEL_SPLITS:
     _test_evenness(_check, lambda own: own.unlabelled_rows, partial(_label_splits, _by))
 _test_evenness(INVALID_ROWS_UNEVEN, lambda own: own.lost, _invalid_splits)
 _test_evenness(SCORES_UNEVEN_BY_GROUP, lambda own: own.scores, _score_splits)
@@ -365,7 +222,7 @@ def rows_without_segment(question: Question) -> Iterator[str | Notice]:
                 Rates(values, draws, exact=True),
                 holes.names,
                 [f"{k} {side}" for k in _LABEL_NAMES for side in ("not selected", "selected")],
-                _KEPT_RATIO,
+                KEPT_RATIO,
                 "Of the rows of one kind, {column}, more of one group have no segment: "
                 "{low_missing} of {lower}, against {high_missing} of {higher}.",
             ),

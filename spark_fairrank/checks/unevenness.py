@@ -12,6 +12,9 @@ from spark_fairrank.evidence.missing import ALONE, Testing
 from spark_fairrank.stats.intervals import Level, Rates
 from spark_fairrank.stats.stratified import AveragedRates, Meetings
 
+# Shares kept differ materially when the lower is under this much of the higher, and not by chance.
+KEPT_RATIO = 0.98
+
 
 class Split(NamedTuple):
     """The shares that are present, by [side, column]. Only sides of one column are compared."""

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from spark_fairrank.checks.finding import holds_back
-from spark_fairrank.checks.missing import about_labels
+from spark_fairrank.checks.missing_labels import about_labels
 from spark_fairrank.checks.rows import about_clusters
 from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError

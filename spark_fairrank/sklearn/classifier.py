@@ -4,7 +4,7 @@ import copy
 import re
 import warnings
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any, ClassVar, NamedTuple, Self
 
 import numpy as np
@@ -35,12 +35,10 @@ from spark_fairrank.core.errors import FairRankError, FairRankWarning, count_of,
 from spark_fairrank.core.rows.canonical import unused_name
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.sklearn.columns import Columns, places_in, table_of, under_names, without
+from spark_fairrank.sklearn.tolerance import with_tolerance
 
 _RESPONSES = ("predict_proba", "decision_function", "predict")
 _OWN = {"estimator", "prefit", "cv", "response_method", "n_jobs", "group_cols", "id_cols"}
-# Plain thresholds seldom match rates exactly. They get the first of these tolerances at which
-# their loss is within so many times that of the exact rule, which needs a coin.
-_TOLERANCES, _NEAR_LOSS = (0.01, 0.02, 0.03, 0.05), 1.02
 _NO_GROUPS = (
     "FairClassifier needs each row's group. Pass sensitive_features, or name a column of X in "
     "group_cols. In GridSearchCV and cross_validate, sensitive_features reaches the scoring only "
@@ -240,7 +238,7 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
             scores = self._train(self._features(X), labels, groups, params)
         rows[settings["score_col"]] = scores
         with self._in_own_words():
-            self.model_ = local.fit_thresholds(rows, **_with_tolerance(rows, settings))
+            self.model_ = local.fit_thresholds(rows, **with_tolerance(rows, settings))
         if len(shape := getattr(X, "shape", None) or np.shape(X[:1])) == 2:
             self.n_features_in_ = shape[1]
         if all(isinstance(name, str) for name in getattr(X, "columns", [0])):
@@ -465,20 +463,3 @@ class FairClassifier(ClassifierMixin, MetaEstimatorMixin, BaseEstimator):
         tags.classifier_tags.multi_class = False
         tags.input_tags = copy.copy(get_tags(self.estimator).input_tags)
         return tags
-
-
-def _with_tolerance(rows: pd.DataFrame, settings: dict[str, Any]) -> dict[str, Any]:
-    """Choose the tolerance of plain thresholds, if it is unset."""
-    is_free = settings["constraint"] in ("none", "group_blind")
-    if settings["randomize"] or settings["tolerance"] is not None or is_free:
-        return settings
-
-    def loss(**changes: Any) -> float:
-        with warnings.catch_warnings(), suppress(FairRankError):
-            warnings.simplefilter("ignore", FairRankWarning)
-            return local.fit_thresholds(rows, **settings | changes).summary["after"]["loss"]
-        return np.inf
-
-    exact = loss(randomize=True, confidence=None)
-    near = (own for own in _TOLERANCES[:-1] if loss(tolerance=own) / _NEAR_LOSS < exact + 1e-12)
-    return settings | {"tolerance": next(near, _TOLERANCES[-1])}
