@@ -1,5 +1,6 @@
 """The audit without Spark."""
 
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -8,7 +9,7 @@ import pandas as pd
 
 from spark_fairrank.analyses.audit.audit import Audit
 from spark_fairrank.analyses.audit.request import Request
-from spark_fairrank.core.notices import recorded
+from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.signatures import audit_arguments, takes
 from spark_fairrank.evidence.scored import Repeats
 from spark_fairrank.fitting.frontier import refit_frontier
@@ -50,13 +51,25 @@ def audit(frame: Any, *, model: ServedModel | None = None, **settings: Any) -> A
     >>> print(result.gate(fail_below={"impact_ratio": 0.8}).verdict)
     fail
     """
+    return audit_with(frame, settings, model)
+
+
+def audit_with(
+    frame: Any,
+    settings: Mapping[str, Any],
+    model: ServedModel | None = None,
+    read_notices: Sequence[Notice] = (),
+) -> Audit:
+    """``read_notices`` are about the files that the rows were read from."""
     rows = frame_of(frame)
     with recorded(settings.get("accept")) as notices:
         request = Request.of(settings, model, rows.names)
         data = count_every_row(rows, request)
     if request.id_cols:
         request = replace(request, repeats=count_repeats(rows, request))
-    return Audit(data, request, {"pandas": pd.__version__}, refit_frontier, notices)
+    return Audit(
+        data, request, {"pandas": pd.__version__}, refit_frontier, [*read_notices, *notices]
+    )
 
 
 def count_repeats(frame: Frame, request: Request) -> Repeats | None:

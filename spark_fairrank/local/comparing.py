@@ -1,5 +1,6 @@
 """The disparity without Spark."""
 
+from collections.abc import Mapping, Sequence
 from functools import partial
 from typing import Any
 
@@ -7,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from spark_fairrank.analyses.disparity.census import Census, Chances
+from spark_fairrank.analyses.disparity.controls import Kind
 from spark_fairrank.analyses.disparity.disparity import Disparity
 from spark_fairrank.analyses.disparity.findings import find
 from spark_fairrank.analyses.disparity.grouping import Sizes
@@ -14,7 +16,7 @@ from spark_fairrank.analyses.disparity.rowwise.design import Factor
 from spark_fairrank.analyses.disparity.rowwise.plan import Plan
 from spark_fairrank.analyses.disparity.rowwise.rows import Coding, Columns
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
-from spark_fairrank.core.notices import recorded
+from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.coin import cluster_hash
 from spark_fairrank.core.rows.faults import Fault
@@ -57,14 +59,29 @@ def disparity(frame: Any, **settings: Any) -> Disparity:
     >>> {name: f"{figure['value']:.2f}" for name, figure in prices.figures.items()}
     {'mean_gap': '0.59', 'adjusted_gap': '0.30'}
     """
-    chosen = DisparitySettings.of(settings)
-    with recorded(chosen.accept) as notices:
-        found = find(_Passes(without_missing_values(frame_of(frame), chosen), chosen), chosen)
-    return Disparity(*found, {"pandas": pd.__version__}, notices)
+    return disparity_with(frame, DisparitySettings.of(settings))
+
+
+def disparity_with(
+    frame: Any,
+    settings: DisparitySettings,
+    read_notices: Sequence[Notice] = (),
+    of_texts: Mapping[str, Kind] | None = None,
+) -> Disparity:
+    """``read_notices`` are about the files that the rows were read from.
+
+    ``of_texts`` says what the controls hold that such a file stores as text.
+    """
+    with recorded(settings.accept) as notices:
+        rows = without_missing_values(frame_of(frame), settings)
+        found = find(_Passes(rows, settings, of_texts), settings)
+    return Disparity(*found, {"pandas": pd.__version__}, [*read_notices, *notices])
 
 
 class _Passes:
-    def __init__(self, frame: Frame, settings: DisparitySettings) -> None:
+    def __init__(
+        self, frame: Frame, settings: DisparitySettings, of_texts: Mapping[str, Kind] | None
+    ) -> None:
         outcome = outcomes_in(frame, settings)
         if settings.log_outcome:
             outcome = np.log(np.where(outcome > 0, outcome, np.nan))
@@ -74,7 +91,7 @@ class _Passes:
             decisions = decisions_in(frame, settings.decision_col)
         keys = segments_in(frame, settings), groups_in(frame, settings), decisions
         stratum, self._strata = combine([*keys, (rows.faults, range(len(Fault)))])
-        self._controls = ControlColumns.of(frame, settings)
+        self._controls = ControlColumns.of(frame, settings, of_texts=of_texts)
         self.kinds = self._controls.kinds
         self._columns = {
             "stratum": stratum,

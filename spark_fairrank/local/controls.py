@@ -1,6 +1,7 @@
 """A frame's outcome and controls, for a disparity and for each row's expected outcome."""
 
 from collections.abc import Mapping, Sequence
+from itertools import islice
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -54,6 +55,16 @@ def without_missing_values(frame: Frame, settings: DisparitySettings) -> Frame:
     return frame
 
 
+def first_values(rows: Any, settings: DisparitySettings, name: str) -> list[str]:
+    """List a text control's first values, from further down if it starts with none."""
+    values = without_missing_values(frame_of(rows), settings).column(name, "controlCols")
+    first = values.iloc[:FIRST_VALUES].dropna().tolist()
+    if all(own.strip().lower() in NO_VALUE for own in first):
+        later = (own for own in values.dropna() if own.strip().lower() not in NO_VALUE)
+        return list(islice(later, FIRST_VALUES))
+    return first
+
+
 def outcomes_in(frame: Frame, settings: DisparitySettings) -> Floats:
     """Read the number, or the decision of a threshold. A column of decisions gives 0."""
     if settings.outcome_col:
@@ -71,9 +82,16 @@ class ControlColumns(NamedTuple):
 
     @classmethod
     def of(
-        cls, frame: Frame, settings: DisparitySettings, model: Model | None = None
+        cls,
+        frame: Frame,
+        settings: DisparitySettings,
+        model: Model | None = None,
+        of_texts: Mapping[str, Kind] | None = None,
     ) -> "ControlColumns":
-        """With a ``model``, each control is read as it was for that."""
+        """With a ``model``, each control is read as it was for that.
+
+        ``of_texts`` has the kinds of controls that are stored as text, if those are known.
+        """
         found = cls({}, {}, {})
         for control, name in enumerate(settings.control_cols):
             values = frame.column(name, "controlCols")
@@ -81,6 +99,8 @@ class ControlColumns(NamedTuple):
             kind = "categories" if settings.is_category(name) else held
             if model:
                 kind = model.kinds[control]
+            elif of_texts and name in of_texts:
+                kind = of_texts[name]
             elif kind == "categories" and settings.is_untyped(name):
                 places, spelt = texts(values.dropna().iloc[:FIRST_VALUES])
                 kind = kind_of(name, [spelt[place] or "" for place in places])

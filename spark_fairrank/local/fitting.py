@@ -41,7 +41,7 @@ def fit_xorder(frame: Any, **settings: Any) -> Model:
     >>> [round(model.summary[stage]["xauc_gap"], 2) for stage in ("before", "after")]
     [0.27, 0.01]
     """
-    return _fit(frame, "xorder", settings)
+    return fit_method(frame, "xorder", settings)
 
 
 @takes(arguments_of(METHODS["thresholds"].settings))
@@ -71,7 +71,7 @@ def fit_thresholds(frame: Any, **settings: Any) -> Model:
     >>> [round(model.summary[stage]["tpr_gap"], 2) for stage in ("before", "after")]
     [0.24, 0.0]
     """
-    return _fit(frame, "thresholds", settings)
+    return fit_method(frame, "thresholds", settings)
 
 
 @takes(arguments_of(METHODS["parity"].settings))
@@ -99,7 +99,7 @@ def fit_parity(frame: Any, **settings: Any) -> Model:
     >>> [round(model.summary[stage]["ks_gap"], 2) for stage in ("before", "after")]
     [0.26, 0.02]
     """
-    return _fit(frame, "parity", settings)
+    return fit_method(frame, "parity", settings)
 
 
 @takes(arguments_of(METHODS["calibration"].settings))
@@ -127,10 +127,10 @@ def fit_calibration(frame: Any, **settings: Any) -> Model:
     >>> [round(model.summary[stage]["calibration_gap"], 2) for stage in ("before", "after")]
     [0.35, 0.01]
     """
-    return _fit(frame, "calibration", settings)
+    return fit_method(frame, "calibration", settings)
 
 
-def _fit(frame: Any, method: str, settings: dict[str, Any]) -> Model:
+def fit_method(frame: Any, method: str, settings: dict[str, Any]) -> Model:
     checked = METHODS[method].settings.from_mapping(settings)
     fitted, notices = fit(partial(sample, frame), checked)
     return Model(fitted)._with_notices(notices)

@@ -1,6 +1,6 @@
 """The search for alternatives without Spark."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -13,7 +13,7 @@ from spark_fairrank.analyses.alternatives.paired import Crossed
 from spark_fairrank.analyses.alternatives.search import Counted, search
 from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
 from spark_fairrank.analyses.disparity.grouping import Sizes
-from spark_fairrank.core.notices import recorded
+from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.rows.tabulation import Cells
@@ -54,11 +54,18 @@ def alternatives(frame: Any, **settings: Any) -> Alternatives:
     >>> search.to_pandas().query("fairer")["score_col"].tolist()
     ['no_zip']
     """
+    return alternatives_with(frame, settings)
+
+
+def alternatives_with(
+    frame: Any, settings: Mapping[str, Any], read_notices: Sequence[Notice] = ()
+) -> Alternatives:
+    """``read_notices`` are about the files that the rows were read from."""
     rows = frame_of(frame)
     with recorded(settings.get("accept")) as notices:
         chosen = AlternativesSettings.for_table(settings, rows.names)
         found = search(_Passes(rows, chosen), chosen)
-    return Alternatives(found, {"pandas": pd.__version__}, notices)
+    return Alternatives(found, {"pandas": pd.__version__}, [*read_notices, *notices])
 
 
 class _Passes:
