@@ -2,7 +2,7 @@
 # Copies a table, adding each model's columns. A flag overrides the key of the same name.
 
 input: data/scored.parquet      # needs no labels; or input_table: risk.scored
-# input_options:                # passed to Spark's reader
+# input_options:                # as Spark's reader names them
 #   recursiveFileLookup: true
 model:                          # applied in this order
   - models/xorder.json
@@ -13,11 +13,11 @@ output: data/adjusted           # a directory; or output_table: risk.adjusted
 overwrite: true                 # earlier output stays whole until the new one is complete
 # output_format: csv            # parquet by default
 # partition_by: [day]
-# output_options:               # passed to Spark's writer
+# output_options:               # as Spark's writer names them
 #   compression: zstd
 
 # These override what the models were fitted with.
-engine: native                  # Spark expressions alone; pandas uses a pandas UDF
+engine: native                  # Spark expressions alone; pandas uses a pandas UDF. Either needs Spark
 handle_invalid: error           # null or keep lets rows with unusable values through
 # score_col: score
 # id_cols: [id]

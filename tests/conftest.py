@@ -27,8 +27,9 @@ def pytest_collection_modifyitems(items):
     for item in items:
         if item.get_closest_marker("integration") and not item.get_closest_marker("slow_spark"):
             continue
-        backend = item.callspec.params.get("backend") if hasattr(item, "callspec") else None
-        starts_spark = "spark" in item.fixturenames or backend in SPARK_BACKENDS
+        params = item.callspec.params if hasattr(item, "callspec") else {}
+        starts_spark = "spark" in (*item.fixturenames, params.get("way"))
+        starts_spark |= params.get("backend") in SPARK_BACKENDS
         for stack in stacks_of(item.nodeid.removeprefix("tests/"), starts_spark):
             item.add_marker(stack)
 

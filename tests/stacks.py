@@ -44,6 +44,11 @@ OF_MLFLOW = ("released/test_stored.py", "serving/test_mlflow", "serving/test_id_
 # What calls pandas, Arrow, scipy, numba or matplotlib in ways that their releases have changed.
 OF_LIBRARIES = (
     "auditing/test_figures.py",
+    "cli/test_csv.py",
+    "cli/test_inputs.py",
+    "cli/test_outputs.py",
+    "cli/test_without_spark.py",
+    "cli/test_workbooks.py",
     "core/",
     "disparities/test_awkward_input.py",
     "disparities/test_controls.py",

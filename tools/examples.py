@@ -15,10 +15,12 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
+from unittest import mock
 
 from pyspark.sql import SparkSession
 
 from spark_fairrank.cli.main import main
+from spark_fairrank.cli.session import Session
 
 ROOT = Path(__file__).parent.parent
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted((ROOT / "docs").rglob("*.md"))]
@@ -79,11 +81,16 @@ def working_in(folder: Path, spark: SparkSession) -> Iterator[None]:
 
 
 def run_commands(script: str) -> None:
-    """Let bash split the commands into words, and run each in the Spark session at hand."""
+    """Let bash split the commands into words, and run each as from a shell.
+
+    One that needs Spark still gets the session at hand.
+    """
     echo = r"""spark-fairrank() { printf '%s\t' "$@"; echo; }"""
     lines = subprocess.check_output(["bash", "-euc", f"{echo}\n{script}"], text=True)
     for line in lines.splitlines():
-        if (status := main(line.split("\t")[:-1])) not in _SUCCESS_OR_A_VERDICT:
+        with mock.patch.object(Session, "is_provided", False):
+            status = main(line.split("\t")[:-1])
+        if status not in _SUCCESS_OR_A_VERDICT:
             raise RuntimeError(f"Exit status {status} from: {line}")
 
 

@@ -32,8 +32,14 @@ GUESSED_ENCODING = Check(
 SKIPPED_LINES = Check(
     "skipped_lines",
     "warning",
-    "Lines above a CSV file's header were skipped.",
+    "Lines above the header of a CSV file or a sheet were skipped.",
     "Remove them from the export.",
+)
+HIDDEN_ROWS = Check(
+    "hidden_rows",
+    "warning",
+    "A workbook's sheet hides or filters out rows. They are read like any other.",
+    "To leave them out, copy the visible rows to a new sheet.",
 )
 REPEATED_HEADER = Check(
     "repeated_header", "warning", "A CSV header names a column twice.", "Rename one."

@@ -44,10 +44,16 @@ class GateNotPassed(FairRankError):
     """Ends the command as a failed gate does."""
 
 
+class NeedsSpark(Exception):
+    """Its text follows "because". ``way_on`` follows "or", and is how to do without Spark."""
+
+    def __init__(self, reason: str, way_on: str) -> None:
+        super().__init__(reason)
+        self.way_on = way_on
+
+
 def user_message(error: BaseException) -> str | None:
     """One line for an error of Spark's. None for a crash, which keeps its trace."""
-    if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("pyspark"):
-        return "This command needs pyspark. Install it: pip install 'pyspark[sql]'."
     if not is_spark_error(error):
         return None
     text = full_text(error)
@@ -63,10 +69,14 @@ def user_message(error: BaseException) -> str | None:
     if found:
         causes = re.findall(r"^Caused by: [\w.$]+: (.*)", text, re.MULTILINE)
         reason = f" ({plain(causes[-1])[:200].rstrip('.')})" if causes else ""
-        return f"{file} is corrupt, or unlike the other input files{reason}. Mend or remove it."
+        return corrupt_file(file, reason)
     if found := _BAD_DATA_OR_SETTING.search(text):
         return plain(found[1] or found[2])
     return None
+
+
+def corrupt_file(file: str, reason: str = "") -> str:
+    return f"{file} is corrupt, or unlike the other input files{reason}. Mend or remove it."
 
 
 @contextmanager

@@ -58,7 +58,9 @@ def _method_sections() -> dict[str, str]:
     }
 
 
-_READING = {"Reading the input": "input_table input_format input_options where decimal"}
+_READING = {
+    "Reading the input": "sheet input_table input_format input_options where decimal run_on"
+}
 _WRITING = {"Writing the output": "output_table output_format output_options partition_by"}
 _COLUMNS = {
     "What the columns hold": "score_col score_direction label_col positive_label positive_from "

@@ -12,6 +12,7 @@ from typing import Any
 from spark_fairrank.cli.arguments import read_arguments
 from spark_fairrank.cli.failures import GateNotPassed
 from spark_fairrank.cli.options import as_flags
+from spark_fairrank.cli.route import check_places
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.errors import FairRankError, FairRankWarning, logger
 from spark_fairrank.core.notices import recorded
@@ -55,6 +56,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         with _one_line_warnings(), Session() as session:
             command, given = read_arguments(argv, session)
             session.needs_catalog = "input_table" in given or "output_table" in given
+            check_places(given)
             with recorded(given.get("accept")):
                 module = import_module(f"spark_fairrank.cli.commands.{command}")
                 return int(module.run(given, session))

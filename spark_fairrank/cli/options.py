@@ -176,18 +176,30 @@ def changes_for(given: Given, fitted: list[FitSettings]) -> list[dict[str, Any]]
 
 
 _INPUT = [
-    Option("input", "a file, directory or glob, on any file system that Spark reads", "PATH"),
+    Option(
+        "input", "a file, directory or glob, here or on any file system that Spark reads", "PATH"
+    ),
     Option("input_table", "a catalog table, in place of --input", "NAME"),
-    Option("input_format", "parquet, csv, json, orc, delta, ... (default from the files)", "NAME"),
-    _pairs("input_options", "a Spark reader option"),
-    Option("where", "keep only the rows that meet this SQL condition", "SQL"),
+    Option(
+        "input_format", "parquet, csv, xlsx, json, orc, delta, ... (default from the files)", "NAME"
+    ),
+    Option("sheet", "the sheet to read, if a workbook has several", "NAME"),
+    _pairs("input_options", "a reader option, as Spark names it"),
+    Option("where", "keep only the rows that meet this SQL condition; needs Spark", "SQL"),
     _choice("decimal", "decimal mark of numbers in text (default from the rows)", "point", "comma"),
+    _choice(
+        "run_on",
+        "auto (the default) starts Spark only where it is needed",
+        "auto",
+        "local",
+        "spark",
+    ),
 ]
 _OUTPUT = [
     Option("output", "directory to write", "PATH"),
     Option("output_table", "a catalog table, in place of --output", "NAME"),
     Option("output_format", "parquet (default), csv, json, orc, delta, ...", "NAME"),
-    _pairs("output_options", "a Spark writer option"),
+    _pairs("output_options", "a writer option, as Spark names it"),
     Option("partition_by", "columns to partition the output by", "A,B", shape="columns"),
     _switch("overwrite", "replace earlier output"),
 ]

@@ -13,7 +13,7 @@ from importlib.util import find_spec
 from typing import IO, TYPE_CHECKING, Any, Self
 from urllib.parse import unquote, urlsplit
 
-from spark_fairrank.cli.failures import FURTHER_DOWN, user_message
+from spark_fairrank.cli.failures import FURTHER_DOWN, NeedsSpark, user_message
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.limits import usable_memory
 from spark_fairrank.runtime import remote_files
@@ -23,6 +23,7 @@ from spark_fairrank.runtime.spark_internals import has_jvm, java_trace
 if TYPE_CHECKING:
     from pyspark.sql import SparkSession
 
+_PYSPARK_FIX = "Run pip install 'pyspark[sql]', which also needs Java 17."
 _JAVA_FIX = (
     "Install Java 17 (apt install openjdk-17-jre-headless, or brew install openjdk@17), "
     "and put java on PATH or set JAVA_HOME."
@@ -40,6 +41,8 @@ class Session:
         self.needs_catalog = True
         self._spark: SparkSession | None = None
         self.started = False
+        # Why Spark is used, unless the command always does.
+        self.need: NeedsSpark | None = None
         self._java_log: IO[bytes] | None = None
         self._cleanup = ExitStack()
         # Set by a reader whose executors cannot tell where in its file a bad record is.
@@ -52,6 +55,8 @@ class Session:
         with self._cleanup:
             # Reading a Java exception needs the session, so this comes before stopping it.
             message = user_message(error) if error else None
+            if isinstance(error, ModuleNotFoundError) and str(error.name).startswith("pyspark"):
+                message = self._lacking("PySpark is not installed", _PYSPARK_FIX)
             if message is None and isinstance(error, FairRankError) and FURTHER_DOWN in str(error):
                 message = str(error)
             if message is not None:
@@ -77,18 +82,29 @@ class Session:
 
     def reach(self, path: str) -> str:
         """Starts Spark for a small file that is not on the local disk."""
-        if local_path(path) is None:
+        try:
+            check_is_local("a file of this run", path)
+        except NeedsSpark as need:
+            self.need = self.need or need
             self.spark  # noqa: B018
         return path
+
+    @property
+    def is_provided(self) -> bool:
+        """Whether a session is running, or spark-submit or SPARK_REMOTE has set one up."""
+        return _has_launcher() or _active_session() is not None
+
+    def _lacking(self, what: str, fix: str) -> str:
+        if self.need is None:
+            return f"This command needs Spark, and {what}. {fix}"
+        return (
+            f"This run needs Spark, because {self.need}, and {what}. {fix} Or {self.need.way_on}."
+        )
 
     def locate(self, path: str) -> str:
         """Where a config or model is, which may be among spark-submit's --files."""
         local = local_path(self.reach(path))
-        if (
-            local is not None
-            and not os.path.exists(local)
-            and (_has_launcher() or _active_session())
-        ):
+        if local is not None and not os.path.exists(local) and self.is_provided:
             return self._shipped_file(path) or path
         return path
 
@@ -123,7 +139,7 @@ class Session:
         home = os.environ.get("JAVA_HOME")
         if not shutil.which("java", path=os.path.join(home, "bin") if home else None):
             where = f"in JAVA_HOME, {home}" if home else "on PATH"
-            raise FairRankError(f"Spark needs Java, and there is none {where}. {_JAVA_FIX}")
+            raise FairRankError(self._lacking(f"there is no Java {where}", _JAVA_FIX))
         os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
         if "PYSPARK_SUBMIT_ARGS" not in os.environ:
             os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
@@ -153,6 +169,12 @@ class Session:
             return ""
         self._java_log.seek(0)
         return self._java_log.read()[-_LOG_TAIL_BYTES:].decode("utf-8", "replace")
+
+
+def check_is_local(name: str, path: str) -> None:
+    if local_path(path) is None:
+        scheme = path.partition(":")[0]
+        raise NeedsSpark(f"{name} is on {scheme}", "use a path on this machine")
 
 
 def _has_launcher() -> bool:

@@ -29,3 +29,8 @@ def small_file_place(path: str) -> str:
     """Models, reports and configs without a scheme are on the driver, whatever Spark's default."""
     local = local_path(path)
     return path if local is None else f"file:{os.path.realpath(local)}"
+
+
+def literal_glob(path: str) -> str:
+    """Spark reads every path as a glob. This one matches only the path itself."""
+    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)

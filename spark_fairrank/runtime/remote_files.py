@@ -1,12 +1,12 @@
 """Reads and writes small files on Spark's file systems, through the running session."""
 
-import re
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.runtime.paths import literal_glob
 from spark_fairrank.runtime.spark_internals import HadoopPath, first_line, is_spark_error
 
 # Where one rename can replace a file atomically.
@@ -58,11 +58,6 @@ def _replace(draft: HadoopPath, target: HadoopPath, earlier: HadoopPath) -> None
             earlier.rename(target)
             raise
         earlier.delete()
-
-
-def literal_glob(path: str) -> str:
-    """Spark reads every path as a glob. This one matches only the path itself."""
-    return re.sub(r"([\\*?\[\]{}])", r"\\\1", path)
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from contextlib import closing, suppress
 from typing import Any, Self
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.runtime.paths import VOLUME
+from spark_fairrank.runtime.paths import VOLUME, literal_glob
 
 # For a SQL type: Java's name, Spark's, and numpy's for Java's order of bytes.
 _PRIMITIVES = {
@@ -149,7 +149,8 @@ class HadoopPath:
     def beside(self, name: str) -> Self:
         return self._at(f"{str(self).removesuffix(self.name)}{name}")
 
-    def siblings(self, glob: str) -> list[Self]:
+    def siblings(self, prefix: str) -> list[Self]:
+        glob = f"{literal_glob(prefix)}*"
         parent = self._path.getParent()
         if not self._system.exists(parent):
             return []

@@ -5,6 +5,9 @@ import pandas as pd
 import pytest
 
 from spark_fairrank.cli.main import main
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
+from spark_fairrank.cli.session import Session
 
 
 @dataclass
@@ -24,6 +27,27 @@ class Outcome:
         assert "java." not in errors[0] and "Traceback" not in errors[0]
         for phrase in phrases:
             assert phrase in errors[0]
+
+
+def pytest_generate_tests(metafunc):
+    """A test runs both ways, unless it asks for ``spark`` or for ``without_spark``."""
+    if "way" in (asked := metafunc.fixturenames):
+        other = {"local": "spark", "spark": "without_spark"}
+        ways = [way for way in other if other[way] not in asked]
+        metafunc.parametrize("way", ways, indirect=True)
+
+
+@pytest.fixture
+def way(request):
+    request.getfixturevalue("spark" if request.param == "spark" else "without_spark")
+    return request.param
+
+
+@pytest.fixture
+def without_spark(monkeypatch):
+    """As on a laptop, whatever session the other tests have left running."""
+    monkeypatch.setattr("spark_fairrank.cli.session._active_session", lambda: None)
+    monkeypatch.setattr(Session, "_open", lambda self: pytest.fail("Spark was started"))
 
 
 @pytest.fixture
@@ -65,7 +89,7 @@ def files(scored, tmp_path_factory):
 
 
 @pytest.fixture
-def apply(spark, cli, files):
+def apply(way, cli, files):
     def run(source, *arguments, model="xorder.json"):
         return cli("apply", "--input", source, "--model", files / model, *arguments)
 
@@ -73,16 +97,20 @@ def apply(spark, cli, files):
 
 
 @pytest.fixture
-def read(spark):
+def read(way, monkeypatch):
     """The rows that a command would be given, with failures worded as it would word them."""
-    from spark_fairrank.cli.reading.source import open_source
-    from spark_fairrank.cli.session import Session
+    monkeypatch.setattr(Needed, "reads", lambda needs, name: True)
 
     def rows(path, *columns, copies_rows=False, **given):
+        needs = Needed([], ["score"], ["group"], copies_rows=copies_rows)
         with Session() as session:
-            given = {"input": str(path), **given}
-            source = open_source(given, session, ["score"], ["group"], copies_rows=copies_rows)
-            frame = source.frame.select(*columns) if columns else source.frame
-            return sorted((tuple(row) for row in frame.collect()), key=repr)
+            frame = open_input({"input": str(path), **given}, session, needs).rows
+            if way == "spark":
+                found = (frame.select(*columns) if columns else frame).collect()
+            else:
+                found = zip(
+                    *frame.select(columns or frame.column_names).to_pydict().values(), strict=True
+                )
+            return sorted(map(tuple, found), key=repr)
 
     return rows

@@ -19,14 +19,10 @@ from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.methods.thresholds.settings import ThresholdSettings
 from spark_fairrank.methods.xorder.settings import XOrderSettings
 
+pytestmark = pytest.mark.usefixtures("without_spark")
+
 CONF = Path(__file__).parents[2] / "conf"
 FIT = ["fit", "--input", "in", "--model", "m.json", "--method", "xorder", "--group-cols", "g"]
-
-
-@pytest.fixture(autouse=True)
-def no_spark(monkeypatch):
-    monkeypatch.setattr("spark_fairrank.cli.session._active_session", lambda: None)
-    monkeypatch.setattr(Session, "_open", lambda self: pytest.fail("Spark was started"))
 
 
 def config(text, command="fit"):

@@ -17,7 +17,7 @@ CONF = Path(__file__).parents[2] / "conf"
 
 
 @pytest.fixture
-def fit(spark, cli):
+def fit(way, cli):
     def run(source, *arguments):
         return cli("fit", "--input", source, "--group-cols", "group", *arguments)
 
@@ -81,7 +81,7 @@ def test_data_values_reach_the_fit_as_typed(fit, scored, tmp_path):
     assert (settings["positive_label"], settings["reference_group"]) == ("007", ["a,b"])
 
 
-def test_failed_write_leaves_the_earlier_model(fit, files, monkeypatch, tmp_path):
+def test_failed_write_leaves_the_earlier_model(without_spark, fit, files, monkeypatch, tmp_path):
     def disk_full(descriptor):
         raise OSError(28, "No space left on device")
 
@@ -100,7 +100,7 @@ def test_models_and_reports_never_replace_what_is_read(fit, cli, files, tmp_path
     cli(*audit, "--json", "xorder.json").refused("--json and --model")
 
 
-def test_chained_model_follows_the_adjusted_score(apply, scored, files, tmp_path):
+def test_chained_model_follows_the_adjusted_score(spark, apply, scored, files, tmp_path):
     adjusted = local.load(files / "xorder.json").transform(scored)
     second = local.fit_thresholds(
         adjusted, score_col="fair_score", group_cols=["group"], constraint="group_blind"
@@ -115,7 +115,7 @@ def test_chained_model_follows_the_adjusted_score(apply, scored, files, tmp_path
     assert list(pd.read_parquet("o")["fair_probability"]) == pytest.approx(list(expected))
 
 
-def test_gate_sets_the_status_and_reports_are_still_written(spark, cli, scored, tmp_path):
+def test_gate_sets_the_status_and_reports_are_still_written(without_spark, cli, scored, tmp_path):
     scored.assign(group=scored["group"].replace("north", "=1+1")).to_parquet("in.parquet")
     audit = ["audit", "--input", tmp_path / "in.parquet", "--group-cols", "group"]
     reports = ["--json", "a.json", "--csv", "a.csv"]
@@ -130,7 +130,9 @@ def test_gate_sets_the_status_and_reports_are_still_written(spark, cli, scored, 
     assert json.loads(Path("a.json").read_text("utf-8"))["auc"] is None
 
 
-def test_a_lenders_file_is_gated_and_the_reports_carry_the_verdict(spark, cli, scored, tmp_path):
+def test_a_lenders_file_is_gated_and_the_reports_carry_the_verdict(
+    without_spark, cli, scored, tmp_path
+):
     declined = scored["score"] < 0.5
     book = scored.assign(outcome=declined.map({True: "decline", False: "approve"}))
     book.assign(label=book["label"].mask(declined)).drop(columns="score").to_csv(
@@ -167,7 +169,9 @@ def test_a_lenders_file_is_gated_and_the_reports_carry_the_verdict(spark, cli, s
     assert gate["verdict"] == "fail" and "Gate: fail" in Path("a.html").read_text("utf-8")
 
 
-def test_a_pooled_fit_with_confidence_is_gated_as_it_was_levelled(fit, cli, scored, tmp_path):
+def test_a_pooled_fit_with_confidence_is_gated_as_it_was_levelled(
+    without_spark, fit, cli, scored, tmp_path
+):
     small = "small" + (scored.index % 30).astype(str)
     source = tmp_path / "in.parquet"
     scored.assign(group=scored["group"].where(scored["group"] == "north", small)).to_parquet(source)
@@ -181,7 +185,7 @@ def test_a_pooled_fit_with_confidence_is_gated_as_it_was_levelled(fit, cli, scor
     assert (cli(*audit).status, cli(*audit, "--gate-levelled").status) == (4, 0)
 
 
-def test_a_group_blind_model_is_applied_and_explained_without_groups(spark, cli, scored, tmp_path):
+def test_a_group_blind_model_is_applied_and_explained_without_groups(way, cli, scored, tmp_path):
     model = local.fit_thresholds(
         scored, group_cols=["group"], constraint="group_blind", randomize=False
     )
@@ -196,7 +200,7 @@ def test_a_group_blind_model_is_applied_and_explained_without_groups(spark, cli,
     assert "Accepted" in cli("explain", "--model", "m.json", "--score", "0.99").ok().out
 
 
-def test_frontier(spark, cli, files):
+def test_frontier(without_spark, cli, files):
     flags = ["--method", "thresholds", "--group-cols", "group", "--csv", "f.csv"]
     outcome = cli("frontier", "--input", files / "scored.parquet", *flags).ok()
     table = pd.read_csv("f.csv")
@@ -224,7 +228,7 @@ def test_missing_java_says_what_to_install(cli, monkeypatch, tmp_path):
 
 
 def test_markers_in_a_plan_and_crashes_are_not_user_errors(spark):
-    from spark_fairrank.cli.reading.sql import refuse
+    from spark_fairrank.cli.on_spark.sql import refuse
 
     with pytest.raises(Exception, match=r"\[spark-fairrank\]") as planned:
         spark.range(1).select(refuse("never raised")).select("absent").collect()
@@ -234,7 +238,7 @@ def test_markers_in_a_plan_and_crashes_are_not_user_errors(spark):
     assert user_message(crashed.value) is None
 
 
-def test_a_weighted_model_is_audited_on_rows_without_weights(spark, cli, files, scored):
+def test_a_weighted_model_is_audited_on_rows_without_weights(without_spark, cli, files, scored):
     weighted = local.fit_thresholds(scored.assign(w=2), group_cols=["group"], weight_col="w")
     weighted.to_json("m.json")
     command = ["audit", "--input", files / "scored.parquet", "--model", "m.json"]
@@ -242,7 +246,7 @@ def test_a_weighted_model_is_audited_on_rows_without_weights(spark, cli, files, 
     assert "600 rows" in cli(*command, "--no-weights").ok().out
 
 
-def test_a_column_s_name_stays_text_in_the_csv(spark, cli, scored, tmp_path):
+def test_a_column_s_name_stays_text_in_the_csv(without_spark, cli, scored, tmp_path):
     scored.assign(**{"=total": "all", "+x": "y"}).to_parquet(tmp_path / "in.parquet")
     flags = ["--group-cols", "group", "--segment-cols", "=total,+x", "--csv", "out.csv"]
     cli("audit", "--input", tmp_path / "in.parquet", *flags).ok()

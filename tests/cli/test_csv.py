@@ -7,7 +7,8 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError, FairRankWarning, local
-from spark_fairrank.cli.reading import csv_reader
+from spark_fairrank.cli.reading import csv_files
+from spark_fairrank.cli.reading.needs import Needed
 
 CLEAN = "id,score,group\n007,0.25,NA\n8,0.5,Zoë’s €\n"  # noqa: RUF001
 ROWS = [tuple(line.split(",")) for line in CLEAN.splitlines()[1:]]
@@ -45,7 +46,7 @@ def save(path, content):
 @pytest.fixture
 def short_head(monkeypatch):
     """Leaves all but the first rows to the executors, as in a large file."""
-    monkeypatch.setattr(csv_reader, "LONG_HEAD_BYTES", 100)
+    monkeypatch.setattr(csv_files, "LONG_HEAD_BYTES", 100)
 
 
 @pytest.mark.parametrize("form", SAME)
@@ -188,16 +189,22 @@ SECRET = "000-00-0002"
     ],
 )
 def test_damage_far_into_a_file_is_refused_by_its_place(
-    spark, cli, tmp_path, short_head, tail, options, message
+    way, request, cli, read, tmp_path, short_head, tail, options, message
 ):
     path = save(tmp_path / "bad name.csv", (MANY + tail).encode("latin-1"))
-    # One column and a filter: Spark alone would parse too little of the record to notice.
-    flags = ["--group-cols=group", "--no-labels", "--where=group = 'a'"]
-    spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
-    try:
-        outcome = cli("audit", "--input", path, *flags, *(f"--input-option={o}" for o in options))
-    finally:
-        spark.conf.unset("spark.sql.files.maxPartitionBytes")
+    flags = ["--group-cols=group", "--no-labels", *(f"--input-option={o}" for o in options)]
+    if way == "spark":
+        # One column and a filter: Spark alone would parse too little of the record to notice.
+        flags.append("--where=group = 'a'")
+        conf = request.getfixturevalue("spark").conf
+        conf.set("spark.sql.files.maxPartitionBytes", "200")
+        request.addfinalizer(lambda: conf.unset("spark.sql.files.maxPartitionBytes"))
+    elif message in ("multiLine=true", "too long"):
+        # Only Spark splits a file at its lines, and so has these limits.
+        rows = read(path)
+        assert len(rows) == 51 and any(own[0].startswith(SECRET) for own in rows)
+        return
+    outcome = cli("audit", "--input", path, *flags)
     outcome.refused(message)
     # Read line by line, a value that spans two shows only in the second.
     line = 53 if "lines" in tail else 52
@@ -235,13 +242,14 @@ def test_a_true_header_with_other_names_is_shown(read, tmp_path):
         read(save(tmp_path / "a.csv", "risk,race\n0.5,a\n"))
 
 
-def test_a_repeated_name_is_refused_only_if_it_is_used_and_its_copies_differ(apply, tmp_path):
+def test_a_repeated_name_is_refused_only_if_it_is_used_and_its_copies_differ(way, apply, tmp_path):
     path = save(tmp_path / "a.csv", "score,group,visits,Score,visits\n0.5,NA,1,0.5,2\n")
     flags = ["--output", tmp_path / "out", "--overwrite"]
     assert "the copy is named 'visits_2'" in apply(path, *flags).ok().err
     [row] = pd.read_parquet(tmp_path / "out").to_dict("records")
     assert (row["visits"], row["Score_2"], row["visits_2"]) == ("1", "0.5", "2")
-    apply(path, *flags, "--where", "Visits > 1").refused("two columns named 'visits' that differ")
+    used = ["--where", "Visits > 1"] if way == "spark" else ["--score-col", "Visits"]
+    apply(path, *flags, *used).refused("two columns named 'visits' that differ")
     save(path, "score,group,score\n0.5,NA,0.6\n")
     apply(path, *flags).refused("a.csv, on line 2 ", "two columns named 'score' that differ")
 
@@ -278,27 +286,27 @@ def test_reader_options_pass_through(read, tmp_path):
 
 
 def test_plain_file_is_split_between_tasks(spark, tmp_path):
-    from spark_fairrank.cli.reading.source import open_source
+    from spark_fairrank.cli.on_spark.source import open_source
     from spark_fairrank.cli.session import Session
 
     path = save(tmp_path / "a.csv", MANY)
     spark.conf.set("spark.sql.files.maxPartitionBytes", "200")
     try:
         with Session() as session:
-            frame = open_source({"input": str(path)}, session, ["score"], []).frame
+            frame = open_source({"input": str(path)}, session, Needed([], ["score"], [])).frame
         assert frame.rdd.getNumPartitions() > 1
         assert frame.count() == 50
     finally:
         spark.conf.unset("spark.sql.files.maxPartitionBytes")
 
 
-def test_where_on_a_partition_skips_other_files(read, tmp_path, short_head):
+def test_where_on_a_partition_skips_other_files(spark, read, tmp_path, short_head):
     save(tmp_path / "day=1" / "a.csv", CLEAN)
     save(tmp_path / "day=2" / "b.csv", MANY + "ragged\n")
     assert read(tmp_path, *COLUMNS, where="day = 1") == ROWS
 
 
-def test_without_a_jvm(read, tmp_path, monkeypatch):
+def test_without_a_jvm(spark, read, tmp_path, monkeypatch):
     monkeypatch.setattr("spark_fairrank.runtime.spark_internals.has_jvm", lambda spark: False)
     save(tmp_path / "a.csv.gz", gzip.compress(SEMICOLONS.encode()))
     save(tmp_path / "b.csv", CLEAN.encode("utf-16"))

@@ -19,7 +19,7 @@ Unknown,approve,70
 """
 
 
-def test_a_published_table_of_counts_is_entered_as_it_is(spark, cli, tmp_path):
+def test_a_published_table_of_counts_is_entered_as_it_is(without_spark, cli, tmp_path):
     Path("counts.csv").write_text(COUNTS)
     flags = ["audit", "--input", tmp_path / "counts.csv", "--group-cols", "race", "--no-labels"]
     flags += ["--decision-col", "outcome", "--count-col", "applicants", "--json", "audit.json"]
@@ -39,7 +39,7 @@ def test_a_published_table_of_counts_is_entered_as_it_is(spark, cli, tmp_path):
     assert outcome.status == 3 and "lists 'Other', which no group column holds" in outcome.err
 
 
-def test_a_next_version_is_gated_and_a_gated_figure_is_printed(spark, cli, tmp_path):
+def test_a_next_version_is_gated_and_a_gated_figure_is_printed(without_spark, cli, tmp_path):
     loans = datasets.lending()[:8000]
     loans.assign(state=loans["repaid"].map({1: "paid", 0: "late"})).to_parquet("loans.parquet")
     rows = ["--input", tmp_path / "loans.parquet", "--group-cols", "group", "--label-col", "state"]
@@ -55,7 +55,9 @@ def test_a_next_version_is_gated_and_a_gated_figure_is_printed(spark, cli, tmp_p
     assert outcome.status == 3 and "\n  fnr_ratio  " in outcome.out and "npv_gap" not in outcome.out
 
 
-def test_the_monitoring_config_passes_a_fair_month_and_no_vanished_group(spark, cli, tmp_path):
+def test_the_monitoring_config_passes_a_fair_month_and_no_vanished_group(
+    without_spark, cli, tmp_path
+):
     rows = daily.system(daily.Setting(6000, 30, (0.6, 0.355, 0.04, 0.005)), seed=0).rows
     rows = rows.rename(columns={"score": "fair_score"}).astype({"day": object, "group": object})
     flags = [

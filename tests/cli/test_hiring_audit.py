@@ -32,7 +32,7 @@ def applicants(cli, tmp_path):
     return rows.replace("Declined", None), ["--input", tmp_path / "applicants.csv"]
 
 
-def test_the_tables_to_publish(spark, cli, applicants):
+def test_the_tables_to_publish(without_spark, cli, applicants):
     rows, source = applicants
     about = ["--title", "Bias audit", "--about", "Source of data=Applicants, 2026"]
     cli(*FLAGS, *source, *about, "--min-group-rows", 0).ok()

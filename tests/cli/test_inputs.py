@@ -4,7 +4,7 @@ import pandas as pd
 import pytest
 
 from spark_fairrank import FairRankError
-from spark_fairrank.cli.reading.source import _check_has_every_column
+from spark_fairrank.cli.on_spark.source import _check_has_every_column
 
 RECORDS = [{"group": "NA", "id": "007", "score": 0.25}, {"group": "b", "id": "8", "score": 0.5}]
 ROWS = [tuple(record.values()) for record in RECORDS]
@@ -82,8 +82,9 @@ def test_nested_objects_are_not_taken_for_joined_lines(read, tmp_path):
     assert read(tmp_path / "a.jsonl", "group") == [("} {",)]
 
 
-def test_orc_and_globs(spark, read, tmp_path):
-    spark.createDataFrame(ROWS, list(RECORDS[0])).write.orc(str(tmp_path / "scores"))
+def test_orc_and_globs(read, tmp_path):
+    (tmp_path / "scores").mkdir()
+    pd.DataFrame(RECORDS).to_orc(tmp_path / "scores" / "part-0.orc")
     assert read(tmp_path / "sc*") == ROWS
 
 
@@ -140,11 +141,11 @@ def test_a_format_that_cannot_merge_its_parts_refuses_to_drop_a_column(spark, sc
         _check_has_every_column(reader.load(files[0]), reader, files)
 
 
-def test_delta_directory_is_not_read_as_parquet(read, tmp_path):
+def test_delta_directory_is_not_read_as_parquet(way, read, tmp_path):
     (tmp_path / "_delta_log").mkdir()
     pd.DataFrame(RECORDS).to_parquet(tmp_path / "stale.parquet")
     with pytest.raises(FairRankError, match="delta"):
-        read(tmp_path)
+        read(tmp_path, run_on=way)
     pd.DataFrame(RECORDS).assign(day=1).to_parquet(tmp_path, partition_cols=["day"])
     (tmp_path / "stale.parquet").unlink()
     for path, kind in ((tmp_path, "parquet"), (tmp_path / "day=1", ""), (tmp_path / "day*/*", "")):
@@ -185,13 +186,17 @@ def test_where_compares_text_as_numbers(spark, read, tmp_path, ansi):
         (["--input-format", "nosuch"], ["nosuch"]),
     ],
 )
-def test_what_spark_refuses_is_one_line(apply, files, tmp_path, arguments, phrases):
+def test_what_spark_refuses_is_one_line(spark, apply, files, tmp_path, arguments, phrases):
     apply(files / "scored.parquet", "--output", tmp_path / "out", *arguments).refused(*phrases)
 
 
-def test_missing_input(apply, cli, files, tmp_path):
+def test_missing_input(apply, tmp_path):
     output = ["--output", tmp_path / "out"]
     apply(tmp_path / "absent.csv", *output).refused("absent.csv", "does not exist")
+
+
+def test_missing_file_system_or_table(spark, apply, cli, files, tmp_path):
+    output = ["--output", tmp_path / "out"]
     apply("nosuch:/data", *output).refused("nosuch")
     cli("apply", "--input-table", "absent", "--model", files / "xorder.json", *output).refused(
         "absent"
@@ -215,11 +220,11 @@ def test_a_directory_name_that_is_no_partition_changes_no_column(read, scored, t
     assert read(leaf, "month") == [(1,)]
 
 
-def test_where_may_name_the_file(read, files):
+def test_where_may_name_the_file(spark, read, files):
     assert len(read(files / "scored.parquet", where="_metadata.file_name LIKE 'scored%'")) == 600
 
 
-def test_nanoseconds_are_named_with_the_fix(apply, scored, tmp_path):
+def test_nanoseconds_are_named_with_the_fix(spark, apply, scored, tmp_path):
     rows = scored.assign(applied_at=pd.Series(pd.Timestamp(2024, 1, 1), scored.index, "M8[ns]"))
     rows.to_parquet(tmp_path / "in.parquet", version="2.6")
     flags = [tmp_path / "in.parquet", "--output", tmp_path / "out"]

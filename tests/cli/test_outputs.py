@@ -11,11 +11,12 @@ import pytest
 from pyspark.errors import AnalysisException
 
 from spark_fairrank import FairRankError
-from spark_fairrank.cli.catalog import Table
-from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.on_local.disk import LocalPlace
+from spark_fairrank.cli.on_spark.catalog import Table
+from spark_fairrank.cli.on_spark.filesystem import FileSystem
+from spark_fairrank.cli.on_spark.table_swap import TableSwap
 from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.cli.writing.path_swap import PathSwap
-from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.runtime.spark_internals import HadoopPath
 
 
@@ -78,12 +79,16 @@ def test_output_is_never_the_input(apply, files, tmp_path, source, target):
     assert names(tmp_path / "data" / "in") == ["scored.parquet"]
 
 
-def test_a_link_inside_the_input_or_a_viewfs_mount_hides_nothing(spark, apply, files, earlier):
+def test_a_link_inside_the_input_hides_nothing(apply, files, earlier):
     shutil.copy(files / "scored.parquet", earlier)
     (folder := earlier.parent.parent / "links").mkdir()
     (folder / "part.parquet").symlink_to(earlier / "scored.parquet")
     apply(folder, "--output", earlier, "--overwrite").refused("the input")
+    assert names(earlier) == ["part-0", "scored.parquet"]
 
+
+def test_a_viewfs_mount_hides_nothing(spark, apply, files, earlier):
+    shutil.copy(files / "scored.parquet", earlier)
     table = f"t{uuid.uuid4().hex}"
     spark.conf.set(f"fs.viewfs.mounttable.{table}.link./in", earlier.as_uri())
     mounted = f"viewfs://{table}/in"
@@ -94,14 +99,14 @@ def test_a_link_inside_the_input_or_a_viewfs_mount_hides_nothing(spark, apply, f
 
 @pytest.mark.parametrize("has_jvm", [True, False], ids=["classic", "as on Connect"])
 def test_another_name_for_the_input_is_found_by_its_files(
-    spark, apply, cli, files, tmp_path, monkeypatch, has_jvm
+    apply, cli, files, tmp_path, monkeypatch, has_jvm
 ):
     """With links left unresolved, one stands for a bind mount or a host's second name."""
     (folder := tmp_path / "data" / "in").mkdir(parents=True)
     shutil.copy(files / "scored.parquet", folder)
     (alias := tmp_path / "mount").symlink_to(tmp_path / "data")
     monkeypatch.setattr("os.path.realpath", os.path.abspath)
-    for module in ("runtime.spark_internals", "cli.filesystem"):
+    for module in ("runtime.spark_internals", "cli.on_spark.filesystem"):
         monkeypatch.setattr(f"spark_fairrank.{module}.has_jvm", lambda spark, has=has_jvm: has)
     for target in (alias, alias / "in", alias / "in" / "new" / "out"):
         apply(folder, "--output", target, "--overwrite").refused("the input")
@@ -141,7 +146,7 @@ def test_where_the_file_system_cannot_say_the_safe_side_is_taken(
     def closed(*_):
         raise FairRankError("Permission denied.")
 
-    monkeypatch.setattr("spark_fairrank.cli.filesystem.FileSystem.is_one_folder", closed)
+    monkeypatch.setattr("spark_fairrank.cli.on_spark.filesystem.FileSystem.is_one_folder", closed)
     apply(files / "scored.parquet", "--output", tmp_path / "out").ok()
     # The input's own path, on another file system.
     resolve = FileSystem.resolve
@@ -159,13 +164,13 @@ def test_output_never_holds_the_model_or_working_directory(apply, files, earlier
     apply(source, "--output", tmp_path, "--overwrite").refused("working directory")
 
 
-@pytest.mark.parametrize("engine", ["native", "pandas"])
-def test_bad_row_is_one_line_and_leaves_earlier_output(apply, bad_row, earlier, engine):
-    outcome = apply(bad_row, "--output", earlier, "--overwrite", "--engine", engine)
-    outcome.refused("Mars")
-    assert "[spark-fairrank]" not in outcome.err and len(outcome.err) < 400
-    assert contents(earlier) == {"part-0": b"earlier"}
-    assert names(earlier.parent) == ["out"]
+def test_bad_row_is_one_line_and_leaves_earlier_output(way, apply, bad_row, earlier):
+    for engine in [["--engine=native"], ["--engine=pandas"]] if way == "spark" else [[]]:
+        outcome = apply(bad_row, "--output", earlier, "--overwrite", *engine)
+        outcome.refused("Mars")
+        assert "[spark-fairrank]" not in outcome.err and len(outcome.err) < 400
+        assert contents(earlier) == {"part-0": b"earlier"}
+        assert names(earlier.parent) == ["out"]
 
 
 def test_run_killed_between_renames_is_undone(apply, files, earlier):
@@ -176,11 +181,18 @@ def test_run_killed_between_renames_is_undone(apply, files, earlier):
     assert contents(earlier) == {"part-0": b"earlier"}
 
 
-def test_overtaken_run_does_not_publish_a_part(spark, earlier):
+@pytest.fixture
+def place_type(way):
+    return HadoopPath if way == "spark" else LocalPlace
+
+
+def test_overtaken_run_does_not_publish_a_part(request, place_type, earlier):
+    session = [request.getfixturevalue("spark")] if place_type is HadoopPath else []
+
     def write(name):
         def to(draft):
             if name == "slow":
-                PathSwap(HadoopPath(spark, str(earlier))).write(write("quick"))
+                PathSwap(place_type(*session, str(earlier))).write(write("quick"))
             folder = Path(draft.removeprefix("file:"))
             folder.mkdir(parents=True)
             (folder / name).touch()
@@ -188,7 +200,7 @@ def test_overtaken_run_does_not_publish_a_part(spark, earlier):
         return to
 
     with pytest.raises(FairRankError, match="Another run"):
-        PathSwap(HadoopPath(spark, str(earlier))).write(write("slow"))
+        PathSwap(place_type(*session, str(earlier))).write(write("slow"))
     assert names(earlier) == ["quick"]
 
 
@@ -202,12 +214,14 @@ def test_csv_output_keeps_other_columns_as_typed(apply, tmp_path):
     assert row == {"id": "007", "score": "0,50", "group": "NA", "note.s": ' a "b", 1,5 '}
 
 
-def test_format_partitions_and_options(apply, files, tmp_path):
+def test_format_partitions_and_options(way, apply, files, tmp_path):
     out = tmp_path / "out"
     flags = [files / "scored.parquet", "--output", out, "--output-format", "json", "--overwrite"]
     apply(*flags, "--partition-by", "grup").refused("Did you mean 'group'?")
     apply(*flags, "--partition-by", "group", "--output-option", "compression=gzip").ok()
     assert {path.parent.name for path in out.glob("*/*.json.gz")} == {"group=NA", "group=north"}
+    if way == "local":
+        return
 
     untouched = contents(out / "group=north")
     dynamic = ["--output-option", "partitionOverwriteMode=dynamic", "--where", "group = 'NA'"]
@@ -217,13 +231,13 @@ def test_format_partitions_and_options(apply, files, tmp_path):
     assert "fair_score" in json.loads(part.read_text().splitlines()[0])
 
 
-def test_other_formats_go_straight_to_spark(apply, files, earlier):
+def test_other_formats_go_straight_to_spark(spark, apply, files, earlier):
     flags = ["--output", earlier, "--output-format", "noop", "--overwrite"]
     apply(files / "scored.parquet", *flags).ok()
     assert contents(earlier) == {"part-0": b"earlier"}
 
 
-def test_without_a_jvm_files_are_never_replaced(apply, files, earlier, monkeypatch):
+def test_without_a_jvm_files_are_never_replaced(spark, apply, files, earlier, monkeypatch):
     monkeypatch.setattr("spark_fairrank.runtime.spark_internals.has_jvm", lambda spark: False)
     apply(files / "scored.parquet", "--output", earlier, "--overwrite").refused("Spark Connect")
     (earlier / "part-0").unlink()
@@ -334,8 +348,10 @@ def test_external_table_is_not_turned_into_a_managed_one(spark, apply, files, ta
     apply(files / "scored.parquet", "--output-table", table, "--overwrite").refused("external")
 
 
-def test_a_rename_that_stops_halfway_loses_nothing(apply, files, bad_row, earlier, monkeypatch):
-    rename = HadoopPath.rename
+def test_a_rename_that_stops_halfway_loses_nothing(
+    place_type, apply, files, bad_row, earlier, monkeypatch
+):
+    rename = place_type.rename
 
     def copies_but_cannot_remove(source, target):
         rename(source, target)
@@ -344,7 +360,7 @@ def test_a_rename_that_stops_halfway_loses_nothing(apply, files, bad_row, earlie
 
     flags = ["--output", earlier, "--overwrite"]
     with monkeypatch.context() as patch:
-        patch.setattr(HadoopPath, "rename", copies_but_cannot_remove)
+        patch.setattr(place_type, "rename", copies_but_cannot_remove)
         apply(files / "scored.parquet", *flags).refused("Cannot rename")
     assert "stopped halfway" in apply(bad_row, *flags).err
     assert [path.read_text() for path in earlier.parent.rglob("part-0")] == ["earlier"]
@@ -505,7 +521,7 @@ def test_a_dynamic_overwrite_leaves_a_table_s_other_partitions(spark, apply, fil
     assert Table(spark, table).partitioning == ["label"]
 
 
-def test_a_store_that_keeps_emptied_directories(apply, files, tmp_path, monkeypatch):
+def test_a_store_that_keeps_emptied_directories(spark, apply, files, tmp_path, monkeypatch):
     """As SeaweedFS does behind its S3 API."""
     rename, out = HadoopPath.rename, tmp_path / "results" / "out"
 

@@ -38,12 +38,14 @@ def bad_apply(scored, files, tmp_path):
     return ["--input", "bad.parquet", "--model", files / "xorder.json", "--output", "out"]
 
 
-def test_killed_apply_leaves_earlier_output_and_reruns(scored, files, tmp_path):
+@pytest.mark.parametrize("run_on", ["local", "spark"])
+def test_killed_apply_leaves_earlier_output_and_reruns(scored, files, tmp_path, run_on):
     pd.concat([scored] * 2000).to_parquet(tmp_path / "in.parquet")
     out = tmp_path / "results" / "out"
     out.mkdir(parents=True)
     scored.to_parquet(out / "earlier.parquet")
     flags = ["--input", "in.parquet", "--model", files / "xorder.json", "--output", out]
+    flags += ["--run-on", run_on]
     apply = command("apply", *flags, "--overwrite")
 
     with subprocess.Popen(apply, cwd=tmp_path, start_new_session=True) as process:
@@ -60,9 +62,11 @@ def test_killed_apply_leaves_earlier_output_and_reruns(scored, files, tmp_path):
     assert os.listdir(out.parent) == ["out"]
 
 
-def test_ctrl_c_during_a_write_is_one_line(scored, files, tmp_path):
+@pytest.mark.parametrize("run_on", ["local", "spark"])
+def test_ctrl_c_during_a_write_is_one_line(scored, files, tmp_path, run_on):
     pd.concat([scored] * 5000).to_parquet(tmp_path / "in.parquet")
     flags = ["--input", "in.parquet", "--model", files / "xorder.json", "--output", "results/out"]
+    flags += ["--run-on", run_on]
     # A background job inherits a deaf ear for Ctrl-C.
     listen = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler); "
     apply = command("apply", *flags, before=listen)

@@ -7,6 +7,8 @@ from spark_fairrank import local
 from spark_fairrank.cli.approval import missing_approval
 from spark_fairrank.methods.registry import read_model
 
+pytestmark = pytest.mark.usefixtures("without_spark")
+
 LOOSE, TIGHT = {"fail_above": {"xauc_gap": 0.9}}, {"fail_below": {"auc": 0.99}}
 # The models are audited on their own rows.
 OWN_ROWS = ["--accept", "fitted_rows"]

@@ -218,6 +218,6 @@ def test_the_command_line_on_the_client_package_alone(connect_url, tmp_path):
     assert len(written) == len(ROWS) and xauc_gap(written, "fair_score") < 0.002
     table = ["--output-table", "from_client", "--overwrite"]
     job("apply", *table)
-    [line] = job("apply", *table, "--group-cols", "label", status=2).splitlines()
-    assert "--handle-invalid" in line
+    [opening, line] = job("apply", *table, "--group-cols", "label", status=2).splitlines()
+    assert opening.startswith("Running on Spark") and "--handle-invalid" in line
     job("apply", *table)

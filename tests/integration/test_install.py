@@ -138,6 +138,13 @@ def test_local_needs_no_pyspark_and_no_java(without_extras, tmp_path):
     assert use_local(without_extras, tmp_path).startswith(str(without_extras))
 
 
+def test_the_command_reads_a_workbook_with_no_pyspark_and_no_java(without_extras, tmp_path):
+    biased_rows(1000).to_excel(tmp_path / "rows.xlsx", index=False)
+    audit = [without_extras / "bin" / "spark-fairrank", "audit", "--group-cols", "group"]
+    bare = {"PATH": without_extras / "bin", "JAVA_HOME": None}
+    assert "1,000 rows" in run(*audit, "--input", "rows.xlsx", cwd=tmp_path, env=bare)
+
+
 @pytest.mark.parametrize("form", ["folder", "zip"])
 def test_dp_fits_with_nowhere_to_cache(form, wheel, without_extras, tmp_path):
     # Root ignores permissions, but not even root can make a directory where a file is.

@@ -1,9 +1,10 @@
 from spark_fairrank.analyses.alternatives.gating import terms_of
 from spark_fairrank.analyses.alternatives.settings import AlternativesSettings
 from spark_fairrank.cli.commands import reports, steps
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
 from spark_fairrank.cli.session import Session
 from spark_fairrank.core.notices import recorded
-from spark_fairrank.spark.alternatives import alternatives_with
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -16,11 +17,10 @@ def run(given: steps.Given, session: Session) -> int:
     numbers = [*steps.numeric_columns(settings), *settings.score_cols]
     numbers += settings.bands or ()
     keys = (*settings.group_cols, *settings.cluster_cols)
+    needs = Needed([settings], [*numbers, *settings.probability_cols], keys, [settings.label_col])
     with recorded() as notices:
-        source = steps.open_source(
-            given, session, [*numbers, *settings.probability_cols], keys, settings.label_col
-        )
-    steps.check_files_to_write(given, reports.KINDS, session, source)
-    result = alternatives_with(source.frame, chosen, notices)
-    facts = reports.about_input(given, source, settings.group_cols)
+        backend = open_input(given, session, needs)
+    steps.check_files_to_write(given, reports.KINDS, backend)
+    result = backend.alternatives(chosen, notices)
+    facts = reports.about_input(given, backend, settings.group_cols)
     return reports.finish(result, given, facts, lambda: result.gate(**terms))

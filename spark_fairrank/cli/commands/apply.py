@@ -3,10 +3,10 @@ from dataclasses import replace
 from spark_fairrank.cli.approval import approved_models
 from spark_fairrank.cli.commands import steps
 from spark_fairrank.cli.options import changes_for, print_accepted
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.spark.engines import transform
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -19,16 +19,14 @@ def run(given: steps.Given, session: Session) -> int:
     settings = [model.settings for model in models]
 
     keys = [name for each in settings for name in each.key_cols_read]
-    source = steps.open_source(
-        given, session, [each.score_col for each in settings], keys, copies_rows=True
-    )
-    sink = Sink(session, given, source, paths)
-    frame = source.frame
+    scores = [each.score_col for each in settings]
+    backend = open_input(given, session, Needed(settings, scores, keys, copies_rows=True))
+    sink, rows = steps.sink_for(given, backend, paths), backend.rows
     for model in models:
-        frame = transform(frame, _with_id_kinds(model) if source.samples else model)
+        rows = backend.transform(rows, _with_id_kinds(model) if backend.samples else model)
     added = [name for each in settings for name in each.output_cols]
     lenient = [each.output_cols[0] for each in settings if each.handle_invalid != "error"]
-    steps.write_output(sink, frame, added, may_be_null=lenient)
+    steps.write_output(sink, rows, added, may_be_null=lenient)
     print_accepted(given)
     return 0
 

@@ -1,6 +1,8 @@
 from spark_fairrank.analyses.audit.request import audit_settings
 from spark_fairrank.checks.terms import Terms
 from spark_fairrank.cli.commands import reports, steps
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
 from spark_fairrank.cli.session import Session
 from spark_fairrank.cli.values import row_key
 from spark_fairrank.core.notices import recorded
@@ -8,7 +10,6 @@ from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.figures import FIGURES
 from spark_fairrank.local.model import Model
 from spark_fairrank.methods.registry import read_model
-from spark_fairrank.spark.audit import audit_with
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -32,11 +33,12 @@ def run(given: steps.Given, session: Session) -> int:
     numbers = [*steps.numeric_columns(settings), settings.selection_col]
     numbers += [settings.query_weight_col, *(settings.bands or ())]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.queries, *settings.segment_cols)
+    every = [settings, fitted.settings] if fitted else [settings]
     with recorded() as notices:
-        source = steps.open_source(given, session, numbers, keys, settings.label_col)
-    steps.check_files_to_write(given, reports.KINDS, session, source)
-    result = audit_with(source.frame, chosen, fitted and Model(fitted), read_notices=notices)
+        backend = open_input(given, session, Needed(every, numbers, keys, [settings.label_col]))
+    steps.check_files_to_write(given, reports.KINDS, backend)
+    result = backend.audit(chosen, Model(fitted) if fitted else None, notices)
 
     judged = result.levelled if given.get("gate_levelled") else result
-    facts = reports.about_input(given, source, settings.group_cols)
+    facts = reports.about_input(given, backend, settings.group_cols)
     return reports.finish(result, given, facts, lambda: judged.gate(**terms))

@@ -1,13 +1,14 @@
+from spark_fairrank.analyses.disparity.controls import Kind, kind_of
 from spark_fairrank.analyses.disparity.findings import ADDED
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.checks.terms import Terms
+from spark_fairrank.cli.backend import Backend
 from spark_fairrank.cli.commands import reports, steps
-from spark_fairrank.cli.reading.controls import typed_controls
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.writing.sink import Sink
 from spark_fairrank.core.notices import recorded
 from spark_fairrank.figures import DISPARITY_FIGURES
-from spark_fairrank.spark.disparity import disparity_with
 
 
 def run(given: steps.Given, session: Session) -> int:
@@ -28,15 +29,27 @@ def run(given: steps.Given, session: Session) -> int:
     numbers = [settings.outcome_col, settings.score_col, settings.decision_col, settings.weight_col]
     numbers += [settings.count_col, *settings.probability_cols, *(settings.bands or ())]
     keys = (*settings.group_cols, *settings.cluster_cols, *settings.segment_cols)
+    needs = Needed([settings], numbers, keys, settings.control_cols, copies_rows=writes)
     with recorded() as notices:
-        source = steps.open_source(
-            given, session, numbers, keys, others=settings.control_cols, copies_rows=writes
-        )
-    steps.check_files_to_write(given, reports.KINDS, session, source)
-    sink = Sink(session, given, source, []) if writes else None
-    rows, kinds = typed_controls(source, settings, given.get("decimal"))
-    result = disparity_with(rows, settings, notices, kinds)
-    facts = reports.about_input(given, source, settings.group_cols)
+        backend = open_input(given, session, needs)
+    steps.check_files_to_write(given, reports.KINDS, backend)
+    sink = steps.sink_for(given, backend) if writes else None
+    result = backend.disparity(settings, notices, _kinds_of_controls(backend, settings))
+    facts = reports.about_input(given, backend, settings.group_cols)
     if sink:
-        steps.write_output(sink, result.with_expected(rows), list(ADDED), may_be_null=[ADDED[0]])
+        steps.write_output(sink, result.with_expected(backend.rows), list(ADDED), [ADDED[0]])
     return reports.finish(result, given, facts, lambda: result.gate(**terms))
+
+
+def _kinds_of_controls(backend: Backend, settings: DisparitySettings) -> dict[str, Kind]:
+    """Every column of a CSV file is text, so its first values tell numbers from categories."""
+    names = [
+        name
+        for name in settings.control_cols
+        if settings.is_untyped(name) or (backend.samples and not settings.is_category(name))
+    ]
+    first = backend.first_values(settings, names)
+    kinds = {name: kind_of(name, values) for name, values in first.items()}
+    for name in (name for name in first if kinds[name] == "numbers"):
+        backend.read_decimal_commas([{name.casefold(): "\n".join(first[name])}], [name])
+    return kinds

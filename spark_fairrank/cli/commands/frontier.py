@@ -5,9 +5,9 @@ from spark_fairrank.runtime.files import write_text
 
 
 def run(given: steps.Given, session: Session) -> int:
-    estimator, source = steps.estimator_and_input(given, session)
-    steps.check_files_to_write(given, ["csv"], session, source)
-    table = estimator.frontier(source.frame)
+    settings, backend = steps.fit_settings_and_input(given, session)
+    steps.check_files_to_write(given, ["csv"], backend)
+    table = backend.frontier(given["method"], settings)
     print(table.to_string(index=False))
     if "csv" in given:
         write_text(given["csv"], steps.csv_text(table))

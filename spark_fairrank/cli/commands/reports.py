@@ -4,10 +4,10 @@ from collections.abc import Callable, Mapping, Sequence
 from typing import Any
 
 from spark_fairrank.analyses.audit.audit import Audit
+from spark_fairrank.cli.backend import Backend
 from spark_fairrank.cli.commands import provenance
 from spark_fairrank.cli.commands.steps import csv_text
 from spark_fairrank.cli.options import Given, flag_of
-from spark_fairrank.cli.reading.source import OpenInput
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import unused_name
 from spark_fairrank.gate.verdict import Gate
@@ -51,9 +51,11 @@ def finish(result: Any, given: Given, facts: Mapping[str, str], judge: Callable[
     return int(gate.exit_status)
 
 
-def about_input(given: Given, source: OpenInput, group_cols: Sequence[str]) -> dict[str, str]:
+def about_input(given: Given, backend: Backend, group_cols: Sequence[str]) -> dict[str, str]:
     """The rows that a filter leaves out are counted only for a report that will say so."""
-    return provenance.facts_of(given, source, group_cols) if given.keys() & {"json", "html"} else {}
+    return (
+        provenance.facts_of(given, backend, group_cols) if given.keys() & {"json", "html"} else {}
+    )
 
 
 def _with(own: Mapping[str, str], facts: Mapping[str, str]) -> dict[str, str]:

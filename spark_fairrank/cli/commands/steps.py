@@ -7,24 +7,19 @@ from dataclasses import fields
 from typing import Any
 
 import pandas as pd
-from pyspark.sql import DataFrame
 
-import spark_fairrank
 from spark_fairrank.cli import values
-from spark_fairrank.cli.filesystem import FileSystem
+from spark_fairrank.cli.backend import Backend
 from spark_fairrank.cli.options import FIT_SETTINGS, Given, flag_of, require
-from spark_fairrank.cli.reading.decimal_commas import as_typed
-from spark_fairrank.cli.reading.source import OpenInput, open_source
+from spark_fairrank.cli.reading.needs import Needed
+from spark_fairrank.cli.route import open_input
 from spark_fairrank.cli.session import Session
-from spark_fairrank.cli.writing.null_count import NullCount
 from spark_fairrank.cli.writing.overlap import ReadPlaces
 from spark_fairrank.cli.writing.sink import Sink
-from spark_fairrank.core.declarations import camel_case
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.runtime.paths import local_path, small_file_place
-from spark_fairrank.spark.session import runs_spark_plans
 
 _SWITCHES = {"no_labels": "label_col", "no_weights": "weight_col", "no_queries": "query_cols"}
 _FORMULA_START = r"^([ \n]*[-=+@\t\r])"
@@ -59,13 +54,11 @@ def numeric_columns(settings: DataSettings) -> list[str | None]:
     return [settings.score_col, settings.weight_col, settings.count_col, label]
 
 
-def check_files_to_write(
-    given: Given, keys: Iterable[str], session: Session, source: OpenInput
-) -> None:
+def check_files_to_write(given: Given, keys: Iterable[str], backend: Backend) -> None:
     """Model and report files replace earlier ones, but nothing that this run reads or writes."""
-    disk = FileSystem(session.spark)
+    disk = backend.disk
     files = {key: given[key] for key in ("config", "model", *keys) if key in given}
-    inputs = ReadPlaces(disk, source.places, "the input")
+    inputs = ReadPlaces(disk, backend.places, "the input")
     own = {key: ReadPlaces(disk, [small_file_place(files[key])], flag_of(key)) for key in files}
     for key in (key for key in keys if key in given):
         flag, place = flag_of(key), small_file_place(given[key])
@@ -77,17 +70,17 @@ def check_files_to_write(
                 raise FairRankError(f"{flag} and {flag_of(other)} are both {path}. Rename one.")
 
 
-def write_output(sink: Sink, frame: DataFrame, added: list[str], may_be_null: list[str]) -> None:
+def sink_for(given: Given, backend: Backend, files: Iterable[str] = ()) -> Sink:
+    """``files`` are the models and audits that the run has read."""
+    return backend.sink([*files, *filter(None, [given.get("config")])])
+
+
+def write_output(sink: Sink, rows: Any, added: list[str], may_be_null: list[str]) -> None:
     """Writes the rows, and says what they gained and how many got no result."""
-    # Sail cannot count rows while it writes them.
-    is_counted = may_be_null and runs_spark_plans(frame.sparkSession)
-    nulls = NullCount(as_typed(frame), may_be_null) if is_counted else None
-    sink.write(nulls.frame if nulls else as_typed(frame))
+    about_nulls = sink.write(rows, may_be_null)
     print(f"Wrote {sink.name} with {', '.join(added)}")
-    if nulls:
-        print(nulls.summary())
-    elif may_be_null:
-        print(f"Rows with no result have a null {' or '.join(may_be_null)}.")
+    if about_nulls:
+        print(about_nulls)
 
 
 def csv_text(table: pd.DataFrame) -> str:
@@ -97,16 +90,14 @@ def csv_text(table: pd.DataFrame) -> str:
     return as_text.to_csv(index=False, header=header, lineterminator="\r\n")
 
 
-def estimator_and_input(given: Given, session: Session) -> tuple[Any, OpenInput]:
-    """The estimator, and the rows to fit it on."""
+def fit_settings_and_input(given: Given, session: Session) -> tuple[dict[str, Any], Backend]:
     require_place(given, "input")
     require(given, "method", "group_cols")
     chosen = _fit_settings(given)
     settings: FitSettings = METHODS[given["method"]].settings.from_mapping(chosen)
     keys = (*settings.group_cols, *settings.id_cols, *settings.queries, *settings.segment_cols)
-    source = open_source(given, session, numeric_columns(settings), keys, settings.label_col)
-    params = {camel_case(key): value for key, value in chosen.items()}
-    return getattr(spark_fairrank, METHODS[settings.method].stage)(**params), source
+    needs = Needed([settings], numeric_columns(settings), keys, [settings.label_col])
+    return chosen, open_input(given, session, needs)
 
 
 def _fit_settings(given: Given) -> dict[str, Any]:

@@ -1,1 +1,1 @@
-"""Turns --input into a DataFrame, or says why it cannot be read faithfully."""
+"""The rules for reading files, which hold with and without Spark."""

@@ -7,11 +7,11 @@ from collections import Counter
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import count, islice
-from typing import Any
+from typing import Any, NamedTuple
 
 from spark_fairrank.checks.calls import GUESSED_ENCODING, SKIPPED_LINES
+from spark_fairrank.cli.disk import Head
 from spark_fairrank.cli.encoding import UNICODE, WESTERN, decode
-from spark_fairrank.cli.filesystem import Head
 from spark_fairrank.cli.reading.titles import Shapes
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.rows.columns import has_column
@@ -45,10 +45,17 @@ class Layout:
     has_line_breaks: bool = False
 
 
+class Sniffed(NamedTuple):
+    layout: Layout
+    first_rows: list[Record]
+    # The lines that the heading takes, with the empty ones.
+    heading_lines: int
+
+
 def sniff(
     head: Head, options: Mapping[str, str], wanted: Collection[str], copies_rows: bool
-) -> tuple[Layout, list[Record]] | None:
-    """The layout and the first rows; None for an empty file. ``wanted`` marks out the header."""
+) -> Sniffed | None:
+    """None for an empty file. ``wanted`` marks out the header."""
     text, encoding = _text(head, options.get("encoding"), copies_rows)
     if not text.strip():
         return None
@@ -82,7 +89,7 @@ def sniff(
             raise error from None
     _check_titles(layout, rows, header_end, head.path, options.get("titlelines"))
     breaks = any("\n" in cell or "\r" in cell for row in (*layout.heading, *rows) for cell in row)
-    return replace(layout, has_line_breaks=breaks), rows
+    return Sniffed(replace(layout, has_line_breaks=breaks), rows, header_end)
 
 
 def _text(head: Head, named: str | None, copies_rows: bool) -> tuple[str, str]:

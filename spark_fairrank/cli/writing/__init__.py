@@ -1,1 +1,1 @@
-"""Writes a DataFrame so that a failed run leaves the earlier output whole."""
+"""The guards of an output, which hold with and without Spark."""

@@ -1,12 +1,13 @@
 """How the output is to be written, wherever it goes."""
 
 from dataclasses import dataclass, replace
-
-from pyspark.sql import DataFrame, DataFrameWriter, SparkSession
+from typing import TYPE_CHECKING
 
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.columns import has_column
-from spark_fairrank.spark.session import runs_spark_plans
+
+if TYPE_CHECKING:
+    from pyspark.sql import DataFrame, DataFrameWriter
 
 WHOLE_FIX = "To replace all of it, set --output-option partitionOverwriteMode=static."
 # Formats that are plain files. Any other is trusted to have transactions of its own.
@@ -57,7 +58,7 @@ class Output:
             )
         return self
 
-    def check_spares_others(self, spark: SparkSession, name: str, stored_as: str) -> None:
+    def check_spares_others(self, name: str, stored_as: str, is_apache_spark: bool) -> None:
         """Refuses a dynamic overwrite that would be a whole one, or would mix two formats."""
         if not self.dynamic or "replacewhere" in self.options:
             return
@@ -65,7 +66,7 @@ class Output:
             why = f"it is stored as {stored_as}, and the output is {self.format}"
         elif self.format not in (*FILE_FORMATS, "delta"):
             why = f"{self.format} would delete the others"
-        elif not runs_spark_plans(spark):
+        elif not is_apache_spark:
             why = "this server would delete the others"
         else:
             return
@@ -75,7 +76,7 @@ class Output:
             f"{by_delta * (self.format == stored_as == 'delta')} {WHOLE_FIX}"
         )
 
-    def writer(self, frame: DataFrame) -> DataFrameWriter:
+    def writer(self, frame: "DataFrame") -> "DataFrameWriter":
         for name in self.partitions:
             if not has_column(name, frame.columns):
                 raise FairRankError(

@@ -13,10 +13,9 @@ from functools import cached_property
 from itertools import product
 from typing import NamedTuple
 
-from spark_fairrank.cli.filesystem import FileSystem, shown
+from spark_fairrank.cli.disk import Disk, shown, without_braces
 from spark_fairrank.core.errors import FairRankError
 
-_BRACES = re.compile(r"\{([^{}]*)\}")
 _ROOT = re.compile(r"(?:[^/]+:(?://[^/]*)?)?(?=/|$)")
 
 Names = Sequence[str]
@@ -48,12 +47,12 @@ class _Place(NamedTuple):
 class ReadPlaces:
     """The paths and globs that a run reads. ``what`` names them in errors."""
 
-    def __init__(self, disk: FileSystem, places: Iterable[str], what: str) -> None:
+    def __init__(self, disk: Disk, places: Iterable[str], what: str) -> None:
         self._disk, self._what = disk, what
         # A view lists every file of its tables, and one landmark will do for each table.
         self._by_folder: dict[str, list[_Place]] = defaultdict(list)
         for given in places:
-            for glob in dict.fromkeys([given, *_without_braces(given)]):
+            for glob in dict.fromkeys([given, *without_braces(given)]):
                 path = _Path.of(disk.resolve(glob))
                 folder = _Path(path.root, [name for name in path.names[:-1] if "=" not in name])
                 self._by_folder[str(folder)].append(_Place(given, glob, path))
@@ -90,7 +89,7 @@ class ReadPlaces:
         """For each folder: one of its files, why it could not be listed, or None if it has none."""
         found: dict[str, str | FairRankError | None] = {}
         for folder, places in self._by_folder.items():
-            files = (self._disk.first_file(self._disk.for_spark(place.glob)) for place in places)
+            files = (self._disk.first_file(self._disk.for_reader(place.glob)) for place in places)
             try:
                 found[folder] = next(filter(None, files), None)
             except FairRankError as error:
@@ -100,7 +99,7 @@ class ReadPlaces:
     def _under_another_name(
         self, target: str, landmark: str | FairRankError | None, places: Sequence[_Place]
     ) -> str | None:
-        output = _Path.of(self._disk.for_spark(target))
+        output = _Path.of(self._disk.for_reader(target))
         if isinstance(landmark, FairRankError) and _nesting(output.names, places):
             raise landmark
         if not isinstance(landmark, str):
@@ -134,11 +133,3 @@ def _nesting(names: Names, places: Iterable[_Place]) -> str | None:
         if all(name == glob or fnmatchcase(name, glob) for name, glob in pairs):
             return place.given
     return None
-
-
-def _without_braces(glob: str) -> list[str]:
-    found = _BRACES.search(glob)
-    if not found:
-        return [glob]
-    choices = (glob[: found.start()] + one + glob[found.end() :] for one in found[1].split(","))
-    return [expanded for choice in choices for expanded in _without_braces(choice)]

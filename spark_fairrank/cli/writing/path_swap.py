@@ -1,26 +1,44 @@
 """Replaces a directory by writing beside it and renaming."""
 
 import uuid
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from typing import Protocol, Self
 
 from spark_fairrank.checks.calls import SWAP_STOPPED
-from spark_fairrank.cli.filesystem import shown
+from spark_fairrank.cli.disk import shown
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.runtime.remote_files import file_errors, literal_glob
-from spark_fairrank.runtime.spark_internals import HadoopPath
+from spark_fairrank.runtime.remote_files import file_errors
+
+
+class Place(Protocol):
+    """A file or a directory, which may not exist. ``str`` gives its path in full."""
+
+    @property
+    def name(self) -> str: ...
+    def __truediv__(self, name: str) -> Self: ...
+    def beside(self, name: str) -> Self: ...
+    def siblings(self, prefix: str) -> list[Self]: ...
+    def files(self) -> Iterator[str]: ...
+    def exists(self) -> bool: ...
+    def is_empty_directory(self) -> bool: ...
+    def write(self, data: bytes) -> None: ...
+    def delete(self) -> None: ...
+    def rename(self, target: Self) -> None: ...
+    def rename_into(self, target: Self) -> None: ...
 
 
 class PathSwap:
     """Works in ``.NAME.fairrank-ID`` beside the target: Spark's readers skip names with a dot."""
 
-    def __init__(self, target: HadoopPath) -> None:
+    def __init__(self, target: Place) -> None:
         self._target, self._prefix = target, f".{target.name}.fairrank-"
 
     def recover(self) -> None:
         """Puts the earlier output back if a run was killed between its two renames."""
         for work in self._work_directories():
             self._restore(work)
+            _warn_if_halfway(work)
 
     def write(
         self, write_to: Callable[[str], None], check: Callable[[], None] = lambda: None
@@ -51,18 +69,19 @@ class PathSwap:
             with suppress(Exception):
                 self._restore(work)
                 _discard(work)
+                _warn_if_halfway(work)
         for leftover in leftovers:
             leftover.delete()
 
-    def _restore(self, work: HadoopPath) -> None:
+    def _restore(self, work: Place) -> None:
         if _is_halfway(work) and not self._target.exists():
             (work / "earlier").rename(self._target)
 
-    def _work_directories(self) -> list[HadoopPath]:
-        return self._target.siblings(f"{literal_glob(self._prefix)}*")
+    def _work_directories(self) -> list[Place]:
+        return self._target.siblings(self._prefix)
 
 
-def _move(draft: HadoopPath, target: HadoopPath) -> None:
+def _move(draft: Place, target: Place) -> None:
     """Some object stores keep the directories that a rename has emptied, for a while."""
     if target.exists() and not _has_files(target):
         draft.rename_into(target)
@@ -70,20 +89,24 @@ def _move(draft: HadoopPath, target: HadoopPath) -> None:
         draft.rename(target)
 
 
-def _is_halfway(work: HadoopPath) -> bool:
+def _is_halfway(work: Place) -> bool:
     return _has_files(work / "earlier") and (work / "new").exists()
 
 
-def _has_files(folder: HadoopPath) -> bool:
+def _has_files(folder: Place) -> bool:
     return folder.exists() and next(folder.files(), None) is not None
 
 
-def _discard(work: HadoopPath) -> None:
+def _discard(work: Place) -> None:
     """Where a rename is a copy it can stop halfway, and leave the only earlier output here."""
     if _is_halfway(work):
         (work / "claim").delete()
+    else:
+        work.delete()
+
+
+def _warn_if_halfway(work: Place) -> None:
+    if _is_halfway(work):
         SWAP_STOPPED.announce(
             f"A swap stopped halfway. Earlier output is in {shown(str(work))}/earlier.",
         )
-    else:
-        work.delete()

@@ -9,8 +9,8 @@ from contextlib import suppress
 
 from pyspark.sql import DataFrame, functions
 
-from spark_fairrank.cli.catalog import Table
 from spark_fairrank.cli.failures import spark_refusals
+from spark_fairrank.cli.on_spark.catalog import Table
 from spark_fairrank.cli.writing.output import Output
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.dialects.spark.sql import identifier

@@ -10,9 +10,9 @@ from itertools import product
 
 from pyspark.sql import DataFrame
 
-from spark_fairrank.cli.catalog import database_tables
-from spark_fairrank.cli.reading.decimal_commas import as_typed
-from spark_fairrank.cli.reading.source import OpenInput
+from spark_fairrank.cli.on_spark.catalog import database_tables
+from spark_fairrank.cli.on_spark.decimal_commas import as_typed
+from spark_fairrank.cli.on_spark.source import OpenInput
 from spark_fairrank.core.errors import FairRankError
 
 _TABLE_OPTIONS = ("dbtable", "table", "collection")

@@ -7,12 +7,12 @@ from dataclasses import replace
 from pyspark.sql import DataFrame, DataFrameWriterV2, functions
 
 from spark_fairrank.checks.calls import OUTPUT_OPTION_IGNORED
-from spark_fairrank.cli.catalog import Table
-from spark_fairrank.cli.reading.sql import column
+from spark_fairrank.cli.on_spark.catalog import Table
+from spark_fairrank.cli.on_spark.sql import column
+from spark_fairrank.cli.on_spark.table_swap import TableSwap
 from spark_fairrank.cli.writing.output import FILE_FORMATS, WHOLE_FIX, Output
-from spark_fairrank.cli.writing.table_swap import TableSwap
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.spark.session import spark_setting
+from spark_fairrank.spark.session import runs_spark_plans, spark_setting
 
 Save = Callable[[DataFrame], None]
 
@@ -38,7 +38,7 @@ def table_saver(table: Table, details: dict[str, str], output: Output) -> Save:
     if needs_swap:
         output = output.onto(table.name, table.partitioning)
     elif details and table.partitioning:
-        output.check_spares_others(table.spark, table.name, provider)
+        output.check_spares_others(table.name, provider, runs_spark_plans(table.spark))
     if (output.format in FILE_FORMATS and "path" in output.options) or (
         needs_swap and (details.get("Type") != "MANAGED" or output.is_partial)
     ):

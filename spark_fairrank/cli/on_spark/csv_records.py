@@ -1,39 +1,24 @@
 """A CSV file's records on the executors, which check every one."""
 
-import re
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
 
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType, StructField, StructType
 
-from spark_fairrank.checks.calls import REPEATED_HEADER
+from spark_fairrank.cli.disk import shown
 from spark_fairrank.cli.encoding import single_byte_table
 from spark_fairrank.cli.failures import FURTHER_DOWN, LONG_VALUE, STRAY_QUOTE
-from spark_fairrank.cli.filesystem import shown
-from spark_fairrank.cli.reading.csv_layout import ENCODING_FIX, Layout, Record
-from spark_fairrank.cli.reading.places import LINE, first_file_where, first_where, lines_of
-from spark_fairrank.cli.reading.sql import column, file_name, refuse
+from spark_fairrank.cli.on_spark.places import LINE, first_file_where, first_where, lines_of
+from spark_fairrank.cli.on_spark.sql import column, file_name, refuse
+from spark_fairrank.cli.reading import csv_faults
+from spark_fairrank.cli.reading.csv_faults import BLANKS
+from spark_fairrank.cli.reading.csv_layout import Layout
+from spark_fairrank.cli.reading.needs import Needed
 from spark_fairrank.core.limits import MAX_CSV_VALUE_LENGTH
-from spark_fairrank.core.rows.columns import has_column
-from spark_fairrank.runtime.remote_files import literal_glob
+from spark_fairrank.runtime.paths import literal_glob
 
 _MISFIT = "_fairrank_misfit"
-_BLANKS = " \t\r\n\ufeff"
-
-
-class Needed(NamedTuple):
-    """What a command reads: columns by name, and any that its condition mentions."""
-
-    columns: list[str]
-    condition: str
-    # Whether it also writes every column out again.
-    copies_rows: bool = False
-
-    def uses(self, name: str) -> bool:
-        mention = rf"(?i)(?<!\w){re.escape(name)}(?!\w)"
-        return has_column(name, self.columns) or bool(re.search(mention, self.condition))
 
 
 class Records:
@@ -73,17 +58,12 @@ class Records:
             cells[-1] = F.regexp_replace(cells[-1], "\r\\z", "")
         self._cells = cells
         # Reading every cell also stops Spark from parsing some columns without counting all.
-        self._content = F.btrim(F.concat_ws("", *cells), F.lit(_BLANKS))
+        self._content = F.btrim(F.concat_ws("", *cells), F.lit(BLANKS))
 
     def rows(self, paths: list[str], partitions: list[str]) -> DataFrame:
         layout, is_row = self._layout, F.when(self._is_skipped(), False)
         for fault, is_bad in self._faults().items():
             is_row = is_row.when(is_bad, refuse(file_name(), f"{FURTHER_DOWN} has {fault}"))
-        for first, copy in layout.copies:
-            REPEATED_HEADER.announce(
-                f"The header repeats {layout.names[first]!r}, so the copy is named "
-                f"{layout.names[copy]!r}.",
-            )
         in_path = {name.casefold() for name in partitions}
         named = zip(self._cells, layout.names, strict=True)
         row = F.struct(
@@ -105,8 +85,7 @@ class Records:
             if fault in message:
                 records = self._load([literal_glob(files[0])], header="false")
                 if number := first_where(records, ~self._is_skipped() & is_bad):
-                    unit = "in record" if self._multiline else "on line"
-                    return f"{shown(files[0])}, {unit} {number} (from the top, without empty lines)"
+                    return csv_faults.place_of_record(shown(files[0]), number, self._multiline)
         return None
 
     def _load(self, paths: list[str], partitions: Sequence[str] = (), **changes: str) -> DataFrame:
@@ -117,28 +96,27 @@ class Records:
     def _is_skipped(self) -> Column:
         """For an empty row, and for the heading."""
         layout, misfit = self._layout, F.col(_MISFIT)
-        bare = F.btrim(misfit, F.lit(_BLANKS + layout.separator + layout.quote)) == ""
-        heading = self._content.isin([_content(record, layout) for record in layout.heading])
+        bare = F.btrim(misfit, F.lit(BLANKS + layout.separator + layout.quote)) == ""
+        heading = self._content.isin(csv_faults.heading_contents(layout))
         return ((self._content == "") & (misfit.isNull() | bare)) | heading
 
     def _faults(self) -> dict[str, Column]:
         """Each test of a record, by the words that follow "has"."""
         layout, cells = self._layout, self._cells
-        ragged = f"a record without the header's {len(cells)} fields. Mend or remove it."
+        ragged = csv_faults.ragged(layout)
         if not self._multiline:
             ragged += " If values span lines, set --input-option multiLine=true."
         faults = {ragged: F.col(_MISFIT).isNotNull()}
         if not self._is_encoding_named:
-            garbled = f"characters that are not {layout.encoding.upper()}. {ENCODING_FIX}"
-            faults[garbled] = self._content.contains("\ufffd")
+            faults[csv_faults.garbled(layout)] = self._content.contains("\ufffd")
         if self._multiline and len(cells) > 1:
             # A quote left open in the last column swallows the file's rest, and all counts fit.
             sep = _literal(layout.separator)
             swallowed = f"\n([^{sep}\n]*{sep}){{{len(cells) - 1}}}[^\n]*\n+\\z"
-            faults["a quote that is never closed. Close it."] = cells[-1].rlike(swallowed)
+            faults[csv_faults.OPEN_QUOTE] = cells[-1].rlike(swallowed)
         for first, copy in layout.copies:
             if self._needs.uses(name := layout.names[first]):
-                twins = f"two columns named {name!r} that differ. Rename the one that is not meant."
+                twins = csv_faults.twins(name)
                 differ = ~cells[first].eqNullSafe(cells[copy])
                 faults[twins] = faults.get(twins, F.lit(False)) | differ
         return faults
@@ -158,8 +136,3 @@ class Records:
 def _literal(character: str) -> str:
     """In a pattern of Java's."""
     return f"\\x{{{ord(character):x}}}"
-
-
-def _content(record: Record, layout: Layout) -> str:
-    cells = record[: len(layout.names)]
-    return "".join(cell.rstrip() if layout.padded_right else cell for cell in cells).strip(_BLANKS)

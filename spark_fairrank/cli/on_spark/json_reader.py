@@ -8,35 +8,28 @@ from pyspark.sql import Column, DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StructType
 
-from spark_fairrank.cli.encoding import UNICODE, decode
-from spark_fairrank.cli.filesystem import FileSystem, Head, shown
-from spark_fairrank.cli.reading.partitions import keep_partitions_as_typed
-from spark_fairrank.cli.reading.places import LINE, first_file_where, first_where, lines_of
-from spark_fairrank.cli.reading.sql import column
+from spark_fairrank.cli.on_spark.filesystem import FileSystem
+from spark_fairrank.cli.on_spark.partitions import keep_partitions_as_typed
+from spark_fairrank.cli.on_spark.places import LINE, first_file_where, first_where, lines_of
+from spark_fairrank.cli.on_spark.sql import column
+from spark_fairrank.cli.reading.json_layout import (
+    check_keys_are_columns,
+    corrupt_record,
+    place_in_text,
+    sniff_json,
+)
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.rows.columns import has_column
 
-_HEAD_BYTES = 4 * 2**20
 # The driver looks this far into an array for the place of a fault.
 _SEARCHED_BYTES = 256 * 2**20
 _CORRUPT = "_fairrank_corrupt"
-_SHAPE_FIX = "Write one JSON object a line, or one array of objects, in UTF-8."
 
 
 def read_json(
     disk: FileSystem, glob: str, files: list[str], given: Mapping[str, str], wanted: Collection[str]
 ) -> DataFrame:
-    for key in ("mode", "columnnameofcorruptrecord", "samplingratio"):
-        if key in given:
-            raise FairRankError(
-                f"The JSON option {key} cannot be set: every record is checked, and a bad one is "
-                "always refused. Remove the option."
-            )
-    heads = (disk.head(file, _HEAD_BYTES) for file in files)
-    head = next((head for head in heads if head.data.strip()), None)
-    if head is None:
-        raise FairRankError(f"{glob} is empty, so it has no columns. Export it again.")
-    options = {**_sniff(head, given.get("encoding")), **given}
+    head, is_array = sniff_json(disk, glob, files, given)
+    options = {**({"multiline": "true"} if is_array else {}), **given}
     reader = disk.spark.read.format("json").options(**options, columnNameOfCorruptRecord=_CORRUPT)
     frame = reader.load(glob)
 
@@ -59,31 +52,9 @@ def read_json(
         is_bad = _holds_several_records(_whole_text() if is_array else F.col(LINE), given)
         if file := first_file_where(texts, is_bad):
             raise _corrupt_record(disk, file, None if is_array else is_bad)
-    tops = {name.partition(".")[0] for name in wanted} | set(wanted)
-    is_keyed = all(isinstance(field.dataType, StructType) for field in frame.schema)
-    # Its keys may be people's names, which the error for a missing column would list.
-    if frame.columns and is_keyed and not any(has_column(name, frame.columns) for name in tops):
-        raise FairRankError(f"{head.path} holds an object of objects. {_SHAPE_FIX}")
+    if all(isinstance(field.dataType, StructType) for field in frame.schema):
+        check_keys_are_columns(head.path, frame.columns, wanted)
     return keep_partitions_as_typed(frame, reader, glob, options)
-
-
-def _sniff(head: Head, named: str | None) -> dict[str, str]:
-    """Only the brackets matter here, so a named encoding is left to Spark."""
-    text, found = decode(head.data, UNICODE) or (head.data.decode("latin-1"), "another encoding")
-    text = text.strip()
-    first_line, _, rest = text.partition("\n")
-    is_array = text.startswith("[") and not (rest and _value_end(first_line))
-    if not (named or found == "utf-8" or (is_array and found.startswith("utf"))):
-        raise FairRankError(f"{head.path} is not UTF-8. Save it as UTF-8.")
-    return {"multiline": "true"} if is_array else {}
-
-
-def _value_end(text: str) -> int:
-    """Where the JSON value that starts the text ends; 0 if there is no whole value."""
-    try:
-        return json.JSONDecoder().raw_decode(text)[1]
-    except (ValueError, RecursionError):
-        return 0
 
 
 def _whole_text() -> Column:
@@ -111,8 +82,8 @@ def _corrupt_record(disk: FileSystem, file: str, is_bad: Column | None) -> FairR
         place = _place_in_array(disk, file)
     else:
         line = first_where(lines_of(disk.spark, file), is_bad)
-        place = f", on line {line}," if line else ""
-    return FairRankError(f"{shown(file)}{place} has a corrupt record. {_SHAPE_FIX}")
+        place = place_in_text(line) if line else ""
+    return corrupt_record(file, place)
 
 
 def _place_in_array(disk: FileSystem, file: str) -> str:
@@ -121,5 +92,5 @@ def _place_in_array(disk: FileSystem, file: str) -> str:
         json.loads(head.data, object_pairs_hook=len)
     except (ValueError, RecursionError) as error:
         if head.whole and isinstance(error, json.JSONDecodeError):
-            return f", on line {error.lineno} at column {error.colno},"
+            return place_in_text(error.lineno, error.colno)
     return ""

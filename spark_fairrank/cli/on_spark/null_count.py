@@ -8,8 +8,8 @@ from operator import or_
 
 from pyspark.sql import DataFrame, Observation, functions
 
-from spark_fairrank.cli.reading.sql import column
-from spark_fairrank.core.errors import count_of
+from spark_fairrank.cli.on_spark.sql import column
+from spark_fairrank.cli.writing.sink import about_nulls
 
 # The counts arrive just after the write. A sink that runs its own job may never send them.
 _PATIENCE_SECONDS = 30
@@ -33,9 +33,7 @@ class NullCount:
                 f"counts. Rows with no result have a null {' or '.join(self._outputs)}."
             )
         rows, invalid, *each = (counts[f"count_{i}"] for i in range(len(counts)))
-        nulls = [f"{name} is null in {n:,}" for name, n in zip(self._outputs, each, strict=True)]
-        said = f"{count_of(invalid)} of {rows:,} got no result"
-        return f"{said}: {', '.join(nulls)}." if invalid else f"{said}."
+        return about_nulls(rows, invalid, dict(zip(self._outputs, each, strict=True)))
 
     def _counts(self) -> dict[str, int]:
         found: dict[str, int] = {}

@@ -8,7 +8,7 @@ from pyspark.sql import DataFrame
 from pyspark.sql import functions as F
 from pyspark.sql.types import StringType
 
-from spark_fairrank.cli.reading.sql import column, excerpt, refuse
+from spark_fairrank.cli.on_spark.sql import column, excerpt, refuse
 from spark_fairrank.core.errors import FairRankError
 from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
 from spark_fairrank.runtime.spark_internals import first_line, plan_text

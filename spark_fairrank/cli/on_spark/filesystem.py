@@ -3,7 +3,7 @@
 import os
 import posixpath
 import re
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import Any, NamedTuple
 from urllib.parse import unquote
@@ -11,26 +11,15 @@ from urllib.parse import unquote
 from pyspark.errors import PySparkException
 from pyspark.sql import DataFrame, SparkSession
 
-from spark_fairrank.runtime.paths import local_path
-from spark_fairrank.runtime.remote_files import file_errors, literal_glob
+from spark_fairrank.cli.disk import LISTING_OPTIONS, Disk, Head, is_one_local_folder, shown
+from spark_fairrank.cli.reading.partitions import partition_values
+from spark_fairrank.core.errors import FairRankError
+from spark_fairrank.runtime.paths import literal_glob, local_path
+from spark_fairrank.runtime.remote_files import file_errors, read_bytes
 from spark_fairrank.runtime.spark_internals import HadoopPath, has_jvm
 from spark_fairrank.spark.session import runs_spark_plans
 
-_TABLE_LOGS = {"_delta_log": "delta", ".hoodie": "hudi"}
 _SHORT_LINE_BYTES = 64
-
-
-@dataclass(frozen=True)
-class Head:
-    """The first bytes of a file, decompressed."""
-
-    uri: str
-    data: bytes
-    whole: bool
-
-    @property
-    def path(self) -> str:
-        return shown(self.uri)
 
 
 class _Stamp(NamedTuple):
@@ -53,21 +42,7 @@ def files_of(frame: DataFrame) -> list[str]:
     return sorted(unquote(uri) for uri in frame.inputFiles())
 
 
-def shown(path: str) -> str:
-    """A path that Spark listed, as its user would write it."""
-    return re.sub("^file:/+", "/", path)
-
-
-def _is_one_local_folder(*paths: str) -> bool:
-    if not all(map(os.path.isdir, paths)):
-        return False
-    one, other = map(os.stat, paths)
-    # A second mount of a network disk has another device number.
-    is_remounted = (one.st_ino, one.st_mtime_ns) == (other.st_ino, other.st_mtime_ns)
-    return os.path.samestat(one, other) or is_remounted
-
-
-class FileSystem:
+class FileSystem(Disk):
     def __init__(self, spark: SparkSession) -> None:
         self.spark: Any = spark
 
@@ -103,12 +78,11 @@ class FileSystem:
         local = shown(path) if path.startswith("file:") else local_path(path)
         return path.rstrip("/") if local is None else f"file:{os.path.realpath(local)}"
 
-    def for_spark(self, path: str) -> str:
+    def for_reader(self, path: str) -> str:
         """Resolved, unless only a Spark Connect server knows where it leads."""
         return self.resolve(path) if has_jvm(self.spark) else path
 
     def first_file(self, glob: str) -> str | None:
-        """Any one data file at or under a path or glob."""
         with file_errors(f"Cannot list {shown(glob)}"):
             if place := HadoopPath.reach(self.spark, glob):
                 # Every output of Spark's has a _SUCCESS, so that one tells no two apart.
@@ -118,10 +92,9 @@ class FileSystem:
             return None if files is None else next(iter(files_of(files)), None)
 
     def is_one_folder(self, one: str, other: str, file: str) -> bool:
-        """Whether nothing tells two folders apart. ``file`` is a path inside the second."""
         if one.startswith("file:") and other.startswith("file:") and has_jvm(self.spark):
             # Here the file could mislead: either folder may hold a link to it.
-            return _is_one_local_folder(shown(one), shown(other))
+            return is_one_local_folder(shown(one), shown(other))
         twin, known = (posixpath.join(folder, file) for folder in (one, other))
         with file_errors(f"Cannot look at {shown(twin)}"):
             stamp = self._stamp(twin)
@@ -136,17 +109,7 @@ class FileSystem:
         row = files.selectExpr("length", "unix_millis(modificationTime)").first()
         return _Stamp(*row) if row else None
 
-    def as_glob(self, path: str) -> str:
-        """A file that is really named ``scores[1].csv`` wins over what that matches as a glob."""
-        literal = literal_glob(path)
-        return literal if literal != path and self.exists(path) else path
-
-    def table_format(self, path: str) -> str | None:
-        """The format of a directory whose log, not its listing, says which files count."""
-        found = (name for log, name in _TABLE_LOGS.items() if self.exists(f"{path}/{log}"))
-        return next(found, None)
-
-    def list_files(self, glob: str, options: dict[str, str]) -> list[str]:
+    def list_files(self, glob: str, options: Mapping[str, str]) -> list[str]:
         return files_of(self.spark.read.format("binaryFile").options(**options).load(glob))
 
     def has_content(self, files: list[str]) -> bool:
@@ -160,11 +123,26 @@ class FileSystem:
                 whole = len(data) < most
             else:
                 data, whole = self._first_lines(path, most)
-        end = len(data)
-        # No character is cut in two: in every encoding, one ends after two plain bytes.
-        while not (whole or data[max(end - 2, 0) : end].isascii()):
-            end = max(end - 4, 0)
-        return Head(path, data[:end], whole)
+        return Head.of(path, data, whole)
+
+    def read(self, file: str, most: int) -> bytes:
+        return read_bytes(file, most)
+
+    def partition_names(
+        self, glob: str, files: Sequence[str], options: Mapping[str, str]
+    ) -> list[str]:
+        if not partition_values(files):
+            return []
+        listing = {k: v for k, v in options.items() if k in LISTING_OPTIONS}
+        reader = self.spark.read.options(**listing).schema("_fairrank_line string")
+        return list(reader.text(glob).columns[1:])
+
+    def check_reads_text(self, file: str) -> None:
+        if not self.is_apache_spark:
+            raise FairRankError(
+                f"{shown(file)} is text, whose records only Apache Spark can check. On this "
+                "server, give Parquet, Delta or a table as the input."
+            )
 
     def _first_lines(self, path: str, most: int) -> tuple[bytes, bool]:
         # The text reader decompresses, stops early and leaves the bytes as they are.

@@ -5,7 +5,7 @@ from urllib.parse import unquote
 from pyspark.sql import Column, DataFrame, SparkSession
 from pyspark.sql import functions as F
 
-from spark_fairrank.runtime.remote_files import literal_glob
+from spark_fairrank.runtime.paths import literal_glob
 
 LINE = "_fairrank_line"
 

@@ -1,0 +1,1 @@
+"""A command in this process, by Arrow and ``spark_fairrank.local``."""

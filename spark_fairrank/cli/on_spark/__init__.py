@@ -1,0 +1,1 @@
+"""A command on Spark. No other part of the command line imports PySpark at its top."""
