@@ -139,8 +139,9 @@ def test_json_gets_the_same_types(spark, both, scored, files, tmp_path):
     extras = [
         {"when": "2024-01-01", "size": 1, "code": 7, "tags": [], "m": {"b": 1, "a": None}},
         {"when": None, "size": 1.5, "code": "x", "tags": ["a"], "long": 2**53 + 1, "none": None},
+        {"size": "", "code": "", "none": ""},
     ]
-    records = ({**row, **extras[i % 2]} for i, row in enumerate(scored.to_dict("records")))
+    records = ({**row, **extras[i % 3]} for i, row in enumerate(scored.to_dict("records")))
     Path("in.jsonl").write_text("\n".join(map(json.dumps, records)))
     flags = ["--model", str(files / "xorder.json"), "--output", "OUT"]
     assert_same_rows(spark, both("apply", tmp_path / "in.jsonl", *flags), "parquet")

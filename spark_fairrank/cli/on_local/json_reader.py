@@ -40,7 +40,7 @@ def read_json(
         if not needs.reads(name):
             columns[name] = unread(len(records))
             continue
-        values = [record.get(name) for record in records]
+        values = _without_blanks([record.get(name) for record in records])
         try:
             kind = _type_of(values)
             columns[name] = pa.array(map(_text, values) if kind == pa.string() else values, kind)
@@ -81,10 +81,20 @@ def _without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
     return record
 
 
+def _without_blanks(values: list[Any]) -> list[Any]:
+    """Among numbers or booleans an empty text is null, and does not make the column text."""
+    if "" not in values:
+        return values
+    filled = [None if own == "" else own for own in values]
+    kinds = set(map(type, filled)) - {type(None)}
+    return filled if kinds == {bool} or (kinds and kinds <= {int, float}) else values
+
+
 def _type_of(values: list[Any], is_nested: bool = False) -> pa.DataType:
     """Raises TypeError for values that only Spark can give one type."""
     kinds = set(map(type, values)) - {type(None)}
     if kinds == {dict} and (names := sorted(set().union(*filter(None, values)))):
+        check_names_differ(names)
         fields = ((n, [own.get(n) for own in values if own]) for n in names)
         return pa.struct([(name, _type_of(own, True)) for name, own in fields])
     if kinds == {list}:
