@@ -22,6 +22,7 @@ OF_SPARK = (
 )
 # Spark 3.5 differs in more: its casts, its readers, its catalogs and its way to Arrow.
 OF_SPARK_3 = (
+    "cli/test_both_ways.py::test_stored_types",
     "cli/test_csv.py::test_reads_like",
     "cli/test_outputs.py::test_a_dynamic",
     "cli/test_outputs.py::test_a_table_in",

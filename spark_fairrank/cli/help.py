@@ -12,6 +12,7 @@ _WIDTH = 79
 
 OPENING = """\
 Make an existing model's scores fair across groups, without retraining it.
+CSV, Parquet and Excel files on this machine need no Spark and no Java.
 
 Example:
   spark-fairrank demo

@@ -1,6 +1,7 @@
 """Chooses where a command runs: in this process if it can, and otherwise on Spark."""
 
 import os
+from contextlib import suppress
 from dataclasses import replace
 from importlib.util import find_spec
 
@@ -97,12 +98,17 @@ def _check_no_setup(session: Session) -> None:
     way_on = "set --run-on local"
     if session.is_provided:
         raise NeedsSpark("a session is running or was submitted", way_on)
-    signs = [f"{name} is set" for name in _SETUP_VARIABLES if os.environ.get(name)]
-    if home := os.environ.get("SPARK_HOME"):
-        files = (name for name in _SETUP_FILES if os.path.exists(f"{home}/conf/{name}"))
-        signs += [f"SPARK_HOME has a {name}" for name in files]
-    if signs and find_spec("pyspark"):
-        raise NeedsSpark(signs[0], way_on)
+    installed = None
+    # An environment may block the package, where most just lack it.
+    with suppress(ImportError, ValueError):
+        installed = find_spec("pyspark")
+    if installed is None:
+        return
+    for name in filter(os.environ.get, _SETUP_VARIABLES):
+        raise NeedsSpark(f"{name} is set", way_on)
+    home = os.environ.get("SPARK_HOME") or os.path.dirname(installed.origin or "")
+    for file in filter(os.path.exists, (f"{home}/conf/{name}" for name in _SETUP_FILES)):
+        raise NeedsSpark(f"Spark has settings in {file}", way_on)
 
 
 def _not_local(need: NeedsSpark) -> FairRankError:

@@ -155,6 +155,12 @@ def test_text_comes_back_as_it_was(apply, notes, separator, quoting):
         assert [row["note"] for row in csv.DictReader(written)] == notes
 
 
+def test_a_pipe_is_not_taken_for_an_empty_file(read, tmp_path):
+    os.mkfifo(tmp_path / "rows.csv")
+    with pytest.raises(FairRankError, match="is a pipe"):
+        read(tmp_path / "rows.csv")
+
+
 def test_a_backslash_escapes_only_inside_quotes(read, tmp_path):
     path = tmp_path / "a.csv"
     path.write_text('score,group\n1,"a\\"b\\\\"\n2,c:\\d\n3,"e\\f"\n')

@@ -62,6 +62,11 @@ def test_every_value_is_written_out_as_it_was(without_spark, apply, tmp_path):
     assert pd.read_parquet("out")["note"].tolist() == list(cells)
 
 
+def test_an_empty_cell_is_null_beside_a_named_null(without_spark, read, tmp_path):
+    path = saved(book_of(Data=[*CELLS[:2], [8, 1, None]]), tmp_path / "a.xlsx")
+    assert read(path, "group", input_options={"nullvalue": "NA"}) == [(None,), (None,)]
+
+
 def test_a_workbook_gives_the_audit_of_its_csv(without_spark, cli, scored, files):
     scored.to_excel("a.xlsx", index=False)
     said = [

@@ -98,6 +98,10 @@ class LocalDisk(Disk):
         """With partitions, the files in those. Otherwise the files that are directly matched."""
         if not (roots := _matches(glob)):
             raise FairRankError(f"Cannot read {glob}: the path does not exist. Check it.")
+        if Path(roots[0]).is_fifo():
+            raise FairRankError(
+                f"{glob} is a pipe, which can be read only once. Save it as a file."
+            )
         root_of = {file: root for root in roots for file in _data_under(root)}
         if options.get("recursivefilelookup", "").lower() == "true":
             return set(root_of), ()

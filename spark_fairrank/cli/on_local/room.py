@@ -6,7 +6,7 @@ from spark_fairrank.core.limits import usable_memory
 
 # Bytes of memory at a command's peak: for a byte of CSV or JSON, and in Parquet or ORC for a value
 # and for a byte that it takes in Arrow.
-PER_TEXT_BYTE, PER_VALUE, PER_ARROW_BYTE = 12, 64, 3
+PER_TEXT_BYTE, PER_VALUE, PER_ARROW_BYTE = 16, 80, 3
 
 
 class Room:

@@ -78,7 +78,7 @@ class _Sheet:
         columns = enumerate(zip(*self._rows, strict=True))
         self._columns = [place for place, cells in columns if any(own != "" for own in cells)]
         text = io.StringIO()
-        csv.writer(text, quoting=csv.QUOTE_ALL).writerows(map(self._texts, self._rows))
+        csv.writer(text).writerows(map(self._texts, self._rows))
         self.text = text.getvalue().encode()
 
     def _texts(self, row: list[Any]) -> list[str]:
