@@ -221,3 +221,14 @@ def test_the_command_line_on_the_client_package_alone(connect_url, tmp_path):
     [opening, line] = job("apply", *table, "--group-cols", "label", status=2).splitlines()
     assert opening.startswith("Running on Spark") and "--handle-invalid" in line
     job("apply", *table)
+
+    ROWS.to_excel(tmp_path / "rows.xlsx", index=False)
+    audit = [python, JOBS / "audit.py", "--input", tmp_path / "rows.xlsx", "--group-cols", "group"]
+    said = run(
+        *audit,
+        "--where",
+        "label > 0.5 OR score > 0",
+        cwd=tmp_path,
+        env={"SPARK_REMOTE": connect_url},
+    )
+    assert f"{((ROWS['label'] > 0.5) | (ROWS['score'] > 0)).sum():,} rows" in said
