@@ -249,9 +249,11 @@ def about_uneven_tails(inputs: FigureInputs, names: Sequence[str], tests: int = 
     top, bottom = scores.above(scores.deciles[8]), scores.above(scores.deciles[0]).opposite
     for end, tenth in (("top", top), ("bottom", bottom)):
         shares = replace(tenth.rate(), exact=True)
-        most = RatePairs(shares, a, b).ratio_ends(inputs.level.critical(len(a) * tests))[1]
         low, high = shares.values[a], shares.values[b]
-        if (uneven := even & (low <= _VERY_UNEVEN * high) & (most < FOUR_FIFTHS)).any():
+        if not (uneven := even & (low <= _VERY_UNEVEN * high)).any():
+            continue
+        most = RatePairs(shares, a, b).ratio_ends(inputs.level.critical(len(a) * tests))[1]
+        if (uneven := uneven & (most < FOUR_FIFTHS)).any():
             i = np.argmin(np.where(uneven, most, np.inf))
             yield (
                 f"{names[b[i]]!r} and {names[a[i]]!r} share the top half of scores nearly evenly, "

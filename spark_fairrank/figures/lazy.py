@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
 from spark_fairrank.figures import EVERY_FIGURE, FIGURES
-from spark_fairrank.figures.declaration import Figure
+from spark_fairrank.figures.declaration import Figure, GroupFigure
 from spark_fairrank.figures.inputs import FigureInputs
 from spark_fairrank.stats.intervals import Estimate
 
@@ -38,6 +38,28 @@ class Figures(Mapping[str, Estimate]):
 
     def __len__(self) -> int:
         return len(self._found)
+
+
+class GroupFigures(Mapping[str, Any]):
+    """Each group's values by the figure's name, for those that the inputs have."""
+
+    def __init__(self, inputs: Any, figures: Iterable[GroupFigure[Any]]) -> None:
+        self._inputs, self._found = inputs, dict[str, Any]()
+        self._figures = {own.name: own for own in figures if inputs.has(own.needs)}
+
+    def __getitem__(self, name: str) -> Any:
+        if name not in self._found:
+            self._found[name] = self._figures[name].compute(self._inputs)
+        return self._found[name]
+
+    def __contains__(self, name: object) -> bool:
+        return name in self._figures
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._figures)
+
+    def __len__(self) -> int:
+        return len(self._figures)
 
 
 def listed_figures(inputs: FigureInputs) -> list[Figure]:

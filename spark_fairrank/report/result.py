@@ -4,8 +4,10 @@ import json
 import platform
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from typing import ClassVar, overload
 
+import msgspec
 import numpy as np
 import pandas as pd
 
@@ -28,7 +30,12 @@ def own_versions() -> dict[str, str]:
 
 
 def json_or_file(document: Json, path: PathLike | None) -> str | None:
-    return text_or_file(json.dumps(document, indent=1, allow_nan=False) + "\n", path)
+    # Asked to indent, Python's own encoder is five times as slow.
+    text = json.dumps(document, allow_nan=False)
+    # Text with half of a surrogate pair stays on one line.
+    with suppress(msgspec.DecodeError):
+        text = msgspec.json.format(text, indent=1)
+    return text_or_file(text + "\n", path)
 
 
 class Result(ABC):

@@ -1,7 +1,9 @@
 """Confidence intervals for rates, differences and ratios, and for the largest of many gaps."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
+from functools import lru_cache
+from math import isnan
 from statistics import NormalDist
 from typing import Any, NamedTuple, Protocol
 
@@ -27,13 +29,13 @@ class Estimate:
     @classmethod
     def of(cls, value: float, low: float, high: float, most: float = 1.0) -> "Estimate":
         """Make the estimate of a figure from 0 to ``most``, clipping its interval to that."""
-        if np.isnan(value):
+        if isnan(value):
             return cls()
         return cls(float(value), float(min(max(low, 0), value)), float(max(min(high, most), value)))
 
     @property
     def defined(self) -> bool:
-        return not np.isnan(self.value)
+        return not isnan(self.value)
 
     def __str__(self) -> str:
         if not self.defined:
@@ -78,11 +80,16 @@ class Level(NamedTuple):
         Clustered rows use Student's t, because a jackknife's variance is itself noisy.
         """
         share = 1 - (1 - self.confidence) / 2 / max(comparisons, 1)
-        if not self.clustered:
-            return NormalDist().inv_cdf(share) / self.rows_times**0.5
-        from scipy.special import stdtrit
+        return _quantile(share, self.clustered) / self.rows_times**0.5
 
-        return float(stdtrit(BUCKETS - 1, share)) / self.rows_times**0.5
+
+@lru_cache(maxsize=256)
+def _quantile(share: float, clustered: bool) -> float:
+    if not clustered:
+        return NormalDist().inv_cdf(share)
+    from scipy.special import stdtrit
+
+    return float(stdtrit(BUCKETS - 1, share))
 
 
 def jackknife_variance(left_out: Floats) -> Floats:
@@ -140,8 +147,12 @@ class Rates:
         return (self.values,) * 2 if self.bounds is None else (self.bounds[:, 0], self.bounds[:, 1])
 
     def ends(self, z: float) -> tuple[Floats, Floats]:
-        end, (least, most) = _exact_end if self.exact else _wilson_end, self._in_bins
-        return self._with_missing(end(least, self.rows, -z), end(most, self.rows, z))
+        # Several figures are made of one rate, and each asks at the same few values.
+        known = vars(self).setdefault("_ends", {})
+        if z not in known:
+            end, (least, most) = _exact_end if self.exact else _wilson_end, self._in_bins
+            known[z] = self._with_missing(end(least, self.rows, -z), end(most, self.rows, z))
+        return known[z]
 
     def _with_missing(self, low: Floats, high: Floats) -> tuple[Floats, Floats]:
         if self.missing is None:
@@ -149,9 +160,8 @@ class Rates:
         return low * (1 - self.missing), high + (1 - high) * self.missing
 
     def __getitem__(self, which: np.ndarray | list[int]) -> "Rates":
-        parts: list[Any] = [
-            p[which] if isinstance(p, np.ndarray) else p for p in vars(self).values()
-        ]
+        parts: list[Any] = [getattr(self, own.name) for own in fields(self)]
+        parts = [part[which] if isinstance(part, np.ndarray) else part for part in parts]
         return Rates(*parts)
 
 
@@ -268,7 +278,7 @@ def clustered_rates(plain: Rates, weight: Floats, wd: Floats, clusters: Floats) 
 
 def each(estimates: Normals | Rates, level: Level) -> list[Estimate]:
     low, high = estimates.ends(level.critical())
-    return list(map(Estimate.of, estimates.values, low, high))
+    return list(map(Estimate.of, estimates.values.tolist(), low.tolist(), high.tolist()))
 
 
 class Differences(NamedTuple):

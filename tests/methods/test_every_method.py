@@ -10,7 +10,7 @@ import pytest
 import spark_fairrank
 from spark_fairrank import FairRankError, local
 from spark_fairrank.core.declarations import camel_case
-from spark_fairrank.local.fitting import _fit
+from spark_fairrank.local.fitting import fit_method
 from spark_fairrank.methods.registry import METHODS
 from tests import naive
 from tests.methods import third_method
@@ -33,7 +33,7 @@ def method(request, monkeypatch):
 
 
 def fit(method, rows=ROWS, **settings):
-    return _fit(rows, method, COMMON | settings)
+    return fit_method(rows, method, COMMON | settings)
 
 
 def stage(method, **settings):

@@ -344,7 +344,7 @@ class Audit(GatedResult):
             rest["levelled"] = scenario_document(levelled, levelled.now)
         if gate is not None:
             rest["gate"] = record_of(gate)
-        return document_of(results) | jsonable(rest)
+        return jsonable(document_of(results) | rest)
 
     def to_pandas(self, *, by_column: bool = False) -> pd.DataFrame:
         """List each group's figures in a table.

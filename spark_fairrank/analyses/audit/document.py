@@ -8,7 +8,7 @@ from spark_fairrank.analyses.audit.results import Results
 from spark_fairrank.analyses.audit.scenarios import Comparison, Scenario
 from spark_fairrank.checks.queries import ndcg_queries
 from spark_fairrank.core.explain import rule_text
-from spark_fairrank.core.json_values import Json, jsonable
+from spark_fairrank.core.json_values import Json
 from spark_fairrank.core.model import FittedModel
 from spark_fairrank.core.rows.canonical import GroupKey, group_name
 from spark_fairrank.figures import GROUP_FIGURES
@@ -17,9 +17,9 @@ from spark_fairrank.figures.inputs import Needs
 CURVES = ("roc", "calibration", "share_of_first", "map")
 
 
-def document_of(results: Results, identified: bool = True) -> Json:
-    """Describe the results. ``identified`` adds the settings, and which model was audited."""
-    now, comparison = results.now, results.comparison
+def document_of(results: Results, whole: bool = True) -> Json:
+    """Describe the results. Only the ``whole`` has curves, settings, and which model it is of."""
+    now, comparison, left_out = results.now, results.comparison, () if whole else CURVES
     where_any = {
         "unlabelled_rows": results.unlabelled_rows,
         "unscored_rows": results.unscored_rows,
@@ -28,30 +28,29 @@ def document_of(results: Results, identified: bool = True) -> Json:
         "hidden_groups": results.hidden,
         "small_groups": now.small.names and now.small._asdict(),
     }
-    return jsonable(
-        {
-            **{name: now.figures[name].value for name in ("auc", "xauc_gap", "prf_gap")},
-            "rows": results.rows,
-            "unknown_group_rows": results.unknown_group_rows,
-            "left_out": results.left_out,
-            "binned": not (results.evidence.table or results.table).exact,
-            **scenario_document(results, now),
-            "before": results.before and scenario_document(results, results.before),
-            "model": results.model
-            and (_effects(results, comparison) if comparison else {}) | _model(results, identified),
-            **({"settings": results.settings.to_mapping()} if identified else {}),
-            **{name: value for name, value in where_any.items() if value},
-        }
-    )
+    return {
+        **{name: now.figures[name].value for name in ("auc", "xauc_gap", "prf_gap")},
+        "rows": results.rows,
+        "unknown_group_rows": results.unknown_group_rows,
+        "left_out": results.left_out,
+        "binned": not (results.evidence.table or results.table).exact,
+        **scenario_document(results, now, left_out),
+        "before": results.before and scenario_document(results, results.before, left_out),
+        "model": results.model
+        and (_effects(results, comparison, left_out) if comparison else {})
+        | _model(results, whole),
+        **({"settings": results.settings.to_mapping()} if whole else {}),
+        **{name: value for name, value in where_any.items() if value},
+    }
 
 
 def segment_document(key: GroupKey, results: Results | None) -> Json:
     """Describe one segment, without its curves and without what all segments share."""
     # What came from reading the rows is the same in every segment.
     results = results and replace(results, earlier=())
-    found: Json = document_of(results, identified=False) if results else {"rows": 0}
-    for scenario in filter(None, (found, found.get("before"), found.get("model"))):
-        scenario["groups"] = [without(group, CURVES) for group in scenario.get("groups", ())]
+    found: Json = document_of(results, whole=False) if results else {"rows": 0}
+    for scenario in filter(None, (found, found.get("model"))):
+        scenario.setdefault("groups", [])
     own = results.review.notices(of_method=False) if results else []
     found["notices"] = [notice.to_dict() for notice in own]
     return {"key": list(key), "name": group_name(key), **found}
@@ -75,10 +74,10 @@ def column_document(column: Column) -> Json:
     return found | _marks(hidden_groups=column.hidden)
 
 
-def group_documents(results: Results, scenario: Scenario) -> list[Json]:
+def group_documents(results: Results, scenario: Scenario, left_out: Collection[str]) -> list[Json]:
     small = set(scenario.small.names)
     return [
-        vars(group) | own_figures(scenario, at) | _marks(small=group.name in small)
+        vars(group) | own_figures(scenario, at, left_out) | _marks(small=group.name in small)
         for at, group in enumerate(results.groups)
     ]
 
@@ -87,22 +86,26 @@ def _marks(**marks: object) -> Json:
     return {name: value for name, value in marks.items() if value}
 
 
-def own_figures(scenario: Scenario, position: int, of_model: bool = False) -> Json:
-    listed = (f for f in GROUP_FIGURES if (Needs.MODEL in f.needs) == of_model)
+def own_figures(
+    scenario: Scenario, position: int, left_out: Collection[str], of_model: bool = False
+) -> Json:
+    listed = (
+        f for f in GROUP_FIGURES if (Needs.MODEL in f.needs) == of_model and f.name not in left_out
+    )
     return {f.name: scenario[f][position] for f in listed if f.name in scenario.by_group}
 
 
-def scenario_document(results: Results, scenario: Scenario) -> Json:
+def scenario_document(results: Results, scenario: Scenario, left_out: Collection[str] = ()) -> Json:
     return {
         "figures": scenario.figures,
-        "groups": group_documents(results, scenario),
+        "groups": group_documents(results, scenario, left_out),
         "median_score": scenario.median_score,
         "xauc": scenario.xauc,
         "binning_error": scenario.binning_error,
     }
 
 
-def _effects(results: Results, comparison: Comparison) -> Json:
+def _effects(results: Results, comparison: Comparison, left_out: Collection[str]) -> Json:
     model, measure, blind = comparison.model, comparison.method.cost.name, comparison.blind
     return {
         "cost": {
@@ -122,8 +125,8 @@ def _effects(results: Results, comparison: Comparison) -> Json:
                 "rule": rule_text(model, key, results.settings.adverse)
                 if key in model.rule_of
                 else None,
-                **own_figures(results.now, i, of_model=True),
-                **model.rule_for(key).outline(group, model.settings.sign),
+                **own_figures(results.now, i, left_out, of_model=True),
+                **without(model.rule_for(key).outline(group, model.settings.sign), left_out),
             }
             for i, (key, group) in enumerate(results.table.groups.items())
         ],

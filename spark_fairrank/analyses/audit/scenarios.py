@@ -23,7 +23,7 @@ from spark_fairrank.figures.decisions import IMPACT_RATIO
 from spark_fairrank.figures.declaration import Figure, GroupFigure, Value
 from spark_fairrank.figures.group_scores import Scores
 from spark_fairrank.figures.inputs import Adjustment, FigureInputs, Needs
-from spark_fairrank.figures.lazy import Figures, binning_errors, listed_figures
+from spark_fairrank.figures.lazy import Figures, GroupFigures, binning_errors, listed_figures
 from spark_fairrank.methods.protocol import Method
 from spark_fairrank.methods.registry import METHODS
 from spark_fairrank.stats.drift import Drift
@@ -67,13 +67,13 @@ class Scenario:
         return self.compared.small_groups(IMPACT_RATIO).among(self.compared.shown)
 
     @cached_property
-    def by_group(self) -> dict[str, Any]:
+    def by_group(self) -> Mapping[str, Any]:
         """A small group has its own rates, and is in no ratio."""
         inputs: Any = self.inputs
         if self.compared is not None:
             inputs = self.small._replace(treatment="aside").applied_to(self.compared.shown).inputs
         listed = () if self.withheld else GROUP_FIGURES
-        return {own.name: own.compute(inputs) for own in listed if inputs.has(own.needs)}
+        return GroupFigures(inputs, listed)
 
     @property
     def median_score(self) -> float:

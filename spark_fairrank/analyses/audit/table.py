@@ -15,10 +15,14 @@ _NOT_IN_A_ROW = ("name", "key", "worst_band", *CURVES)
 
 
 def table_rows(results: Results, columns: Sequence[Column]) -> list[Json]:
-    rows = [] if results.segments else _rows(group_documents(results, results.now), results.hidden)
+    rows = (
+        []
+        if results.segments
+        else _rows(group_documents(results, results.now, CURVES), results.hidden)
+    )
     for key, part in results.segments.items():
         if part:
-            own = _rows(group_documents(part, part.now), part.hidden)
+            own = _rows(group_documents(part, part.now, CURVES), part.hidden)
             named = zip(results.settings.segment_cols, key, strict=True)
             values = {name: text for name, text in named if name not in own[0]}
             figures = flattened(part.now.figures, "segment_")
