@@ -117,7 +117,7 @@ def test_sums_that_are_counted_again_give_the_same_audit(monkeypatch):
     rows["day"] = rows["query"] % 2
     model = local.fit_xorder(rows, group_cols=["group"], segment_cols=["day"], query_cols=["query"])
     kept = local.audit(rows, model=model, top_k=3).to_json()
-    monkeypatch.setattr("spark_fairrank.local.queries._MOST_GROUPS_WITH_KEPT_PAIRS", 2)
+    monkeypatch.setattr("spark_fairrank.core.scores.query_counter._FEW_GROUPS", 2)
     assert local.audit(rows, model=model, top_k=3).to_json() == kept
 
 

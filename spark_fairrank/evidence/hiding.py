@@ -7,7 +7,7 @@ from typing import TypeVar
 from spark_fairrank.core.errors import FairRankError, count_of
 from spark_fairrank.core.json_values import optional
 from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.scores.clusters import Members
+from spark_fairrank.core.scores.clusters import clusters_among
 from spark_fairrank.core.scores.table import LABELS, GroupScores
 from spark_fairrank.core.settings import AuditSettings
 from spark_fairrank.evidence.groups import Group
@@ -39,7 +39,7 @@ def size_of(groups: Sequence[GroupScores], settings: AuditSettings) -> int:
     """Count what ``minGroupRows`` goes by: the rows or, with clusterCols, the clusters."""
     rows = sum(group.rows for group in groups)
     if settings.cluster_cols and (members := [group.members for group in groups if group.members]):
-        return min(rows, round(Members.union(members).clusters(LABELS)))
+        return min(rows, round(clusters_among(members, LABELS)))
     return rows
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 
-from spark_fairrank.core.scores.clusters import BUCKETS, MASKS, Members
+from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.rates import CONFUSION_RATES, RATES
@@ -58,9 +58,7 @@ class Cells:
         if not self.parts[0].settings.clustered:
             return None
         by_group = self._join.members(part.all_rows.groups for part in self.parts)
-        nobody = Members._make([*np.zeros((5, 0), dtype=int), np.zeros((MASKS, 0), dtype=int)])
-        members = ([nobody, *(cell.members for cell in own if cell.members)] for own in by_group)
-        return count_clusters(list(map(Members.union, members)))
+        return count_clusters(list(by_group))
 
     @cached_property
     def everyone(self) -> Selection:

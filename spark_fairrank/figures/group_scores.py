@@ -6,10 +6,11 @@ from functools import cached_property
 
 import numpy as np
 
-from spark_fairrank.core.scores.clusters import Members
+from spark_fairrank.core.scores.clusters import clusters_among
+from spark_fairrank.core.scores.pooled import Pooled
 from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.rates import RATES
-from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores, running_total
+from spark_fairrank.core.scores.table import AMONG, Bools, Floats, GroupScores
 from spark_fairrank.stats.distances import Distances
 from spark_fairrank.stats.in_queries import Exposure, ranking_in_queries
 from spark_fairrank.stats.in_segments import SegmentPairs
@@ -35,20 +36,17 @@ class Scores:
     def ranking(self) -> RankingNormals:
         if self.queries:
             return ranking_in_queries(self.queries, self.known, self._cluster_counts)
-        return ranking_normals(self.groups, self.known, self.parts)
+        return ranking_normals(self.groups, self.known, self.parts, self.pooled)
 
     def distances(self, among: str) -> Distances:
         if among not in self._distances:
             labels, known = AMONG[among], np.flatnonzero(self.known).tolist()
-            groups = [self.groups[i].part(labels) for i in known]
-            bins = [[g] for g in groups]
-            if self.parts:
-                bins = [[table.part(labels) for table in self.parts[i]] for i in known]
+            groups, tables = [self.groups[i] for i in known], self.tables
             rows = np.full(len(known), np.inf)
             if self.clusters:
                 rate = next(name for name, own in RATES.items() if list(own) == labels)
                 rows = self.above_median.rate(rate).rows[known]
-            self._distances[among] = Distances.of(groups, bins, rows)
+            self._distances[among] = Distances.of(groups, labels, [tables[i] for i in known], rows)
         return self._distances[among]
 
     @cached_property
@@ -78,13 +76,12 @@ class Scores:
         return Selection(self.query_counts.selected, self.clusters)
 
     @cached_property
-    def pooled(self) -> tuple[Floats, Floats]:
-        """All groups' scores in order, and the share of the weight before each."""
-        return _in_order([g.middle for g in self.groups], [g.weight for g in self.groups])
+    def pooled(self) -> Pooled:
+        return Pooled(self.groups)
 
     @cached_property
     def deciles(self) -> Floats:
-        return _deciles(*self.pooled)
+        return self.pooled.deciles
 
     @property
     def half_way(self) -> float:
@@ -94,13 +91,14 @@ class Scores:
     @property
     def median(self) -> float:
         """With an even number of rows, it lies between the two in the middle."""
-        scores, before = self.pooled
-        upper = scores[np.searchsorted(before[1:-1], 0.5 + 1e-12)]
-        return float(self.deciles[4] / 2 + upper / 2) if before[-1] else np.nan
+        upper = self.pooled.reaching(0.5 + 1e-12)
+        return (
+            float(self.deciles[4] / 2 + upper / 2) if any(g.total for g in self.groups) else np.nan
+        )
 
     @cached_property
     def everyone(self) -> Selection:
-        return self.select([np.ones(len(group)) for group in self.groups])
+        return self.select([np.ones(len(group), dtype=bool) for group in self.groups])
 
     @cached_property
     def above_median(self) -> Selection:
@@ -111,9 +109,8 @@ class Scores:
         tables = [table for own in self.tables for table in own]
         if all(table.exact for table in tables):
             return None
-        weights = [table.weight for table in tables]
-        lowest = _deciles(*_in_order([table.low for table in tables], weights))[4]
-        highest = _deciles(*_in_order([table.high for table in tables], weights))[4]
+        lowest = Pooled(tables, [table.low for table in tables]).deciles[4]
+        highest = Pooled(tables, [table.high for table in tables]).deciles[4]
         above = [
             np.sum([(t.weight @ (t.low > highest), t.weight @ (t.high > lowest)) for t in own], 0)
             for own in self.tables
@@ -127,7 +124,7 @@ class Scores:
 
     @cached_property
     def clusters(self) -> dict[str, Floats] | None:
-        return count_clusters([group.members for group in self.groups if group.members])
+        return count_clusters([[group] for group in self.groups])
 
     @property
     def pairs(self) -> SegmentPairs:
@@ -143,22 +140,15 @@ class Scores:
         return self.select([group.middle > score for group in self.groups])
 
     def select(self, chances: Sequence[Floats | Bools]) -> Selection:
-        sums = map(Selection.sum_over, self.groups, [np.asarray(d, dtype=float) for d in chances])
+        sums = map(Selection.sum_over, self.groups, chances)
         return Selection(np.stack(list(sums), axis=2), self.clusters)
 
 
-def count_clusters(members: Sequence[Members]) -> dict[str, Floats] | None:
-    """For each of the RATES, count the clusters behind it in each group."""
-    counts = {n: np.array([m.clusters(labels) for m in members]) for n, labels in RATES.items()}
-    return counts if members else None
-
-
-def _in_order(scores: Sequence[Floats], weights: Sequence[Floats]) -> tuple[Floats, Floats]:
-    together = np.concatenate(scores)
-    order = np.argsort(together, kind="stable")
-    before = running_total(np.concatenate(weights)[order])
-    return together[order], before / (before[-1] or 1)
-
-
-def _deciles(scores: Floats, before: Floats) -> Floats:
-    return scores[np.searchsorted(before[1:-1], np.arange(1, 10) / 10 - 1e-12)]
+def count_clusters(groups: Sequence[Sequence[GroupScores]]) -> dict[str, Floats] | None:
+    """For each of the RATES, count the clusters behind it in each group, given by its tables."""
+    members = [[table.members for table in tables if table.members] for tables in groups]
+    if not any(members):
+        return None
+    return {
+        n: np.array([clusters_among(own, labels) for own in members]) for n, labels in RATES.items()
+    }

@@ -195,9 +195,7 @@ class FigureInputs:
         cuts = self.settings.sign * np.array(self.settings.threshold_cuts)
         if self.chances is not None or not len(cuts):
             return self.chances or ()
-        return [
-            np.where((g.middle >= cuts[0]) | (g.middle == cuts[-1]), 1.0, 0.0) for g in self.groups
-        ]
+        return [((g.middle >= cuts[0]) | (g.middle == cuts[-1])).astype(float) for g in self.groups]
 
     @cached_property
     def selection(self) -> Selection:
@@ -250,7 +248,8 @@ class FigureInputs:
         if self.level.exact and self.settings.weighted:
             weights = selection.heaviest if self.row_weights is None else self.row_weights
             selection = replace(selection, row_weights=weights)
-        return replace(selection.rate(rate), exact=self.level.exact)
+        found = selection.rate(rate)
+        return replace(found, exact=True) if self.level.exact else found
 
     def _pairs(self, selection: Selection, rate: str) -> RatePairs:
         return RatePairs(self.rates(selection, rate), *pairs_among(self.known))

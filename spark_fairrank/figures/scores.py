@@ -4,13 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.roc import roc_of
 from spark_fairrank.core.scores.table import (
     LABELLED,
-    LABELS,
     NEGATIVE,
     POSITIVE,
+    UNLABELLED,
     Floats,
     GroupScores,
     Ints,
@@ -44,21 +43,17 @@ class RocCurve:
     tpr: Floats
 
 
-def _mean_percentile(inputs: FigureInputs, group: GroupScores) -> float:
-    scores, before = inputs.scores.pooled
-    below = before[np.searchsorted(scores, group.middle, "left")]
-    up_to = before[np.searchsorted(scores, group.middle, "right")]
-    return float(group.weight / (group.total or np.nan) @ (50 * (below + up_to)))
-
-
 def _by_decile(inputs: FigureInputs, group: GroupScores) -> Floats:
     """In each decile, sum the labelled weight, its scores, its positives and their squares."""
     ends = np.searchsorted(group.middle, inputs.scores.deciles, "right")
     starts = np.unique(np.append(0, ends[ends < len(group)]))
-    labelled = group.positive + group.negative
-    scores = inputs.settings.sign * labelled * group.middle
-    terms = labelled, scores, group.positive, group.squares[NEGATIVE], group.squares[POSITIVE]
-    sums = np.array([np.add.reduceat(term, starts) for term in terms])
+    weights = squares = np.add.reduceat(group.weights[:UNLABELLED], starts, axis=1)
+    if group.weight_squares is not None:
+        squares = np.add.reduceat(group.squares[:UNLABELLED], starts, axis=1)
+    scores = inputs.settings.sign * np.add.reduceat(group.expected, starts)
+    sums = np.array(
+        [weights.sum(axis=0), scores, weights[POSITIVE], *squares[[NEGATIVE, POSITIVE]]]
+    )
     return sums[:, sums[0] > 0]
 
 
@@ -79,9 +74,8 @@ def _calibration(inputs: FigureInputs, group: GroupScores) -> Calibration:
     weight, score, positive, of_negatives, of_positives = np.add.reduceat(sums, starts, axis=1)
     found = rates(weight, of_negatives + of_positives, positive, of_positives, of_positives)
     if (members := group.members) and len(weight):
-        tenth = np.searchsorted(inputs.scores.deciles, group.middle[group.member_cells])
-        by_bucket = np.zeros((len(LABELS), 10, BUCKETS))
-        np.add.at(by_bucket, (members.label, tenth, members.bucket), members.weight)
+        ends = np.searchsorted(group.middle, inputs.scores.deciles, "right")
+        by_bucket = group.by_bucket(np.append(0, ends)).swapaxes(0, 1)
         by_bucket = by_bucket[:, by_bucket[LABELLED].any(axis=(0, 2))]
         by_bucket = np.add.reduceat(by_bucket, starts, axis=1)
         clusters = np.array(members.clusters(LABELLED))
@@ -128,7 +122,7 @@ MEAN_SCORE = GroupFigure(
 MEAN_PERCENTILE = GroupFigure(
     "mean_percentile",
     Needs.SCORES,
-    lambda inputs: [_mean_percentile(inputs, group) for group in inputs.groups],
+    lambda inputs: (100 * inputs.scores.pooled.mean_shares_below()).tolist(),
     "Scores",
     "Mean percentile",
     "{:.1f}".format,

@@ -1,23 +1,29 @@
 """Reading a pandas column as numbers or as canonical text."""
 
 from collections.abc import Sequence
+from contextlib import suppress
+from math import prod
+from operator import getitem
 from typing import Any
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
+import pyarrow.compute as pc
 from pandas.api import types
 
 from spark_fairrank.core.errors import FairRankError
-from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows import id_kinds
 from spark_fairrank.core.rows.bands import band_names, cannot_band, lowest_values
-from spark_fairrank.core.scores.table import Bools, Floats, Ints
+from spark_fairrank.core.rows.canonical import NUMBER_PATTERN
+from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.local.frames import Frame
 from spark_fairrank.local.values import no_text_error, number, text
 
 # As pandas infers them.
 NUMBER_TYPES = ("integer", "floating", "mixed-integer-float", "decimal")
 TIME_TYPES = ("date", "datetime", "datetime64")
+# Up to so many possible combinations get a slot each, and more a hash table.
+_MOST_SLOTS = 2**20
 
 
 def numbers(values: pd.Series) -> Floats:
@@ -29,9 +35,39 @@ def numbers(values: pd.Series) -> Floats:
         )
     if types.is_numeric_dtype(values) and not types.is_complex_dtype(values):
         result = values.to_numpy(dtype=float, na_value=np.nan)
+    elif isinstance(values.dtype, pd.CategoricalDtype):
+        result = np.append(numbers(pd.Series(values.cat.categories)), np.nan)[values.cat.codes]
+    elif (given := as_arrow_text(values)) is not None:
+        result = _parsed(given)
     else:
         result = np.array([number(value) for value in values.tolist()], dtype=float)
-    return np.where(np.isfinite(result), result, np.nan)
+    # A copy, since the user may change the table while a result still reads this.
+    result = np.array(result)
+    result[np.isinf(result)] = np.nan
+    return result
+
+
+def as_arrow_text(values: pd.Series) -> pa.Array | None:
+    """Return None unless every value is a null, or text that UTF-8 can hold."""
+    if types.infer_dtype(values) != "string":
+        return None
+    try:
+        given = pa.array(values, from_pandas=True).cast(pa.large_string())
+    except (UnicodeError, pa.ArrowTypeError):
+        return None
+    return given.combine_chunks() if isinstance(given, pa.ChunkedArray) else given
+
+
+def _parsed(given: pa.Array) -> Floats:
+    """Arrow takes only our numbers, NaN and infinity, and stops at any other text."""
+    with suppress(pa.ArrowInvalid):
+        return given.cast(pa.float64()).to_numpy(zero_copy_only=False)
+    is_number = pc.match_substring_regex(given, f"^{NUMBER_PATTERN}$").fill_null(False)
+    rest = given.filter(pc.invert(is_number)).fill_null("").dictionary_encode()
+    found, at = np.empty(len(given)), is_number.to_numpy(zero_copy_only=False)
+    found[at] = pc.utf8_ltrim(pc.utf8_trim(given.filter(is_number), " \t"), "+").cast(pa.float64())
+    found[~at] = np.array(list(map(number, rest.dictionary.to_pylist())))[rest.indices.to_numpy()]
+    return found
 
 
 def holds_durations(values: pd.Series) -> bool:
@@ -77,93 +113,56 @@ def factorized(values: pd.Series, most: float = np.inf) -> tuple[Ints, list[Any]
         distinct, codes = distinct[: int(most)], np.minimum(codes, int(most) - 1)
     # A float32 is spelt by its own shortest digits, which widening it would lose.
     items = list(np.asarray(distinct).astype(np.float32) if holds_float32(values) else distinct)
-    return np.where(codes < 0, len(items), codes), items
+    return np.where(codes < 0, len(items), codes) if codes.min(initial=0) < 0 else codes, items
 
 
 def combine(
     columns: Sequence[tuple[Ints, Sequence[Any]]],
 ) -> tuple[Ints, list[tuple[Any, ...]]]:
     """Each row's index into the distinct combinations of several coded columns."""
-    codes, combinations = np.zeros(1, dtype=np.int64), [()]
+    codes: Any = np.zeros(1, dtype=np.int32)
+    # The values of what ``codes`` has a digit for. Each is a tuple of one or more columns' values.
+    digits: list[Sequence[tuple[Any, ...]]] = []
     for own, values in columns:
-        codes = codes * len(values) + own
-        if len(combinations) * len(values) <= 2**20:
-            seen = np.bincount(codes, minlength=1) > 0
-            codes, distinct = (np.cumsum(seen) - 1)[codes], np.flatnonzero(seen)
-        else:
-            codes, distinct = pd.factorize(codes)
-        combinations = [
-            (*combinations[code // len(values)], values[code % len(values)])  # type: ignore[misc]
-            for code in distinct.tolist()
-        ]
-    return codes, combinations
+        if digits and prod(map(len, digits)) * len(values) > _MOST_SLOTS:
+            codes, combinations = _occurring(codes, digits)
+            digits = [combinations]
+        digits.append([(value,) for value in values])
+        if len(values) > 1:
+            kind = np.int32 if prod(map(len, digits)) < 2**31 else np.int64
+            codes = np.add(np.multiply(codes, len(values), dtype=kind), own, dtype=kind)
+    shape = np.broadcast_shapes(*(own.shape for own, _ in columns), (1,))
+    return _occurring(np.broadcast_to(codes, shape), digits)
+
+
+def _occurring(
+    codes: Ints, digits: Sequence[Sequence[tuple[Any, ...]]]
+) -> tuple[Ints, list[tuple[Any, ...]]]:
+    if not len(codes):
+        return np.zeros(0, dtype=np.int64), []
+    codes, distinct = compacted(codes, prod(map(len, digits)))
+    places = np.transpose(np.unravel_index(distinct, [*map(len, digits), 1])).tolist()
+    return codes, [sum(map(getitem, digits, own), ()) for own in places]
+
+
+def compacted(codes: Ints, size: int) -> tuple[Ints, Ints]:
+    """Return each row's index into the codes that occur, and those. All are under ``size``."""
+    codes = codes.astype(np.int64, copy=False)
+    if size > _MOST_SLOTS:
+        return pd.factorize(codes)
+    seen = np.zeros(size, dtype=bool)
+    seen[codes] = True
+    return (np.cumsum(seen) - 1).take(codes), np.flatnonzero(seen)
 
 
 def keys_of(frame: Frame, names: Sequence[str], setting: str) -> tuple[Ints, list[tuple[Any, ...]]]:
     """Each row's index into the distinct keys of canonical texts. A text may be None."""
     codes, keys = combine([texts(frame.column(name, setting)) for name in names])
     distinct = {key: index for index, key in enumerate(dict.fromkeys(keys))}
-    return np.array([distinct[key] for key in keys], dtype=np.int64)[codes], list(distinct)
-
-
-def id_texts(frame: Frame, names: Sequence[str], rows: Ints) -> list[tuple[Any, ...]]:
-    coded = [texts(frame.column(name, "idCols").iloc[rows]) for name in names]
-    return list(
-        zip(*([values[code] for code in codes.tolist()] for codes, values in coded), strict=True)
-    )
+    if len(distinct) < len(keys):
+        codes = np.array([distinct[key] for key in keys], dtype=np.int64)[codes]
+    return codes, list(distinct)
 
 
 def holds_float32(values: pd.Series) -> bool:
     return bool(getattr(values.dtype, "numpy_dtype", values.dtype) == np.float32)
-
-
-def lacks_id(frame: Frame, names: Sequence[str], setting: str = "idCols") -> Any:
-    lacking = np.zeros(len(frame), dtype=bool)
-    for name in names:
-        values = frame.column(name, setting)
-        if types.is_integer_dtype(values) or types.infer_dtype(values) == "string":
-            lacking |= values.isna().to_numpy()
-        else:
-            codes, spelt = texts(values)
-            lacking |= np.array([each is None for each in spelt])[codes]
-    return lacking
-
-
-def id_kind(values: pd.Series) -> str:
-    """How a column of ids with no null is spelt."""
-    if isinstance(values.dtype, pd.CategoricalDtype):
-        values = pd.Series(np.asarray(values))
-    held = types.infer_dtype(values)
-    if held in NUMBER_TYPES or held == "boolean":
-        return "number"
-    if held in TIME_TYPES:
-        return "time"
-    spelt = _as_texts(values)
-    lengths = np.unique(spelt.str.len().to_numpy(dtype=np.int64).clip(max=id_kinds.LONGEST))
-    bits = int((1 << lengths).sum()) << id_kinds.LENGTH_SHIFT
-    tests = {id_kinds.IS_RESPELT: _matching(spelt, f"(?:{id_kinds.RESPELT})")}
-    for bit, (low, high) in id_kinds.STARTS.items():
-        tests[bit] = ((spelt >= low) & (spelt < high)).to_numpy(dtype=bool)
-    spellings = np.select(list(tests.values()), list(tests), id_kinds.OTHER)
-    return id_kinds.kind_of_texts(bits | int(np.bitwise_or.reduce(spellings)))
-
-
-def has_changed_id(frame: Frame, model: FittedModel) -> Bools:
-    changed = np.zeros(len(frame), dtype=bool)
-    for name, pattern in model.changed_ids.items():
-        values = frame.column(name, "idCols")
-        # The canonical text of a number is always a plain one.
-        if not (model.kinds_of_ids[name] == "number" and types.is_numeric_dtype(values)):
-            changed |= _matching(_as_texts(values), pattern.pattern)
-    return changed
-
-
-def _as_texts(values: pd.Series) -> pd.Series:
-    if types.infer_dtype(values) == "string":
-        return values
-    codes, spelt = texts(values)
-    return pd.Series(np.array(spelt, dtype=object)[codes], dtype=object)
-
-
-def _matching(spelt: pd.Series, pattern: str) -> Bools:
-    return spelt.str.fullmatch(pattern, na=False).to_numpy(dtype=bool)

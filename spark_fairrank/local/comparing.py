@@ -18,15 +18,15 @@ from spark_fairrank.analyses.disparity.rowwise.rows import Coding, Columns
 from spark_fairrank.analyses.disparity.settings import DisparitySettings
 from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.rows.coin import cluster_hash
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.scores.table import Floats, Ints, sums_by
 from spark_fairrank.core.signatures import arguments_of, takes
-from spark_fairrank.local.columns import combine, keys_of
+from spark_fairrank.local.columns import combine
 from spark_fairrank.local.controls import ControlColumns, outcomes_in, without_missing_values
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
+from spark_fairrank.local.ids import Keys
 from spark_fairrank.local.reading import decisions_in, groups_in, segments_in
 
 
@@ -141,9 +141,6 @@ class _Passes:
 
 
 def _clusters_in(frame: Frame, settings: DisparitySettings) -> Ints:
-    codes, keys = keys_of(frame, settings.cluster_cols, "clusterCols")
-    if not settings.of_decisions:
-        return codes
+    keys = Keys(frame, settings.cluster_cols, "clusterCols")
     # The low bits give the bucket that an audit gives, and the high ones keep clusters apart.
-    hashes = np.array([0 if None in key else cluster_hash(key) for key in keys], dtype=np.int64)
-    return codes << 32 | hashes[codes]
+    return keys.codes << 32 | keys.cluster_hashes() if settings.of_decisions else keys.codes

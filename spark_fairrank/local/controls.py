@@ -137,6 +137,15 @@ def _places(values: Sequence[Any], among: Sequence[Any]) -> Any:
 
 
 def _from_text(values: pd.Series, kind: Kind) -> Floats:
+    """Only what is no plain number is read a value at a time."""
+    is_plain = kind == "numbers" and types.infer_dtype(values) == "string"
+    found = numbers(values) if is_plain else np.full(len(values), np.nan)
+    rest = np.flatnonzero(np.isnan(found))
+    found[rest] = _from_distinct_texts(values.iloc[rest], kind)
+    return found
+
+
+def _from_distinct_texts(values: pd.Series, kind: Kind) -> Floats:
     codes, spelt = texts(values)
     given = pd.Series([(text or "").strip() for text in spelt], dtype=object)
     if kind == "numbers":

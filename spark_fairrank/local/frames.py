@@ -42,7 +42,8 @@ class Frame:
 
     def with_columns(self, added: Mapping[str, Any]) -> Any:
         """A copy. The added columns are arrays in which NaN or NA is null."""
-        result = self._given.copy()
+        # Where pandas copies on write, this shares the columns until either table is changed.
+        result = self._given.assign()
         for name, values in added.items():
             result[name] = values
         return result

@@ -9,26 +9,30 @@ import pandas as pd
 
 from spark_fairrank.core.errors import FairRankError, count_of, listing
 from spark_fairrank.core.model import FittedModel
-from spark_fairrank.core.rows.coin import draw
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.faults import Fault
+from spark_fairrank.core.rules.lookup import Lookup, evaluate
+from spark_fairrank.core.scores.queries import mapped
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.signatures import arguments_of, as_changes, takes
+from spark_fairrank.dialects.spark.expressions import lookup_of
 from spark_fairrank.local.columns import (
     combine,
-    has_changed_id,
-    id_texts,
     keys_of,
-    lacks_id,
     numbers,
 )
 from spark_fairrank.local.frames import Frame, Table, frame_of
+from spark_fairrank.local.ids import draws_of, has_changed_id, lacks_id
 from spark_fairrank.local.one_row import OneRow
 from spark_fairrank.local.serving import ServedModel
 from spark_fairrank.methods import old_pickles
 from spark_fairrank.methods.registry import METHODS, parse_model, read_model
 from spark_fairrank.runtime.paths import PathLike
 
+# With fewer rows, laying out the engines' lookup takes longer than a search for each row.
+_ROWS_FOR_A_LOOKUP = 100_000
+# So many rows stay in the cache through all the steps of the lookup.
+_BLOCK = 32_768
 _CHANGEABLE = {
     argument.name: argument
     for method in METHODS.values()
@@ -147,37 +151,54 @@ class Model(ServedModel):
         model, settings = self._model, self._model.settings
         scores = numbers(frame.column(settings.score_col, "scoreCol"))
         no_id, changed_id = lacks_id(frame, settings.coin_cols), has_changed_id(frame, model)
-        self._refuse(Fault.SCORE, np.isnan(scores))
+        self._refuse(Fault.SCORE, no_score := np.isnan(scores))
         self._refuse(Fault.ID, no_id)
         self._refuse(Fault.CHANGED_ID, changed_id)
-        rule_of = np.where(np.isnan(scores) | no_id | changed_id, -1, self._rule_indices(frame))
+        codes, rules = self._rules(frame)
         settings.warn_of_missing_outputs()
-
-        values = np.full(len(frame), np.nan)
-        order = np.argsort(rule_of.astype(np.int16), kind="stable")
-        bounds = np.searchsorted(rule_of[order], np.arange(len(model.all_rules) + 1))
-        for index in np.flatnonzero(np.diff(bounds)):
-            rows = order[bounds[index] : bounds[index + 1]]
-            values[rows] = model.all_rules[index](scores[rows])
+        if (invalid := no_score | no_id | changed_id).any() or (rules < 0).any():
+            scores = np.where(invalid | (rules < 0).take(codes), np.nan, scores)
+        values = self._values(scores, codes, rules.clip(0))
         outputs = {settings.output_cols[0]: values}
         if len(settings.output_cols) > 1:
             outputs[settings.output_cols[1]] = self._decisions(frame, values)
         return outputs
 
-    def _rule_indices(self, frame: Frame) -> Ints:
+    def _values(self, scores: Floats, codes: Ints, rules: Ints) -> Floats:
+        if len(scores) < _ROWS_FOR_A_LOOKUP:
+            values = mapped(scores, rules.take(codes), self._model.all_rules)
+            return np.where(np.isnan(scores), np.nan, values)
+        values = np.empty(len(scores))
+        for start in range(0, len(scores), _BLOCK):
+            block = slice(start, start + _BLOCK)
+            with np.errstate(invalid="ignore"):
+                values[block] = evaluate(self._lookup, scores[block], rules.take(codes[block]))
+        return values
+
+    @cached_property
+    def _lookup(self) -> Lookup:
+        return lookup_of(self._model)
+
+    def _rules(self, frame: Frame) -> tuple[Ints, Ints]:
+        """Return each row's index into the rules that the rows get. A null result's is -1."""
         model, settings = self._model, self._model.settings
-        of_segments = keys_of(frame, settings.segment_cols, "segmentCols")
-        codes, keys = combine([of_segments, keys_of(frame, settings.group_cols_read, "groupCols")])
+        codes, groups = keys_of(frame, settings.group_cols_read, "groupCols")
+        keys: list[Any] = [((), group) for group in groups]
+        if settings.segment_cols:
+            codes, keys = combine(
+                [keys_of(frame, settings.segment_cols, "segmentCols"), (codes, groups)]
+            )
         codes, indices = np.broadcast_to(codes, len(frame)), model.known_rules
         unseen = [bool(segment) and segment not in model.segments for segment, _ in keys]
         unknown = [segment + group not in indices for segment, group in keys]
         for fault, marked, side in ((Fault.SEGMENT, unseen, 0), (Fault.GROUP, unknown, 1)):
             examples = dict.fromkeys(key[side] for key in compress(keys, marked))
             shown = listing(key if len(key) != 1 else key[0] for key in examples)
-            self._refuse(fault, np.array(marked, dtype=bool)[codes], f": {shown}")
+            if examples:
+                self._refuse(fault, np.array(marked, dtype=bool)[codes], f": {shown}")
         keep = settings.handle_invalid == "keep"
         rules = [indices.get(s + g, model.rule_index(s, g) if keep else -1) for s, g in keys]
-        return np.array(rules, dtype=np.int64)[codes]
+        return codes, np.array(rules, dtype=np.int64)
 
     def _refuse(self, fault: Fault, rows: Any, examples: str = "") -> None:
         if self._model.settings.handle_invalid == "error" and rows.any():
@@ -188,9 +209,9 @@ class Model(ServedModel):
         settings = self._model.settings
         decisions = (chances == 1).astype(np.int32)
         tossed = np.flatnonzero((chances > 0) & (chances < 1))
-        ids = id_texts(frame, settings.coin_cols, tossed)
-        coins = np.array([draw("coin", settings.seed, row) for row in ids])
-        decisions[tossed] = coins < chances[tossed]
+        if len(tossed):
+            coins = draws_of(frame, settings.coin_cols, "coin", settings.seed, tossed)
+            decisions[tossed] = coins < chances[tossed]
         if settings.handle_invalid == "error":
             return decisions
         return pd.arrays.IntegerArray(decisions, np.isnan(chances))

@@ -1,6 +1,6 @@
 """The counts inside queries of an audit without Spark."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
@@ -16,11 +16,9 @@ from spark_fairrank.core.scores.queries import mapped
 from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.core.scores.table import Ints
 from spark_fairrank.core.settings import AuditSettings
-from spark_fairrank.local.columns import keys_of, numbers
+from spark_fairrank.local.columns import numbers
 from spark_fairrank.local.frames import Frame
-
-# At the limit on the groups of all segments, their sums by pair then take 200 MB.
-_MOST_GROUPS_WITH_KEPT_PAIRS = 20
+from spark_fairrank.local.ids import Keys, lacks_id
 
 
 def count_in_queries(
@@ -28,26 +26,27 @@ def count_in_queries(
 ) -> dict[GroupKey, list[QueryCounts]]:
     """For each segment, the counts of the scores, and those after a model that moves them."""
     settings, plan = request.settings, QueryPlan(screened, request)
-    codes, keys = keys_of(frame, settings.queries, "queryCols")
-    has_query = np.array([None not in key for key in keys])[codes]
-    rows = np.flatnonzero(plan.read[cells.stratum] & has_query)
+    keys, read = Keys(frame, settings.queries, "queryCols"), plan.read.take(cells.stratum)
+    read &= ~lacks_id(frame, settings.queries, "queryCols")
+    rows: Any = slice(None) if read.all() else np.flatnonzero(read)
     columns = {name: values[rows] for name, values in _columns(frame, cells, settings).items()}
     stratum = columns["stratum"]
 
     def numbered(apart: Ints) -> Ints:
-        return pd.factorize(apart[stratum] * len(keys) + codes[rows], sort=True)[0]
+        if read.all() and not np.ptp(apart):
+            return keys.codes
+        return pd.factorize(apart[stratum] * keys.count + keys.codes[rows], sort=True)[0]
 
     query = numbered(plan.scope)
     check_query_sizes(np.bincount(query), settings.queries)
     if plan.may_span and numbered(plan.run).max() < query.max():
         plan.warn_of_spanning()
-    scores = [np.nan_to_num(cells.low[rows])]
+    scores = [cells.low[rows]]
     if model := request.moving_model:
         # In the user's own scores, so that ties fall as they do in a transform.
         moved = mapped(settings.sign * scores[0], plan.rule[stratum], model.all_rules)
         scores.append(model.output_sign * moved)
-    most = _MOST_GROUPS_WITH_KEPT_PAIRS if settings.segment_cols else np.inf
-    counted = plan.counter.run(query, scores, columns, _refuse, most)
+    counted = plan.counter.run(query, scores, columns, _refuse, not settings.segment_cols)
     found = {(slot, stage): counts for slot, stage, counts in counted}
     return plan.by_segment(
         [
@@ -65,7 +64,7 @@ def _columns(frame: Frame, cells: Cells, settings: AuditSettings) -> dict[str, n
     if settings.label_col and settings.positive_from is not None:
         columns["gain"] = np.nan_to_num(numbers(frame.column(settings.label_col, "labelCol")))
     if settings.cluster_cols:
-        columns["cluster"] = keys_of(frame, settings.cluster_cols, "clusterCols")[0]
+        columns["cluster"] = Keys(frame, settings.cluster_cols, "clusterCols").codes
     return columns
 
 

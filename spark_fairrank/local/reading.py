@@ -16,7 +16,6 @@ from spark_fairrank.core.limits import (
     check_segment_count,
 )
 from spark_fairrank.core.rows.canonical import GroupKey
-from spark_fairrank.core.rows.coin import cluster_hash, draw
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.sampling import generator_seed, quotas, sampled_table
 from spark_fairrank.core.rows.screening import Screened, Stratum, screen, weight_unit
@@ -27,21 +26,17 @@ from spark_fairrank.core.rows.tabulation import (
     decision_terms,
     tabulate,
 )
-from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import AuditSettings, DataSettings, FitSettings
 from spark_fairrank.local.columns import (
     banded,
     combine,
     holds_float32,
-    id_kind,
-    id_texts,
-    keys_of,
-    lacks_id,
     numbers,
     texts,
 )
 from spark_fairrank.local.frames import Frame, frame_of
+from spark_fairrank.local.ids import Keys, draws_of, id_kind, lacks_id
 from spark_fairrank.local.queries import count_in_queries
 
 Coded = tuple[Ints, list[Any]]
@@ -55,16 +50,13 @@ def sample(rows: Any, settings: FitSettings) -> Tabulation:
             settings.warn_of_float32_id(name)
     cells, screened = _read(frame, settings)
     if settings.queries:
-        codes, keys = keys_of(frame, settings.queries, "queryCols")
-        draws = np.array([0 if None in key else draw("sample", settings.seed, key) for key in keys])
-        draws = draws[codes]
+        draws = Keys(frame, settings.queries, "queryCols").draws("sample", settings.seed)
+    elif (quotas(screened, settings.sample_size) == screened.usable_rows).all():
+        draws = np.zeros(len(frame))
+    elif settings.id_cols:
+        draws = draws_of(frame, settings.id_cols, "sample", settings.seed, slice(None))
     else:
         draws = np.random.default_rng(generator_seed(settings.seed)).random(len(frame))
-        sampled = quotas(screened, settings.sample_size) < screened.usable_rows
-        if settings.id_cols and sampled.any():
-            drawn = np.flatnonzero(sampled[cells.stratum])
-            ids = id_texts(frame, settings.id_cols, drawn)
-            draws[drawn] = [draw("sample", settings.seed, row) for row in ids]
     totals = np.bincount(cells.stratum, weights=cells.weight).astype(float)
     usable = screened.group_of[cells.stratum] >= 0
     kinds = tuple(id_kind(frame.column(name, "idCols")[usable]) for name in settings.coin_cols)
@@ -80,6 +72,8 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
         decisions = decisions_in(frame, settings.decision_col)
     cells, screened = _read(frame, settings, decisions, chances, request.keeps_unscored)
     if decisions is not None:
+        if not (settings.score_col or settings.clustered):
+            cells = _by_stratum(cells, screened)
         chances = screened.selected[cells.stratum]
     decided = None if chances is None else decision_terms(cells, chances)
 
@@ -92,11 +86,19 @@ def count_every_row(frame: Frame, request: Request) -> Tabulation:
     return data.with_query_counts(count_in_queries(frame, cells, screened, request))
 
 
+def _by_stratum(cells: Cells, screened: Screened) -> Cells:
+    """Without scores or clusters, the rows of a stratum differ only in their weights."""
+    weight = squares = screened.rows.astype(float)
+    if cells.weight is not None:
+        weight, squares = (np.bincount(cells.stratum, own) for own in cells.sums())
+    return Cells(np.arange(len(weight)), np.zeros(len(weight)), weight, squares=squares)
+
+
 class Checked(NamedTuple):
     """Each row's score and first fault, and its weight and count where there are any."""
 
     scores: Floats
-    faults: Ints
+    faults: np.ndarray
     weight: Floats | None
     counts: Floats | None
     unscored: Coded
@@ -108,11 +110,9 @@ def check_rows(
     chances: Floats | None = None,
     keeps_unscored: bool = False,
 ) -> Checked:
-    scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int64), None
+    scores, faults, weight = np.zeros(len(frame)), np.zeros(len(frame), dtype=np.int8), None
     if settings.score_col:
-        scores = (
-            settings.sign * numbers(frame.column(settings.score_col, settings.score_name)) + 0.0
-        )
+        scores = oriented(numbers(frame.column(settings.score_col, settings.score_name)), settings)
     if chances is not None:
         faults[~(np.abs(chances - 0.5) <= 0.5)] = Fault.SELECTION
     key_setting, key_cols = settings.key_cols
@@ -123,7 +123,8 @@ def check_rows(
     unscored: Coded = np.zeros(1, dtype=np.int64), [False]
     if keeps_unscored:
         unscored, scores = (np.isnan(scores).astype(np.int64), [False, True]), np.nan_to_num(scores)
-    faults[np.isnan(scores)] = Fault.SCORE
+    if settings.score_col:
+        faults[np.isnan(scores)] = Fault.SCORE
     if settings.weight_col:
         weight = numbers(frame.column(settings.weight_col, "weightCol"))
         faults[weight == 0] = Fault.ZERO_WEIGHT
@@ -145,6 +146,11 @@ def check_rows(
     return Checked(scores, faults, weight, counts, unscored)
 
 
+def oriented(scores: Floats, settings: DataSettings) -> Floats:
+    """Change the scores in place, so that high is positive and zero has no sign."""
+    return (np.add if settings.sign > 0 else np.subtract)(0.0, scores, out=scores)
+
+
 def groups_in(frame: Frame, settings: DataSettings) -> Coded:
     groups = _keys_in(frame, settings, settings.group_cols, "groupCols")
     check_group_count(sum(None not in key for key in set(groups[1])), settings.group_cols)
@@ -162,6 +168,10 @@ def _keys_in(frame: Frame, settings: DataSettings, names: Sequence[str], setting
     return combine([texts(values, MAX_STRATA) for values in columns])
 
 
+def coded_faults(faults: np.ndarray) -> Coded:
+    return faults, list(Fault)[: faults.max(initial=0) + 1]
+
+
 def labels_in(frame: Frame, settings: DataSettings) -> Coded:
     """Grades come coded as 0 and 1, since there may be any number of them."""
     if not settings.label_col:
@@ -173,11 +183,9 @@ def labels_in(frame: Frame, settings: DataSettings) -> Coded:
     return np.where(np.isnan(grades), 2, grades >= settings.lowest_positive), ["0", "1", None]
 
 
-def buckets_in(frame: Frame, settings: DataSettings) -> tuple[Ints, Ints]:
-    """Return each row's bucket of clusters, and its bit in each mask."""
+def cluster_hashes_in(frame: Frame, settings: DataSettings) -> Ints:
     key_setting, key_cols = settings.key_cols
-    codes, keys = keys_of(frame, key_cols, key_setting)
-    return split_hashes(np.array([0 if None in key else cluster_hash(key) for key in keys])[codes])
+    return Keys(frame, key_cols, key_setting).cluster_hashes()
 
 
 def decisions_in(frame: Frame, column: str) -> Coded:
@@ -201,7 +209,7 @@ def _read(
     labels = labels_in(frame, settings)
     absent = np.zeros(1, dtype=np.int64), [None]
     segments = segments_in(frame, settings)
-    coded = labels, decisions or absent, unscored, (faults, list(Fault))
+    coded = labels, decisions or absent, unscored, coded_faults(faults)
     stratum, kinds = combine([segments, groups, *coded])
     rows = np.bincount(stratum, counts).astype(np.int64)
     totals = rows if weight is None else np.bincount(stratum, _times(weight, counts))
@@ -218,8 +226,7 @@ def _read(
         each, squares = cells.sums()
         cells = cells._replace(weight=each * counts, squares=squares * counts)
     if settings.clustered:
-        bucket, masks = buckets_in(frame, settings)
-        cells = cells._replace(bucket=bucket, masks=masks)
+        cells = cells.in_clusters(cluster_hashes_in(frame, settings))
     return cells, screened
 
 

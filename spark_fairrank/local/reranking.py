@@ -1,5 +1,7 @@
 """The re-ranker without Spark."""
 
+from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -10,10 +12,12 @@ from spark_fairrank.core.limits import check_group_count, check_query_sizes
 from spark_fairrank.core.rows.columns import check_outputs_are_new
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.scores.queries import run_of, run_starts
-from spark_fairrank.core.scores.table import Ints
+from spark_fairrank.core.scores.sorting import sort
+from spark_fairrank.core.scores.table import Bools, Floats, Ints
 from spark_fairrank.core.signatures import arguments_of, takes
-from spark_fairrank.local.columns import keys_of, lacks_id, numbers
+from spark_fairrank.local.columns import keys_of, numbers
 from spark_fairrank.local.frames import Frame, Table, frame_of
+from spark_fairrank.local.ids import Keys, lacks_id
 from spark_fairrank.methods.rerank.floors import NO_GROUP, fair_ranks
 from spark_fairrank.methods.rerank.settings import RerankSettings
 
@@ -69,7 +73,7 @@ def _rerank(frame: Frame, checked: RerankSettings) -> Any:
         if checked.handle_invalid == "error" and faulty[fault].any():
             raise FairRankError(f"Found {count_of(faulty[fault].sum())} {checked.refusal(fault)}")
     valid = np.flatnonzero(~np.any([faulty[fault] for fault in checked.faults], axis=0))
-    order, query = _by_query_and_id(frame, valid, checked)
+    order, query = _by_query_and_id(frame, valid, score[valid], checked)
     rows, shares = valid[order], None
     if checked.targets is not None:
         checked.check_targets(keys if len(frame) else checked.targets)
@@ -82,18 +86,47 @@ def _rerank(frame: Frame, checked: RerankSettings) -> Any:
     return frame.with_columns({checked.output_col: output})
 
 
-def _by_query_and_id(frame: Frame, rows: Ints, settings: RerankSettings) -> tuple[Ints, Ints]:
+def _by_query_and_id(
+    frame: Frame, rows: Ints, score: Floats, settings: RerankSettings
+) -> tuple[Ints, Ints]:
     """That order of the rows, and the number of each one's query in it."""
-    query = keys_of(frame, settings.query_cols, "queryCols")[0][rows]
+    query = Keys(frame, settings.query_cols, "queryCols").codes[rows]
     check_query_sizes(np.bincount(query), settings.query_cols)
-    # By value, as on Spark, and not in a categorical's own order.
-    ids = [np.asarray(frame.column(name, "idCols").iloc[rows]) for name in settings.id_cols]
-    keys = [query, *(pd.factorize(values, sort=True)[0] for values in ids)]
-    order = np.lexsort(keys[::-1])
-    distinct = run_starts(*(key[order] for key in keys))
-    if len(distinct) < len(order):
+
+    @cache
+    def is_tied() -> Bools:
+        order, in_order = sort(score, query)
+        pairs = np.flatnonzero((in_order[1:] == in_order[:-1]) & (np.diff(query[order]) == 0))
+        tied = np.zeros(len(order), dtype=bool)
+        tied[order[pairs]] = tied[order[pairs + 1]] = True
+        return tied
+
+    order, run = np.arange(len(rows)), query
+    for name in settings.id_cols:
+        within, ids = sort(_sortable(frame.column(name, "idCols").iloc[rows], is_tied)[order], run)
+        order, distinct = order[within], run_starts(run[within], ids)
+        if len(distinct) == len(order):
+            break
+        run = run_of(distinct, len(order))
+    else:
         row = order[distinct[np.argmax(np.diff(distinct, append=len(order)) > 1)]]
         names = (*settings.query_cols, *settings.id_cols)
         values = (str(frame.column(name, "idCols").iloc[rows[row]]) for name in names)
         raise FairRankError(f"{settings.repeated_id} {listing(values)}.")
     return order, run_of(run_starts(query[order]), len(order))
+
+
+def _sortable(ids: pd.Series, is_tied: Callable[[], Bools]) -> Ints:
+    """Number the ids. Those of tied rows go by value, as on Spark, and not by any categories."""
+    if ids.dtype.kind == "i":
+        return ids.to_numpy(dtype=np.int64)
+    codes, distinct = pd.factorize(ids)
+    # Sorting text is slow, and only ties need it.
+    tied = np.flatnonzero(np.bincount(codes[is_tied()]))
+    values = distinct[tied]
+    by_value = (
+        values.astype(object) if isinstance(values, pd.CategoricalIndex) else values
+    ).argsort()
+    places = np.arange(len(distinct))
+    places[tied[by_value]] = tied
+    return places[codes]

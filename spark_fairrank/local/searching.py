@@ -1,6 +1,7 @@
 """The search for alternatives without Spark."""
 
 from collections.abc import Collection, Iterator, Mapping, Sequence
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -17,12 +18,21 @@ from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import Stratum
 from spark_fairrank.core.rows.tabulation import Cells
+from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.signatures import takes
-from spark_fairrank.local.columns import combine, numbers
+from spark_fairrank.local.columns import combine, compacted, numbers
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
-from spark_fairrank.local.reading import buckets_in, groups_in, labels_in
+from spark_fairrank.local.reading import (
+    cluster_hashes_in,
+    coded_faults,
+    groups_in,
+    labels_in,
+    oriented,
+)
+
+_FEW_CUTS = 32
 
 
 @takes(AlternativesSettings.arguments())
@@ -71,21 +81,23 @@ def alternatives_with(
 class _Passes:
     def __init__(self, frame: Frame, settings: AlternativesSettings) -> None:
         given = np.array([numbers(frame.column(name, "scoreCols")) for name in settings.score_cols])
-        self._settings, self._scores = settings, settings.sign * given + 0.0
+        self._settings, self._scores = settings, oriented(given, settings)
         self._rows = rows = grouped_rows(frame, settings, np.isnan(given).any(axis=0), Fault.SCORE)
         self._labels = labels_in(frame, settings)
-        faults = rows.faults, range(len(Fault))
+        faults = coded_faults(rows.faults)
         stratum, self._strata = combine([groups_in(frame, settings), self._labels, faults])
-        weight = rows.weight * rows.copies
-        with np.errstate(over="ignore"):
-            self._cells = Cells(stratum, weight, weight, squares=weight * rows.weight)
+        self._cells = Cells(stratum, rows.scores)
+        if settings.weight_col or settings.count_col:
+            with np.errstate(over="ignore"):
+                weight = rows.weight * rows.copies
+                self._cells = Cells(stratum, rows.scores, weight, squares=weight * rows.weight)
         if settings.clustered:
-            bucket, masks = buckets_in(frame, settings)
-            self._cells = self._cells._replace(bucket=bucket, masks=masks)
+            self._cells = self._cells.in_clusters(cluster_hashes_in(frame, settings))
 
     def sample(self, without: Collection[GroupValues] = ()) -> Sample:
         kept = np.array([not fault and group not in without for group, _, fault in self._strata])
-        valid, (codes, labels) = np.flatnonzero(kept.take(self._cells.stratum)), self._labels
+        valid: Any = slice(None) if kept.all() else np.flatnonzero(kept.take(self._cells.stratum))
+        codes, labels = self._labels
         return Sample(self._scores[:, valid], (codes[valid], labels), self._cells.at(valid), True)
 
     def count(self, cuts: Sequence[Cuts]) -> Counted:
@@ -107,16 +119,32 @@ class _Passes:
         return Counted(Sizes(strata, counts[:, 1:], weights[:, 1:]), self._crossed(cuts), invalid)
 
     def _crossed(self, cuts: Sequence[Cuts]) -> Iterator[Crossed]:
-        cells, shares = self._cells, list(self._rows.probabilities.T) or [1.0]
-        bucket = np.zeros_like(cells.stratum) if cells.bucket is None else cells.bucket
-        first = np.searchsorted(cuts[0].cuts, self._scores[0], "right")
+        cells, shares = self._cells, self._rows.probabilities.T
+        keys = (
+            cells.stratum,
+            0 if cells.bucket is None else cells.bucket,
+            _levels(cuts[0], self._scores[0]),
+        )
+        sizes = len(self._strata), 1 if cells.bucket is None else BUCKETS, len(cuts[0].shares)
+        before = np.ravel_multi_index(keys, sizes)
         pairs = list(zip(*np.triu_indices(len(shares)), strict=True))
         for own, scores in zip(cuts, self._scores, strict=True):
-            keys = cells.stratum, bucket, first, np.searchsorted(own.cuts, scores, "right")
-            shape = [int(key.max()) + 1 for key in keys]
-            index, distinct = pd.factorize(np.ravel_multi_index(keys, shape))
+            shape = *sizes, len(own.shares)
+            index, distinct = compacted(before * shape[-1] + _levels(own, scores), prod(shape))
+            weights = cells.sums()[: 1 if cells.weight is None else 2]
             sums = [
                 [np.bincount(index, w * shares[g] * shares[h]) for g, h in pairs]
-                for w in cells.sums()
+                or [np.bincount(index, w)]
+                for w in weights
             ]
-            yield Crossed._make([*np.unravel_index(distinct, shape), np.array(sums)])
+            yield Crossed._make([*np.unravel_index(distinct, shape), np.array([sums[0], sums[-1]])])
+
+
+def _levels(cuts: Cuts, scores: Floats) -> Any:
+    """Count the cuts that each score meets. With few, a comparison with each beats a search."""
+    if len(cuts.cuts) > _FEW_CUTS:
+        return np.searchsorted(cuts.cuts, scores, "right")
+    levels = np.zeros(len(scores), dtype=np.int8)
+    for cut in cuts.cuts:
+        levels += scores >= cut
+    return levels

@@ -23,7 +23,7 @@ from spark_fairrank.core.notices import Notice, recorded
 from spark_fairrank.core.rows.faults import Fault
 from spark_fairrank.core.rows.screening import screen
 from spark_fairrank.core.rows.tabulation import Cells
-from spark_fairrank.core.scores.clusters import BUCKETS, split_hashes
+from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.signatures import from_camel_case, takes
 from spark_fairrank.dialects.spark import sql
@@ -168,8 +168,7 @@ class _Passes:
             squares = mass * weight / chances + (1 - chances) * (mass / chances) ** 2
         cells = Cells(labels[0], mass, mass / chances, squares=squares)
         if self._settings.clustered:
-            bucket, masks = split_hashes(table["cluster"].to_numpy(dtype=np.int64))
-            cells = cells._replace(bucket=bucket, masks=masks)
+            cells = cells.in_clusters(table["cluster"].to_numpy(dtype=np.int64))
         scores = table.iloc[:, : len(self._scores)].to_numpy(dtype=float).T + 0.0
         return Sample(scores, labels, cells, per_mass is None)
 

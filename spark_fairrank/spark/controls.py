@@ -17,14 +17,14 @@ from spark_fairrank.core.errors import ROW_ERROR_END, ROW_ERROR_START
 from spark_fairrank.core.rows.canonical import float32_twin, parse_number
 from spark_fairrank.core.rows.coin import spark_hash
 from spark_fairrank.core.rows.columns import entry_for
-from spark_fairrank.core.scores import clusters
+from spark_fairrank.core.scores import clusters, sorting
 from spark_fairrank.dialects.spark import sql
 from spark_fairrank.dialects.spark.sql import Input
 from spark_fairrank.spark.columns import Inputs
 from spark_fairrank.spark.session import collect, python_udf, require_arrow
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
-for module in (rowwise, clusters):
+for module in (rowwise, clusters, sorting):
     cloudpickle.register_pickle_by_value(module)
 
 _TEXTS = ("string", "char", "varchar")

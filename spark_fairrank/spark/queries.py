@@ -9,7 +9,7 @@ from spark_fairrank.analyses.audit.request import Request
 from spark_fairrank.core.limits import check_query_sums, query_too_large
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.faults import Fault
-from spark_fairrank.core.scores import counts, queries, query_counter, query_counts
+from spark_fairrank.core.scores import counts, queries, query_counter, query_counts, sorting
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.query_counts import QueryCounts
 from spark_fairrank.dialects.spark import sql
@@ -22,7 +22,8 @@ from spark_fairrank.spark.session import collect, require_arrow, row_errors, run
 from spark_fairrank.spark.source import Source
 
 # The executors then need numpy, pandas and pyarrow, but not this package.
-for module in (counts, queries, query_counts, query_counter, floors, query_batches, query_tasks):
+_SCORES = counts, sorting, queries, query_counts, query_counter
+for module in (*_SCORES, floors, query_batches, query_tasks):
     cloudpickle.register_pickle_by_value(module)
 
 

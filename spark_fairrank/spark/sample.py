@@ -15,7 +15,6 @@ from spark_fairrank.core.rows.sampling import (
     uneven_ids_error,
 )
 from spark_fairrank.core.rows.tabulation import Cells, Tabulation
-from spark_fairrank.core.scores.clusters import split_hashes
 from spark_fairrank.core.scores.table import Floats
 from spark_fairrank.core.settings import FitSettings
 from spark_fairrank.dialects.spark import sql
@@ -107,8 +106,7 @@ def _fetch(
     weight = rows["weight"].to_numpy(dtype=float) / first_pass.unit if source.weight else None
     cells = Cells(rows["stratum"].to_numpy(dtype=np.int64), scores, weight)
     if clustered:
-        bucket, masks = split_hashes(rows["cluster"].to_numpy(dtype=np.int64))
-        cells = cells._replace(bucket=bucket, masks=masks)
+        cells = cells.in_clusters(rows["cluster"].to_numpy(dtype=np.int64))
     return cells, rows["draw"].to_numpy(dtype=float)
 
 

@@ -13,6 +13,7 @@ from spark_fairrank.core.scores.table import (
     UNLABELLED,
     Floats,
     GroupScores,
+    running_total,
 )
 from spark_fairrank.stats.intervals import FEW_EVENTS, Normals
 
@@ -54,12 +55,11 @@ def noise_of(group: GroupScores, band: Band, expected: float) -> Noise:
     With rare outcomes, either one alone can be far too small.
     """
     scores, squares = group.middle, group.squares[:UNLABELLED]
-    powers = np.array([np.ones(len(group)), scores, scores * scores])
     inside = slice(
         np.searchsorted(group.low, band.low), np.searchsorted(group.low, band.high, "right")
     )
     # By [label, power of the score].
-    moments, in_band = squares @ powers.T, squares[:, inside] @ powers[:, inside].T
+    moments, in_band = _moments(squares, scores), _moments(squares[:, inside], scores[inside])
 
     def squared_residuals(sums: Floats, multiple: float) -> float:
         """Sum the squares of label minus this multiple of the score."""
@@ -74,7 +74,7 @@ def noise_of(group: GroupScores, band: Band, expected: float) -> Noise:
         # Heavy rows may have had no event by chance.
         weights = np.fmax(weights, group.labelled / rows)
     else:
-        each = (group.positive + group.negative) * (scores - powers[2])
+        each = group.expected * (1 - scores)
         implied = float(weights @ (tilt := each @ scores, each.sum() - tilt))
 
     # The expected positives that a gap is divided by vary from draw to draw too.
@@ -93,6 +93,10 @@ def noise_of(group: GroupScores, band: Band, expected: float) -> Noise:
     return Noise(of_band, of_ratio, tuple(surprises))
 
 
+def _moments(weights: Floats, scores: Floats) -> Floats:
+    return np.array([weights.sum(axis=1), weights @ scores, weights @ (scores * scores)]).T
+
+
 def _of_clusters(group: GroupScores, rows: float, expected: float) -> tuple[Floats, float]:
     """Return the variances that the buckets' spread shows: of any band, and of the ratio.
 
@@ -100,21 +104,19 @@ def _of_clusters(group: GroupScores, rows: float, expected: float) -> tuple[Floa
     outcome, each cluster counts as one row.
     """
     assert group.members
-    members, cells = group.members, group.member_cells
-    weight, positive = members.weight * (members.label != UNLABELLED), members.label == POSITIVE
-    reached = np.cumsum((group.positive + group.negative) * group.middle * (1 - group.middle))
-    steps = np.minimum(reached * (_STEPS / (reached[-1] or 1)), _STEPS - 1).astype(int)
-    slot = (steps[cells] + 1) * BUCKETS + members.bucket
+    reached = np.cumsum(group.expected * (1 - group.middle))
+    starts = np.searchsorted(reached, np.arange(_STEPS) * ((reached[-1] or 1) / _STEPS))
+    weights, scores = (group.by_bucket(starts, factor) for factor in (None, group.middle))
     # By [step, bucket], as running totals from 0.
     observed, scored, total = (
-        np.bincount(slot, terms, (_STEPS + 1) * BUCKETS).reshape(-1, BUCKETS).cumsum(axis=0)
-        for terms in (weight * positive, weight * group.middle[cells], weight)
+        running_total(sums.sum(axis=1).T).T
+        for sums in (weights[:, [POSITIVE]], scores[:, LABELLED], weights[:, LABELLED])
     )
     residuals = observed - scored
     residuals -= residuals.sum(axis=1, keepdims=True) * scored[-1] / expected
     variances = ((residuals[:, None] - residuals) ** 2).sum(axis=-1) * BUCKETS / (BUCKETS - 1)
     seen = min(np.sum(observed[-1] > 0), np.sum(observed[-1] < total[-1] * (1 - 1e-9)))
-    least = rows / max(members.clusters(LABELLED), 1) if seen < _FEW_BUCKETS else 1
+    least = rows / max(group.members.clusters(LABELLED), 1) if seen < _FEW_BUCKETS else 1
     return np.array([variances.max(), variances[0, -1]]), max(least, 1)
 
 

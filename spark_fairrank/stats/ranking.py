@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from spark_fairrank.core.scores.pooled import Pooled
 from spark_fairrank.core.scores.ranking import Ranking, rank
 from spark_fairrank.core.scores.table import (
     Bools,
@@ -32,14 +33,17 @@ class RankingNormals(NamedTuple):
 
 
 def ranking_normals(
-    groups: Sequence[GroupScores], known: Bools, bins: Sequence[Sequence[GroupScores]] = ()
+    groups: Sequence[GroupScores],
+    known: Bools,
+    bins: Sequence[Sequence[GroupScores]] = (),
+    pooled: Pooled | None = None,
 ) -> RankingNormals:
     """Estimate the ranking figures.
 
     Gaps compare only the groups that ``known`` marks, but every group counts towards AUC and PRF.
     Where a group was joined from several binned tables, ``bins`` has those tables.
     """
-    ranking = rank(groups)
+    ranking = rank(groups, pooled)
     with np.errstate(all="ignore"):
         clustered = groups[0].members is not None
         variance = jackknife(groups) if clustered else delong(groups, ranking)

@@ -43,13 +43,20 @@ class Selection(Sums):
     row_weights: Floats | None = None
 
     @staticmethod
-    def sum_over(group: GroupScores, d: Floats) -> Floats:
+    def sum_over(group: GroupScores, d: Floats | Bools) -> Floats:
         """Return one group's sums, given the decision d for each of its cells."""
+        is_plain, is_even = d.dtype == bool, group.weight_squares is None
         if members := group.members:
-            w, ww, d = members.weight, members.squares, d[group.member_cells]
-            return sum_by_label([w, ww, w * d, ww * d, ww * d**2], members.label, members.bucket)
-        w, ww = group.weights, group.squares
-        return np.array([w.sum(axis=1), ww.sum(axis=1), w @ d, ww @ d, ww @ d**2])[..., None]
+            w, d = members.weight, d.take(group.member_cells)
+            ww, wd = w if is_even else members.squares, w * d
+            wwd = wd if is_even else ww * d
+            terms = w, ww, wd, wwd, wwd if is_plain else wwd * d
+            return sum_by_label(terms, members.label, members.bucket)
+        d = np.asarray(d, dtype=float)
+        totals, chosen = [group.negatives, group.positives, group.unlabelled], group.weights @ d
+        squares = (totals, chosen) if is_even else (group.squares.sum(axis=1), group.squares @ d)
+        last = squares[1] if is_plain else group.squares @ d**2
+        return np.array([totals, squares[0], chosen, squares[1], last])[..., None]
 
     @cached_property
     def opposite(self) -> "Selection":
@@ -78,7 +85,7 @@ class Selection(Sums):
         """Return the five sums of a rate, by [term, group, bucket]."""
         sides, found = {True: self.sums, False: self.opposite.sums}, np.zeros_like(self.sums[:, 0])
         if rate.side is None:
-            found[[W, WW]] = self.sums[np.ix_([W, WW], rate.labels)].sum(axis=1)
+            found[:WD] = self.sums[:WD, rate.labels].sum(axis=1)
             for label, selected in rate.counted:
                 found[WD:] += sides[selected][WD:, label]
             return found

@@ -9,7 +9,8 @@ import numpy as np
 from spark_fairrank.core.scores.clusters import BUCKETS
 from spark_fairrank.core.scores.counts import without_each_bucket
 from spark_fairrank.core.scores.ranking import Ranking, rank
-from spark_fairrank.core.scores.table import LABELS, NEGATIVE, POSITIVE, Floats, GroupScores
+from spark_fairrank.core.scores.sorting import sort
+from spark_fairrank.core.scores.table import NEGATIVE, POSITIVE, Floats, GroupScores
 from spark_fairrank.stats.intervals import jackknife_variance
 
 # Variances need no more than this many cells a group, nor this many numbers in all.
@@ -80,28 +81,25 @@ def _left_out_groups(group: GroupScores) -> list[GroupScores]:
 
 def weights_without_each_bucket(group: GroupScores) -> Floats:
     """Return the group's weights by [bucket left out, label, cell]."""
-    assert group.members
-    shape = (BUCKETS, len(LABELS), len(group))
-    slot = np.ravel_multi_index(
-        (group.members.bucket, group.members.label, group.member_cells), shape
-    )
-    by_bucket = np.bincount(slot, group.members.weight, np.prod(shape)).reshape(shape)
-    return without_each_bucket(by_bucket, axis=0)
+    return without_each_bucket(group.by_bucket(np.arange(len(group))).T, axis=0)
 
 
 def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     """Compute DeLong's variances, which treat rows as independent."""
     count, coarse = len(groups), coarse_copies(groups)
-    scores = np.concatenate([group.middle for group in coarse])
+    order, scores = sort(np.concatenate([group.middle for group in coarse]))
     starts = np.cumsum([0] + [len(group) for group in coarse[:-1]])
     owner = np.repeat(np.arange(count), [len(group) for group in coarse])
+    place = np.empty_like(order)
+    place[order] = np.arange(len(order))
+
+    def shares_below(label: int) -> Floats:
+        shares = (g.weights[label] / (g.weights[label].sum() or 1) for g in coarse)
+        found = (g.weight_below(scores, own) for g, own in zip(coarse, shares, strict=True))
+        return np.array([own.take(place) for own in found]).T
+
     # For each cell, the share of each group's negatives under it and of its positives over it.
-    beats = np.column_stack(
-        [g.weight_below(scores, g.negative / (g.negatives or 1)) for g in coarse]
-    )
-    loses = 1 - np.column_stack(
-        [g.weight_below(scores, g.positive / (g.positives or 1)) for g in coarse]
-    )
+    beats, loses = shares_below(NEGATIVE), 1 - shares_below(POSITIVE)
     p_squares = np.concatenate([group.squares[POSITIVE] for group in coarse])
     n_squares = np.concatenate([group.squares[NEGATIVE] for group in coarse])
     positives, negatives = np.array([(g.positives, g.negatives) for g in groups]).T
@@ -114,8 +112,8 @@ def delong(groups: Sequence[GroupScores], ranking: Ranking) -> Variances:
     def of_mean(deviations: Floats, squares: Floats, total: float) -> Any:
         return for_small_samples(squares @ deviations**2 / total**2, total**2 / squares.sum())
 
-    xauc_variance = of_group_means(beats - xauc[owner], p_squares, positives)
-    xauc_variance += of_group_means(loses - xauc.T[owner], n_squares, negatives).T
+    xauc_variance = of_group_means(beats - xauc.T.take(owner, axis=1).T, p_squares, positives)
+    xauc_variance += of_group_means(loses - xauc.take(owner, axis=1).T, n_squares, negatives).T
     beats_any = beats @ (negatives / negatives.sum())
     own = of_group_means((beats_any - prf[owner])[:, None], p_squares, positives)[:, 0]
     shared = (loses - prf).T @ ((loses - prf) * n_squares[:, None]) / negatives.sum() ** 2

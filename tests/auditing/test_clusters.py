@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from spark_fairrank import local
-from spark_fairrank.core.scores.clusters import Members, split_hashes
+from spark_fairrank.core.scores.clusters import Members, marks_of_bins, marks_of_rows, split_hashes
 from tests.simulations import coverage, people
 
 
@@ -33,7 +33,9 @@ def test_a_rate_with_no_events_goes_by_its_clusters():
 @pytest.mark.parametrize("count", [1, 29, 30, 500, 5000])
 def test_clusters_are_counted_from_their_masks(count):
     hashes = np.tile(np.random.default_rng(0).integers(2**32, size=count), 3)
-    ones, (bucket, masks) = np.ones(len(hashes)), split_hashes(hashes)
-    members = Members(ones, ones.astype(int), bucket, ones, ones, masks)
+    ones, (bucket, masks) = np.ones(len(hashes), dtype=int), split_hashes(hashes)
+    marks = marks_of_rows(ones, hashes)
+    assert np.array_equal(marks, marks_of_bins(ones, bucket, masks))
+    members = Members(ones, ones, bucket, ones, ones, marks)
     assert members.clusters([1]) == pytest.approx(count, rel=0.06 if count > 30 else 0.01)
     assert members.clusters([0]) == 0

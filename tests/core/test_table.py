@@ -1,3 +1,5 @@
+from itertools import combinations
+
 import numpy as np
 import pytest
 from hypothesis import given
@@ -5,9 +7,10 @@ from hypothesis import strategies as st
 from sklearn.metrics import roc_auc_score
 
 from spark_fairrank.core.scores.ranking import rank
-from spark_fairrank.core.scores.table import GroupScores, ScoreTable
+from spark_fairrank.core.scores.table import AMONG, GroupScores, ScoreTable
 from spark_fairrank.local.reading import sample
 from spark_fairrank.methods.xorder.settings import XOrderSettings
+from spark_fairrank.stats.distances import Distances
 from tests import naive
 
 seeds = st.integers(0, 10**6)
@@ -65,3 +68,40 @@ def test_the_sample_keeps_small_groups_whole_and_totals_true(ids):
             expected.weight / expected.total, abs=0.025
         )
     assert not np.array_equal(taken.parts[0].positive, whole.parts[0].positive)
+
+
+def shares_below(group, labels, scores, tied):
+    """Every score against every cell."""
+    weights, scores = group.weights[labels].sum(axis=0), scores[:, None]
+    with np.errstate(all="ignore"):
+        in_bin = ((scores - group.low) / (group.high - group.low)).clip(0, 1)
+    parts = np.where(group.low < group.high, in_bin, np.heaviside(scores - group.low, tied))
+    return parts @ weights / weights.sum()
+
+
+@pytest.mark.parametrize("groups", ["AB", "ABCDEFGHIJKL"])
+@pytest.mark.parametrize(("decimals", "bins"), [(None, 0), (2, 0), (3, 150)])
+@pytest.mark.parametrize("labels", AMONG.values())
+def test_distances_are_the_largest_at_any_score(groups, decimals, bins, labels):
+    frame = naive.scored_rows(5000, groups, decimals=decimals, weighted=True)
+    # With fair groups, many stretches are nearly the worst.
+    for names in (frame["group"], np.random.default_rng(0).permutation(frame["group"])):
+        parts = [group.binned(bins) for group in table_of(frame.assign(group=names)).parts]
+        scores = np.unique(np.hstack([(group.low, group.high) for group in parts]))
+        below = [np.hstack([shares_below(g, labels, scores, t) for t in (0, 1)]) for g in parts]
+        expected = [np.abs(one - other).max() for one, other in combinations(below, 2)]
+        found = Distances.of(parts, labels, [[g] for g in parts], np.full(len(parts), np.inf))
+        assert found.pairs.values == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("scale", [1, 1e-310, 1e300])
+@pytest.mark.parametrize("tied", [0, 0.25, 1])
+def test_the_weight_below_many_scores_is_the_same_in_any_order(tied, scale):
+    frame = naive.scored_rows(4000, "A", decimals=3, weighted=True)
+    frame.loc[::3, "score"] = 0.5
+    frame["score"] *= scale
+    [group] = [own.binned(400) for own in table_of(frame).parts]
+    scores = np.append(frame["score"], [-scale, 2 * scale])
+    for given_scores in (scores, np.sort(scores)):
+        found = group.weight_below(given_scores, group.weight / group.total, tied)
+        assert found == pytest.approx(shares_below(group, AMONG["all"], given_scores, tied))

@@ -11,6 +11,7 @@ import numpy as np
 
 from spark_fairrank.core.errors import READ_DIFFERENTLY, FairRankError
 from spark_fairrank.core.rows.tabulation import Cells
+from spark_fairrank.core.scores.sorting import sort
 from spark_fairrank.core.scores.table import Floats, Ints, running_total
 
 # Where the cuts lie round a sample's threshold, in standard errors of its share.
@@ -63,23 +64,25 @@ class GivenCuts:
 
 class CutsForRates:
     def __init__(self, sample: Sample, candidate: int, rates: Sequence[float]) -> None:
-        (weight, squares), order = sample.cells.sums(), np.argsort(sample.scores[candidate])
-        scores, self._rates, self._is_whole = (
-            sample.scores[candidate, order],
-            rates,
-            sample.is_whole,
-        )
-        below = running_total(weight[order]) / (weight.sum() or 1)
+        (weight, squares), self._rates = sample.cells.sums(), rates
+        if sample.cells.weight is None:
+            scores, below = np.sort(sample.scores[candidate]), np.arange(len(weight) + 1.0)
+        else:
+            order, scores = sort(sample.scores[candidate])
+            below = running_total(weight.take(order))
+        below /= weight.sum() or 1
         if not len(scores):
             scores, below = np.zeros(1), np.arange(2.0)
-        noise = 0 if sample.is_whole or not len(order) else squares.sum() / weight.sum() ** 2
+        noise = 0 if sample.is_whole or not len(weight) else squares.sum() / weight.sum() ** 2
         self._windows = []
         for rate in rates:
             shares = (
                 1 - rate + _ROUNDING + _OFFSETS * np.sqrt(noise * (rate * (1 - rate) + 9 * noise))
             )
             at = np.searchsorted(below, shares, "right") - 1
-            own = np.where(at < 0, -np.inf, np.append(scores, np.inf)[at])
+            own = np.where(
+                at < 0, -np.inf, np.where(at < len(scores), scores.take(at, mode="clip"), np.inf)
+            )
             own[2:4] = scores[min(at[2], len(scores) - 1)]
             # The upper cuts lie just over a score, so that the rows tied on it stay in the window.
             self._windows.append(np.append(own[:3], np.nextafter(own[3:], np.inf)))

@@ -216,6 +216,7 @@ def _aucs(sample: Sample, grouping: Grouping) -> Iterator[Estimate]:
         if not rows[:UNLABELLED].all():
             yield Estimate()
             continue
-        own = scores_of(sample.cells._replace(low=scores), labels, rows)
+        cells = sample.cells._replace(stratum=labels, low=scores).sorted()[1]
+        own = scores_of(cells, cells.stratum, rows)
         auc = ranking_normals([own], np.ones(1, dtype=bool), ()).auc
         yield each(auc, Level(settings.confidence, settings.clustered))[0]

@@ -10,7 +10,7 @@ from spark_fairrank.core.rows.coin import draw_prefix, spark_hash
 from spark_fairrank.core.rows.query_sample import sample_queries
 from spark_fairrank.core.rows.screening import Screened
 from spark_fairrank.core.rows.tabulation import Cells, Tabulation, by_segment, tabulate
-from spark_fairrank.core.scores.queries import stable_order
+from spark_fairrank.core.scores.sorting import sort
 from spark_fairrank.core.scores.table import Floats, Ints
 from spark_fairrank.core.settings import FitSettings
 
@@ -62,12 +62,12 @@ def sampled_table(
 
 def _take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Floats) -> Cells:
     """Each stratum's rows with the lowest draws, reweighted to stand for the whole stratum."""
+    cells, draws = _candidates(cells, draws, quota)
     weight = np.ones(len(draws)) if cells.weight is None else cells.weight
-    order = np.argsort(draws)
-    if (np.diff(draws[order]) == 0).any():
+    order, in_order = sort(draws, cells.stratum)
+    if (np.diff(in_order) == 0).any():
         # Rows that share an id share a draw; their values settle the order of the sums.
-        order = np.lexsort((weight, cells.low, draws))
-    order = order[stable_order(cells.stratum[order])]
+        order = np.lexsort((weight, cells.low, draws, cells.stratum))
     stratum = cells.stratum[order]
     first = np.searchsorted(stratum, np.arange(len(quota)))
     # A row counts as the first of those with its draw: cutting them by score would bias the sample.
@@ -80,6 +80,14 @@ def _take_lowest(cells: Cells, draws: Floats, quota: Ints, stratum_weights: Floa
     if overfull.any() or (sampled[quota > 0] == 0).any():
         raise uneven_ids_error()
     return cells.at(taken)._replace(weight=weight * (stratum_weights[stratum] / sampled[stratum]))
+
+
+def _candidates(cells: Cells, draws: Floats, quota: Ints) -> tuple[Cells, Floats]:
+    """Drop the rows whose draws are too high to be taken, which spares sorting them."""
+    rows = np.bincount(cells.stratum, minlength=len(quota))
+    kept = np.flatnonzero(draws < (1.1 * (quota + 100) / np.maximum(rows, 1)).take(cells.stratum))
+    is_enough = np.bincount(cells.stratum[kept], minlength=len(quota)) >= np.minimum(quota, rows)
+    return (cells.at(kept), draws[kept]) if is_enough.all() else (cells, draws)
 
 
 def uneven_ids_error() -> FairRankError:

@@ -10,10 +10,17 @@ import numpy as np
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
 from spark_fairrank.core.rows.screening import Lost, Screened
-from spark_fairrank.core.scores.clusters import BUCKETS, Members
+from spark_fairrank.core.scores.clusters import (
+    BUCKETS,
+    Members,
+    bucket_of,
+    marks_of_bins,
+    marks_of_rows,
+)
 from spark_fairrank.core.scores.counts import Regrouping
 from spark_fairrank.core.scores.queries import QueryRows, stable_order
 from spark_fairrank.core.scores.query_counts import QueryCounts
+from spark_fairrank.core.scores.sorting import sort
 from spark_fairrank.core.scores.table import LABELS, Bools, Floats, GroupScores, Ints, ScoreTable
 
 
@@ -28,15 +35,35 @@ class Cells(NamedTuple):
     squares: Floats | None = None
     # Only clustered rows need these: see core/scores/clusters.py.
     bucket: Ints | None = None
+    # A row has its cluster's hash, and a bin the bits that its rows' hashes set in each mask.
+    hashes: Ints | None = None
     masks: Ints | None = None
 
-    def at(self, chosen: Ints) -> "Cells":
+    def at(self, chosen: Ints | slice) -> "Cells":
         return Cells._make(None if array is None else array[..., chosen] for array in self)
+
+    def in_clusters(self, hashes: Ints) -> "Cells":
+        return self._replace(bucket=bucket_of(hashes), hashes=hashes)
+
+    def sorted(self, codes: np.ndarray | None = None) -> tuple[Ints, "Cells"]:
+        """Return the order by code and then by score, and the cells in it."""
+        order, low = sort(self.low, codes)
+        if self.weight is not None and len(tied := np.flatnonzero(low[1:] == low[:-1])):
+            # Adding tied rows in a fixed order keeps even the last bit free of row order.
+            opens = np.ones(len(low), dtype=bool)
+            opens[tied + 1] = (
+                False if codes is None else codes[order[tied]] != codes[order[tied + 1]]
+            )
+            at = np.flatnonzero(~opens | ~np.append(opens[1:], True))
+            order[at] = order[at[sort(self.weight[order[at]], np.cumsum(opens[at]))[0]]]
+        rest = (None if own is None else own.take(order, -1) for own in self[2:])
+        return order, Cells._make([self.stratum.take(order), low, *rest])
 
     def sums(self) -> tuple[Floats, Floats]:
         """Of the weights in each cell, and of their squares."""
-        weight = np.ones(len(self.low)) if self.weight is None else self.weight
-        return weight, weight**2 if self.squares is None else self.squares
+        if self.weight is None:
+            return (np.ones(len(self.low)),) * 2
+        return self.weight, self.weight**2 if self.squares is None else self.squares
 
 
 class Decided(NamedTuple):
@@ -179,20 +206,22 @@ def tabulate(
     cells: Cells, screened: Screened, sampled: bool = False, decided: Floats | None = None
 ) -> Tabulation:
     """Of one segment. ``decided`` has each cell's sums of wd, w²d and w²d²."""
-    group_of = screened.group_of[cells.stratum] + 1
-    order = stable_order(group_of)
-    bounds = np.cumsum(np.bincount(group_of, minlength=len(screened.keys) + 1))
+    group_of = (screened.group_of + 1).astype(np.int16).take(cells.stratum)
+    order, cells = cells.sorted(group_of)
+    bounds = np.searchsorted(
+        group_of.take(order), np.arange(len(screened.keys) + 1, dtype=np.int16), "right"
+    )
     groups, decisions, all_rows = {}, [], []
     for index, key in enumerate(screened.keys):
-        chosen = order[bounds[index] : bounds[index + 1]]
+        chosen = slice(*bounds[index : index + 2])
         own, strata = cells.at(chosen), screened.group_of == index
         if decided is not None:
             label = screened.label_of[own.stratum]
             bucket = np.zeros_like(label) if own.bucket is None else own.bucket
-            terms = np.array([*own.sums(), *decided[:, chosen]])
+            terms = np.array([*own.sums(), *decided.take(order[chosen], axis=1)])
             decisions.append(Decided(own.low, label, bucket, terms))
         if screened.unscored is not None:
-            at_one_score = own._replace(low=np.zeros(len(chosen)), high=None)
+            at_one_score = own._replace(low=np.zeros(len(own.low)), high=None)
             all_rows.append(_group_scores(at_one_score, strata, screened))
             own = own.at(np.flatnonzero(~screened.unscored[own.stratum]))
             strata &= ~screened.unscored
@@ -204,29 +233,44 @@ def tabulate(
 
 def _group_scores(cells: Cells, strata: Bools, screened: Screened) -> GroupScores:
     rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS)).astype(int)
-    return scores_of(cells, screened.label_of[cells.stratum], rows)
+    return scores_of(cells, screened.label_of.take(cells.stratum), rows)
 
 
 def scores_of(cells: Cells, label: Ints, rows: Ints) -> GroupScores:
-    """Sort cells into one group's scores. ``rows`` counts the rows of each label."""
-    (weight, squares), members = cells.sums(), None
-    if cells.bucket is not None and cells.masks is not None:
-        members = Members(cells.low, label, cells.bucket, weight, squares, cells.masks)
+    """Make one group's scores of sorted cells. ``rows`` counts the rows of each label."""
+    members = None
+    if cells.bucket is not None:
+        if cells.hashes is not None:
+            marks = marks_of_rows(label, cells.hashes)
+        else:
+            assert cells.masks is not None
+            marks = marks_of_bins(label, cells.bucket, cells.masks)
+        members = Members(cells.low, label, cells.bucket, *cells.sums(), marks)
     if not len(label):
         return GroupScores(np.zeros(1), None, np.zeros((len(LABELS), 1)), None, rows, members)
-    weights = in_label = np.eye(len(LABELS)).take(label, axis=1)
-    weight_squares = None
-    if cells.weight is not None:
-        weights, weight_squares = in_label * weight, in_label * squares
-    return GroupScores(cells.low, cells.high, weights, weight_squares, rows, members).sorted()
+
+    def by_label(values: Floats | None) -> Floats:
+        found = np.zeros((len(LABELS), len(label)))
+        for own, is_own in present:
+            found[own] = is_own if values is None else is_own * values
+        return found
+
+    present = [(own, is_own) for own in LABELS if (is_own := label == own).any()]
+    squares = None if cells.weight is None else by_label(cells.sums()[1])
+    return GroupScores(
+        cells.low, cells.high, by_label(cells.weight), squares, rows, members
+    ).apart()
 
 
-def sum_by_label(terms: Sequence[Floats] | Floats, label: Ints, bucket: Ints | None) -> Floats:
+def sum_by_label(terms: Iterable[Floats], label: Ints, bucket: Ints | None) -> Floats:
     """Totals by [term, label, bucket]. Rows without clusters are all in one bucket."""
     count = 1 if bucket is None else BUCKETS
     slot = label if bucket is None else label * BUCKETS + bucket
-    sums = [np.bincount(slot, term, len(LABELS) * count) for term in terms]
-    return np.reshape(sums, (len(terms), len(LABELS), count))
+    # Without weights or chances, several terms are one array.
+    terms = list(terms)
+    distinct = {id(term): term for term in terms}
+    sums = {key: np.bincount(slot, term, len(LABELS) * count) for key, term in distinct.items()}
+    return np.reshape([sums[id(term)] for term in terms], (len(terms), len(LABELS), count))
 
 
 def decision_terms(cells: Cells, decisions: Floats) -> Floats:

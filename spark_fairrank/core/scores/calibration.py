@@ -2,9 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
+from spark_fairrank.core.scores.clusters import Members
 from spark_fairrank.core.scores.table import LABELS, NEGATIVE, POSITIVE, GroupScores, running_total
 
 # A score of exactly 0 or 1 that turns out wrong costs this much, and not infinitely much.
@@ -31,7 +33,7 @@ def are_chances(groups: Iterable[GroupScores], sign: float) -> bool:
 
 
 def expected_positives(group: GroupScores) -> float:
-    return float((group.positive + group.negative) @ group.middle)
+    return float(group.expected.sum())
 
 
 def by_rarer_outcome(tables: Sequence[GroupScores], group: GroupScores) -> Sequence[GroupScores]:
@@ -43,14 +45,17 @@ def _flipped(group: GroupScores) -> GroupScores:
     swap = np.arange(len(LABELS))
     swap[[NEGATIVE, POSITIVE]] = POSITIVE, NEGATIVE
     squares, members = group.weight_squares, group.members
+    if members:
+        score, label, *rest = (np.flip(column) for column in list[Any](members[:-1]))
+        members = Members._make([1 - score, swap.take(label), *rest, members.marks[swap]])
     return GroupScores(
         1 - group.high[::-1],
         None if group.exact else 1 - group.low[::-1],
         group.weights[swap, ::-1],
         None if squares is None else squares[swap, ::-1],
         group.label_rows[swap],
-        members and members._replace(score=1 - members.score, label=swap[members.label]),
-    ).sorted(in_runs=True)
+        members,
+    ).apart()
 
 
 def worst_band(group: GroupScores) -> Band:
@@ -58,8 +63,7 @@ def worst_band(group: GroupScores) -> Band:
 
     It lies between the highest and the lowest point of the running total of label minus score.
     """
-    labelled = group.positive + group.negative
-    expected = labelled * group.middle
+    labelled, expected = group.labelled_weight, group.expected
     running = running_total(group.positive - expected)
     start, stop = sorted((int(running.argmin()), int(running.argmax())))
     if start == stop:

@@ -7,6 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from spark_fairrank.core.scores.sorting import sort
+
 # As core.scores.table and core.scores.clusters have them.
 NEGATIVE, POSITIVE, UNLABELLED = range(3)
 BUCKETS = 32
@@ -26,19 +28,27 @@ def run_of(starts: np.ndarray, count: int) -> np.ndarray:
 
 
 def stable_order(codes: np.ndarray) -> np.ndarray:
-    """numpy sorts 16-bit integers in linear time."""
-    small = len(codes) and codes.max() < 2**16
-    return np.argsort(codes.astype(np.uint16) if small else codes, kind="stable")
+    """Codes count from 0. numpy sorts integers of 8 or 16 bits in linear time."""
+    if (most := codes.max(initial=0)) >= 2**16:
+        return sort(codes.astype(np.int64, copy=False))[0]
+    return np.argsort(codes.astype(np.min_scalar_type(most)), kind="stable")
 
 
 def best_first(query: np.ndarray, score: np.ndarray) -> np.ndarray:
-    """The order of rows by query and then by falling score. Ties come in any order."""
-    order = np.argsort(-score)
-    return order[stable_order(query[order])]
+    """The order of rows by query and then by falling score. Ties keep their order."""
+    return sort(np.negative(score, dtype=float), query)[0]
 
 
 def _before(values: np.ndarray) -> np.ndarray:
-    return np.concatenate(([0], np.cumsum(values)))
+    totals = np.zeros(len(values) + 1, dtype=np.result_type(values, int))
+    np.cumsum(values, out=totals[1:])
+    return totals
+
+
+def blocks_of(query: np.ndarray, rows: int = 50_000) -> list[slice]:
+    """Cut rows that come query by query into blocks of whole queries, which fit in the cache."""
+    starts = np.unique(np.searchsorted(query, query[::rows])).tolist()
+    return list(map(slice, starts, [*starts[1:], len(query)]))
 
 
 def members_of(codes: np.ndarray) -> list[np.ndarray]:
@@ -88,8 +98,10 @@ class Ranked:
         self.sizes = np.diff(self.starts, append=count)
         self.start, self.end = (np.repeat(self.starts + n, self.sizes) for n in (0, self.sizes))
         self.ties = run_starts(self.rows.query, self.rows.score)
-        tied = np.diff(self.ties, append=count)
-        self.tie_start, self.tie_end = (np.repeat(self.ties + n, tied) for n in (0, tied))
+        self.tie_start, self.tie_end = self.ties, self.ties + 1
+        if len(self.ties) < count:
+            tied = np.diff(self.ties, append=count)
+            self.tie_start, self.tie_end = (np.repeat(self.ties + n, tied) for n in (0, tied))
 
     def pairs(self, buckets: int = BUCKETS) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """``wins``, ``pairs`` and ``meetings``. A pair weighs the product of its rows.
@@ -108,13 +120,18 @@ class Ranked:
         slot = group * buckets + rows.bucket[positives] % buckets
         order = stable_order(group)
         firsts = order[run_starts(group[order], rows.query[positives][order])]
-        their_group, their_weight = rows.group[is_negative], rows.weight[is_negative]
+        their_group, their_weight = (own.compress(is_negative) for own in (rows.group, rows.weight))
+        if (their_weight == 1).all():
+            # Integers add up ten times as fast.
+            their_weight = np.ones(len(their_weight), dtype=np.int64)
         wins, pairs = np.zeros((2, count, count, buckets))
         meetings = np.zeros((count, count))
         for h in np.flatnonzero(np.bincount(their_group)):
             above = _before(their_weight * (their_group == h))
-            beaten = above[end] - (above[tie_start] + above[tie_end]) / 2
-            met = above[end] - above[start]
+            last, passed = above.take(end), above.take(tie_start)
+            if len(self.ties) < len(rows.query):
+                passed = (passed + above.take(tie_end)) / 2
+            beaten, met = last - passed, last - above.take(start)
             for sums, terms in ((wins, beaten), (pairs, met)):
                 sums[:, h] = np.bincount(slot, weight * terms, count * buckets).reshape(count, -1)
             meetings[:, h] = np.bincount(group[firsts], met[firsts] > 0, count)

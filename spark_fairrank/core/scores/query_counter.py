@@ -9,11 +9,19 @@ from typing import NamedTuple, NoReturn
 
 import numpy as np
 
-from spark_fairrank.core.scores.queries import QueryRows, Ranked, members_of
+from spark_fairrank.core.scores.queries import (
+    QueryRows,
+    Ranked,
+    blocks_of,
+    members_of,
+    stable_order,
+)
 from spark_fairrank.core.scores.query_counts import Places, QueryCounts, Recounted
 
 # In place of a stratum's segment. The first kind takes a place in its query, and the second none.
 NO_SEGMENT, NO_PLACE = -1, -2
+# With more groups, the sums by pair of groups outgrow a block of rows.
+_FEW_GROUPS = 20
 
 
 class QueryCounter(NamedTuple):
@@ -40,12 +48,13 @@ class QueryCounter(NamedTuple):
         scores: Sequence[np.ndarray],
         columns: Mapping[str, np.ndarray],
         refuse: Callable[[str], NoReturn],
-        most_groups_kept: float = np.inf,
+        keeps_pairs: bool = True,
     ) -> Iterator[tuple[int, int, QueryCounts]]:
         """Yield a slot, an index into ``scores``, and the counts of the order by those scores.
 
         ``columns`` has ``stratum``, ``bucket``, and any ``weight``, ``copies``, ``gain`` and
         ``cluster``. Unless ``across_segments``, each segment has query numbers of its own.
+        Unless it ``keeps_pairs``, the sums by pair of many groups are counted anew when read.
         """
         if _varies(query, columns.get("copies")):
             refuse(self.uneven_copies)
@@ -62,7 +71,7 @@ class QueryCounter(NamedTuple):
         for stage, score in enumerate(scores):
             rows = QueryRows(query, score, group, self.label[stratum], *rest)
             for slot, part, counts in parts(rows, stratum):
-                if part.groups > most_groups_kept:
+                if part and part.groups > _FEW_GROUPS and not keeps_pairs:
                     counts = replace(counts, wins=Recounted(part, 0), pairs=Recounted(part, 1))
                 yield slot, stage, counts
 
@@ -72,14 +81,22 @@ class QueryCounter(NamedTuple):
 
     def _within_segments(
         self, rows: QueryRows, stratum: np.ndarray
-    ) -> Iterator[tuple[int, Ranked, QueryCounts]]:
+    ) -> Iterator[tuple[int, Ranked | None, QueryCounts]]:
         segment = self.segment[stratum]
-        for at in members_of(segment):
-            slot, own = int(segment[at[0]]), rows if len(at) == len(segment) else rows.at(at)
-            # Small numbers sort faster.
-            own = own._replace(query=own.query - own.query.min())
-            part = Ranked(own, self.group_counts[slot])
-            yield slot, part, Places(part, self.top_k, self.logged).counts(self.depth)
+        is_one = len(segment) and not np.ptp(segment)
+        for at in [slice(None)] if is_one else members_of(segment):
+            slot, own = int(segment[at][0]), rows.at(at)
+            groups = self.group_counts[slot]
+            if groups > _FEW_GROUPS:
+                yield slot, (part := Ranked(own, groups)), self._counts(part)
+                continue
+            if (own.query[1:] < own.query[:-1]).any():
+                own = own.at(stable_order(own.query))
+            parts = (Ranked(own.at(block), groups) for block in blocks_of(own.query))
+            yield slot, None, QueryCounts.union(map(self._counts, parts))
+
+    def _counts(self, part: Ranked) -> QueryCounts:
+        return Places(part, self.top_k, self.logged).counts(self.depth)
 
     def _across_segments(
         self, rows: QueryRows, stratum: np.ndarray

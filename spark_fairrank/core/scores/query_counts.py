@@ -142,7 +142,8 @@ class Places:
         rows, groups, query, chance = part.rows, part.groups, self._query[at], self._chance[at]
         w, slot, slots = rows.weight, rows.group * BUCKETS + rows.bucket, groups * BUCKETS
         exposures = self._exposure[at], self._expected[query]
-        terms = (w, w * w, w * chance, w * w * chance, (w * chance) ** 2)
+        ww, wd = w * w, w * chance
+        terms = (w, ww, wd, ww * chance, wd * wd)
         labelled, worth = slot + rows.label * slots, [w * each for each in exposures]
 
         def sums(own: Any) -> tuple[np.ndarray, np.ndarray]:

@@ -1,15 +1,15 @@
 """AUC, the xAUC matrix and PRF (Cui et al. 2021). A tie counts half."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
+from spark_fairrank.core.scores.pooled import Pooled
 from spark_fairrank.core.scores.queries import QueryRows, Ranked
-from spark_fairrank.core.scores.table import Floats, GroupScores, Ints, running_total
-
-_FEW_GROUPS = 6
+from spark_fairrank.core.scores.sorting import spans
+from spark_fairrank.core.scores.table import NEGATIVE, Floats, GroupScores, Ints, sums_by
 
 
 @dataclass(frozen=True)
@@ -60,53 +60,49 @@ class Ranking:
         return float(np.fmax.reduce(np.abs(self.differences(metric)), axis=None))
 
 
-def rank(groups: Sequence[GroupScores]) -> Ranking:
+def rank(groups: Sequence[GroupScores], pooled: Pooled | None = None) -> Ranking:
+    """``pooled`` spares a sort, where the caller has it."""
     positives = np.array([group.positives for group in groups])
     negatives = np.array([group.negatives for group in groups])
-    queries = PositiveCells(groups)
-    xauc = np.column_stack([queries.mean_by_group(share) for share in queries.shares_beaten()])
-    xauc[positives == 0, :] = np.nan
-    xauc[:, negatives == 0] = np.nan
+    if len(groups) == 1 and (own := groups[0]).exact:
+        wins = np.array(
+            [[own.positive @ own.before(NEGATIVE)[:-1] + own.positive @ own.negative / 2]]
+        )
+    else:
+        wins = _wins(groups, pooled or Pooled(groups))
     with np.errstate(invalid="ignore"):
+        xauc = wins / positives[:, None] / negatives
         return Ranking(xauc, np.outer(positives / positives.sum(), negatives / negatives.sum()))
 
 
-class PositiveCells:
-    """All groups' cells that hold positives, to be placed among each group's negatives."""
+def _wins(groups: Sequence[GroupScores], pooled: Pooled) -> Floats:
+    """Place the cells that hold positives, of all groups at once, among each group's negatives."""
+    positive = pooled.in_order([group.positive for group in groups])
+    at = np.flatnonzero(is_held := positive > 0)
+    weights, owner = positive.take(at), pooled.owner.take(at).astype(np.intp)
+    passed = np.zeros(len(positive) + 1, dtype=np.int32)
+    np.cumsum(is_held, out=passed[1:])
+    # For each cell, the number of those cells under its score and at or under it.
+    under, up_to = map(pooled.by_group, pooled.round_ties(passed))
+    scores = pooled.scores if all(group.exact for group in groups) else pooled.scores.take(at)
+    wins = np.empty((len(groups),) * 2)
+    for column, group, low, high in zip(wins.T, groups, under, up_to, strict=True):
+        if group.exact:
+            beaten = _beaten(group, low, high, len(at))
+        else:
+            beaten = group.weight_below(scores, group.negative)
+        beaten *= weights
+        column[:] = sums_by(owner, beaten, len(groups))
+    return wins
 
-    def __init__(self, groups: Sequence[GroupScores]) -> None:
-        self._groups = groups
-        held = [np.flatnonzero(group.positive) for group in groups]
-        self.owner: Ints = np.repeat(np.arange(len(groups)), [len(cells) for cells in held])
-        self.scores = np.concatenate([g.middle[c] for g, c in zip(groups, held, strict=True)])
-        self.shares = np.concatenate(
-            [g.positive[c] / (g.positives or 1) for g, c in zip(groups, held, strict=True)]
-        )
-        # With many groups, one sort lets each group's few scores be found among the many queries.
-        self._sorted = len(groups) > _FEW_GROUPS
-        if self._sorted:
-            order = np.argsort(self.scores, kind="stable")
-            self.owner, self.scores = self.owner[order], self.scores[order]
-            self.shares = self.shares[order]
 
-    def shares_beaten(self) -> Iterator[Floats]:
-        """For each group in turn, the share of its negatives that each positive cell outranks."""
-        for group in self._groups:
-            shares = group.negative / (group.negatives or 1)
-            if self._sorted and group.exact:
-                yield self._steps(group.low, running_total(shares))
-            else:
-                yield group.weight_below(self.scores, shares)
-
-    def _steps(self, scores: Floats, before: Floats) -> Floats:
-        edges = np.zeros(2 * len(scores) + 2, dtype=np.int64)
-        edges[1:-1:2] = np.searchsorted(self.scores, scores, "left")
-        edges[2:-1:2] = np.searchsorted(self.scores, scores, "right")
-        edges[-1] = len(self.scores)
-        levels = np.empty(2 * len(scores) + 1)
-        levels[0::2], levels[1::2] = before, (before[:-1] + before[1:]) / 2
-        return np.repeat(levels, np.diff(edges))
-
-    def mean_by_group(self, values: Floats) -> Floats:
-        sums = np.bincount(self.owner, weights=values * self.shares, minlength=len(self._groups))
-        return sums.astype(float)
+def _beaten(group: GroupScores, under: Ints, up_to: Ints, count: int) -> Floats:
+    """Return the group's negatives under each of so many positive cells."""
+    cells = np.flatnonzero(group.negative > 0)
+    under, up_to = under.take(cells), up_to.take(cells)
+    levels = group.before(NEGATIVE).take(np.append(cells, len(group))).astype(float)
+    beaten = np.repeat(levels, np.diff(up_to, prepend=0, append=count))
+    if len(tied := np.flatnonzero(under < up_to)):
+        starts, stops = under[tied], up_to[tied]
+        beaten[spans(starts, stops)] += np.repeat(group.negative[cells[tied]] / 2, stops - starts)
+    return beaten

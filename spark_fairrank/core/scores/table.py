@@ -2,7 +2,8 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cached_property, reduce
+from math import prod
 from typing import Any
 
 import numpy as np
@@ -10,7 +11,8 @@ from numpy.typing import NDArray
 
 from spark_fairrank.core.rows.canonical import GroupKey
 from spark_fairrank.core.rows.ordering import in_order
-from spark_fairrank.core.scores.clusters import Members
+from spark_fairrank.core.scores.clusters import BUCKETS, Members
+from spark_fairrank.core.scores.sorting import sort, spans
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.int64]
@@ -20,12 +22,14 @@ Bools = NDArray[np.bool_]
 NEGATIVE, POSITIVE, UNLABELLED = LABELS = range(3)
 LABELLED = [NEGATIVE, POSITIVE]
 AMONG = {"all": list(LABELS), "positives": [POSITIVE], "negatives": [NEGATIVE]}
+_MANY_SCORES = 1000
 
 
-def running_total(weights: Floats) -> Floats:
+def running_total(weights: Floats, dtype: type = float) -> Floats:
     """The weight before each position of the last axis, and the total last."""
-    totals = np.zeros((*weights.shape[:-1], weights.shape[-1] + 1))
-    np.cumsum(weights, axis=-1, out=totals[..., 1:])
+    totals = np.empty((*weights.shape[:-1], weights.shape[-1] + 1), dtype)
+    totals[..., 0] = 0
+    weights.cumsum(axis=-1, dtype=dtype, out=totals[..., 1:])
     return totals
 
 
@@ -54,19 +58,12 @@ class GroupScores:
     # Where rows come in clusters.
     members: Members | None = None
 
-    def sorted(self, *, in_runs: bool = False) -> "GroupScores":
-        """Sort cells that come in any order, and merge those that touch.
-
-        ``in_runs`` says that they come in a few sorted runs, which a merge sort exploits.
-        """
-        order = np.argsort(self.low, kind="stable" if in_runs else "quicksort")
-        low = self.low[order]
-        tops = None if self.exact else np.maximum.accumulate(self.high[order])
-        starts = _starts_apart(low, tops)
-        if len(starts) < len(low) and self.weight_squares is not None:
-            # Adding tied rows in a fixed order keeps even the last bit free of row order.
-            order = np.lexsort((*self.weights, self.low))
-        return self._with_cells(low, tops, lambda sums: sums.take(order, axis=1)).merged(starts)
+    def apart(self) -> "GroupScores":
+        """Merge the cells that touch. They must be in the order of ``low``."""
+        tops = None if self.exact else np.maximum.accumulate(self.high)
+        is_apart = self.low[1:] > (self.low if tops is None else tops)[:-1]
+        own = replace(self, bin_tops=tops)
+        return own if is_apart.all() else own.merged(np.flatnonzero(np.append(True, is_apart)))
 
     @classmethod
     def union(cls, parts: Iterable["GroupScores"]) -> "GroupScores":
@@ -76,14 +73,19 @@ class GroupScores:
             return groups[0]
         weighted = any(group.weight_squares is not None for group in groups)
         members = [group.members for group in groups if group.members]
+        order, low = sort(np.hstack([group.low for group in groups]))
+
+        def in_order(arrays: Iterable[Floats]) -> Floats:
+            return np.hstack(list(arrays)).take(order, axis=-1)
+
         return cls(
-            np.hstack([group.low for group in groups]),
-            None if all(g.exact for g in groups) else np.hstack([g.high for g in groups]),
-            np.hstack([group.weights for group in groups]),
-            np.hstack([group.squares for group in groups]) if weighted else None,
+            low,
+            None if all(g.exact for g in groups) else in_order(g.high for g in groups),
+            in_order(group.weights for group in groups),
+            in_order(group.squares for group in groups) if weighted else None,
             np.sum([group.label_rows for group in groups], axis=0),
             Members.union(members) if members else None,
-        ).sorted(in_runs=True)
+        ).apart()
 
     def merged(self, starts: Ints) -> "GroupScores":
         """One cell for each run of neighbouring cells; ``starts`` are the runs' first indices."""
@@ -96,16 +98,28 @@ class GroupScores:
         """Starts of at most ``most`` runs (0: no limit) that resolve both labels equally well."""
         if most == 0 or len(self) <= most:
             return np.arange(len(self))
-        shares = self.balanced_shares
-        ceiling = 1 / most
+        before, ceiling = self._balanced_before, 1 / most
         # A heavy tie fills one bin, not many: cap it, so that the others get its unused bins.
-        if shares.max() > ceiling:
+        if self._may_be_heavy(ceiling) and (shares := self.balanced_shares).max() > ceiling:
             light = shares <= ceiling
             spare_bins = most - np.count_nonzero(~light)
-            shares = np.minimum(shares, shares[light].sum() / max(spare_bins, 1))
-        before = running_total(shares)
-        bins = np.minimum(np.floor(before[:-1] * (most / before[-1]) + 1e-9), most - 1)
-        return np.flatnonzero(np.diff(bins, prepend=-1))
+            before = running_total(np.minimum(shares, shares[light].sum() / max(spare_bins, 1)))
+        starts = np.searchsorted(before[:-1], (np.arange(most) - 1e-9) * (before[-1] / most))
+        return np.unique(starts[starts < len(self)])
+
+    def _may_be_heavy(self, share: float) -> bool:
+        totals = self.negatives, self.positives, self.unlabelled
+        return any(
+            own.max() > share * total
+            for own, total in zip(self.weights, totals, strict=True)
+            if total
+        )
+
+    @cached_property
+    def _balanced_before(self) -> Floats:
+        """``balanced_shares`` as a running total, on any scale."""
+        totals = self.negatives, self.positives, self.unlabelled
+        return reduce(np.add, (self.before(i) / total for i, total in enumerate(totals) if total))
 
     def binned(self, most: int) -> "GroupScores":
         return self.merged(self.bin_starts(most))
@@ -113,9 +127,7 @@ class GroupScores:
     def mapped(self, increasing: Callable[[Floats], Floats]) -> "GroupScores":
         low, tops = increasing(self.low), None if self.exact else increasing(self.high)
         members = self.members and self.members._replace(score=increasing(self.members.score))
-        return replace(self, low=low, bin_tops=tops, members=members).merged(
-            _starts_apart(low, tops)
-        )
+        return replace(self, low=low, bin_tops=tops, members=members).apart()
 
     def at_middles(self) -> "GroupScores":
         """Each bin as one score, so that bins which overlap can join without merging in a chain."""
@@ -144,7 +156,7 @@ class GroupScores:
         squares = None if self.weight_squares is None else regroup(self.weight_squares)
         return GroupScores(low, tops, regroup(self.weights), squares, self.label_rows, self.members)
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return int(self.label_rows.sum())
 
@@ -155,7 +167,31 @@ class GroupScores:
     @cached_property
     def member_cells(self) -> Ints:
         assert self.members
-        return np.minimum(np.searchsorted(self.high, self.members.score), len(self) - 1)
+        if self.exact and np.array_equal(self.members.score, self.low):
+            return np.arange(len(self))
+        return self._runs_of_members(np.arange(len(self)))
+
+    def _runs_of_members(self, starts: Ints) -> Ints:
+        assert self.members
+        scores = self.members.score
+        ends = np.searchsorted(scores, self.high[starts[1:] - 1], "right") * (starts[1:] > 0)
+        return np.repeat(np.arange(len(starts)), np.diff(ends, prepend=0, append=len(scores)))
+
+    def by_bucket(self, starts: Ints, factor: Floats | None = None) -> Floats:
+        """Sum the weight, times any factor of its cell, by [run of cells, label, bucket]."""
+        assert self.members
+        shape, weight = (len(starts), len(LABELS), BUCKETS), self.members.weight
+        slot = self._runs_of_members(starts)
+        slot *= len(LABELS) * BUCKETS
+        slot += self.member_slots
+        terms = weight if factor is None else weight * factor.take(self.member_cells)
+        return sums_by(slot, terms, prod(shape)).reshape(shape)
+
+    @cached_property
+    def member_slots(self) -> Ints:
+        """Each member's label and bucket, as one number."""
+        assert self.members
+        return self.members.label * BUCKETS + self.members.bucket
 
     @property
     def high(self) -> Floats:
@@ -185,7 +221,35 @@ class GroupScores:
 
     @cached_property
     def weight(self) -> Floats:
-        return self.weights.sum(axis=0)
+        return (
+            self.labelled_weight + self.weights[UNLABELLED]
+            if self.unlabelled
+            else self.labelled_weight
+        )
+
+    @cached_property
+    def labelled_weight(self) -> Floats:
+        return self.negative + self.positive
+
+    @cached_property
+    def expected(self) -> Floats:
+        """The positives that each cell's labelled rows would have, if its score is a chance."""
+        return self.labelled_weight * self.middle
+
+    @property
+    def weight_type(self) -> type:
+        """Where each row weighs 1, weights add up as integers, which is ten times as fast."""
+        return np.int64 if self.weight_squares is None else float
+
+    @cached_property
+    def _running(self) -> dict[int, Floats]:
+        return {}
+
+    def before(self, label: int) -> Floats:
+        """Return the weight of one label before each cell, and its total last."""
+        if label not in self._running:
+            self._running[label] = running_total(self.weights[label], self.weight_type)
+        return self._running[label]
 
     @property
     def shares_of_labels(self) -> Floats:
@@ -198,7 +262,8 @@ class GroupScores:
         shares = self.shares_of_labels
         if self.unlabelled:
             shares += self.weights[UNLABELLED] / self.unlabelled
-        return shares / shares.sum()
+        shares /= shares.sum()
+        return shares
 
     @cached_property
     def positives(self) -> float:
@@ -232,6 +297,8 @@ class GroupScores:
     def weight_below(self, scores: Floats, weights: Floats, tied: float = 0.5) -> Floats:
         """How much of ``weights`` lies below each score: half of a tie, a bin pro rata."""
         before = running_total(weights)
+        if len(scores) > max(2 * len(self), _MANY_SCORES) and self._can_sweep(scores, weights):
+            return self._swept(scores, before, tied)
         cell = np.minimum(np.searchsorted(self.high, scores), len(self) - 1)
         low = self.low[cell]
         part = np.heaviside(scores - low, tied)
@@ -240,10 +307,24 @@ class GroupScores:
             np.divide(np.clip(scores - low, 0, width), width, out=part, where=width > 0)
         return before[..., cell] + weights[..., cell] * part
 
+    def _can_sweep(self, scores: Floats, weights: Floats) -> bool:
+        """The scores must be in order, and no bin so narrow that its slope overflows."""
+        with np.errstate(over="ignore"):
+            widths = self.high - self.low
+        is_sound = ((widths == 0) | (widths > 1e-200)).all() and np.isfinite(widths).all()
+        return bool(weights.ndim == 1 and is_sound and (scores[1:] >= scores[:-1]).all())
 
-def _starts_apart(low: Floats, tops: Floats | None) -> Ints:
-    """The cells that do not touch the one before."""
-    return np.flatnonzero(np.append(True, low[1:] > (low if tops is None else tops)[:-1]))
+    def _swept(self, scores: Floats, before: Floats, tied: float) -> Floats:
+        """``interp`` starts each search where the last one ended. At a jump it gives the top."""
+        found = np.interp(scores, np.ravel([self.low, self.high], "F"), before.repeat(2)[1:-1])
+        points = np.flatnonzero(self.low == self.high)
+        starts, stops = (
+            scores.searchsorted(self.low[points]),
+            scores.searchsorted(self.low[points], "right"),
+        )
+        on_points = before[points] + tied * (before[points + 1] - before[points])
+        found[spans(starts, stops)] = np.repeat(on_points, stops - starts)
+        return found
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,6 +9,7 @@ import numpy as np
 from spark_fairrank.core.rules import UNCHANGED, ScoreMap
 from spark_fairrank.core.rules.score_map import valid_knots
 from spark_fairrank.core.scores.queries import run_starts
+from spark_fairrank.core.scores.sorting import sort
 from spark_fairrank.core.scores.table import AMONG, Floats, GroupScores, Ints, running_total
 from spark_fairrank.methods.groups import FitGroups
 from spark_fairrank.methods.parity.settings import ParitySettings
@@ -114,9 +115,8 @@ def _points(group: GroupScores) -> tuple[Floats, Floats]:
 
 def _largest_gap(scores: Sequence[Floats], below: Sequence[Floats]) -> float:
     """Between the highest distribution function and the lowest, with one sort for all pairs."""
-    pooled = np.concatenate(scores)
-    order = np.argsort(pooled, kind="stable")
+    order, pooled = sort(np.concatenate(scores))
     highest = np.maximum.accumulate(np.concatenate([own[1:] for own in below])[order])
     lowest = np.minimum.accumulate(np.concatenate([own[:-1] for own in below])[order][::-1])[::-1]
-    starts = run_starts(pooled[order])[1:]
+    starts = run_starts(pooled)[1:]
     return float(np.max(highest[starts - 1] - lowest[starts], initial=0))

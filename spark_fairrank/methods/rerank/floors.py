@@ -15,7 +15,13 @@ from fractions import Fraction
 
 import numpy as np
 
-from spark_fairrank.core.scores.queries import best_first, run_of, run_starts, stable_order
+from spark_fairrank.core.scores.queries import (
+    best_first,
+    blocks_of,
+    run_of,
+    run_starts,
+    stable_order,
+)
 
 # The code of a row that has no group, and so no floor.
 NO_GROUP = -1
@@ -36,13 +42,21 @@ def fair_ranks(
 
     Without ``shares``, a group's is its share of the query's rows.
     """
+    ranks = np.empty(len(query), dtype=np.int64)
+    for at in blocks_of(query):
+        ranks[at] = _ranks(query[at] - query[at.start], score[at], group[at], shares, top_k)
+    return ranks
+
+
+def _ranks(
+    query: np.ndarray,
+    score: np.ndarray,
+    group: np.ndarray,
+    shares: Mapping[int, Fraction] | None,
+    top_k: int | None,
+) -> np.ndarray:
     count, starts = len(query), run_starts(query)
-    if not count:
-        return np.zeros(0, dtype=np.int64)
     order = best_first(query, score)
-    ties = run_starts(query, score[order])
-    if len(ties) < count:
-        order = np.sort(run_of(ties, count) * count + order) % count
     start, size = starts[query], np.diff(starts, append=count)[query]
     group = group[order]
     due, members = _due_places(query, group, size, shares)
@@ -93,7 +107,7 @@ def _filled(places: np.ndarray, due: np.ndarray, start: np.ndarray) -> np.ndarra
     is_free, filled = np.ones(len(places), dtype=bool), places.copy()
     is_free[(start + places - 1)[places != _UNPLACED]] = False
     free_up_to = np.cumsum(is_free)
-    own, by_due = free_up_to[due[rows]] - 1, np.argsort(due[rows], kind="stable")
+    own, by_due = free_up_to[due[rows]] - 1, stable_order(due[rows])
     own[by_due] = np.maximum(own[by_due], np.arange(len(rows)))
     by_score = np.arange(len(rows)) - (free_up_to - is_free)[start[rows]]
     filled[rows] = np.flatnonzero(is_free)[_last_free_places(own, by_score)] - start[rows] + 1
@@ -131,15 +145,16 @@ def _last_free_places(due: np.ndarray, by_score: np.ndarray) -> np.ndarray:
     ``places``, where each problem's places lie together and in order.
     """
     count = len(due)
-    places, due, by_score = (a.astype(np.int32) for a in (np.arange(count), due, by_score))
+    # Counted from the back, the last free place up to a row's is the first free place from it.
+    places, due = np.arange(count, dtype=np.int32)[::-1], count - 1 - due
+    free = np.zeros(count + 1, dtype=np.int64)
     for bit in reversed(range(int(by_score.max()).bit_length())):
         is_lower = by_score & (1 << bit) != 0
-        # From the last place back, a place stays free whenever no row is waiting for one.
-        waiting = np.cumsum(np.bincount(due[is_lower], minlength=count)[::-1] - 1, dtype=np.int32)
-        free_from = -np.minimum(np.minimum.accumulate(waiting), 0)[::-1]
-        free_up_to = free_from[0] - np.append(free_from[1:], np.int32(0))
-        is_free = np.diff(free_up_to, prepend=np.int32(0)) > 0
-        places = np.concatenate((places[is_free], places[~is_free]))
-        free_before = free_up_to[due]
-        due = np.where(is_lower, free_from[0] + due - free_before, free_before - 1)
-    return places[due]
+        # A place stays free whenever no row is waiting for one. This counts those before each.
+        np.cumsum(1 - np.bincount(due.compress(is_lower), minlength=count), out=free[1:])
+        np.fmax.accumulate(free, out=free)
+        is_free, before = free[1:] > free[:-1], free.take(due)
+        places = np.concatenate((places.compress(is_free), places.compress(~is_free)))
+        # Arithmetic, since ``where`` is slow on a mask that the processor cannot guess.
+        due = before + is_lower * (free[-1] + due - 2 * before)
+    return places.take(due)
