@@ -16,11 +16,13 @@ from benchmarks import (
     calibrators,
     coverage,
     daily_gate,
+    laptop,
     quality,
     queries,
     reviews,
     segments,
     serving,
+    shapes,
     solvers,
     tables,
     verdicts,
@@ -29,6 +31,9 @@ from benchmarks import (
 ON_DRIVER = {
     f.__name__: f
     for f in (
+        laptop.laptop,
+        laptop.small_file,
+        shapes.local_shapes,
         solvers.dp_kernel,
         solvers.ranking,
         solvers.small_groups,
