@@ -34,6 +34,7 @@ ON_DRIVER = {
         laptop.laptop,
         laptop.small_file,
         shapes.local_shapes,
+        shapes.command_shapes,
         solvers.dp_kernel,
         solvers.ranking,
         solvers.small_groups,
@@ -74,6 +75,7 @@ ON_SPARK = {
         segments.segments,
         reviews.regression,
         reviews.candidates,
+        shapes.spark_shapes,
         billion.billion,
     )
 }

@@ -1,6 +1,11 @@
 """Every public call on tables of several shapes, to show which shape a call is slow on."""
 
+import subprocess
+import sys
+import tempfile
 from collections.abc import Callable
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -8,8 +13,10 @@ import pandas as pd
 import polars as pl
 import pyarrow as pa
 
+import spark_fairrank
 from benchmarks.data import pandas_scores
 from benchmarks.measure import seconds
+from benchmarks.tables import Bench, consume
 from spark_fairrank import local
 
 Calls = dict[str, Callable[[Any], object]]
@@ -92,13 +99,109 @@ def show_grid(title: str, times: dict[str, dict[str, float]]) -> None:
     print(f"{title}, in seconds\n{pd.DataFrame(times).round(3).to_string()}", flush=True)
 
 
+def _timed(calls: Calls, table: Any, runs: int) -> dict[str, float]:
+    return {
+        name: min(seconds(partial(call, table)) for _ in range(runs))
+        for name, call in calls.items()
+    }
+
+
 def local_shapes() -> None:
     for rows in (3000, 1_000_000):
-        times = {}
-        for shape, make in SHAPES.items():
-            table = make(rows)
-            times[shape] = {
-                name: min(seconds(lambda: call(table)) for _ in range(2))  # noqa: B023
-                for name, call in local_calls().items()
-            }
+        times = {shape: _timed(local_calls(), make(rows), 2) for shape, make in SHAPES.items()}
         show_grid(f"local, {rows:,} rows", times)
+
+
+def spark_calls() -> Calls:
+    groups, models = {"groupCols": ["group"]}, {}
+    queries, compared = {"queryCols": ["query"]}, groups | {"referenceGroup": "group-0"}
+
+    def audit(**settings: Any) -> Callable[[Any], object]:
+        return lambda rows: spark_fairrank.audit(rows, **groups, **settings).to_text()
+
+    def fit(name: str, **settings: Any) -> Callable[[Any], object]:
+        stage = getattr(spark_fairrank, name)(**groups, **settings)
+        return lambda rows: models.update({name: stage.fit(rows)})
+
+    reranker = spark_fairrank.FairReranker(**groups, **queries, idCols=["id"])
+    return {
+        "one aggregate": lambda rows: rows.groupBy("group", "label").avg("score").collect(),
+        "audit": audit(threshold=0.5),
+        "  clusters": audit(threshold=0.5, clusterCols=["person"]),
+        "  30 days": audit(threshold=0.5, segmentCols=["day"]),
+        "  queries": audit(**queries),
+        "XOrder": fit("XOrder"),
+        "ScoreParity": fit("ScoreParity"),
+        "GroupCalibration": fit("GroupCalibration"),
+        "FairThresholds": fit("FairThresholds", idCols=["id"]),
+        "transform": lambda rows: consume(models["XOrder"].transform(rows)),
+        "  with a coin": lambda rows: consume(models["FairThresholds"].transform(rows)),
+        "FairReranker": lambda rows: consume(reranker.transform(rows)),
+        "alternatives": lambda rows: spark_fairrank.alternatives(
+            rows, **compared, scoreCols=["score", "rival"]
+        ),
+        "disparity": lambda rows: spark_fairrank.disparity(
+            rows, **compared, outcomeCol="price", controlCols=["income", "decision"]
+        ),
+    }
+
+
+def spark_shapes(bench: Bench) -> None:
+    for rows, shapes in (
+        (3000, ["plain"]),
+        (2_000_000, ["plain", "text ids", "ties", "100 groups"]),
+    ):
+        times = {}
+        for shape in shapes:
+            SHAPES[shape](rows).to_parquet(path := bench.folder / "shape", coerce_timestamps="us")
+            table = bench.spark.read.parquet(str(path))
+            times[shape] = _timed(spark_calls(), table, 2 if rows == 3000 else 1)
+        show_grid(f"Spark, {rows:,} rows", times)
+
+
+_GROUPS = "--group-cols group"
+_COMMANDS = {
+    "audit": f"audit {_GROUPS} --threshold 0.5",
+    "  with reports": f"audit {_GROUPS} --threshold 0.5 --json a.json --html a.html",
+    "fit": f"fit {_GROUPS} --method thresholds --id-cols id --model model.json",
+    "frontier": f"frontier {_GROUPS} --method thresholds",
+    "apply": "apply --model model.json --output out --overwrite",
+    "  to CSV": "apply --model model.json --output out --overwrite --output-format csv",
+    "rerank": f"rerank {_GROUPS} --query-cols query --id-cols id --output out --overwrite",
+    "alternatives": f"alternatives {_GROUPS} --reference-group group-0 --score-cols score,rival",
+    "disparity": f"disparity {_GROUPS} --reference-group group-0 --outcome-col price "
+    "--control-cols income,decision",
+}
+# By the file's suffix: the rows of the large one, and how pandas writes it and reads it.
+_FILES: dict[str, tuple[int, Callable[..., object], str]] = {
+    "csv": (1_000_000, partial(pd.DataFrame.to_csv, index=False), "read_csv('rows.csv')"),
+    "parquet": (1_000_000, pd.DataFrame.to_parquet, "read_parquet('rows.parquet')"),
+    "jsonl": (
+        200_000,
+        partial(pd.DataFrame.to_json, orient="records", lines=True, date_format="iso"),
+        "read_json('rows.jsonl', lines=True)",
+    ),
+    "xlsx": (
+        50_000,
+        partial(pd.DataFrame.to_excel, index=False),
+        "read_excel('rows.xlsx', engine='calamine')",
+    ),
+}
+
+
+def command_shapes() -> None:
+    """Whole processes, on files with text ids."""
+    program, times = str(Path(sys.executable).with_name("spark-fairrank")), {}
+    with tempfile.TemporaryDirectory() as folder:
+        run = partial(subprocess.run, cwd=folder, check=True, capture_output=True)
+        for suffix, rows in [("csv", 3000), *((name, own[0]) for name, own in _FILES.items())]:
+            _, write, read = _FILES[suffix]
+            write(SHAPES["text ids"](rows), Path(folder, file := f"rows.{suffix}"))
+            commands = {"pandas reads it": [sys.executable, "-c", f"import pandas; pandas.{read}"]}
+            commands |= {
+                n: [program, *own.split(), "--input", file] for n, own in _COMMANDS.items()
+            }
+            times[f"{rows:,} {suffix}"] = {
+                n: seconds(partial(run, own)) for n, own in commands.items()
+            }
+    show_grid("The command line", times)

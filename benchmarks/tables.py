@@ -125,6 +125,8 @@ def native_to_parquet(bench: Bench) -> None:
     for shape in SHAPES:
         table, title = bench.table(shape), f"native / score * 2, Parquet, {shape}"
         _compare(bench, title, table, fitted_models(table), "native", _doubled, write)
+    table, title = bench.table("balanced"), "pandas / score * 2, Parquet, balanced"
+    _compare(bench, title, table, fitted_models(table), "pandas", _doubled, write)
 
 
 def wide(bench: Bench) -> None:
@@ -229,9 +231,9 @@ def fit_and_audit(bench: Bench) -> None:
                 f"fit on every row / groupBy, {shape}, {name}",
                 times[name],
                 times["aggregate"],
-                most=2,
+                most=1.6,
             )
-        show_ratio(f"audit / groupBy, {shape}", times["audit"], times["aggregate"], most=2)
+        show_ratio(f"audit / groupBy, {shape}", times["audit"], times["aggregate"], most=1.6)
 
 
 def audit_accuracy(bench: Bench) -> None:
