@@ -90,6 +90,7 @@ def _check_flags(given: Given) -> None:
         paths = given.get(key, [])
         for path in [paths] if isinstance(paths, str) else paths:
             check_is_local(flag_of(key), path)
+    check_is_local("--output-option path", given.get("output_options", {}).get("path", ""))
     if "input" not in given and "input_format" in given:
         raise NeedsSpark(f"only Spark reads the format {named_format(given)}", "use a file")
 

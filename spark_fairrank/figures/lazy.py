@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
-from spark_fairrank.figures import EVERY_FIGURE, FIGURES
+from spark_fairrank.figures import EVERY_FIGURE, FIGURES, GROUP_FIGURES
 from spark_fairrank.figures.declaration import Figure, GroupFigure
 from spark_fairrank.figures.inputs import FigureInputs
 from spark_fairrank.stats.intervals import Estimate
@@ -45,21 +45,23 @@ class GroupFigures(Mapping[str, Any]):
 
     def __init__(self, inputs: Any, figures: Iterable[GroupFigure[Any]]) -> None:
         self._inputs, self._found = inputs, dict[str, Any]()
-        self._figures = {own.name: own for own in figures if inputs.has(own.needs)}
+        # Only their names, so that a result can be pickled.
+        self._names = dict.fromkeys(own.name for own in figures if inputs.has(own.needs))
 
     def __getitem__(self, name: str) -> Any:
         if name not in self._found:
-            self._found[name] = self._figures[name].compute(self._inputs)
+            figures = {own.name: own for own in GROUP_FIGURES if own.name in self._names}
+            self._found[name] = figures[name].compute(self._inputs)
         return self._found[name]
 
     def __contains__(self, name: object) -> bool:
-        return name in self._figures
+        return name in self._names
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self._figures)
+        return iter(self._names)
 
     def __len__(self) -> int:
-        return len(self._figures)
+        return len(self._names)
 
 
 def listed_figures(inputs: FigureInputs) -> list[Figure]:

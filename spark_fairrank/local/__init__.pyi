@@ -118,7 +118,7 @@ class Model(ServedModel):
         Returns
         -------
         table
-            A copy of the frame, of the same kind, with the outputs added.
+            A new table of the same kind, with the outputs added. The frame stays as it is.
 
         Examples
         --------
@@ -1418,7 +1418,7 @@ def rerank(
     Returns
     -------
     table
-        A copy of the frame, of the same kind, with ``output_col`` added.
+        A new table of the same kind, with ``output_col`` added. The frame stays as it is.
 
     Examples
     --------

@@ -33,10 +33,17 @@ def numbers(values: pd.Series) -> Floats:
             f"Column {values.name!r} holds durations, and must hold numbers. Convert it, as with "
             ".dt.total_seconds()."
         )
+    if types.infer_dtype(values) in TIME_TYPES:
+        raise FairRankError(
+            f"Column {values.name!r} holds dates or times, and must hold numbers. Name another "
+            "column, or convert it."
+        )
     if types.is_numeric_dtype(values) and not types.is_complex_dtype(values):
         result = values.to_numpy(dtype=float, na_value=np.nan)
     elif isinstance(values.dtype, pd.CategoricalDtype):
-        result = np.append(numbers(pd.Series(values.cat.categories)), np.nan)[values.cat.codes]
+        result = np.append(numbers(pd.Series(values.cat.categories, name=values.name)), np.nan)[
+            values.cat.codes
+        ]
     elif (given := as_arrow_text(values)) is not None:
         result = _parsed(given)
     else:

@@ -33,6 +33,8 @@ class Frame:
             if isinstance(values.dtype, pd.ArrowDtype):
                 # pandas can do little with some of Arrow's types.
                 values = _of_arrow(pa.array(values))
+            elif isinstance(values.dtype, pd.SparseDtype):
+                values = values.sparse.to_dense()
             self._read[position] = values.rename(self.names[position])
         return self._read[position]
 
@@ -41,7 +43,7 @@ class Frame:
         self._read[find_column(name, self.names, name)] = values
 
     def with_columns(self, added: Mapping[str, Any]) -> Any:
-        """A copy. The added columns are arrays in which NaN or NA is null."""
+        """A new table. The added columns are arrays in which NaN or NA is null."""
         # Where pandas copies on write, this shares the columns until either table is changed.
         result = self._given.assign()
         for name, values in added.items():

@@ -21,12 +21,22 @@ def spelt(values: pd.Series) -> pa.Array:
     """Return each row's canonical text, or null."""
     if (whole := _as_whole_numbers(values)) is not None:
         return whole.cast(pa.large_string())
-    if (given := as_arrow_text(values)) is not None:
+    if _is_plain_text(values) and (given := as_arrow_text(values)) is not None:
         return given
     codes, distinct = texts(values)
     # Half of a surrogate pair is hashed as a question mark, as on Spark.
     encoded = [None if text is None else text.encode("utf-8", "replace") for text in distinct]
     return pa.array(encoded, pa.large_string()).take(codes)
+
+
+def _is_plain_text(values: pd.Series) -> bool:
+    """A subclass of str, such as an Enum, may have another text than the one that it holds."""
+    if types.infer_dtype(values) != "string":
+        return False
+    if getattr(values.dtype, "storage", "python") != "python":
+        return True
+    kinds = set(map(type, np.asarray(values)))
+    return all(kind in (str, np.str_) or not issubclass(kind, str) for kind in kinds)
 
 
 def _as_whole_numbers(values: pd.Series) -> pa.Array | None:

@@ -128,7 +128,7 @@ class Model(ServedModel):
         Returns
         -------
         table
-            A copy of the frame, of the same kind, with the outputs added.
+            A new table of the same kind, with the outputs added. The frame stays as it is.
 
         Examples
         --------

@@ -39,7 +39,7 @@ def rerank(frame: Table, **settings: Any) -> Table:
     Returns
     -------
     table
-        A copy of the frame, of the same kind, with ``output_col`` added.
+        A new table of the same kind, with ``output_col`` added. The frame stays as it is.
 
     Examples
     --------
@@ -123,10 +123,9 @@ def _sortable(ids: pd.Series, is_tied: Callable[[], Bools]) -> Ints:
     codes, distinct = pd.factorize(ids)
     # Sorting text is slow, and only ties need it.
     tied = np.flatnonzero(np.bincount(codes[is_tied()]))
-    values = distinct[tied]
-    by_value = (
-        values.astype(object) if isinstance(values, pd.CategoricalIndex) else values
-    ).argsort()
-    places = np.arange(len(distinct))
-    places[tied[by_value]] = tied
+    values, places = distinct[tied], np.arange(len(distinct), dtype=np.int64)
+    # Categories have an order of their own, and only ``factorize`` sorts numbers beside text.
+    is_text = isinstance(values.dtype, pd.StringDtype)
+    by_value = values if is_text else pd.factorize(np.asarray(values), sort=True)[0]
+    places[tied[by_value.argsort()]] = tied
     return places[codes]

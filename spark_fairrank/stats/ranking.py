@@ -7,6 +7,7 @@ import numpy as np
 
 from spark_fairrank.core.scores.pooled import Pooled
 from spark_fairrank.core.scores.ranking import Ranking, rank
+from spark_fairrank.core.scores.sorting import sort
 from spark_fairrank.core.scores.table import (
     Bools,
     Floats,
@@ -82,13 +83,16 @@ def _binning_errors(groups: Sequence[GroupScores]) -> Floats:
         return errors
     held = [np.flatnonzero(group.positive) for group in groups]
     owner = np.repeat(np.arange(len(groups)), [len(cells) for cells in held])
-    low, high, middle, shares = np.concatenate(
+    cells = np.concatenate(
         [
             (g.low[c], g.high[c], g.middle[c], g.positive[c] / (g.positives or 1))
             for g, c in zip(groups, held, strict=True)
         ],
         axis=1,
     )
+    # A search is several times as fast for scores that come in order.
+    order = sort(cells[2])[0]
+    (low, high, middle, shares), owner = cells.take(order, axis=1), owner.take(order)
     for h, group in enumerate(groups):
         negative = group.negative / (group.negatives or 1)
         before, estimate = running_total(negative), group.weight_below(middle, negative)

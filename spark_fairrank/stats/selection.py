@@ -47,7 +47,7 @@ class Selection(Sums):
         """Return one group's sums, given the decision d for each of its cells."""
         is_plain, is_even = d.dtype == bool, group.weight_squares is None
         if members := group.members:
-            w, d = members.weight, d.take(group.member_cells)
+            w, d = members.weight, d[group.member_cells]
             ww, wd = w if is_even else members.squares, w * d
             wwd = wd if is_even else ww * d
             terms = w, ww, wd, wwd, wwd if is_plain else wwd * d

@@ -1,6 +1,7 @@
 """When a command does without Spark, and what only its own reader and writers must mind."""
 
 import csv
+import datetime as dt
 import gzip
 import io
 import os
@@ -59,6 +60,18 @@ def test_local_is_refused_before_a_remote_model_is_read(cli, files):
     audit = ["audit", "--run-on", "local", "--group-cols", "group"]
     cli(*audit, "--input", files / "scored.csv", "--model", "hdfs:/m.json").refused("--model is on")
     cli(*audit, "--input-table", "scores").refused("--input-table names a table")
+
+
+def test_a_remote_path_among_the_options_is_not_written_here(apply, files):
+    output = ["--output-format", "jsonl", "--output-option", "path=hdfs:/out"]
+    apply(files / "scored.csv", *output, "--run-on", "local").refused("path is on hdfs")
+    assert not Path("hdfs:").exists()
+
+
+def test_dates_in_sparks_old_calendar_are_left_to_spark(apply, scored):
+    table = pa.table(scored.assign(born=dt.date(1, 1, 1)))
+    pq.write_table(table.replace_schema_metadata({"org.apache.spark.legacyDateTime": ""}), "in.pq")
+    apply("in.pq", "--output", "out", "--run-on", "local").refused("type of column 'born'")
 
 
 @pytest.mark.parametrize("variable", ["SPARK_REMOTE", "HADOOP_CONF_DIR", "SPARK_HOME"])

@@ -1,14 +1,16 @@
 """Reading a whole column gives what reading one value at a time gives."""
 
 import datetime as dt
+import pickle
 import uuid
 from decimal import Decimal
+from enum import Enum
 
 import numpy as np
 import pandas as pd
 import pytest
 
-from spark_fairrank import local
+from spark_fairrank import FairRankError, local
 from spark_fairrank.core.rows.coin import CLUSTER_PREFIX, draw, spark_hash
 from spark_fairrank.local.columns import combine, numbers
 from spark_fairrank.local.frames import frame_of
@@ -27,6 +29,10 @@ IDS = {
     "text": pd.Series([None, "", "é😀", *map(str, WHOLE[3:])], dtype="string"),
     "half a surrogate pair": pd.Series(["\ud800", *map(str, WHOLE[1:])], dtype=object),
     "mixed": pd.Series([7, "7", 7.0, Decimal("7.0"), None, uuid.UUID(int=7)] * 500, dtype=object),
+    "an enum": pd.Series(
+        list(Enum("Id", {f"a{i}": f"b{i}" for i in range(ROWS)}, type=str)), dtype=object
+    ),
+    "sparse": pd.Series(WHOLE, dtype="Sparse[int]"),
     "categories": pd.Series(WHOLE % 50).astype("category"),
     "times": pd.Series(pd.to_datetime([None, *WHOLE[1:]], unit="h")),
     "dates": pd.Series([dt.date.fromordinal(730_000 + day) for day in WHOLE.tolist()]),
@@ -128,3 +134,33 @@ def test_no_call_changes_the_table_and_neither_does_a_change_to_its_result():
         result.loc[:9, list(result)[-1]] = 1
         result.loc[:9, "group"] = "changed"
         pd.testing.assert_frame_equal(rows, given, check_exact=True)
+
+
+def test_a_result_keeps_its_figures_when_the_table_changes_and_when_it_is_pickled():
+    rows = naive.scored_rows(600, weighted=True)
+    settings = {"group_cols": ["group"], "weight_col": "weight", "threshold": 0.5}
+    expected, result = local.audit(rows, **settings).to_json(), local.audit(rows, **settings)
+    rows.loc[:299, ["score", "weight"]] = 1
+    assert result.to_json() == pickle.loads(pickle.dumps(result)).to_json() == expected
+
+
+@pytest.mark.parametrize("kind", ["times", "dates"])
+def test_a_date_is_no_score_however_invalid_rows_are_handled(kind):
+    rows = naive.scored_rows(ROWS)
+    model = local.fit_parity(rows, group_cols=["group"], handle_invalid="null")
+    with pytest.raises(FairRankError, match="'score' holds dates or times"):
+        model.transform(rows.assign(score=IDS[kind]))
+
+
+@pytest.mark.parametrize(
+    ("ids", "ranks"),
+    [
+        (["c", "b", "a", "d"], [3, 2, 1, 4]),
+        (pd.Categorical(list("cbad"), list("dcba")), [3, 2, 1, 4]),
+        (["a", 10, 9, 0], [3, 2, 1, 4]),
+    ],
+)
+def test_tied_rows_are_reranked_by_the_values_of_their_ids(ids, ranks):
+    rows = pd.DataFrame({"id": ids, "query": 1, "group": "A", "score": [0.5, 0.5, 0.5, 0.1]})
+    ranked = local.rerank(rows, group_cols=["group"], query_cols=["query"], id_cols=["id"])
+    assert ranked["fair_rank"].tolist() == ranks

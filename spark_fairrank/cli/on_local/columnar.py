@@ -17,6 +17,7 @@ from spark_fairrank.cli.reading.needs import Needed
 from spark_fairrank.core.errors import FairRankError
 
 _SPARK_SCHEMA = b"org.apache.spark.sql.parquet.row.metadata"
+_OLD_CALENDAR = b"org.apache.spark.legacy"
 _SPARK_TYPE = b"spark.sql.catalyst.type"
 _BATCH_ROWS = 2**16
 
@@ -102,6 +103,10 @@ class _Parquet:
         self.schema = pa.schema(
             (own.name, pa.timestamp("us", "UTC") if own.name in old else own.type) for own in stored
         )
+        if any(key.startswith(_OLD_CALENDAR) for key in stored.metadata or ()):
+            for own in stored:
+                if needs.reads(own.name) and has_type(own.type, pa.types.is_temporal):
+                    raise _special_type(own.name)
         for field in json.loads((stored.metadata or {}).get(_SPARK_SCHEMA, "{}")).get("fields", ()):
             kind = json.dumps(field["type"])
             # An ML vector can be read as it is stored, but a copy would no longer be one.

@@ -43,7 +43,9 @@ class Cells(NamedTuple):
         return Cells._make(None if array is None else array[..., chosen] for array in self)
 
     def in_clusters(self, hashes: Ints) -> "Cells":
-        return self._replace(bucket=bucket_of(hashes), hashes=hashes)
+        # Narrow types halve the memory that sorting them takes. The low bits are all that count.
+        hashes = hashes.astype(np.int32)
+        return self._replace(bucket=bucket_of(hashes).astype(np.int8), hashes=hashes)
 
     def sorted(self, codes: np.ndarray | None = None) -> tuple[Ints, "Cells"]:
         """Return the order by code and then by score, and the cells in it."""
@@ -62,7 +64,7 @@ class Cells(NamedTuple):
     def sums(self) -> tuple[Floats, Floats]:
         """Of the weights in each cell, and of their squares."""
         if self.weight is None:
-            return (np.ones(len(self.low)),) * 2
+            return (np.broadcast_to(1.0, len(self.low)),) * 2
         return self.weight, self.weight**2 if self.squares is None else self.squares
 
 
@@ -233,10 +235,10 @@ def tabulate(
 
 def _group_scores(cells: Cells, strata: Bools, screened: Screened) -> GroupScores:
     rows = np.bincount(screened.label_of[strata], screened.rows[strata], len(LABELS)).astype(int)
-    return scores_of(cells, screened.label_of.take(cells.stratum), rows)
+    return scores_of(cells, screened.label_of.astype(np.int8).take(cells.stratum), rows)
 
 
-def scores_of(cells: Cells, label: Ints, rows: Ints) -> GroupScores:
+def scores_of(cells: Cells, label: np.ndarray, rows: Ints) -> GroupScores:
     """Make one group's scores of sorted cells. ``rows`` counts the rows of each label."""
     members = None
     if cells.bucket is not None:

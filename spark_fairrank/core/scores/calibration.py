@@ -42,7 +42,7 @@ def by_rarer_outcome(tables: Sequence[GroupScores], group: GroupScores) -> Seque
 
 
 def _flipped(group: GroupScores) -> GroupScores:
-    swap = np.arange(len(LABELS))
+    swap = np.arange(len(LABELS), dtype=np.int8)
     swap[[NEGATIVE, POSITIVE]] = POSITIVE, NEGATIVE
     squares, members = group.weight_squares, group.members
     if members:

@@ -50,7 +50,7 @@ def _leading_bits(values: np.ndarray, room: int) -> tuple[np.ndarray, bool]:
         if keys.min() < 0:
             keys ^= (keys >> 63) & np.iinfo(np.int64).max
     else:
-        keys = values.copy()
+        keys = values.astype(np.int64)
     low, high = int(keys.min()), int(keys.max())
     lost = max((high - low).bit_length() - room, 0)
     # The difference may wrap round, and is right once read without a sign.

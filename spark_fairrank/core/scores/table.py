@@ -115,7 +115,7 @@ class GroupScores:
             if total
         )
 
-    @cached_property
+    @property
     def _balanced_before(self) -> Floats:
         """``balanced_shares`` as a running total, on any scale."""
         totals = self.negatives, self.positives, self.unlabelled
@@ -165,10 +165,11 @@ class GroupScores:
         return int(self.label_rows[LABELLED].sum())
 
     @cached_property
-    def member_cells(self) -> Ints:
+    def member_cells(self) -> Any:
+        """The index that gives each member its cell's value."""
         assert self.members
         if self.exact and np.array_equal(self.members.score, self.low):
-            return np.arange(len(self))
+            return slice(None)
         return self._runs_of_members(np.arange(len(self)))
 
     def _runs_of_members(self, starts: Ints) -> Ints:
@@ -184,7 +185,7 @@ class GroupScores:
         slot = self._runs_of_members(starts)
         slot *= len(LABELS) * BUCKETS
         slot += self.member_slots
-        terms = weight if factor is None else weight * factor.take(self.member_cells)
+        terms = weight if factor is None else weight * factor[self.member_cells]
         return sums_by(slot, terms, prod(shape)).reshape(shape)
 
     @cached_property
