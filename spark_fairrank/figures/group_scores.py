@@ -137,7 +137,8 @@ class Scores:
         return SegmentPairs.of(self.groups, self.parts)
 
     def above(self, score: float) -> Selection:
-        return self.select([group.middle > score for group in self.groups])
+        sums = [Selection.sum_above(group, score) for group in self.groups]
+        return Selection(np.stack(sums, axis=2), self.clusters)
 
     def select(self, chances: Sequence[Floats | Bools]) -> Selection:
         sums = map(Selection.sum_over, self.groups, chances)

@@ -9,7 +9,6 @@ from spark_fairrank.core.scores.table import (
     LABELLED,
     NEGATIVE,
     POSITIVE,
-    UNLABELLED,
     Floats,
     GroupScores,
     Ints,
@@ -47,13 +46,10 @@ def _by_decile(inputs: FigureInputs, group: GroupScores) -> Floats:
     """In each decile, sum the labelled weight, its scores, its positives and their squares."""
     ends = np.searchsorted(group.middle, inputs.scores.deciles, "right")
     starts = np.unique(np.append(0, ends[ends < len(group)]))
-    weights = squares = np.add.reduceat(group.weights[:UNLABELLED], starts, axis=1)
-    if group.weight_squares is not None:
-        squares = np.add.reduceat(group.squares[:UNLABELLED], starts, axis=1)
+    weights, squares = group.sums_from(starts)
     scores = inputs.settings.sign * np.add.reduceat(group.expected, starts)
-    sums = np.array(
-        [weights.sum(axis=0), scores, weights[POSITIVE], *squares[[NEGATIVE, POSITIVE]]]
-    )
+    squares = (weights if squares is None else squares)[[NEGATIVE, POSITIVE]]
+    sums = np.array([weights[LABELLED].sum(axis=0), scores, weights[POSITIVE], *squares])
     return sums[:, sums[0] > 0]
 
 

@@ -58,6 +58,17 @@ class Selection(Sums):
         last = squares[1] if is_plain else group.squares @ d**2
         return np.array([totals, squares[0], chosen, squares[1], last])[..., None]
 
+    @classmethod
+    def sum_above(cls, group: GroupScores, score: float) -> Floats:
+        """Return one group's sums, where the cells over this score are selected."""
+        first = int(np.searchsorted(group.middle, score, "right"))
+        if group.members or not 0 < first < len(group):
+            return cls.sum_over(group, group.middle > score)
+        weights, squares = group.sums_from(np.array([0, first]))
+        squares = weights if squares is None else squares
+        totals = weights.sum(axis=1), squares.sum(axis=1)
+        return np.array([*totals, weights[:, 1], squares[:, 1], squares[:, 1]])[..., None]
+
     @cached_property
     def opposite(self) -> "Selection":
         """The sums for the opposite decision, 1 - d."""

@@ -209,7 +209,9 @@ def tabulate(
 ) -> Tabulation:
     """Of one segment. ``decided`` has each cell's sums of wd, w²d and w²d²."""
     group_of = (screened.group_of + 1).astype(np.int16).take(cells.stratum)
-    order, cells = cells.sorted(group_of)
+    # Narrow strata are quicker to put in order.
+    narrow = cells.stratum.astype(np.min_scalar_type(len(screened.rows)))
+    order, cells = cells._replace(stratum=narrow).sorted(group_of)
     bounds = np.searchsorted(
         group_of.take(order), np.arange(len(screened.keys) + 1, dtype=np.int16), "right"
     )

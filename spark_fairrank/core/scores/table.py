@@ -92,7 +92,19 @@ class GroupScores:
         if len(starts) == len(self):
             return self
         low, high = self.low[starts], self.high[np.append(starts[1:], len(self)) - 1]
-        return self._with_cells(low, high, lambda sums: np.add.reduceat(sums, starts, axis=1))
+        return GroupScores(low, high, *self.sums_from(starts), self.label_rows, self.members)
+
+    def sums_from(self, starts: Ints) -> tuple[Floats, Floats | None]:
+        """Sum the weights, and any squares, by [label, run]. Each run has a cell or more."""
+        if self.weight_squares is not None:
+            weights, squares = (
+                np.add.reduceat(own, starts, axis=1) for own in (self.weights, self.squares)
+            )
+            return weights, squares
+        sums, bounds = np.zeros((len(LABELS), len(starts))), np.append(starts, len(self))
+        for label in np.flatnonzero(self.label_rows).tolist():
+            sums[label] = np.diff(self.before(label).take(bounds))
+        return sums, None
 
     def bin_starts(self, most: int) -> Ints:
         """Starts of at most ``most`` runs (0: no limit) that resolve both labels equally well."""
@@ -142,19 +154,16 @@ class GroupScores:
         if not self.label_rows[~kept].any():
             return self
         cells = np.flatnonzero(self.weights[labels].sum(axis=0))
-        part = self._with_cells(
-            self.low[cells], self.high[cells], lambda sums: sums.take(cells, 1) * kept[:, None]
+        weights = self.weights.take(cells, 1) * kept[:, None]
+        squares = (
+            None if self.weight_squares is None else self.squares.take(cells, 1) * kept[:, None]
         )
-        return replace(part, label_rows=self.label_rows * kept, members=None)
+        return GroupScores(
+            self.low[cells], self.high[cells], weights, squares, self.label_rows * kept
+        )
 
     def __len__(self) -> int:
         return len(self.low)
-
-    def _with_cells(
-        self, low: Floats, tops: Floats | None, regroup: Callable[[Floats], Floats]
-    ) -> "GroupScores":
-        squares = None if self.weight_squares is None else regroup(self.weight_squares)
-        return GroupScores(low, tops, regroup(self.weights), squares, self.label_rows, self.members)
 
     @cached_property
     def rows(self) -> int:
@@ -276,7 +285,7 @@ class GroupScores:
 
     @cached_property
     def unlabelled(self) -> float:
-        return float(self.weights[UNLABELLED].sum())
+        return float(self.weights[UNLABELLED].sum()) if self.label_rows[UNLABELLED] else 0.0
 
     @property
     def labelled(self) -> float:
