@@ -18,7 +18,7 @@ def test_fit_audit_and_apply(tmp_path):
 
     def job(name, *arguments):
         command = [sys.executable, ROOT / "jobs" / f"{name}.py", *arguments]
-        shared = ["--input", "rows.parquet", "--model", "m.json"]
+        shared = ["--input", "rows.parquet", "--model", "m.json", "--run-on", "spark"]
         return run(*command, *shared, cwd=tmp_path, env={"JAVA_HOME": JAVA})
 
     job("fit", "--method", "xorder", "--group-cols", "group", "--solver", "smooth")
