@@ -103,6 +103,7 @@ def main() -> None:
     if not ON_SPARK.keys() & set(names):
         return
     os.environ.setdefault("PYSPARK_PYTHON", sys.executable)
+    os.environ.setdefault("SPARK_LOCAL_IP", "127.0.0.1")
     spark = (
         SparkSession.builder.master("local[2]")
         .config("spark.driver.memory", "2g")

@@ -13,13 +13,16 @@ from tests.stacks import stacks_of
 ROOT = Path(__file__).parent.parent
 DATA = Path(os.environ.get("FAIRRANK_DATA", ROOT.parent / "shared" / "data"))
 
-os.environ["PYSPARK_PYTHON"] = sys.executable
-os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
-# For every JVM that a test starts. Short runs never repay the optimising compiler.
-os.environ["SPARK_SUBMIT_OPTS"] = os.environ["SPARK_LAUNCHER_OPTS"] = SMALL_JVM
-
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+def pytest_configure():
+    """Not on import, since the benchmarks import this file and must have an ordinary JVM."""
+    os.environ["PYSPARK_PYTHON"] = sys.executable
+    os.environ["SPARK_LOCAL_IP"] = "127.0.0.1"
+    # For every JVM that a test starts. Short runs never repay the optimising compiler.
+    os.environ["SPARK_SUBMIT_OPTS"] = os.environ["SPARK_LAUNCHER_OPTS"] = SMALL_JVM
 
 
 @pytest.hookimpl(tryfirst=True)
