@@ -27,7 +27,7 @@ from spark_fairrank.local.controls import ControlColumns, outcomes_in, without_m
 from spark_fairrank.local.frames import Frame, frame_of
 from spark_fairrank.local.grouped_rows import grouped_rows
 from spark_fairrank.local.ids import Keys
-from spark_fairrank.local.reading import decisions_in, groups_in, segments_in
+from spark_fairrank.local.reading import coded_faults, decisions_in, groups_in, segments_in
 
 
 @takes(arguments_of(DisparitySettings))
@@ -90,7 +90,7 @@ class _Passes:
         if settings.decision_col:
             decisions = decisions_in(frame, settings.decision_col)
         keys = segments_in(frame, settings), groups_in(frame, settings), decisions
-        stratum, self._strata = combine([*keys, (rows.faults, range(len(Fault)))])
+        stratum, self._strata = combine([*keys, coded_faults(rows.faults)])
         self._controls = ControlColumns.of(frame, settings, of_texts=of_texts)
         self.kinds = self._controls.kinds
         self._columns = {

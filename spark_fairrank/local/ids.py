@@ -43,11 +43,16 @@ def _as_whole_numbers(values: pd.Series) -> pa.Array | None:
     if values.dtype.kind in "iu":
         return pa.array(values, from_pandas=True)
     if values.dtype.kind == "f":
-        given = values.to_numpy(dtype=float, na_value=np.nan)
-        lacking = ~(np.abs(given) < 2.0**63)
+        given, lacking = _as_floats(values)
         if (lacking | (np.floor(given) == given)).all():
             return pa.array(np.where(lacking, 0, given).astype(np.int64), mask=lacking)
     return None
+
+
+def _as_floats(values: pd.Series) -> tuple[Floats, Bools]:
+    """Also mark those with no canonical text: null, infinite, or too large to be whole ids."""
+    given = values.to_numpy(dtype=float, na_value=np.nan)
+    return given, ~(np.abs(given) < 2.0**63)
 
 
 def _texts_of(frame: Frame, names: Sequence[str], setting: str, rows: Any) -> list[Texts]:
@@ -101,7 +106,7 @@ def lacks_id(frame: Frame, names: Sequence[str], setting: str = "idCols") -> Boo
     for name in names:
         values = frame.column(name, setting)
         if values.dtype.kind == "f":
-            lacking |= ~(np.abs(values.to_numpy(dtype=float, na_value=np.nan)) < 2.0**63)
+            lacking |= _as_floats(values)[1]
         elif values.dtype.kind in "iubM" or types.infer_dtype(values) == "string":
             lacking |= values.isna().to_numpy()
         else:

@@ -22,6 +22,7 @@ Bools = NDArray[np.bool_]
 NEGATIVE, POSITIVE, UNLABELLED = LABELS = range(3)
 LABELLED = [NEGATIVE, POSITIVE]
 AMONG = {"all": list(LABELS), "positives": [POSITIVE], "negatives": [NEGATIVE]}
+# With fewer scores to place, a search for each is quicker than one sweep.
 _MANY_SCORES = 1000
 
 
